@@ -1,0 +1,109 @@
+"""Solitaire Pig as a state table: the fast path, with the same rows as `pig.play`.
+
+Rules and bot together are a Markov chain whose states are the moments before a roll. Walking it
+takes one lookup for several dice and no branch. A block of trials advances together, so the
+processor overlaps their lookups and never has to guess when a game ends.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from playout.kernels.jit import Ints2, Packed1, Word, kernel
+from playout.kernels.lanes import lane_numbers, multiply_wide, store
+from playout.kernels.pig import UNLIMITED, Dice, Policy, goes
+from playout.kernels.streams import draw, open_stream
+
+# An entry is `next state << 8 | turns ended << 4 | rolls`. A draw has at most 12 dice, so its
+# counts can be summed without unpacking. State 0 is the finished game and state 1 the start.
+STATE_SHIFT = 8
+_TURN, _ROLL = 1 << 4, 1
+_MAX_ENTRIES = 1 << 22
+_CACHE_ENTRIES = 1 << 17  # a table of several dice a step pays while it fits the L2 cache
+_BLOCK = 512
+_WIDTH = 16
+
+
+@kernel
+def _tabulate(policy: Policy, sides: int, goal: int, depth: int) -> Any:
+    """Number the reachable states breadth first. `depth` is 1 unless the bot counts rolls."""
+    pots = policy.go.shape[2]
+    number = np.zeros(goal * pots * depth, np.int32)
+    table = np.zeros((min(number.size + 1, _MAX_ENTRIES // sides), sides), np.uint32)
+    queue = np.zeros(len(table), np.int64)
+    number[0], found, state = 1, 2, 1
+    while state < found:
+        points, rest = divmod(queue[state], pots * depth)
+        pot, rolls = divmod(rest, depth)
+        for face in range(1, sides + 1):
+            grown = 0 if face == 1 else pot + face
+            if face > 1 and goes(policy, points, 0, grown, rolls + 1):
+                key, counts = (points * pots + grown) * depth + min(rolls + 1, depth - 1), _ROLL
+            else:
+                key, counts = (points + grown) * pots * depth, _ROLL + _TURN
+            if key < number.size and number[key] == 0:
+                if found == len(table):
+                    return table[:0]
+                number[key], queue[found] = found, key
+                found += 1
+            target = number[key] if key < number.size else 0
+            table[state, face - 1] = target << STATE_SHIFT | counts
+        state += 1
+    return table[:found]
+
+
+def single_steps(policy: Policy, sides: int, goal: int) -> Any:
+    """The entries by [state, face - 1], or None if there are too many."""
+    pots = policy.go.shape[2]
+    depth = 1 if policy.max_rolls == UNLIMITED else min(policy.max_rolls, pots)
+    if goal * pots * depth > _MAX_ENTRIES:
+        return None
+    table = _tabulate(policy, sides, goal, depth)
+    return table if len(table) else None
+
+
+def long_steps(single: Any, dice: Dice) -> tuple[Packed1, int, int]:
+    """Join several rolls into one step. Returns the arguments of `walk`."""
+    fitting = (n for n in (4, 3, 2) if len(single) * dice.sides**n <= _CACHE_ENTRIES)
+    joined = next((n for n in fitting if dice.per_draw % n == 0), 1)
+    table = single
+    for _ in range(joined - 1):
+        table = (single[table >> STATE_SHIFT] + (table & 0xFF)[..., None]).reshape(len(single), -1)
+    width = table.shape[1]
+    with_offsets = ((table >> STATE_SHIFT) * width << STATE_SHIFT) | (table & 0xFF)
+    return with_offsets.ravel(), width, dice.per_draw // joined
+
+
+@kernel
+def walk(seed: Word, first: int, out: Ints2, table: Packed1, width: int, steps: int) -> None:
+    """Fill `out` with turns and rolls, taking `steps` steps of `width` outcomes from each draw."""
+    games = np.empty((6, _BLOCK), np.uint64)  # the stream's four words, the state, the row
+    for start in range(0, out.shape[1], _BLOCK):
+        playing = min(_BLOCK, out.shape[1] - start)
+        for slot in range(0, playing, _WIDTH):
+            rows = lane_numbers(_WIDTH) + (start + slot)
+            stream = open_stream(seed, rows + first, 0)
+            for word in range(4):
+                store(games, word * _BLOCK + slot, stream[word])
+            store(games, 5 * _BLOCK + slot, rows)
+        games[4, :playing] = width
+        out[:, start : start + playing] = 0
+        while playing:
+            kept = np.uint64(0)
+            for slot in range(playing):
+                stream = games[0, slot], games[1, slot], games[2, slot], games[3, slot]
+                state, row = games[4, slot], games[5, slot]
+                digits, stream = draw(stream)
+                counts = np.uint64(0)
+                for _ in range(steps):
+                    throw, digits = multiply_wide(digits, width)
+                    entry = np.uint64(table[state + throw])
+                    state = entry >> STATE_SHIFT
+                    counts += entry
+                out[0, row] += np.int64(counts >> 4) & 15
+                out[1, row] += np.int64(counts) & 15
+                # Close the ranks: a finished game is overwritten by the next.
+                games[0, kept], games[1, kept], games[2, kept], games[3, kept] = stream
+                games[4, kept], games[5, kept] = state, row
+                kept += np.uint64(state != 0)
+            playing = int(np.int64(kept))

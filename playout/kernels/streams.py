@@ -1,0 +1,66 @@
+"""The random stream of a trial, for one trial or for lanes of them.
+
+Philox4x64-10 (Salmon and others, 2011) turns (seed, trial, substream) into the state of a
+xoshiro256++ generator (Blackman and Vigna, 2021). So any trial can start without those before it.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from playout.kernels.jit import Word, inline
+from playout.kernels.lanes import Lanes, multiply_wide, spread, to_float, view, where
+
+Stream: TypeAlias = tuple[Any, Any, Any, Any]
+
+_MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
+_KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
+
+
+@inline
+def open_stream(seed: Word, trial: Lanes, substream: int) -> Stream:
+    """Encrypt the counter (trial, substream, 0, 0) with the key (seed, 0)."""
+    a = view(trial, np.uint64)
+    b = spread(np.uint64(substream), a)
+    c = d = spread(np.uint64(0), a)
+    key0, key1 = seed, np.uint64(0)
+    for _ in range(10):
+        high0, low0 = multiply_wide(a, _MULTIPLIERS[0])
+        high1, low1 = multiply_wide(c, _MULTIPLIERS[1])
+        a, b, c, d = high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
+        key0, key1 = key0 + _KEY_STEPS[0], key1 + _KEY_STEPS[1]
+    return a, b, c, d
+
+
+@inline
+def draw(stream: Stream) -> tuple[Lanes, Stream]:
+    """The next 64 bits, and the stream after them."""
+    a, b, c, d = stream
+    total = a + d
+    bits = ((total << 23) | (total >> 41)) + a
+    c, d = c ^ a, d ^ b
+    return bits, (a ^ d, b ^ c, c ^ (b << 17), (d << 45) | (d >> 19))
+
+
+@inline
+def draw_where(active: Lanes, stream: Stream) -> tuple[Lanes, Stream]:
+    """`draw`, but idle lanes stand still: a trial must not depend on its neighbours."""
+    bits, after = draw(stream)
+    return bits, (
+        where(active, after[0], stream[0]),
+        where(active, after[1], stream[1]),
+        where(active, after[2], stream[2]),
+        where(active, after[3], stream[3]),
+    )
+
+
+@inline
+def below(bits: Word, count: int) -> int:
+    """An integer in [0, count). Each one's chance is off by under count / 2^64 of itself."""
+    return np.int64(multiply_wide(bits, count)[0])  # type: ignore[return-value]
+
+
+@inline
+def unit(bits: Lanes) -> Lanes:
+    """A multiple of 2^-53 in [0, 1)."""
+    return to_float(bits >> 11) * 2.0**-53
