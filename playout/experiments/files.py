@@ -1,0 +1,128 @@
+"""The files and functions that parameters refer to. The one place where a user's file is run."""
+
+import inspect
+import os
+import re
+import sys
+import traceback
+import types
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from playout.errors import InputError, unknown
+
+T = TypeVar("T")
+
+# `file.py:function`, or the name that `Files.name_function` gave to a function from Python.
+FUNCTION = re.compile(r"(.+\.py):(\w+)|py:[^:]+")
+
+
+def blame(error: BaseException) -> str:
+    """An exception in a user's code, in one line, with the place where it was raised."""
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}: {error.msg}"
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users(f.filename)]
+    place = f"{short_path(frames[-1].filename)}, line {frames[-1].lineno}: " if frames else ""
+    return f"{place}{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def is_users(filename: str) -> bool:
+    """Whether a source file belongs to neither Python, an installed package nor Playout."""
+    homes = (Path(os.__file__).parent, Path(__file__).parent.parent)
+    path = Path(filename)
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return not (installed or filename.startswith("<frozen") or any(map(path.is_relative_to, homes)))
+
+
+def short_path(filename: str) -> str:
+    path, here = Path(filename), Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+class Files:
+    """Reads each file once for a request. Relative names start from `folder`."""
+
+    def __init__(self, folder: Path = Path(), code: Any = None) -> None:
+        self.folder = folder
+        named: Iterable[Any] = [code] if isinstance(code, str | os.PathLike) else code or []
+        # What the user gave as --code: files that data may refer to, or functions.
+        self.code = [
+            c if callable(c) else self.path(re.sub(r"(?<=\.py):\w+$", "", str(c))) for c in named
+        ]
+        self._functions: dict[str, Any] = {}
+        self._memory: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = make()
+        return self._memory[key]  # type: ignore[no-any-return]
+
+    def path(self, name: str) -> Path:
+        path = self.folder / os.path.expanduser(name)
+        if not os.path.isfile(path):
+            raise InputError(f"There is no file {path}. Check the name and the current folder.")
+        return path
+
+    def name_function(self, function: Any) -> str:
+        """A text value that stands for a function given through Python."""
+        base = f"py:{getattr(function, '__name__', type(function).__name__)}"
+        name, number = base, 1
+        while self._functions.setdefault(name, function) is not function:
+            number += 1
+            name = f"{base}#{number}"
+        return name
+
+    def function(self, reference: str) -> Any:
+        if reference in self._functions:
+            return self._functions[reference]
+        match = FUNCTION.fullmatch(reference)
+        if not match or not match[1]:
+            raise InputError(f"{reference} names no function. Write file.py:function.")
+        module = self.module(self.path(match[1]))
+        found = getattr(module, match[2], None)
+        if not callable(found):
+            own = [n for n, f in vars(module).items() if inspect.isfunction(inspect.unwrap(f))]
+            raise unknown(f"function in {match[1]}:", match[2], own)
+        return found
+
+    def allowed_function(self, name: str) -> Any:
+        """The function of this name in what the user gave as --code, if there is one."""
+        for source in self.code:
+            if isinstance(source, Path):
+                source = getattr(self.module(source), name, None)  # noqa: PLW2901
+            if callable(source) and getattr(source, "__name__", None) == name:
+                return source
+        return None
+
+    def refuse_code_in(self, value: str, place: str) -> None:
+        """Data may refer to a Python file only if the user also named that file."""
+        if ".py:" not in value:
+            return
+        name = value.strip()[: value.strip().rindex(".py:") + 3]
+        allowed = [path.resolve() for path in self.code if isinstance(path, Path)]
+        if (self.folder / os.path.expanduser(name)).resolve() not in allowed:
+            raise InputError(
+                f"{place} refers to code in {name}, and data is never run as code. "
+                f"If you trust that file, add --code {name}"
+            )
+
+    def module(self, path: Path) -> types.ModuleType:
+        return self.once(("module", path.resolve()), lambda: _execute(path.resolve()))
+
+
+def _execute(path: Path) -> types.ModuleType:
+    """Run a file from its source, so that stale bytecode can never stand in for an edit."""
+    module = types.ModuleType(f"_playout_user_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses and NamedTuple look their module up
+    sys.path.insert(0, str(path.parent))  # as for a script
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{short_path(str(path))} could not be loaded. {blame(error)}") from error
+    finally:
+        sys.path.remove(str(path.parent))
+    return module

@@ -1,0 +1,100 @@
+"""Pig's built-in bots, as go/stay tables."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from playout import units
+from playout.errors import InputError, unknown
+from playout.experiments.contract import Cell
+from playout.experiments.files import FUNCTION
+from playout.experiments.parameters import Parameter
+from playout.kernels import pig_solver
+from playout.kernels.pig import UNLIMITED, Policy
+
+BOTS = {
+    "timid": "goes only on an empty pot",
+    "hold:N": "stays at a pot of N or more, or when that wins",
+    "rolls:N": "stays after N rolls, or when that wins",
+    "brave": "goes until points plus pot reach the goal",
+    "optimal": "fewest expected turns alone; the equilibrium policy in a duel",
+    "keep-pace": "Neller and Presser's rule of thumb: holds at 21 + (opponent - own) / 8",
+    "best-response": "the best policy against the other bot",
+    "FILE.py:FUNCTION": "your own: (points, pot[, opponent][, goal]) -> True to go",
+}
+NEED_GOAL = ("brave", "optimal", "keep-pace", "best-response")
+NEED_OPPONENT = ("keep-pace", "best-response")
+_LARGEST_ARGUMENT = {"hold": 10_000, "rolls": 200}
+
+
+def bot_parameter(
+    name: str, description: str, default: str | None, barred: tuple[str, ...]
+) -> Parameter:
+    def parse(value: Any) -> str:
+        text = str(value).strip()
+        if FUNCTION.fullmatch(text):
+            return text
+        kind, colon, argument = (part.strip() for part in text.lower().partition(":"))
+        if kind in _LARGEST_ARGUMENT:
+            return f"{kind}:{units.whole(f'N in {kind}:N', argument, 1, _LARGEST_ARGUMENT[kind])}"
+        if kind in barred:
+            needs = (
+                "an opponent. Use it in pig-duel"
+                if kind in NEED_OPPONENT
+                else "a goal. Use it in pig"
+            )
+            raise InputError(f"The bot {kind} needs {needs}, or choose another bot.")
+        if kind not in BOTS or colon:
+            raise unknown("bot", text, (bot for bot in BOTS if bot not in barred))
+        return kind
+
+    return Parameter(name, description, default, "a bot", parse)
+
+
+def _table(go: Any, max_rolls: int = UNLIMITED) -> Policy:
+    return Policy(np.ascontiguousarray(go, np.uint8), max_rolls)
+
+
+def _by_rule(bot: str, goal: int | None, sides: int) -> Policy:
+    kind, _, argument = bot.partition(":")
+    if kind == "rolls":
+        hold, max_rolls = (int(argument) - 1) * sides + 1, int(argument)
+    else:
+        hold, max_rolls = int(argument or {"timid": 1}.get(kind, goal) or 0), UNLIMITED
+    pot = np.arange(min(hold, goal or hold) + sides)
+    if goal is None:
+        return _table([[pot < hold]], max_rolls)
+    points = np.arange(goal)[:, None, None]
+    if kind != "keep-pace":
+        return _table((pot < hold) & (points + pot < goal), max_rolls)
+    opponent = np.arange(goal)[None, :, None]
+    racing = np.maximum(points, opponent) >= goal - 29
+    pace = np.maximum(21 + (opponent - points + 4) // 8, 1)  # the 4 rounds half up
+    return _table((racing | (pot < pace)) & (points + pot < goal))
+
+
+@functools.lru_cache(maxsize=8)
+def optimal(goal: int, sides: int, duel: bool) -> Policy:
+    go = np.zeros((goal, goal if duel else 1, goal + sides), np.uint8)
+    (pig_solver.solve_duel if duel else pig_solver.solve_solo)(go, sides)
+    return _table(go)
+
+
+def turns_of(policy: Policy, sides: int) -> pig_solver.Turns:
+    return pig_solver.Turns(*pig_solver.turn_outcomes(policy, sides))
+
+
+def policy_of(cell: Cell, seat: str) -> Policy:
+    """The table of the bot that the parameter `seat` names."""
+    bot, goal, sides = cell[seat], cell.values.get("goal"), cell["sides"]
+    if seat in cell.tables:
+        return _table(cell.tables[seat])
+    if bot == "optimal":
+        return optimal(cell["goal"], sides, seat != "bot")
+    if bot == "best-response":
+        rival = policy_of(cell, "opponent" if seat == "player" else "player")
+        go = np.zeros((cell["goal"], cell["goal"], cell["goal"] + sides), np.uint8)
+        pig_solver.solve_response(go, turns_of(rival, sides), sides)
+        return _table(go)
+    return _by_rule(bot, goal, sides)

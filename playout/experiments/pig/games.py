@@ -1,0 +1,281 @@
+"""The Pig experiments.
+
+A turn starts with an empty pot. Going rolls a die: a 1 empties the pot and ends the turn, and any
+other face is added to the pot. Staying banks the pot and ends the turn.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from playout import units
+from playout.errors import InputError
+from playout.experiments import parameters
+from playout.experiments.contract import (
+    START,
+    STARTS,
+    Cell,
+    Columns,
+    Distribution,
+    Experiment,
+    Metric,
+    Player,
+    Senseless,
+    Story,
+    chance_distribution,
+    padded,
+    player_first,
+)
+from playout.experiments.files import FUNCTION, Files
+from playout.experiments.pig import bots, exact, replay, user_bots
+from playout.kernels import pig, pig_chain
+
+MAX_EXPECTED_TURNS = 1_000_000
+_WORTH_A_TABLE = 512  # trials in one call
+
+
+def _sides(default: int) -> parameters.Parameter:
+    return parameters.whole("sides", "faces of the die", default, 2, 100)
+
+
+def _goal(default: int, largest: int) -> parameters.Parameter:
+    return parameters.whole("goal", "banked points that end the game", default, 1, largest)
+
+
+def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callable[[int, int], Any]:
+    """A player of the general kernel, whose columns are points, turns, rolls and busts."""
+    seats, offset = [], 0
+    for go, max_rolls in policies:
+        rows, columns, pots = go.shape
+        seats.append(pig.Seat(offset, columns * pots * (rows > 1), pots * (columns > 1), max_rolls))
+        offset += go.size
+    table = np.concatenate([policy.go.ravel() for policy in policies])
+    game = pig.Game(
+        goal=cell.values.get("goal", pig.UNLIMITED),
+        max_turns=cell.values.get("turns", pig.UNLIMITED),
+        duel=len(policies) == 2,
+        starts=STARTS[cell.values.get("start", "player")],
+        may_pass=any(exact.passes(go, cell["sides"]) for go in cell.tables.values()),
+    )
+    dice = pig.dice_of(cell["sides"])
+
+    def play(first: int, count: int) -> Any:
+        out = padded(4, count, pig.WIDTH)
+        pig.play(seed, first, out, dice, game, table, seats[0], seats[-1])
+        return out[:, :count]
+
+    return play
+
+
+class _Pig(Experiment):
+    seats: tuple[str, ...] = ("bot",)
+    has_solver = True
+    batch = pig.WIDTH
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        tables = {}
+        for seat in self.seats:
+            if FUNCTION.fullmatch(name := values[seat]):
+                limits = {"goal": values.get("goal"), "turns": values.get("turns")}
+                ask = functools.partial(
+                    user_bots.tabulate, name, files.function(name), values["sides"], **limits
+                )
+                key = (name, values["sides"], *limits.values())
+                tables[seat] = files.once(key, functools.partial(ask, duel=self.is_match))
+        return Cell(values, tables)
+
+    def is_sound(self, cell: Cell) -> bool:
+        lengths = (1, cell.values.get("goal"))
+        return all(
+            go.ndim == 3
+            and go.shape[2] > cell["sides"]
+            and not go[..., -cell["sides"] :].any()
+            and go.shape[1] in lengths
+            and (len(go) in lengths or "goal" not in cell.values)
+            for go in cell.tables.values()
+        )
+
+    def policies(self, cell: Cell) -> list[pig.Policy]:
+        return [bots.policy_of(cell, seat) for seat in self.seats]
+
+    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+        story = replay.tell(
+            cell, dict(zip(self.seats, self.policies(cell), strict=True)), seed, trial
+        )
+        return story._replace(row={metric.name: story.row[metric.name] for metric in self.metrics})
+
+    def _refuse_endless(self, cell: Cell) -> None:
+        turns = self.solve([cell])[0]["turns"]
+        if turns <= MAX_EXPECTED_TURNS:
+            return
+        game = units.assignments({name: cell[name] for name in (*self.seats, "goal", "sides")})
+        if not math.isfinite(turns):
+            own, other = exact.stalemate(self.policies(cell), cell["goal"], cell["sides"])
+            raise InputError(
+                f"{game} can never finish: both bots stay on an empty pot at {own} points "
+                f"against {other}. Make one of them go."
+            )
+        raise InputError(
+            f"{game} would take {turns:.2g} turns a game on average, and the limit is "
+            f"{MAX_EXPECTED_TURNS:,}. Lower the goal, or choose a bot that stays sooner."
+        )
+
+
+class Solitaire(_Pig):
+    metrics = (
+        Metric("turns", "int", "turns to reach the goal, the last one included"),
+        Metric("rolls", "int", "dice rolled"),
+    )
+    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_OPPONENT)  # noqa: F811
+
+    def __init__(self, name: str, description: str, bot: str, goal: int, sides: int) -> None:
+        self.name, self.description = name, description
+        player = bots.bot_parameter("bot", "who plays", bot, bots.NEED_OPPONENT)
+        self.parameters = (player, _goal(goal, 1000), _sides(sides))
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        cell = super().cell(values, files)
+        self._refuse_endless(cell)
+        return cell
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        policies = self.policies(cell)
+        die_by_die = _die_by_die(cell, seed, policies)
+
+        @functools.cache
+        def chain() -> Any:
+            single = pig_chain.single_steps(policies[0], cell["sides"], cell["goal"])
+            return (
+                None if single is None else pig_chain.long_steps(single, pig.dice_of(cell["sides"]))
+            )
+
+        def play(first: int, count: int) -> Columns:
+            if (count >= _WORTH_A_TABLE or count == 0) and chain():
+                out = np.empty((2, count), np.int64)
+                pig_chain.walk(seed, first, out, *chain())
+            else:
+                out = die_by_die(first, count)[1:3]
+            return {"turns": out[0], "rolls": out[1]}
+
+        return play
+
+    def warm_up(self, cell: Cell) -> None:
+        super().warm_up(cell)
+        _die_by_die(cell, 0, self.policies(cell))(0, 0)
+
+    def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
+        return [
+            exact.solo_means(*self.policies(cell), cell["goal"], cell["sides"]) for cell in cells
+        ]
+
+    def distribution(self, cell: Cell, metric: str) -> Distribution:
+        mean = self.solve([cell])[0][metric]
+        if metric == "rolls":
+            return exact.rolls_to_goal(*self.policies(cell), cell["goal"], cell["sides"], mean)
+        return exact.turns_to_goal(self.policies(cell), cell["goal"], cell["sides"], 1.0, mean)
+
+
+class FixedTurns(_Pig):
+    name = "pig-turns"
+    description = "A fixed number of Pig turns, with no goal."
+    parameters = (
+        bots.bot_parameter("bot", "who plays", "hold:20", bots.NEED_GOAL),
+        parameters.whole("turns", "turns to play", 1, 1, 1_000_000),
+        _sides(6),
+    )
+    metrics = (
+        Metric("points", "int", "points banked"),
+        Metric("rolls", "int", "dice rolled"),
+        Metric("busts", "int", "turns that ended on a 1"),
+    )
+    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_GOAL)
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        die_by_die = _die_by_die(cell, seed, self.policies(cell))
+
+        def play(first: int, count: int) -> Columns:
+            points, _, rolls, busts = die_by_die(first, count)
+            return {"points": points, "rolls": rolls, "busts": busts}
+
+        return play
+
+    def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
+        return [exact.fixed_means(*self.policies(c), c["turns"], c["sides"]) for c in cells]
+
+    def distribution(self, cell: Cell, metric: str) -> Distribution:
+        return exact.fixed_distribution(*self.policies(cell), cell["turns"], cell["sides"], metric)
+
+    def solves_quickly(self, cell: Cell) -> bool:
+        return not cell.tables or cell["turns"] <= 100
+
+
+class Duel(_Pig):
+    name = "pig-duel"
+    description = "Two Pig bots take turns, and the first to bank the goal wins."
+    parameters = (
+        bots.bot_parameter("player", "the bot whose results the rows show", None, ()),
+        bots.bot_parameter("opponent", "the other bot", None, ()),
+        _goal(100, 250),
+        _sides(6),
+        START,
+    )
+    metrics = (
+        Metric("win", "bool", "the player won"),
+        Metric("loss", "bool", "the opponent won"),
+        Metric("player_first", "bool", "the player had the first turn"),
+        Metric("turns", "int", "turns of both sides"),
+    )
+    bots = tuple(bots.BOTS.items())
+    seats = ("player", "opponent")
+    is_match = True
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        if values["player"] == values["opponent"] == "best-response":
+            raise Senseless("best-response needs a fixed bot to respond to. Make one side optimal.")
+        cell = super().cell(values, files)
+        self._refuse_endless(cell)
+        return cell
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        die_by_die = _die_by_die(cell, seed, self.policies(cell))
+
+        def play(first: int, count: int) -> Columns:
+            points, turns, _, _ = die_by_die(first, count)
+            win, starts = points >= cell["goal"], player_first(cell["start"], first, count)
+            return {"win": win, "loss": ~win, "player_first": starts, "turns": turns}
+
+        return play
+
+    def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
+        return [
+            exact.duel_means(self.policies(c), c["goal"], c["sides"], _share_first(c))
+            for c in cells
+        ]
+
+    def distribution(self, cell: Cell, metric: str) -> Distribution:
+        mean = self.solve([cell])[0][metric]
+        if metric != "turns":
+            return chance_distribution(mean)
+        game = cell["goal"], cell["sides"], _share_first(cell)
+        return exact.turns_to_goal(self.policies(cell), *game, mean)
+
+
+def _share_first(cell: Cell) -> float:
+    return STARTS[cell["start"]].bit_count() / 2
+
+
+EXPERIMENTS = (
+    Solitaire(
+        "pig",
+        "One player races to a goal with one die. A 1 loses the turn's pot.",
+        "hold:20",
+        50,
+        6,
+    ),
+    Solitaire("piglet", "Pig with a coin: heads adds 2, and tails loses the pot.", "timid", 10, 2),
+    FixedTurns(),
+    Duel(),
+)

@@ -1,0 +1,1 @@
+"""Reversi (Othello) on the standard 8 x 8 board."""

@@ -1,0 +1,159 @@
+"""The Reversi experiment."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from playout import units
+from playout.experiments import parameters
+from playout.experiments.contract import (
+    GAME_HASH,
+    START,
+    STARTS,
+    Abandoned,
+    Cell,
+    Columns,
+    Experiment,
+    Metric,
+    Player,
+    Story,
+    player_first,
+)
+from playout.experiments.files import FUNCTION, Files
+from playout.experiments.reversi import bots, inputs, replay
+from playout.experiments.user.code import UserCode
+from playout.kernels.reversi import endgame, game
+
+_NO_BOOK = np.full((1, game.LONGEST_GAME), game.END, np.uint8)
+
+
+def _parse_opening(value: Any) -> int | str:
+    if isinstance(value, str) and units.decimal(value) is None:
+        return value.strip()
+    return units.whole("opening", value, 0, game.LONGEST_GAME)
+
+
+def new_solver(stop: Any) -> Any:
+    solver = np.zeros(1, endgame.SOLVER)
+    solver["stop"] = stop.ctypes.data
+    return solver
+
+
+class Table:
+    """Two bots, ready to play. For one thread, since the bots keep notes as they search."""
+
+    def __init__(self, cell: Cell, seed: int, stop: Any) -> None:
+        self._cell, self._seed, self._stop = cell, seed, stop
+        self._bots, self._solver = bots.records(cell, stop), new_solver(stop)
+        self._book = cell.tables.get("opening", _NO_BOOK)
+        keys = np.empty(len(self._book), np.uint64)
+        game.book_keys(seed, keys)
+        self._book = self._book[np.argsort(keys, kind="stable")]
+        self._match = game.Match(
+            starts=STARTS[cell["start"]],
+            games_per_opening=2 if cell["start"] == "alternate" else 1,
+            random_plies=0 if "opening" in cell.tables else cell["opening"],
+            last_ply=game.LONGEST_GAME,
+        )
+
+    def _play(self, first: int, count: int, book: Any, match: game.Match) -> tuple[Any, Any]:
+        out = np.empty((3, count), np.int64)
+        moves = np.full((count, game.LONGEST_GAME), game.END, np.uint8)
+        done = game.play(self._seed, first, out, moves, self._bots, self._solver, book, match)
+        for seat, position in zip(("player", "opponent"), self._bots["failed_at"], strict=True):
+            if position.any():
+                from playout.experiments.reversi.user_evaluation import failure
+
+                raise failure(self._cell.code[seat], *position.tolist(), first + done)
+        if done < count:
+            raise Abandoned
+        return out, moves
+
+    def games(self, first: int, count: int) -> tuple[Columns, Any]:
+        """The metrics of these trials, and their moves."""
+        (own, other, hashes), moves = self._play(first, count, self._book, self._match)
+        columns = {"win": own > other, "draw": own == other, "loss": own < other}
+        columns["player_first"] = player_first(self._cell["start"], first, count)
+        return columns | {"player_discs": own, "opponent_discs": other, GAME_HASH: hashes}, moves
+
+    def opening(self) -> list[int]:
+        """The moves that open trial 0."""
+        plies = self._match.random_plies or int((self._book[0] != game.END).sum())
+        (moves,) = self._play(0, 1, self._book, self._match._replace(last_ply=plies))[1]
+        return [square for square in moves.tolist() if square != game.END]
+
+    def next_move(self, squares: list[int]) -> int:
+        """What the bot whose turn it is would play after these moves. Each ply has its own trial."""
+        book = _NO_BOOK.copy()
+        book[0, : len(squares)] = squares
+        match = self._match._replace(random_plies=0, last_ply=len(squares) + 1)
+        return int(self._play(2 * len(squares), 1, book, match)[1][0, len(squares)])
+
+
+class Reversi(Experiment):
+    name = "reversi"
+    description = "Two bots play Reversi (Othello)."
+    parameters = (
+        bots.bot_parameter("player", "the bot whose results the rows show", "minimax:4"),
+        bots.bot_parameter("opponent", "the other bot", "book"),
+        START,
+        parameters.Parameter(
+            "opening",
+            "random plies to start from, or a file of transcripts, one a line",
+            0,
+            f"0 to {game.LONGEST_GAME}, or a file",
+            _parse_opening,
+        ),
+        parameters.one_of(
+            "end", "a blocked side passes, or ends the game", ("standard", "no-move")
+        ),
+    )
+    metrics = (
+        Metric("win", "bool", "the player has more discs"),
+        Metric("draw", "bool", "both have as many"),
+        Metric("loss", "bool", "the opponent has more"),
+        Metric("player_first", "bool", "the player was Black"),
+        Metric("player_discs", "int", "the player's discs at the end"),
+        Metric("opponent_discs", "int", "the opponent's discs at the end"),
+    )
+    bots = tuple(bots.BOTS.items())
+    is_match = True
+    batch = 2
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        cell = Cell(values)
+        for seat in ("player", "opponent"):
+            kind, _, file = bots.split(values[seat])
+            if file:
+                read = functools.partial(inputs.read_weights, files.path(file))
+                cell.tables[seat] = files.once(("weights", file), read)
+            elif FUNCTION.fullmatch(kind):
+                inspect = functools.partial(UserCode.of, files.function(kind))
+                cell.code[seat] = files.once(("evaluation", kind), inspect)
+        if isinstance(file := values["opening"], str):
+            read = functools.partial(inputs.read_openings, files.path(file))
+            cell.tables["opening"] = files.once(("openings", file), read)
+        return cell
+
+    def is_sound(self, cell: Cell) -> bool:
+        shapes = {"player": (8, 8), "opponent": (8, 8)}
+        book = cell.tables.get("opening", _NO_BOOK)
+        legal = book.dtype == np.uint8 and book.shape[1:] == (game.LONGEST_GAME,) and len(book)
+        return bool(legal and ((book < 64) | (book == game.END)).all()) and all(
+            cell.tables[seat].shape == shape
+            for seat, shape in shapes.items()
+            if seat in cell.tables
+        )
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        table = Table(cell, seed, stop)
+        return lambda first, count: table.games(first, count)[0]
+
+    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+        columns, (moves,) = Table(cell, seed, np.zeros(1, np.uint8)).games(trial, 1)
+        row = {metric.name: columns[metric.name].item() for metric in self.metrics}
+        return replay.tell(cell, row, moves[moves != game.END].tolist())
+
+
+EXPERIMENTS = (Reversi(),)

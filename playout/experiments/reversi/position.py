@@ -1,0 +1,86 @@
+"""Positions and transcripts, as people write them."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from playout.errors import InputError, shorten
+from playout.kernels.reversi import board
+
+SQUARES = [f"{file}{rank}" for rank in range(1, 9) for file in "abcdefgh"]
+_NUMBERS = {name: square for square, name in enumerate(SQUARES)}
+
+
+class Position(NamedTuple):
+    own: int = int(board.BLACK_START)
+    other: int = int(board.WHITE_START)
+    black_to_move: bool = True
+
+    @property
+    def mover(self) -> str:
+        return "Black" if self.black_to_move else "White"
+
+    @property
+    def discs(self) -> tuple[int, int]:
+        """Black's and White's."""
+        return (self.own, self.other) if self.black_to_move else (self.other, self.own)
+
+    def moves(self) -> list[int]:
+        legal = board.moves_of(self.own, self.other)
+        return [square for square in range(64) if legal >> square & 1]
+
+    def play(self, square: int) -> "Position":
+        return Position(*board.play_move(self.own, self.other, square), not self.black_to_move)
+
+    def passed(self) -> "Position":
+        return Position(self.other, self.own, not self.black_to_move)
+
+    def diagram(self, marked: Iterable[int] = ()) -> list[str]:
+        """X is Black, O is White, and * a marked square."""
+        (black, white), marks = self.discs, set(marked)
+        signs = [
+            "X" if black >> s & 1 else "O" if white >> s & 1 else "*" if s in marks else "."
+            for s in range(64)
+        ]
+        ranks = [f"{rank + 1} {' '.join(signs[8 * rank : 8 * rank + 8])}" for rank in range(8)]
+        return ["  a b c d e f g h", *ranks]
+
+
+def transcript(squares: Iterable[int]) -> str:
+    return "".join(SQUARES[square] for square in squares)
+
+
+def follow(text: str) -> tuple[list[int], Position]:
+    """The moves of a transcript such as `f5d6c3`, and where they lead. Passes may be left out."""
+    squares: list[int] = []
+    position = Position()
+    for word in re.findall(r"pass|..?", re.sub(r"[\s,;]", "", text.lower())):
+        blocked, move = not board.moves_of(position.own, position.other), f"move {len(squares) + 1}"
+        if word in ("pa", "ps", "pass", "--"):
+            if not blocked:
+                raise InputError(f"{move} is a pass, but {position.mover} has a legal move.")
+            position = position.passed()
+            continue
+        if word not in _NUMBERS:
+            raise InputError(f"{move}, {word!r}, is no square. Write moves like f5d6c3.")
+        position = position.passed() if blocked else position
+        if not board.moves_of(position.own, position.other) >> _NUMBERS[word] & 1:
+            legal = " ".join(SQUARES[square] for square in position.moves()) or "none"
+            raise InputError(f"{move}, {word}, is illegal. {position.mover}'s moves: {legal}.")
+        squares.append(_NUMBERS[word])
+        position = position.play(squares[-1])
+    return squares, position
+
+
+def read_position(text: str) -> Position:
+    """64 squares from a1 to h8 (X, O or -) and the side to move. What follows a ; is ignored."""
+    signs = (
+        re.sub(r'[\s,"]', "", text.partition(";")[0]).upper().replace("*", "X").replace(".", "-")
+    )
+    if not re.fullmatch("[XO-]{64}[XO]", signs):
+        raise InputError(
+            f"{shorten(text)!r} is no position. Write 64 squares as X, O or -, then X or O to move."
+        )
+    black, white = (sum(1 << s for s in range(64) if signs[s] == side) for side in "XO")
+    position = Position(black, white)
+    return position if signs[64] == "X" else position.passed()

@@ -1,0 +1,1 @@
+"""Risk battles: one round, one territory, or a chain of territories."""

@@ -1,0 +1,156 @@
+"""The Risk experiments."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from playout import units
+from playout.experiments import parameters
+from playout.experiments.contract import (
+    Cell,
+    Columns,
+    Distribution,
+    Experiment,
+    Metric,
+    Player,
+    Senseless,
+    Story,
+    chance_distribution,
+    padded,
+)
+from playout.experiments.files import Files
+from playout.experiments.risk import exact, replay, rules
+from playout.kernels import risk
+
+MAX_ARMIES = 10_000_000
+MAX_TERRITORIES = 1_000
+
+_ATTACKERS = "armies risked, NOT counting the one left at home (calculators differ)"
+_DICE = (
+    parameters.whole("attacker_dice", "most dice that the attacker rolls", 3, 1, risk.MAX_DICE),
+    parameters.whole("defender_dice", "most dice that the defender rolls", 2, 1, risk.MAX_DICE),
+    parameters.whole("attacker_sides", "faces of the attacker's dice", 6, 2, 100),
+    parameters.whole("defender_sides", "faces of the defender's dice", 6, 2, 100),
+    parameters.whole("high_bonus", "added to the defender's highest die", 0, -100, 100),
+    parameters.whole("low_bonus", "added to the defender's second die", 0, -100, 100),
+    parameters.one_of("ties", "who wins equal dice", ("defender", "attacker")),
+)
+_LOSSES = (
+    Metric("attacker_losses", "int", "attacking armies killed"),
+    Metric("defender_losses", "int", "defending armies killed"),
+)
+_KERNEL_COLUMNS = ("conquered", "territories", "attacker_losses", "defender_losses", "rounds")
+
+
+class _Risk(Experiment):
+    max_rounds: int
+    remark = "attackers counts the armies risked, not the one left at home."
+    has_solver = True
+    batch = risk.WIDTH
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        territories = np.size(values["defenders"])
+        for name in rules.DEFENDER_RULES:
+            if np.size(values[name]) not in (1, territories):
+                raise Senseless(
+                    f"{name}={units.as_text(values[name])} has {len(values[name])} values, but "
+                    f"defenders={units.as_text(values['defenders'])} has {territories}. "
+                    "Give one value, or one for each territory."
+                )
+        cell = Cell(values)
+        for _, dice in rules.chain_of(cell):
+            dice.check()
+        return cell
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        chain = rules.chain_of(cell)
+        battle = (
+            cell["attackers"],
+            cell["attacker_dice"],
+            np.array([defenders for defenders, _ in chain]),
+            np.array([dice.defender_dice for _, dice in chain]),
+            np.array([rules.cuts(dice) for _, dice in chain]),
+            cell.values.get("stop_at", 0),
+            self.max_rounds,
+        )
+
+        def play(first: int, count: int) -> Columns:
+            out = padded(len(_KERNEL_COLUMNS), count, risk.WIDTH)
+            risk.play(seed, first, out, *battle)
+            columns = dict(zip(_KERNEL_COLUMNS, out[:, :count], strict=True))
+            columns["conquered"] = columns["conquered"] != 0
+            return {metric.name: columns[metric.name] for metric in self.metrics}
+
+        return play
+
+    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+        story = replay.tell(cell, seed, trial, self.max_rounds)
+        return story._replace(row={metric.name: story.row[metric.name] for metric in self.metrics})
+
+
+class Roll(_Risk):
+    name = "risk-roll"
+    description = "One round of Risk dice."
+    parameters = (
+        parameters.whole("attackers", _ATTACKERS, 3, 1, MAX_ARMIES),
+        parameters.whole("defenders", "defending armies", 2, 1, MAX_ARMIES),
+        *_DICE,
+    )
+    metrics = _LOSSES
+    max_rounds = 1
+
+    def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
+        odds = ({m.name: self.distribution(cell, m.name) for m in self.metrics} for cell in cells)
+        return [{name: float(d.values @ d.probabilities) for name, d in o.items()} for o in odds]
+
+    def distribution(self, cell: Cell, metric: str) -> Distribution:
+        ((defenders, dice),) = rules.chain_of(cell)
+        attack, defence = (
+            min(cell["attackers"], dice.attacker_dice),
+            min(defenders, dice.defender_dice),
+        )
+        odds = rules.chances(dice)[risk.pairing(attack, defence), : min(attack, defence) + 1]
+        return Distribution(
+            np.arange(len(odds)), odds if metric == "defender_losses" else odds[::-1]
+        )
+
+
+class Battle(_Risk):
+    name = "risk"
+    description = "A Risk attack on one territory, or on a chain of them, until a side has no army."
+    parameters = (
+        parameters.whole("attackers", _ATTACKERS, 10, 1, MAX_ARMIES),
+        parameters.list_of(
+            parameters.whole("defenders", "armies in each territory", 10, 1, MAX_ARMIES),
+            MAX_TERRITORIES,
+        ),
+        parameters.whole(
+            "stop_at", "break off once this many or fewer can fight", 0, 0, MAX_ARMIES
+        ),
+        *(
+            parameters.list_of(each, MAX_TERRITORIES) if each.name in rules.DEFENDER_RULES else each  # noqa: F821
+            for each in _DICE
+        ),
+    )
+    metrics = (
+        Metric("conquered", "bool", "the whole chain was taken"),
+        Metric("territories", "int", "territories taken"),
+        *_LOSSES,
+        Metric("rounds", "int", "throws of the dice"),
+    )
+    max_rounds = 2**62
+
+    def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
+        return [{m.name: means[m.name] for m in self.metrics} for means in exact.means(cells)]
+
+    def distribution(self, cell: Cell, metric: str) -> Distribution:
+        if metric == "conquered":
+            return chance_distribution(self.solve([cell])[0][metric])
+        return exact.distribution(cell, metric)
+
+    def solves_quickly(self, cell: Cell) -> bool:
+        return bool(cell["attackers"] * sum(cell["defenders"]) <= 1_000_000)
+
+
+EXPERIMENTS = (Roll(), Battle())

@@ -1,0 +1,1 @@
+"""Experiments and evaluation functions that users write."""

@@ -1,0 +1,138 @@
+"""`@playout.experiment`: a plain function as an experiment."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from typing import Any, overload
+
+import numpy as np
+
+from playout import units
+from playout.errors import InputError, PlayoutError
+from playout.experiments.contract import Cell, Columns, Experiment, Player, Senseless, Story
+from playout.experiments.files import Files, blame, short_path
+from playout.experiments.user import signature
+from playout.experiments.user.code import UserCode
+from playout.experiments.user.driver import driver_for
+from playout.kernels import rng_type
+from playout.kernels.rng import Rng
+
+_CASTS = {"bool": bool, "int": int, "float": float}
+
+
+def _argument(value: Any) -> Any:
+    """A list of numbers arrives as a read-only array: no trial may change it for the next."""
+    if not isinstance(value, tuple) or isinstance(value[0], str):
+        return value
+    array = np.array(value)
+    array.flags.writeable = False
+    return array
+
+
+class UserExperiment(Experiment):
+    """Calling it calls the plain function."""
+
+    def __init__(self, function: Any, check: Callable[..., Any] | None = None) -> None:
+        self.py_func = getattr(function, "py_func", function)
+        if not inspect.isfunction(self.py_func):
+            raise InputError(f"{function!r:.80} is not a plain function. Define it with def.")
+        functools.update_wrapper(self, self.py_func, updated=())
+        self.name, self._check = self.py_func.__name__, check
+        self.description = (inspect.getdoc(self.py_func) or "").partition("\n")[0]
+        self.parameters = signature.parameters_of(self.py_func)
+        self._result, self.metrics = signature.result_of(self.py_func)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.py_func(*arguments, **keywords)
+
+    @property
+    def reference(self) -> str:
+        filename = self.py_func.__code__.co_filename
+        return f"{short_path(filename) if os.path.isfile(filename) else 'FILE.py'}:{self.name}"
+
+    def as_it_stands(self) -> Experiment:
+        # Helpers may be defined after the decorator ran, and a notebook may redefine them.
+        current = UserExperiment(self.py_func, self._check)
+        current.code = UserCode.of(self.py_func)
+        return current
+
+    def cell(self, values: dict[str, Any], files: Files) -> Cell:
+        if self._check:
+            wanted = inspect.signature(self._check).parameters
+            try:
+                sensible = self._check(**{n: v for n, v in values.items() if n in wanted})
+            except Exception as error:
+                raise InputError(f"The check of {self.name} failed. {blame(error)}") from error
+            if not sensible:
+                named = units.assignments({n: v for n, v in values.items() if n in wanted})
+                raise Senseless(f"{named} fails the check of {self.name}.")
+        return Cell(values)
+
+    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+        assert self.code
+        values = tuple(_argument(value) for value in cell.values.values())
+        drive = driver_for(self.code, self._result, self.metrics, values)
+
+        def play(first: int, count: int) -> Columns:
+            pool = rng_type.thread_pool(seed)
+            try:
+                out = drive(pool, seed, first, count)
+                repeats = first > 0 or np.array_equal(
+                    out[:, :1], drive(pool, seed, 0, min(count, 1))
+                )
+            except Exception as error:
+                raise self._failure(cell, seed, rng_type.current_trial(pool), error) from error
+            if not repeats:
+                raise PlayoutError(
+                    f"{self.name} gave two results for the same trial. Draw all randomness from "
+                    "rng, and fill every np.empty array before reading it."
+                )
+            views = {"bool": out != 0, "int": out, "float": out.view(np.float64)}
+            return {metric.name: views[metric.kind][row] for row, metric in enumerate(self.metrics)}
+
+        return play
+
+    def _call_plainly(self, cell: Cell, seed: int, trial: int) -> Any:
+        return self.py_func(Rng(seed, trial), **{n: _argument(v) for n, v in cell.values.items()})
+
+    def _failure(self, cell: Cell, seed: int, trial: int, error: Exception) -> PlayoutError:
+        """Compiled code knows no line numbers, so play the trial again as plain Python."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                self._call_plainly(cell, seed, trial)
+        except Exception as plain_error:
+            error = plain_error
+        return self._failed(cell, trial, error)
+
+    def _failed(self, cell: Cell, trial: int, error: Exception) -> PlayoutError:
+        where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
+        return PlayoutError(f"{self.name} failed in {where}. {blame(error)}")
+
+    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+        try:
+            result = self._call_plainly(cell, seed, trial)
+            fields = zip(
+                self.metrics, result if isinstance(result, tuple) else [result], strict=True
+            )
+            return Story(
+                {metric.name: _CASTS[metric.kind](value) for metric, value in fields}, [], []
+            )
+        except Exception as error:
+            raise self._failed(cell, trial, error) from error
+
+
+@overload
+def experiment(function: Callable[..., Any], /) -> UserExperiment: ...
+@overload
+def experiment(*, check: Callable[..., Any]) -> Callable[[Callable[..., Any]], UserExperiment]: ...
+def experiment(function: Any = None, /, *, check: Any = None) -> Any:
+    """Make a function an experiment.
+
+    Its first argument is a `playout.Rng`, the others are its parameters, and its return type, a
+    NamedTuple, gives the metrics. `check` takes some of the parameters by name and returns whether
+    they make sense together; a sweep skips the cells where they do not.
+    """
+    if function is None:
+        return functools.partial(UserExperiment, check=check)
+    return UserExperiment(function, check)

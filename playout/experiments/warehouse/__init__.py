@@ -1,0 +1,1 @@
+"""An inventory model in continuous time."""
