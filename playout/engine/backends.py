@@ -1,0 +1,131 @@
+"""joblib's back ends, behind one small interface."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import joblib
+import numpy as np
+from joblib.parallel import LokyBackend, ThreadingBackend
+
+from playout import units
+from playout.engine import remote, worker
+from playout.engine.plan import Plan, Task
+from playout.errors import InputError, PlayoutError, unknown
+from playout.experiments.contract import Cell
+
+MAX_JOBS = 4096
+_RETRIES = 5  # in a row, with nothing finished between them
+
+
+def _numbered(number: int, function: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
+    return number, function(*arguments)
+
+
+class Threads:
+    """Kernels release the GIL, so threads use every core, and share everything."""
+
+    name = "threads"
+    lost_worker: tuple[type[BaseException], ...] = ()
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self.stop = np.zeros(1, np.uint8)
+
+    def __enter__(self) -> "Threads":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop[0] = 1
+
+    def words(self) -> list[str]:
+        """As command-line arguments."""
+        return [] if self.name == "threads" else ["--backend", self.name]
+
+    def check(self) -> None:
+        """Raise if the workers are gone for good."""
+
+    def _parallel_settings(self) -> dict[str, Any]:
+        return {"n_jobs": self.jobs, "backend": ThreadingBackend(nesting_level=0)}
+
+    def _call(self, job: worker.Job, cells: dict[int, Cell], task: Task) -> tuple[Any, ...]:
+        return worker.work, job, cells, task.spans, self.stop
+
+    def start(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
+        """Play the plan's tasks in the background until it is closed."""
+        threading.Thread(target=self._drive, args=(plan, job, cells), daemon=True).start()
+
+    def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
+        running: dict[int, Task] = {}
+
+        # joblib has no back-pressure, and a generator that waited would block its callbacks. So
+        # this one ends whenever no task may start, and the loop below begins another.
+        def calls() -> Iterator[Any]:
+            while task := plan.start_task():
+                running[id(task)] = task
+                needed = {span.cell: cells[span.cell] for span in task.spans}
+                yield joblib.delayed(_numbered)(id(task), *self._call(job, needed, task))
+
+        try:
+            losses = 0
+            while plan.wait_for_work():
+                parallel = joblib.Parallel(
+                    **self._parallel_settings(), return_as="generator_unordered", batch_size=1
+                )
+                try:
+                    for number, outcome in parallel(calls()):
+                        plan.finish(running.pop(number), outcome)
+                        losses = 0
+                except self.lost_worker as error:
+                    if (losses := losses + 1) > _RETRIES:
+                        raise PlayoutError(
+                            f"Workers were lost {losses} times in a row ({type(error).__name__}). "
+                            "Check that they have enough memory."
+                        ) from error
+                    plan.restart_running()
+        except BaseException as error:
+            plan.close(error)
+
+
+class Processes(Threads):
+    name = "loky"
+
+    def __init__(self, jobs: int) -> None:
+        from joblib.externals.loky.process_executor import BrokenProcessPool
+
+        super().__init__(jobs)
+        self.lost_worker = (BrokenProcessPool,)
+        self._backend: Any = None
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__()
+        with contextlib.suppress(AttributeError):  # joblib has already let go of the workers
+            self._backend.abort_everything(ensure_ready=False)
+
+    def _parallel_settings(self) -> dict[str, Any]:
+        self._backend = LokyBackend(
+            nesting_level=0, initializer=remote.follow_coordinator, initargs=(os.getpid(),)
+        )
+        return {"n_jobs": self.jobs, "backend": self._backend}
+
+    def _call(self, job: worker.Job, cells: dict[int, Cell], task: Task) -> tuple[Any, ...]:
+        return remote.work, remote.revision(), remote.pack(job, cells, task.spans)
+
+
+def choose(name: str | None, jobs: Any, scheduler: str | None) -> Threads:
+    """A back end that has not started anything yet."""
+    name = name or ("dask" if scheduler else "threads")
+    if name not in ("threads", "loky", "dask"):
+        raise unknown("back end", name, ("threads", "loky", "dask"))
+    if scheduler and name != "dask":
+        raise InputError(f"A scheduler needs --backend dask, not {name}.")
+    count = (
+        joblib.cpu_count() if jobs in (None, -1, "-1") else units.whole("jobs", jobs, 1, MAX_JOBS)
+    )
+    if name == "dask":
+        from playout.engine.cluster import Cluster
+
+        return Cluster(count, scheduler)
+    return Threads(count) if name == "threads" else Processes(count)

@@ -1,0 +1,142 @@
+"""The one thread that writes: it takes outcomes in order, commits them and decides when to stop."""
+
+import contextlib
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from playout.engine.backends import Threads
+from playout.engine.plan import Plan
+from playout.engine.stopping import StopRule
+from playout.engine.worker import Job, Outcome
+from playout.experiments.contract import Cell
+from playout.results.manifest import Span
+from playout.results.writer import Writer
+
+T = TypeVar("T")
+
+COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
+_FIRST_COMMIT_SECONDS = 1.0
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.4  # for workers to hand back what they have
+_TASK_BYTES = 64_000_000  # of a task's metrics, before encoding
+
+
+def interruptibly(function: Callable[[], T]) -> T:
+    """Call on another thread, since Python sees no signal during a long call to compiled code."""
+    results: list[Any] = []
+    errors: list[BaseException] = []
+
+    def call() -> None:
+        try:
+            results.append(function())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=call, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(_POLL_SECONDS)
+    if errors:
+        raise errors[0]
+    return results[0]  # type: ignore[no-any-return]
+
+
+@contextlib.contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Note Ctrl-C and SIGTERM instead of acting on them, so that no commit is cut short."""
+    caught: list[int] = []
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
+    before = {number: signal.signal(number, lambda n, _: caught.append(n)) for number in numbers}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Coordinator:
+    def __init__(self, writer: Writer, job: Job, cells: Mapping[int, Cell], rule: StopRule) -> None:
+        self._writer, self._job, self._cells, self._rule = writer, job, cells, rule
+        self._records = writer.folder.manifest.cells
+        self._looks: dict[int, int] = {}  # by cell, the trial count at which its plan ends
+        self.spans = [span for cell in cells if (span := self._next_span(cell))]
+        self._wanted = sum(self._records[span.cell].trials - span.first for span in self.spans)
+        self.seconds = 0.0
+
+    def _next_span(self, cell: int) -> Span | None:
+        """The trials up to a cell's next look, unless it is finished."""
+        tally, record = self._writer.tallies[cell], self._records[cell]
+        verdict = self._rule.verdict(tally, record.trials, record.paired)
+        if verdict:
+            self._writer.verdicts[cell] = verdict
+        if verdict or tally.trials >= record.trials:
+            return None
+        self._writer.verdicts.pop(cell, None)
+        self._looks[cell] = self._rule.next_look(tally.trials, record.trials)
+        return Span(cell, tally.trials, self._looks[cell])
+
+    def _accept(self, outcome: Outcome, plan: Plan) -> None:
+        self._writer.add(outcome.tallies, outcome.rows)
+        for span, _ in outcome.tallies:
+            if span.stop == self._looks[span.cell]:
+                if onward := self._next_span(span.cell):
+                    plan.add([onward])
+                else:
+                    self._wanted -= self._records[span.cell].trials - span.stop
+
+    def run(
+        self,
+        backend: Threads,
+        time_limit: float | None,
+        signals: list[int],
+        progress: Callable[[int, int], None],
+    ) -> str:
+        """Play and commit until something stops the run, and say what did."""
+        most_rows = (
+            _TASK_BYTES // (8 * len(self._job.layout.metrics)) if self._job.keep_rows else 2**62
+        )
+        plan = Plan(
+            backend.jobs, self._job.experiment.batch, most_rows, take_turns=bool(time_limit)
+        )
+        plan.add(self.spans)
+        began = time.perf_counter()
+        deadline, commit_at = began + (time_limit or math.inf), began + _FIRST_COMMIT_SECONDS
+        backend.start(plan, self._job, self._cells)
+        try:
+            while not (plan.is_empty or signals or time.perf_counter() > deadline):
+                if outcome := plan.next_outcome(_POLL_SECONDS):
+                    self._accept(outcome, plan)
+                elif plan.failure and not signals:
+                    raise plan.failure
+                if (now := time.perf_counter()) > commit_at:
+                    self._writer.commit()
+                    commit_at = now + min(now - began, COMMIT_SECONDS)
+                backend.check()
+                progress(plan.played, self._wanted)
+            plan.close()
+            backend.stop[0] = 1
+            patience = time.perf_counter() + _GRACE_SECONDS
+            while plan.front_has_started and (left := patience - time.perf_counter()) > 0:
+                if outcome := plan.next_outcome(left):
+                    self._accept(outcome, plan)
+        finally:
+            plan.close()
+            backend.stop[0] = 1
+            self.seconds = time.perf_counter() - began
+        if signals:
+            return "interrupted"
+        return (
+            "time-limit"
+            if not plan.is_empty
+            else self._rule.name
+            if self._writer.verdicts
+            else "trials"
+        )

@@ -1,0 +1,151 @@
+"""Cut the missing trials into tasks, and hand their outcomes on in order.
+
+A task aims at a fraction of a second, judged by what trials have cost so far. One that runs past
+its deadline comes back early, and its rest goes to the front of the line. Outcomes are taken only
+from the front, so every cell's trials stay a gap-free prefix; and tasks start only near the front,
+so a slow disk stops the workers before memory fills.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from playout.engine.worker import Outcome
+from playout.results.manifest import Span
+
+TASK_SECONDS = 0.4
+SHORTEST_TASK_SECONDS = 0.03
+_SHORTEST_TURN_SECONDS = 0.005
+_TASKS_PER_JOB = 6
+_FIRST_GUESS = 0.002  # seconds a trial
+
+
+@dataclass(eq=False)
+class Task:
+    spans: list[Span]
+    started: bool = False
+    outcome: Outcome | None = None
+
+
+class Plan:
+    """Safe to use from several threads."""
+
+    def __init__(self, jobs: int, batch: int, most_rows: int, *, take_turns: bool) -> None:
+        self._jobs, self._batch, self._most_rows = jobs, batch, most_rows
+        self._take_turns = take_turns  # advance all cells together, not one after the other
+        self._changed = threading.Condition()
+        self._line: list[Task] = []
+        self._backlog: deque[Span] = deque()
+        self._unstarted = 0  # trials
+        self._costs: dict[int, float] = {}  # seconds a trial, by cell
+        self._last_cost = _FIRST_GUESS
+        self._closed = False
+        self.failure: BaseException | None = None
+        self.played = 0
+
+    def add(self, spans: Iterable[Span]) -> None:
+        with self._changed:
+            for span in spans:
+                self._backlog.append(span)
+                self._unstarted += span.size
+            self._changed.notify_all()
+
+    @property
+    def is_empty(self) -> bool:
+        with self._changed:
+            return not self._line and not self._backlog
+
+    def start_task(self) -> Task | None:
+        """The next task, or None if none may start now."""
+        with self._changed:
+            if not self._can_start():
+                return None
+            window = self._line[: _TASKS_PER_JOB * self._jobs]
+            if task := next((task for task in window if not task.started), None):
+                rest = deque(task.spans)
+                task.spans = self._cut(rest, take_turns=False)
+                if rest:
+                    self._line.insert(self._line.index(task) + 1, Task(list(rest)))
+            else:
+                self._line.append(
+                    task := Task(self._cut(self._backlog, take_turns=self._take_turns))
+                )
+            task.started = True
+            return task
+
+    def finish(self, task: Task, outcome: Outcome) -> None:
+        with self._changed:
+            done = [span for span, _ in outcome.tallies]
+            for span, seconds in zip(done, outcome.seconds, strict=True):
+                self._last_cost = self._costs[span.cell] = max(seconds / span.size, 1e-10)
+                self.played += span.size
+            rest = task.spans[len(done) :]
+            if done and done[-1] != (planned := task.spans[len(done) - 1]):
+                rest.insert(0, planned._replace(first=done[-1].stop))
+            if rest:
+                self._line.insert(self._line.index(task) + 1, Task(rest))
+                self._unstarted += sum(span.size for span in rest)
+            task.outcome = outcome
+            self._changed.notify_all()
+
+    def restart_running(self) -> None:
+        """Their worker was lost."""
+        with self._changed:
+            for task in self._line:
+                if task.started and task.outcome is None:
+                    task.started = False
+                    self._unstarted += sum(span.size for span in task.spans)
+
+    def next_outcome(self, timeout: float) -> Outcome | None:
+        """The outcome at the front of the line, if it arrives in time."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._front_is_done() or self.failure, timeout)
+            if not self._front_is_done():
+                return None
+            self._changed.notify_all()
+            return self._line.pop(0).outcome
+
+    @property
+    def front_has_started(self) -> bool:
+        with self._changed:
+            return bool(self._line) and self._line[0].started
+
+    def wait_for_work(self) -> bool:
+        """Wait until a task may start. False if none ever will."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._can_start())
+            return not self._closed
+
+    def close(self, failure: BaseException | None = None) -> None:
+        with self._changed:
+            self.failure = self.failure if self._closed else failure
+            self._closed = True
+            self._changed.notify_all()
+
+    def _front_is_done(self) -> bool:
+        return bool(self._line) and self._line[0].outcome is not None
+
+    def _can_start(self) -> bool:
+        room = _TASKS_PER_JOB * self._jobs
+        waiting = any(not task.started for task in self._line[:room])
+        return not self._closed and (waiting or (bool(self._backlog) and len(self._line) < room))
+
+    def _cut(self, source: deque[Span], *, take_turns: bool) -> list[Span]:
+        # Tasks shrink toward the end, so that all workers finish together.
+        fair_share = self._unstarted * self._last_cost / (2 * self._jobs)
+        seconds = min(max(fair_share, SHORTEST_TASK_SECONDS), TASK_SECONDS)
+        turn = max(seconds / len(source), _SHORTEST_TURN_SECONDS) if take_turns else seconds
+        spans: list[Span] = []
+        rows = self._most_rows
+        while source and seconds > 0 and rows > 0:
+            span = source.popleft()
+            cost = self._costs.get(span.cell, self._last_cost)
+            batches = int(min(min(seconds, turn) / cost, rows)) // self._batch + 1
+            stop = min(span.first + batches * self._batch, span.stop)
+            if stop < span.stop:
+                (source.append if take_turns else source.appendleft)(span._replace(first=stop))
+            spans.append(span := span._replace(stop=stop))
+            seconds, rows = seconds - span.size * cost, rows - span.size
+            self._unstarted -= span.size
+        return spans

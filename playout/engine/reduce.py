@@ -1,0 +1,95 @@
+"""From a block of rows to its tally."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from playout.experiments.contract import GAME_HASH, Columns
+from playout.kernels import sums as kernels
+from playout.results.tally import (
+    SKETCH_SIZE,
+    Exact,
+    Histogram,
+    Sums,
+    Tally,
+    bin_exponent,
+    bin_of,
+)
+
+
+def _wide_sums(values: Any, as_floats: bool) -> tuple[Exact, Exact]:
+    rows = kernels.wide_sums(values, as_floats).tolist()
+    scale = min(rows[0][-1], 0)
+    total = squares = 0
+    for low, high, *square, power in rows:
+        total += (low + (high << 32)) << (power - scale)
+        squares += sum(digit << 32 * n for n, digit in enumerate(square)) << 2 * (power - scale)
+    if not as_floats:
+        return total, squares
+    return Fraction(total, 1 << -scale), Fraction(squares, 1 << -2 * scale)
+
+
+def _integer_sums(values: Any) -> tuple[int, int, Exact, Exact]:
+    least, greatest, total, squares = kernels.integer_sums(values)
+    if max(-least, greatest) ** 2 * len(values) >= 2**63:
+        return least, greatest, *_wide_sums(values, False)
+    return least, greatest, total, squares
+
+
+def _histogram(values: Any, least: float, greatest: float) -> Histogram:
+    exponent = bin_exponent(least, greatest)
+    first = bin_of(least, exponent)
+    counts = np.zeros(bin_of(greatest, exponent) - first + 1, np.int64)
+    count = kernels.count_integers if isinstance(least, int) else kernels.count_floats
+    count(values, exponent, first, counts)
+    return Histogram.of_counts(exponent, first, counts)
+
+
+def _of_booleans(values: Any, paired: bool, binned: bool) -> Sums:
+    count = int(np.count_nonzero(values))
+    pair_squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
+    histogram = (
+        Histogram.of_counts(0, 0, np.array([len(values) - count, count])) if binned else None
+    )
+    return Sums(
+        count, count, pair_squares, int(count == len(values)), int(count > 0), histogram=histogram
+    )
+
+
+def _of_integers(values: Any, paired: bool, binned: bool) -> Sums:
+    least, greatest, total, squares = _integer_sums(values)
+    pair_squares = _integer_sums(values[::2] + values[1::2])[3] if paired else 0
+    histogram = _histogram(values, least, greatest) if binned else None
+    return Sums(total, squares, pair_squares, least, greatest, histogram=histogram)
+
+
+def _of_floats(values: Any, paired: bool, binned: bool) -> Sums:
+    assert not paired, "no match has a float metric"
+    nonfinite: tuple[int, ...] = (0, 0, 0)
+    if not (finite := np.isfinite(values)).all():
+        nonfinite = tuple(int(test(values).sum()) for test in (np.isnan, np.isposinf, np.isneginf))
+        values = values[finite]
+    if not len(values):
+        return Sums(nonfinite=nonfinite)
+    least, greatest = float(values.min()) + 0.0, float(values.max()) + 0.0
+    histogram = _histogram(values, least, greatest) if binned else None
+    return Sums(*_wide_sums(values.view(np.int64), True), 0, least, greatest, nonfinite, histogram)
+
+
+_BY_KIND = {"bool": _of_booleans, "int": _of_integers, "float": _of_floats}
+
+
+def tally_of(
+    columns: Columns, kinds: Mapping[str, str], *, match: bool, paired: bool, binned: bool
+) -> Tally:
+    metrics = {name: _BY_KIND[kind](columns[name], paired, binned) for name, kind in kinds.items()}
+    trials = len(columns[next(iter(kinds))])
+    if not match:
+        return Tally(trials, metrics)
+    halves = 1 + columns["win"].view(np.int8) - columns["loss"].view(np.int8)
+    by_seat = np.bincount(halves + 3 * columns["player_first"].view(np.int8), minlength=6).tolist()
+    pairs = np.bincount(halves[::2] + halves[1::2], minlength=5).tolist() if paired else ()
+    sketch = np.unique(columns[GAME_HASH])[:SKETCH_SIZE].tolist() if GAME_HASH in columns else ()
+    return Tally(trials, metrics, tuple(by_seat), tuple(pairs), tuple(sketch))

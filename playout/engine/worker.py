@@ -1,0 +1,92 @@
+"""What a worker does: play, reduce and encode. It never touches the run folder."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from playout.engine.reduce import tally_of
+from playout.experiments.contract import Abandoned, Cell, Columns, Experiment
+from playout.results.columns import stored
+from playout.results.folder import layout_of
+from playout.results.manifest import Manifest, Span
+from playout.results.parts import ROW_GROUP, Block, EncodedPart, Encoder, Layout, joined
+from playout.results.tally import Tally
+
+CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
+DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all tasks of a run share."""
+
+    experiment: Experiment
+    seed: int
+    layout: Layout
+    columns: dict[str, str]  # the layout's parameters, by their own names
+    keep_rows: bool
+
+    @classmethod
+    def of(cls, experiment: Experiment, manifest: Manifest) -> "Job":
+        keep_rows = not manifest.summary_only
+        return cls(experiment, manifest.seed, layout_of(manifest), manifest.columns, keep_rows)
+
+    def block(self, cell: Cell, span: Span, columns: Columns) -> Block:
+        return Block(
+            span, tuple(stored(cell[n], kind) for n, kind in self.columns.items()), columns
+        )
+
+    def tally(self, cell: Cell, columns: Columns) -> Tally:
+        match, paired = self.experiment.is_match, self.experiment.is_paired(cell)
+        binned = not self.keep_rows
+        return tally_of(columns, self.layout.metrics, match=match, paired=paired, binned=binned)
+
+
+class Outcome(NamedTuple):
+    """The first trials of a task, or all of them."""
+
+    tallies: list[tuple[Span, Tally]]
+    seconds: list[float]  # for each of those spans
+    rows: EncodedPart | list[Block]  # too few for a part of their own come back as they are
+
+
+def play_span(
+    job: Job, cell: Cell, span: Span, stop: Any, deadline: float = float("inf")
+) -> Iterator[tuple[Span, Columns]]:
+    """A span in blocks of up to a row group. Calls start small, and grow while they are quick."""
+    player, batch = job.experiment.player(cell, job.seed, stop), job.experiment.batch
+    pieces: list[Columns] = []
+    size, first, at, going = batch, span.first, span.first, True
+    while going:
+        count, began = min(size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
+        with contextlib.suppress(Abandoned):
+            pieces.append(player(at, count))
+            at += count
+        now = time.perf_counter()
+        wanted = count * min(CALL_SECONDS / max(now - began, 1e-9), 256)
+        size = max(int(wanted) // batch, 1) * batch
+        going = at < span.stop and not stop[0] and now < deadline
+        if pieces and (not going or at - first == ROW_GROUP):
+            yield Span(span.cell, first, at), {n: joined([p[n] for p in pieces]) for n in pieces[0]}
+            pieces, first = [], at
+
+
+def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:
+    began = time.perf_counter()
+    deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
+    tallies, seconds = [], []
+    for span in spans:
+        if stop[0] or began > deadline:
+            break
+        cell, tally = cells[span.cell], Tally()
+        for played, columns in play_span(job, cell, span, stop, deadline):
+            tally += job.tally(cell, columns)
+            if job.keep_rows:
+                encoder.add(job.block(cell, played, columns))
+        before, began = began, time.perf_counter()
+        if tally.trials:
+            tallies.append((span._replace(stop=span.first + tally.trials), tally))
+            seconds.append(began - before)
+    return Outcome(tallies, seconds, encoder.finish() if encoder.started else encoder.waiting)

@@ -1,0 +1,1 @@
+"""Charts, drawn with matplotlib from a run folder or from plain tables."""

@@ -1,0 +1,221 @@
+"""Charts of the cells' means: bars, lines, a heat map, and one metric against another."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from playout import units
+from playout.errors import InputError
+from playout.results import columns, numerals
+from playout.results.charts import canvas
+from playout.results.charts.canvas import literal
+from playout.results.folder import Folder
+
+_MOST_BARS = 40
+_MOST_LINES = 8
+_MOST_TICKS = 14
+_MOST_LABELLED = 170
+
+
+class Axis(NamedTuple):
+    """A swept parameter. `hold:10..35` counts as numeric."""
+
+    label: str
+    values: list[Any]  # by cell: numbers if numeric, else text
+    is_numeric: bool
+
+    @property
+    def levels(self) -> list[Any]:
+        return sorted(set(self.values)) if self.is_numeric else list(dict.fromkeys(self.values))
+
+
+def _axes_of(folder: Folder) -> list[Axis]:
+    found = []
+    for name in columns.varying(folder.values):
+        texts = [units.as_text(cell[name]) for cell in folder.values]
+        stems, _, ends = zip(*(text.rpartition(":") for text in texts), strict=True)
+        numbers = [units.decimal(end) for end in ends]
+        if len(set(stems)) == 1 and None not in numbers:
+            label = f"N in {name}={stems[0]}:N" if stems[0] else name
+            found.append(Axis(label, [float(number or 0) for number in numbers], True))
+        else:
+            found.append(Axis(name, texts, False))
+    return found
+
+
+def _means(folder: Folder, metric: str) -> tuple[Any, Any, Any, str]:
+    """By cell: the mean and the ends of its interval, with nan for none. Then a note on them."""
+    estimates = [folder.estimate(cell, metric) for cell in range(len(folder.values))]
+    table = np.array([(e.mean, e.low, e.high) for e in estimates], float)
+    table[~np.isfinite(table)] = np.nan
+    note = ""
+    if missing := int(np.isnan(table[:, 0]).sum()):
+        note += f" Not shown: {units.counted(missing, 'cell')} with nan, infinity or no trials."
+    if thin := sum(bool(e.caveat) for e in estimates) - missing:
+        note += f" Too thin a sample to trust: {units.counted(thin, 'cell')}."
+    return table[:, 0], table[:, 1], table[:, 2], note + " The run is partial." * folder.is_partial
+
+
+def quantity(folder: Folder, metric: str) -> str:
+    return f"chance of {metric}" if folder.manifest.metrics[metric] == "bool" else f"mean {metric}"
+
+
+def _title(folder: Folder, metric: str) -> str:
+    return f"{folder.manifest.experiment}: {quantity(folder, metric)}"
+
+
+def suitable(folder: Folder) -> str:
+    axes, cells = _axes_of(folder), len(folder.values)
+    if len(axes) == 1 and axes[0].is_numeric and cells > 3:
+        return "line"
+    if len(axes) == 2 and 3 * cells > len(axes[0].levels) * len(axes[1].levels) and cells > 3:
+        return "heatmap"
+    return "bars"
+
+
+def bars(folder: Folder, metric: str) -> Any:
+    mean, low, high, note = _means(folder, metric)
+    title, label, cells = _title(folder, metric), quantity(folder, metric), np.arange(len(mean))
+    errors = np.nan_to_num([mean - low, high - mean]).clip(0)
+    note = "With 95% intervals." + note
+    if len(cells) > _MOST_BARS:
+        axes = canvas.new_axes(title, "cell", label, note=note)
+        axes.errorbar(
+            cells, mean, errors, fmt=".", color=canvas.COLOURS[0], linewidth=0.7, rasterized=True
+        )
+        return axes.figure
+    swept = columns.varying(folder.values)
+    names = [", ".join(units.as_text(cell[n]) for n in swept) or "0" for cell in folder.values]
+    axes = canvas.new_axes(
+        title, label, ", ".join(swept) or "cell", note=note, height=2 + 0.32 * len(cells)
+    )
+    axes.barh(cells, np.nan_to_num(mean), 0.65, xerr=errors, color=canvas.COLOURS[0], capsize=3)
+    axes.set_yticks(cells, [literal(name, 32) for name in names])
+    axes.invert_yaxis()
+    axes.grid(axis="y", visible=False)
+    values = axes.secondary_yaxis("right")
+    values.set_yticks(
+        cells, [numerals.estimate_text(folder.estimate(c, metric)) for c in cells], fontsize=9
+    )
+    values.tick_params(length=0)
+    values.spines["right"].set_visible(False)
+    return axes.figure
+
+
+def line(folder: Folder, metric: str) -> Any:
+    swept = _axes_of(folder)
+    across = max(
+        (axis for axis in swept if axis.is_numeric), key=lambda a: len(a.levels), default=None
+    )
+    others = [axis for axis in swept if axis is not across]
+    names = [
+        " ".join(f"{axis.label}={units.as_text(axis.values[cell])}" for axis in others)
+        for cell in range(len(folder.values))
+    ]
+    groups = list(dict.fromkeys(names))
+    if across is None or len(groups) > _MOST_LINES:
+        raise InputError(
+            f"A line chart needs a numeric sweep and at most {_MOST_LINES} lines. Try bars or heatmap."
+        )
+    mean, low, high, note = _means(folder, metric)
+    title, x = _title(folder, metric), np.array(across.values)
+    axes = canvas.new_axes(
+        title, across.label, quantity(folder, metric), note="Bands are 95% intervals." + note
+    )
+    handles = []
+    for number, group in enumerate(groups):
+        cells = sorted(
+            (cell for cell, name in enumerate(names) if name == group), key=x.__getitem__
+        )
+        look = canvas.style(number)
+        handles += axes.plot(x[cells], mean[cells], markersize=4 * (len(cells) <= 60), **look)
+        axes.fill_between(
+            x[cells], low[cells], high[cells], color=look["color"], alpha=0.25, linewidth=0
+        )
+    canvas.whole_ticks(axes.xaxis, x)
+    if others:
+        canvas.legend(axes, handles, groups)
+    return axes.figure
+
+
+def _label_levels(axis: Any, levels: Sequence[Any]) -> None:
+    places = range(0, len(levels), -(-len(levels) // _MOST_TICKS))
+    axis.set_ticks(places, [literal(units.as_text(levels[place]), 20) for place in places])
+
+
+def heatmap(folder: Folder, metric: str) -> Any:
+    swept = _axes_of(folder)
+    if len(swept) != 2 or len(swept[0].levels) * len(swept[1].levels) > 10**6:
+        raise InputError("A heat map needs a sweep over exactly two parameters. Try bars or line.")
+    (down, across), (mean, low, high, note) = swept, _means(folder, metric)
+    grid = np.full((len(down.levels), len(across.levels)), np.nan)
+    places = [{level: place for place, level in enumerate(axis.levels)} for axis in swept]
+    grid[[places[0][v] for v in down.values], [places[1][v] for v in across.values]] = mean
+    widest = float(np.nan_to_num([high - mean, mean - low]).max())
+    note = f"Every 95% interval is within ± {widest:.2g}." * (widest > 0) + note
+    axes = canvas.new_axes(_title(folder, metric), across.label, down.label, note=note, height=5.4)
+    origin = "lower" if down.is_numeric else "upper"
+    image = axes.imshow(
+        grid, canvas.COLOUR_MAP, aspect="auto", origin=origin, interpolation="nearest"
+    )
+    axes.figure.colorbar(image, label=literal(quantity(folder, metric)))
+    axes.grid(visible=False)
+    _label_levels(axes.xaxis, across.levels)
+    _label_levels(axes.yaxis, down.levels)
+    if not across.is_numeric:
+        axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="right")
+    if grid.size <= _MOST_LABELLED and grid.shape[1] <= _MOST_TICKS:
+        digits = ".2f" if 0.1 < np.nan_to_num(np.abs(grid)).max() < 10 else ".4g"
+        for row, column in np.argwhere(np.isfinite(grid)):
+            colour = "white" if image.norm(value := grid[row, column]) < 0.55 else "black"
+            axes.text(
+                column, row, f"{value:{digits}}", ha="center", va="center", color=colour, size=8
+            )
+    return axes.figure
+
+
+def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> Any:
+    """Each cell as a point. A line joins those that no other cell beats on both metrics."""
+    if len(goals) != 2 or not set(goals) <= {"max", "min"}:
+        raise InputError("Say which way each of the two metrics is better, as in max,min.")
+    (y, y_low, y_high, note), (x, x_low, x_high, _) = _means(folder, metric), _means(folder, versus)
+    title = f"{folder.manifest.experiment}: {metric} against {versus}"
+    note = "One point for each cell, with 95% intervals." + note
+    axes = canvas.new_axes(
+        title, quantity(folder, versus), quantity(folder, metric), note=note, height=4.8
+    )
+    errors = np.nan_to_num([[y - y_low, y_high - y], [x - x_low, x_high - x]]).clip(0)
+    cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
+    up, right = (1 if goal == "max" else -1 for goal in goals)
+    front: list[int] = []
+    for cell in np.lexsort((-up * y, -right * x)):
+        if np.isfinite([x[cell], y[cell]]).all() and (
+            not front or up * y[cell] > up * y[front[-1]]
+        ):
+            front.append(cell)
+    edge = axes.plot(x[front], y[front], markersize=4, **canvas.style(1), zorder=3)
+    names, placed = columns.cell_names(folder.values), []
+    spots = (
+        np.column_stack([(v - np.nanmin(v)) / (np.ptp(v[np.isfinite(v)]) or 1) for v in (x, y)])
+        if front
+        else []
+    )
+    for cell in front:  # name those that have room
+        if all(abs(spots[cell][1] - spots[other][1]) > 0.12 for other in placed):
+            side = 1 if spots[cell][0] < 0.5 else -1
+            box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+            axes.annotate(
+                literal(names[cell], 44),
+                (x[cell], y[cell]),
+                (7 * side, -3),
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                va="top",
+                size=8,
+                bbox=box,
+            )
+            placed.append(cell)
+    best = f"best trade-offs ({goals[0]} {metric}, {goals[1]} {versus})"
+    canvas.legend(axes, [cloud, *edge], ["cells", best])
+    return axes.figure

@@ -1,0 +1,149 @@
+"""Charts of the trials within cells: distributions and convergence."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from playout import units
+from playout.results import columns, distributions, intervals
+from playout.results.charts import canvas
+from playout.results.charts.means import quantity
+from playout.results.folder import Folder
+from playout.results.tally import Histogram
+
+MOST_CELLS = 6
+_BINS = 90
+_RARE_TAIL = 1e-4
+
+
+def _note(folder: Folder, metric: str, cells: Sequence[int]) -> str:
+    note = f" Showing {len(cells)} of {len(folder.values):,} cells." * (
+        1 < len(cells) < len(folder.values)
+    )
+    odd = sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells)
+    return note + f" Not shown: nan or infinity in {units.counted(odd, 'trial')}." * (odd > 0)
+
+
+def _trimmed(histogram: Histogram) -> Histogram:
+    """Without the far tails, which would squeeze all else into a corner."""
+    shares = histogram.counts.cumsum() / histogram.counts.sum()
+    first, last = shares.searchsorted([_RARE_TAIL, 1 - _RARE_TAIL])
+    return Histogram(
+        histogram.exponent, histogram.bins[first : last + 1], histogram.counts[first : last + 1]
+    )
+
+
+def distribution(
+    folder: Folder, metric: str, cells: Sequence[int], exact: Mapping[int, tuple[Any, Any]]
+) -> Any:
+    """`exact` holds values and their probabilities for the cells that have them."""
+    found = distributions.histograms(folder, metric)
+    shown = {cell: _trimmed(found[cell]) for cell in cells if cell in found}
+    whole = folder.manifest.metrics[metric] != "float"
+    ends = [end * 2.0**h.exponent for h in shown.values() for end in (h.bins[0], h.bins[-1] + 1)]
+    exponent = max((h.exponent for h in shown.values()), default=0)
+    while np.ptp(ends or [0]) / 2.0**exponent > _BINS or (
+        not whole and not np.ptp(ends or [1]) > 2.0**-40 and exponent < -4
+    ):
+        exponent += 1
+    width = 2.0**exponent
+    label = "share of trials" + ("" if whole and width == 1 else f" in each bin of {width:g}")
+    title = f"{folder.manifest.experiment}: distribution of {metric}"
+    axes = canvas.new_axes(title, metric, label, note=_note(folder, metric, cells).strip())
+    names, handles = [], []
+    for number, (cell, trimmed) in enumerate(shown.items()):
+        shift, colour = min(exponent - trimmed.exponent, 63), canvas.COLOURS[number]
+        first, last = trimmed.bins[[0, -1]] >> shift
+        bins = found[cell].bins >> shift
+        inside = (first <= bins) & (bins <= last)
+        shares = (
+            np.bincount(bins[inside] - first, found[cell].counts[inside])
+            / folder.ledger.tallies[cell].trials
+        )
+        edges = np.arange(first, last + 2) * width - whole / 2
+        axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
+        handles.append(axes.stairs(shares, edges, color=colour, linewidth=1.4))
+        names.append(
+            columns.cell_names(folder.values)[cell] if len(folder.values) > 1 else "simulated"
+        )
+        if cell in exact:
+            chances = np.histogram(exact[cell][0], edges, weights=exact[cell][1])[0]
+            middles = edges[:-1] + width / 2
+            axes.plot(
+                middles[chances > 0],
+                chances[chances > 0],
+                "o",
+                color=colour,
+                markeredgecolor="black",
+                markeredgewidth=0.5,
+                markersize=3.5,
+            )
+    if whole:
+        canvas.whole_ticks(axes.xaxis, [0])
+    if exact:
+        handles.append(Line2D([], [], marker="o", color="black", linestyle="", markersize=3.5))
+        names.append("exact")
+    if len(names) > 1:
+        canvas.legend(axes, handles, names)
+    return axes.figure
+
+
+def _running_sums(folder: Folder, metric: str, marks: Mapping[int, Any]) -> dict[int, Any]:
+    """By cell: sums of values, and of squares of values or pair means, up to each mark.
+
+    Values are taken from the cell's mean first, so that nothing cancels.
+    """
+    sums = {cell: np.zeros((2, len(counts))) for cell, counts in marks.items()}
+    for span, (values,) in folder.blocks(metric):
+        if span.cell in marks:
+            centred = values - folder.estimate(span.cell, metric).mean
+            if folder.manifest.cells[span.cell].paired:
+                centred = np.repeat((centred[::2] + centred[1::2]) / 2, 2)
+            reached = marks[span.cell] > span.first
+            places = np.minimum(marks[span.cell][reached], span.stop) - span.first - 1
+            sums[span.cell][:, reached] += (
+                centred.cumsum()[places],
+                np.square(centred).cumsum()[places],
+            )
+    return sums
+
+
+def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
+    folder.need_rows("A convergence chart")
+    marks = {
+        cell: 2
+        * np.unique(np.geomspace(min(10, trials // 2), trials // 2, 200).round().astype(np.int64))
+        for cell in cells
+        if (trials := folder.ledger.tallies[cell].trials) >= 4
+        and not any(folder.sums(cell, metric).nonfinite)
+    }
+    title = f"{folder.manifest.experiment}: how {quantity(folder, metric)} settles"
+    has_exact = any(metric in folder.manifest.cells[cell].exact for cell in marks)
+    note = (
+        "Bands are 95% intervals."
+        + " Dashes mark exact values." * has_exact
+        + _note(folder, metric, cells)
+    )
+    axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
+    axes.set_xscale("log")
+    handles = []
+    for number, (cell, (total, squares)) in enumerate(_running_sums(folder, metric, marks).items()):
+        record, counts, colour = folder.manifest.cells[cell], marks[cell], canvas.COLOURS[number]
+        mean = folder.estimate(cell, metric).mean + total / counts
+        freedom = counts // (1 + record.paired) - 1
+        se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)
+        half = se * [intervals.t_quantile(int(each)) for each in freedom]
+        low, high = mean - half, mean + half
+        if folder.manifest.metrics[metric] == "bool" and not record.paired:
+            low, high = np.transpose(
+                [intervals.wilson(*each) for each in zip(mean.clip(0, 1), counts, strict=True)]
+            )
+        handles += axes.plot(counts, mean, color=colour)
+        axes.fill_between(counts, low, high, color=colour, alpha=0.2, linewidth=0)
+        if metric in record.exact:
+            axes.axhline(record.exact[metric], color=colour, linestyle="--", linewidth=0.9)
+    if handles and len(folder.values) > 1:
+        canvas.legend(axes, handles, [columns.cell_names(folder.values)[cell] for cell in marks])
+    return axes.figure

@@ -1,0 +1,263 @@
+"""Cells against each other, trial by trial."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playout import units
+from playout.errors import InputError
+from playout.results import columns, intervals, numerals
+from playout.results.conditions import Condition
+from playout.results.folder import Folder
+from playout.results.intervals import Estimate
+from playout.results.manifest import Span
+
+_RISK = 1 - intervals.LEVEL
+_NAMED = 5  # cells in a sentence
+_SCHEMA = {
+    "metric": pl.String,
+    **dict.fromkeys(("difference", "se", "low", "high", "mean"), pl.Float64),
+    "trials": pl.Int64,
+    "verdict": pl.String,
+    "ci_method": pl.String,
+    "caveat": pl.String,
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    table: pl.DataFrame
+    conclusion: str
+    method: str
+    swept: Sequence[str]  # the parameters that tell the cells apart
+
+    def __repr__(self) -> str:
+        return f"{self.table}\n{self.conclusion}\n{self.method}"
+
+
+@dataclass
+class _Differences:
+    """Running moments, merged by the update of Chan, Golub and LeVeque."""
+
+    count: int = 0
+    mean: float = 0.0
+    scatter: float = 0.0
+    least: float = math.inf
+    greatest: float = -math.inf
+
+    def add(self, values: Any) -> None:
+        mean, count = float(values.mean()), self.count + len(values)
+        centred, shift = values - mean, mean - self.mean
+        self.scatter += float(np.square(centred, out=centred).sum())
+        self.scatter += shift * shift * self.count * len(values) / count
+        self.count, self.mean = count, self.mean + shift * len(values) / count
+        self.least = min(self.least, float(values.min()))
+        self.greatest = max(self.greatest, float(values.max()))
+
+    def estimate(self, whole: bool, level: float) -> Estimate:
+        if not self.count:
+            return Estimate(caveat=intervals.NO_TRIALS)
+        varies = self.least < self.greatest
+        spread = math.sqrt(self.scatter / (self.count - 1)) if varies else 0.0
+        reach = max(self.greatest - self.mean, self.mean - self.least)
+        result = intervals.student(self.mean, spread, self.count, reach, whole=whole, level=level)
+        return result._replace(method="paired t") if varies else result
+
+
+def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]:
+    """How many trials two cells share, and whether those come in pairs of games."""
+    common = min(folder.ledger.tallies[each].trials for each in (cell, baseline))
+    in_pairs = any(folder.manifest.cells[each].paired for each in (cell, baseline))
+    return common - common % 2 * in_pairs, in_pairs
+
+
+def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+    folder.need_rows("A paired comparison")
+    sums = [_Differences() for _ in folder.manifest.cells]
+    carried: dict[int, Any] = {}  # the first game of a pair whose second is in the next part
+    held, base = Span(baseline, 0, 0), np.empty(0)
+    for span, (values,) in folder.blocks(metric):
+        common, in_pairs = _common_trials(folder, span.cell, baseline)
+        stop = min(span.stop, common)
+        if span.cell == baseline or stop <= span.first:
+            continue
+        if span.first < held.first or stop > held.stop:
+            held = Span(baseline, span.first, stop)
+            base = folder.read(held, metric)
+        with np.errstate(all="ignore"):
+            gaps = values[: stop - span.first] - base[span.first - held.first : stop - held.first]
+            if in_pairs:
+                gaps = np.concatenate([carried.pop(span.cell, []), gaps])
+                carried[span.cell] = gaps[len(gaps) // 2 * 2 :].copy()
+                gaps = (gaps[:-1:2] + gaps[1::2]) / 2
+            if len(gaps):
+                sums[span.cell].add(gaps)
+    return [each.estimate(folder.manifest.metrics[metric] != "float", level) for each in sums]
+
+
+def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Estimate:
+    """The sum of two standard errors bounds that of their difference, whatever the correlation."""
+    own, base = folder.estimate(cell, metric), folder.estimate(baseline, metric)
+    caveat = own.caveat or base.caveat
+    if own.mean is None or base.mean is None:
+        return Estimate(caveat=caveat)
+    difference, se = own.mean - base.mean, (own.se or 0) + (base.se or 0)
+    common, in_pairs = _common_trials(folder, cell, baseline)
+    if not se or (freedom := common // (1 + in_pairs) - 1) < 1:
+        return Estimate(difference, caveat=caveat)
+    half = intervals.t_quantile(freedom, level) * se
+    return Estimate(
+        difference, se, difference - half, difference + half, "sum of standard errors", caveat
+    )
+
+
+def _against(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+    cells = range(len(folder.manifest.cells))
+    if folder.manifest.summary_only:
+        results = [_unpaired(folder, cell, metric, baseline, level) for cell in cells]
+    else:
+        results = _paired(folder, metric, baseline, level)
+    for cell in cells:
+        if any(any(folder.sums(each, metric).nonfinite) for each in (cell, baseline)):
+            results[cell] = Estimate(math.nan, caveat=intervals.NOT_FINITE)
+    results[baseline] = Estimate(0.0)
+    return results
+
+
+def _direction(estimate: Estimate) -> int:
+    if estimate.low is None or estimate.high is None:
+        return 0
+    return (estimate.low > 0) - (estimate.high < 0)
+
+
+def _table(
+    folder: Folder,
+    metric: str,
+    baseline: int,
+    results: Sequence[Estimate],
+    verdicts: dict[int, str],
+) -> pl.DataFrame:
+    def row(cell: int) -> tuple[Any, ...]:
+        trials, mean = _common_trials(folder, cell, baseline)[0], folder.estimate(cell, metric).mean
+        return cell, metric, *results[cell][:4], mean, trials, verdicts[cell], *results[cell][4:]
+
+    return columns.with_parameters(folder.values, map(row, verdicts), _SCHEMA)
+
+
+def _method(folder: Folder, interval: str) -> str:
+    if folder.manifest.summary_only:
+        return f"No rows were kept, so each interval uses the sum of the two standard errors. {interval}"
+    return f"Cells are paired on their common trials, with Student's t. {interval}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return "; ".join(names[:_NAMED]) + more
+
+
+def _comparisons(folder: Folder) -> int:
+    if len(folder.manifest.cells) < 2:
+        raise InputError(f"{folder.path} has one cell. Sweep a parameter to have some to compare.")
+    return len(folder.manifest.cells) - 1
+
+
+def _warnings(results: Sequence[Estimate]) -> str:
+    caveats = [result.caveat for result in results if result.caveat]
+    if not caveats:
+        return ""
+    return f" Treat {len(caveats)} of the comparisons with care: {'; '.join(sorted(set(caveats)))}."
+
+
+def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
+    metric, base, count = folder.metric(metric), folder.cell_number(baseline), _comparisons(folder)
+    results = _against(folder, metric, base, 1 - _RISK / count)
+    words = {1: "higher", -1: "lower", 0: "not told apart"}
+    verdicts = {cell: words[_direction(r)] for cell, r in enumerate(results) if cell != base}
+    names = columns.cell_names(folder.values)
+    findings = []
+    for word in words.values():
+        cells = [cell for cell, verdict in verdicts.items() if verdict == word]
+        if cells:
+            described = [
+                f"{names[c]} ({numerals.estimate_text(results[c], sign=True)})" for c in cells
+            ]
+            findings.append(f"{word} for {_listed(described)}")
+    conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
+    together = (
+        f"The intervals of {units.counted(count, 'comparison')} hold together at 95% (Bonferroni)."
+    )
+    table = _table(folder, metric, base, results, verdicts)
+    return Comparison(
+        table,
+        conclusion + _warnings(results),
+        _method(folder, together),
+        columns.varying(folder.values),
+    )
+
+
+def _standing(
+    folder: Folder, cell: int, conditions: Sequence[Condition]
+) -> tuple[bool, bool, bool]:
+    """Whether a cell surely, apparently and possibly meets the conditions."""
+    checks = [(True, True, True)]
+    for condition in conditions:
+        mean, _, low, high, *_ = folder.estimate(cell, condition.metric)
+        met = [v is not None and condition.holds(v) for v in (mean, low or mean, high or mean)]
+        checks.append((all(met), met[0], any(met)))
+    surely, apparently, possibly = map(all, zip(*checks, strict=True))
+    return surely, apparently, possibly
+
+
+def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) -> Comparison:
+    """Keep each cell that the leader does not beat in a one-sided test.
+
+    The true best is lost only if one of the others beats it by chance, so testing each at
+    5% / (cells - 1) keeps it at least 95% of the time.
+    """
+    metric, count = folder.metric(metric), _comparisons(folder)
+    if goal not in ("max", "min"):
+        raise InputError(f"The best is the max or the min, not {goal!r}.")
+    sign, conditions = 1 if goal == "max" else -1, [Condition.parse(text, folder) for text in where]
+    means = {cell: folder.estimate(cell, metric).mean for cell in range(count + 1)}
+    merit = {
+        c: sign * mean for c, mean in means.items() if mean is not None and math.isfinite(mean)
+    }
+    standing = {cell: _standing(folder, cell, conditions) for cell in means}
+    ranked = sorted(means, key=lambda cell: -merit.get(cell, -math.inf))
+    given = f" with {' and '.join(map(str, conditions))}" if conditions else ""
+    allowed = [cell for cell in ranked if cell in merit and standing[cell][1]]
+    if not allowed:
+        raise InputError(
+            f"No cell has a finite {metric}{given}. Widen the sweep or ease the limit."
+        )
+    leader = allowed[0]
+    yardstick = next((cell for cell in allowed if standing[cell][0]), leader)
+    results = _against(folder, metric, yardstick, 1 - 2 * _RISK / count)
+
+    verdicts = {}
+    for cell in ranked:
+        beaten = sign * _direction(results[cell]) < 0
+        verdict = "worse" if beaten else "not told apart" if cell in merit else "no estimate"
+        verdicts[cell] = "best" if cell == leader else verdict if standing[cell][2] else "ruled out"
+    names = columns.cell_names(folder.values)
+    rivals = [names[cell] for cell, verdict in verdicts.items() if verdict == "not told apart"]
+    value = numerals.estimate_text(folder.estimate(leader, metric))
+    conclusion = (
+        f"The {'highest' if sign > 0 else 'lowest'} {metric}{given} is {value}, at {names[leader]}."
+    )
+    conclusion += "" if standing[leader][0] else " It meets the condition only within its error."
+    conclusion += (
+        f" It cannot be told from {_listed(rivals)}." if rivals else " No other cell is as good."
+    )
+    kept = f"Differences are from {names[yardstick]}. One-sided tests keep the true best 95% of the time."
+    table = _table(folder, metric, yardstick, results, verdicts)
+    return Comparison(
+        table,
+        conclusion + _warnings(results),
+        _method(folder, kept),
+        columns.varying(folder.values),
+    )

@@ -1,0 +1,275 @@
+"""A run's summary as a document, laid out to suit the size of its sweep."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from playout import units
+from playout.errors import InputError
+from playout.results import columns, document, intervals, matches, numerals, ratings
+from playout.results.compare import Comparison
+from playout.results.document import Document, Grid
+from playout.results.folder import Folder
+from playout.results.manifest import TRIALS
+
+_LONG_FORM_ROWS = 30
+_WIDEST_GRID = 14
+_STOPS = {
+    None: "It is still running, or was killed.",
+    "time-limit": "It stopped at its time limit.",
+    "interrupted": "It was interrupted.",
+    "error": "It stopped on an error.",
+}
+
+
+def _labels(folder: Folder) -> tuple[list[str], list[list[str]]]:
+    """The columns that tell cells apart, with the trials if those differ."""
+    values, counts = folder.values, [tally.trials for tally in folder.ledger.tallies]
+    names = columns.varying(values)
+    rows = [[units.as_text(cell[name]) for name in names] for cell in values]
+    if len(set(counts)) == 1:
+        return names, rows
+    return [*names, "trials"], [[*row, f"{n:,}"] for row, n in zip(rows, counts, strict=True)]
+
+
+def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
+    names, labels = _labels(folder)
+    has_exact = any(cell.exact for cell in folder.manifest.cells)
+    rows = []
+    for metric in metrics:
+        for cell, record in enumerate(folder.manifest.cells):
+            sums, trials = folder.sums(cell, metric), folder.ledger.tallies[cell].trials
+            mean, se, low, high, _, caveat = folder.estimate(cell, metric)
+            decimals = numerals.decimals_for(low, high)
+            spread = (
+                None
+                if se is None
+                else float(f"{intervals.deviation(sums.total, sums.squares, trials):.3g}")
+            )
+            rows.append(
+                [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
+                + [numerals.interval_text(low, high) + ("*" if caveat else " ")]
+                + [numerals.number(record.exact.get(metric), decimals)] * has_exact
+                + [numerals.number(each) for each in (spread, sums.least, sums.greatest)]
+            )
+    header = [
+        "metric",
+        *names,
+        "mean",
+        "95% interval ",
+        *["exact"] * has_exact,
+        "std",
+        "min",
+        "max",
+    ]
+    return document.shortened(Grid(header, rows, 1 + len(names)))
+
+
+def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
+    names, labels = _labels(folder)
+    has_exact = any(cell.exact for cell in folder.manifest.cells)
+    rows = []
+    for cell, record in enumerate(folder.manifest.cells):
+        estimates = [folder.estimate(cell, metric) for metric in metrics]
+        texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
+        exact = numerals.number(
+            record.exact.get(metrics[0]), numerals.decimals_for(*estimates[0][2:4])
+        )
+        rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
+    header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
+    return document.shortened(Grid(header, rows, len(names)))
+
+
+def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
+    """The two swept parameters with their values, the longer first, if they make a small grid."""
+    axes = [(n, list(dict.fromkeys(cell[n] for cell in values))) for n in columns.varying(values)]
+    if len(axes) != 2:
+        return None
+    axes = axes[::-1] if len(axes[1][1]) > _WIDEST_GRID else axes
+    return axes if len(axes[1][1]) <= _WIDEST_GRID and len(axes[0][1]) <= 50 else None
+
+
+def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -> Grid:
+    (down, downs), (across, acrosses) = axes
+    found = {(v[down], v[across]): folder.estimate(c, metric) for c, v in enumerate(folder.values)}
+    halves = [
+        max(e.high - e.mean, e.mean - e.low)
+        for e in found.values()
+        if e.low is not None and e.high is not None and e.mean is not None
+    ]
+    widest = max(halves, default=0.0)
+    decimals = numerals.decimals_for(-widest, widest)
+    shown = None if decimals is None else max(decimals - 2 + (decimals < 4), 0)
+
+    def text(key: tuple[Any, Any]) -> str:
+        if key not in found:
+            return ""
+        return numerals.number(found[key].mean, shown) + ("*" if found[key].caveat else " ")
+
+    rows = [[units.as_text(d), *(text((d, a)) for a in acrosses)] for d in downs]
+    header = ["", *(f"{units.as_text(a)} " for a in acrosses)]
+    within = (
+        f"; every 95% interval is within ± {numerals.number(widest, decimals)}" if halves else ""
+    )
+    return Grid(header, rows, 1, f"{metric} ({down} down, {across} across{within})")
+
+
+def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
+    cells = len(folder.manifest.cells)
+    if len(metrics) == 1 or cells == 1 or cells * len(metrics) <= _LONG_FORM_ROWS:
+        return _long_form(folder, metrics)
+    if cells > _LONG_FORM_ROWS and (axes := grid_axes(folder.values)):
+        grids: Document = [_grid_form(folder, metric, axes) for metric in metrics]
+        return [
+            *grids,
+            f"Each cell's own interval: playout summary {folder.path} --metric {metrics[0]}",
+        ]
+    return _wide_form(folder, metrics)
+
+
+def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
+    cells = range(len(folder.manifest.cells))
+    estimates = [folder.estimate(cell, metric) for cell in cells for metric in metrics]
+    methods = "; ".join(sorted({e.method for e in estimates if e.method})) or "none yet"
+    notes = [f"95% intervals: {methods}."]
+    if caveats := sorted({e.caveat for e in estimates if e.caveat}):
+        notes.append(f"* Too thin a sample to trust the interval: {'; '.join(caveats)}.")
+    for metric in metrics:
+        if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells):
+            notes.append(f"{metric} is nan or infinite in {units.counted(odd, 'trial')}.")
+    return "\n".join(notes)
+
+
+def _elo_text(row: dict[str, Any]) -> list[str]:
+    ends = [None if row[end] is None else round(row[end], 1) for end in ("elo_low", "elo_high")]
+    elo = "-" if row["elo"] is None else f"{row['elo']:+.1f}"
+    return [elo, numerals.interval_text(*ends) + ("*" if row["caveat"] else " ")]
+
+
+def of_match(folder: Folder) -> Document:
+    names, labels = _labels(folder)
+    table = list(matches.match_table(folder).iter_rows(named=True))
+    rows = []
+    for row in table:
+        seats = ("", "_first", "_second")
+        scores = [
+            "-".join(str(row[k + seat]) for k in ("wins", "draws", "losses")) for seat in seats
+        ]
+        test = [f"{row['llr']:+.2f}", row["decision"]] if row["decision"] else ["", ""]
+        rows.append([*labels[row["cell"]], *scores, *_elo_text(row), *test])
+    header = [*names, "won-drawn-lost", "as first", "as second", "Elo", "95% interval "]
+    notes = [f"* Elo: {each}." for each in sorted({row["caveat"] for row in table} - {None})]
+    if sprt := folder.manifest.stop_rule.get("sprt"):
+        header += ["LLR", "SPRT"]
+        notes.append(
+            f"SPRT with 5% errors: H0 accepts Elo {sprt[0]:g} and H1 accepts Elo {sprt[1]:g}, "
+            f"once the log-likelihood ratio passes ± {matches.SPRT_BOUND:.2f}."
+        )
+    grid = Grid(header, [row[: len(header)] for row in rows], len(names), "The player's results")
+    parts = [*document.shortened(grid), *(["\n".join(notes)] if notes else [])]
+    return parts + (of_ratings(folder) if ratings.is_tournament(folder) else [])
+
+
+def of_ratings(folder: Folder) -> Document:
+    cross = ratings.cross_table(folder)
+    rows = [[bot, *(numerals.number(s, 3) for s in scores)] for bot, *scores in cross.iter_rows()]
+    parts: Document = [
+        Grid(["", *cross.columns[1:]], rows, 1, "Score of each bot (down) against each other")
+    ]
+    try:
+        parts += document.of_frame(ratings.ratings_table(folder))
+    except InputError as reason:
+        return [*parts, f"No ratings. {reason}"]
+    return [
+        *parts,
+        "Bradley-Terry Elo with mean 0. Intervals: bootstrap of pair numbers over all cells.",
+    ]
+
+
+def duplicate_warning(folder: Folder) -> str | None:
+    counts = [(t.distinct_games() or t.trials, t.trials) for t in folder.ledger.tallies]
+    repeating = [cell for cell, (distinct, games) in enumerate(counts) if 2 * distinct < games]
+    if not repeating:
+        return None
+    (distinct, games), first = counts[repeating[0]], columns.cell_names(folder.values)[repeating[0]]
+    return (
+        f"Most games are duplicates in {units.counted(len(repeating), 'cell')}: {first} has about "
+        f"{distinct:,} distinct games in {games:,}. Vary them with opening=8, or a larger opening."
+    )
+
+
+def stop_note(folder: Folder) -> str | None:
+    """Why the run stopped, unless it simply played all its trials."""
+    cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
+    if folder.is_partial:
+        wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
+        why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")
+        return f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
+    if not rule:
+        return None
+    stopped = len(folder.ledger.verdicts)
+    why = (
+        f"precision {units.assignments(rule['precision'])}"
+        if "precision" in rule
+        else "an SPRT decision"
+    )
+    capped = f"; {cells - stopped:,} reached the cap of -n first" if stopped < cells else ""
+    return f"Stopped on {why} in {stopped:,} of {units.counted(cells, 'cell')}{capped}."
+
+
+def footer(folder: Folder) -> str:
+    timings = folder.manifest.timings
+    played, seconds = (sum(timing[key] for timing in timings) for key in ("trials", "seconds"))
+    speed = (
+        f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
+        if played and seconds
+        else ""
+    )
+    rows = f"Rows: {folder.path / TRIALS}"
+    kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
+    return (
+        f"Seed {folder.manifest.seed}. {units.counted(folder.trials_done, 'trial')}{speed}.\n{kept}"
+    )
+
+
+def introduction(folder: Folder) -> str:
+    cells, counts = len(folder.values), {tally.trials for tally in folder.ledger.tallies}
+    size = f"{units.counted(cells, 'cell')}"
+    size += f" of {units.counted(min(counts), 'trial')}" if len(counts) == 1 else ""
+    lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder.values)]
+    return "\n".join(filter(None, [*lines, folder.manifest.remark]))
+
+
+def results(folder: Folder, metric: str | None = None) -> Document:
+    metrics = [folder.metric(metric)] if metric else list(folder.manifest.metrics)
+    parts: Document = [*_estimates(folder, metrics), _interval_notes(folder, metrics)]
+    if folder.manifest.match and not metric:
+        parts += of_match(folder)
+    return [*parts, *filter(None, [duplicate_warning(folder), stop_note(folder)])]
+
+
+def of_run(folder: Folder, metric: str | None = None) -> Document:
+    return [introduction(folder), *results(folder, metric), footer(folder)]
+
+
+def of_comparison(comparison: Comparison, parameters: int) -> Document:
+    table = document.of_frame(
+        comparison.table, parameters, hide=("metric", "se", "ci_method"), named=comparison.swept
+    )
+    return [*table, comparison.conclusion, comparison.method]
+
+
+def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> Document:
+    """Exact answers under the rules that they share. Several cells' means take a row each."""
+    shared = {n: table[n][0] for n in table.columns[:parameters] if table[n].n_unique() == 1}
+    hidden: tuple[str, ...] = ()
+    if "probability" in table.columns:
+        table, hidden = (
+            table.rename({"value": table["metric"][0]}, strict=False),
+            ("metric", "omitted"),
+        )
+    elif "metric" in table.columns and table["cell"].n_unique() > 1:
+        table = table.pivot("metric", values="mean", maintain_order=True)
+    heading = "\n".join(filter(None, [title, units.assignments(shared), remark]))
+    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True)]

@@ -1,0 +1,130 @@
+"""A run, as Python users meet it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from playout.results import columns, compare, distributions, manifest, matches, ratings
+from playout.results.compare import Comparison
+from playout.results.folder import Folder, layout_of
+from playout.results.summary import cells_table, summary_table
+
+_WORTH_SORTING = 20_000_000
+
+
+class Run:
+    """The results in a run folder, as they stood when it was opened."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def seed(self) -> int:
+        return self._folder.manifest.seed
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the run is still going, or was stopped before its end."""
+        return self._folder.is_partial
+
+    @property
+    def stop_reason(self) -> str | None:
+        """trials, precision, sprt, time-limit, interrupted or error. None while it runs."""
+        return self._folder.manifest.stop_reason
+
+    def cells(self) -> pl.DataFrame:
+        """One row for each cell, with every parameter."""
+        return cells_table(self._folder)
+
+    def summary(self) -> pl.DataFrame:
+        """One row for each cell and metric: the mean, its 95% interval and more. Reads no rows."""
+        self._folder.check_parts(read=False)
+        return summary_table(self._folder)
+
+    def trials(self) -> pl.LazyFrame:
+        """One row for each trial, with every parameter. Checks the checksums first.
+
+        Up to 20 million rows come sorted by cell and trial. More come as they were written.
+        """
+        folder = self._folder
+        folder.need_rows("trials()")
+        rows = folder.scan(*range(len(folder.ledger.parts)))
+        spans = [span for part in folder.ledger.parts for span in part.spans]
+        if spans != sorted(spans) and folder.trials_done <= _WORTH_SORTING:
+            rows = rows.sort("cell", "trial")
+        stored, metrics = layout_of(folder.manifest).parameters, folder.manifest.metrics
+        others = {n: v for n, v in folder.values[0].items() if n not in folder.manifest.columns}
+        headings = columns.labels(others, ["cell", "trial", *stored, *metrics])
+        constants = []
+        for name, value in others.items():  # what is not in the rows is the same in every cell
+            kind = columns.kind_of([value])
+            constant = pl.lit(columns.stored(value, kind), columns.DTYPES[kind])
+            constants.append(constant.alias(headings[name]))
+        return rows.select("cell", "trial", *stored, *constants, *metrics)
+
+    def compare(self, metric: str | None = None, *, baseline: Any = 0) -> Comparison:
+        """Each cell less the baseline, which is a cell's number or a dict of its parameters."""
+        return compare.compare(self._folder, metric, baseline)
+
+    def best(
+        self, metric: str | None = None, *, goal: str = "max", where: str | Sequence[str] = ()
+    ) -> Comparison:
+        """The best cell and those that cannot be told from it, as in `where="satisfied>=0.9"`."""
+        return compare.best(
+            self._folder, metric, goal, [where] if isinstance(where, str) else where
+        )
+
+    def quantiles(
+        self, metric: str | None = None, quantiles: Sequence[float] = distributions.QUANTILES
+    ) -> pl.DataFrame:
+        """For each cell and share, the least value that this share of the trials did not exceed."""
+        return distributions.quantile_table(self._folder, metric, quantiles)
+
+    def histogram(self, metric: str | None = None, *, bins: int = 64) -> pl.DataFrame:
+        """For each cell, at most `bins` bins. Those of a whole number are one wide if they can be."""
+        return distributions.histogram_table(self._folder, metric, bins)
+
+    def chance(self, condition: str) -> pl.DataFrame:
+        """For each cell, the chance of a condition such as `"turns<=5"`."""
+        return distributions.chance_table(self._folder, condition)
+
+    def match(self) -> pl.DataFrame:
+        """For each cell of a match: wins, draws and losses, by seat too, and Elo."""
+        return matches.match_table(self._folder)
+
+    def cross_table(self) -> pl.DataFrame:
+        """Each bot's score against each other bot."""
+        return ratings.cross_table(self._folder)
+
+    def ratings(self) -> pl.DataFrame:
+        """Elo ratings fitted to all cells, with mean zero."""
+        return ratings.ratings_table(self._folder)
+
+    def __repr__(self) -> str:
+        from playout.results import overview, text
+
+        return text.render(overview.of_run(self._folder))
+
+    def _repr_html_(self) -> str:
+        from playout.results import overview, page
+
+        return page.fragment(overview.of_run(self._folder))
+
+
+def open_folder(run: Run | str | os.PathLike[str]) -> Folder:
+    if isinstance(run, Run):
+        return run._folder
+    path = Path(run).expanduser()
+    return Folder(path, *manifest.read(path))
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a run folder, finished or not. Nothing in it is imported or unpickled."""
+    return Run(open_folder(path))
