@@ -1,0 +1,75 @@
+"""The command line: parse, call the library, print.
+
+Each command imports what it needs when it runs, so that `--help` loads neither Numba nor Polars.
+"""
+
+import gc
+from typing import Annotated
+
+import typer
+
+import playout
+from playout.cli import analysis, bench, folders, games, play, running
+from playout.cli.guard import guarded, prepare_process
+
+
+def _group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"playout {playout.__version__}")
+        raise typer.Exit
+
+
+app = _group("Run millions of random trials on every core, and say what they mean.")
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+app.command("list")(guarded(running.list_experiments))
+for _command in (
+    running.run,
+    running.exact,
+    folders.summary,
+    analysis.compare,
+    analysis.distribution,
+    analysis.match,
+    analysis.plot,
+    analysis.report,
+    running.study,
+    folders.replay,
+    folders.verify,
+    play.play,
+    bench.bench,
+):
+    app.command()(guarded(_command))
+for _name, (_description, _tools) in games.GROUPS.items():
+    app.add_typer(_tool_group := _group(_description), name=_name)
+    for _tool in _tools:
+        _tool_group.command()(guarded(_tool))
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # importing Numba makes many objects, and no garbage
+    prepare_process()
+    try:
+        app(prog_name="playout")
+    finally:
+        gc.freeze()  # which spares the interpreter a last collection

@@ -1,0 +1,160 @@
+"""Commands that draw conclusions from a run: compare, distribution, match, plot and report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import playout
+from playout.cli import options
+from playout.cli.guard import notice
+from playout.cli.options import Format, argument, option
+from playout.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from playout.results.run import Run
+
+
+def _open(path: str) -> tuple["Run", int]:
+    """A run, and how many parameters lead its tables."""
+    run = playout.load(path)
+    if run.is_partial:
+        notice("This run is partial. The results cover the trials that it has so far.")
+    return run, run.cells().width - 1
+
+
+def compare(
+    run: options.RunArgument,
+    metric: options.MetricOption = None,
+    baseline: Annotated[
+        str | None,
+        option("CELL", 'A cell\'s number, or "name=value ...". [default: 0]', "--baseline"),
+    ] = None,
+    best: Annotated[
+        str | None,
+        option("max|min", "Name the best cell, and those that cannot be told from it.", "--best"),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'With --best, a limit such as "satisfied>=0.9".', "--where"),
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Compare each cell with a baseline, trial by trial, or find the best."""
+    from playout.results import overview
+
+    if (best and baseline) or (where and not best):
+        raise InputError("Give --baseline alone, or --best max|min with any --where.")
+    loaded, parameters = _open(run)
+    result = (
+        loaded.best(metric, goal=best, where=where or ())
+        if best
+        else loaded.compare(metric, baseline=baseline or 0)
+    )
+    options.show(result.table, style, lambda: overview.of_comparison(result, parameters))
+    if style != Format.table:
+        notice(f"{result.conclusion}\n{result.method}")
+
+
+def distribution(
+    run: options.RunArgument,
+    metric: options.MetricOption = None,
+    quantiles: Annotated[
+        str | None, option("Q,Q,...", "Shares from 0 to 1.", "--quantiles")
+    ] = None,
+    histogram: Annotated[bool, typer.Option("--histogram", help="Give a histogram.")] = False,
+    bins: Annotated[int, option("N", "The most bins in a histogram. [default: 64]", "--bins")] = 64,
+    chance: Annotated[
+        str | None, option("CONDITION", 'Give the chance of one such as "turns<=5".', "--chance")
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Give quantiles (the default), a histogram or a chance, with intervals."""
+    from playout.results import distributions, document
+
+    if sum(map(bool, (quantiles, histogram, chance))) > 1:
+        raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
+    loaded, parameters = _open(run)
+    method = "95% intervals: Wilson."
+    if chance:
+        table = loaded.chance(chance)
+    elif histogram:
+        table = loaded.histogram(metric, bins=bins)
+    else:
+        table = loaded.quantiles(
+            metric, quantiles.split(",") if quantiles else distributions.QUANTILES
+        )
+        method = "95% intervals: order statistics."
+    options.show(table, style, lambda: [*document.of_frame(table, parameters), method])
+
+
+def match(
+    run: options.RunArgument,
+    ratings: Annotated[
+        bool, typer.Option("--ratings", help="Give only the fitted ratings.")
+    ] = False,
+    cross_table: Annotated[
+        bool, typer.Option("--cross-table", help="Give only the cross-table.")
+    ] = False,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Give a match's wins, draws, losses and Elo; for a tournament, ratings too."""
+    from playout.results import document, overview
+    from playout.results.run import open_folder
+
+    loaded, _ = _open(run)
+    if ratings or cross_table:
+        table = loaded.ratings() if ratings else loaded.cross_table()
+        options.show(table, style, lambda: document.of_frame(table))
+    else:
+        options.show(loaded.match(), style, lambda: overview.of_match(open_folder(loaded)))
+
+
+def plot(
+    run: options.RunArgument,
+    metric: options.MetricOption = None,
+    kind: Annotated[
+        str | None,
+        option(
+            "KIND",
+            "bars, line or heatmap (chosen for you), distribution, convergence, tradeoff, trace or policy.",
+            "--kind",
+        ),
+    ] = None,
+    cell: options.CellOption = None,
+    versus: Annotated[
+        str | None, option("METRIC", "The other metric of a trade-off.", "--versus")
+    ] = None,
+    goals: Annotated[
+        str, option("GOAL,GOAL", "Which way those two are better. [default: max,max]", "--goals")
+    ] = "max,max",
+    trial: Annotated[str, option("K", "The trial of a trace. [default: 0]", "--trial")] = "0",
+    code: options.CodeOption = None,
+    out: Annotated[
+        str | None, option("FILE", "A .png, .svg or .pdf. [default: RUN/plot.png]", "--out")
+    ] = None,
+) -> None:
+    """Draw a chart of a run."""
+    target = out or str(Path(run, "plot.png"))
+    playout.plot(
+        run,
+        metric,
+        kind=kind,
+        cell=cell,
+        versus=versus,
+        goals=goals,
+        trial=trial,
+        code=code,
+        out=target,
+    )
+    print(printable(target))
+
+
+def report(
+    run: Annotated[str, argument("RUN_OR_STUDY_DIR", "A run folder, or a study's.")],
+    out: Annotated[
+        str | None, option("FILE", "[default: report.html in that folder]", "--out")
+    ] = None,
+) -> None:
+    """Write one self-contained HTML page with tables, charts and the method."""
+    print(printable(str(playout.report(run, out=out))))

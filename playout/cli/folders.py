@@ -1,0 +1,69 @@
+"""Commands that look into a run folder: summary, replay and verify."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import playout
+from playout.cli import options
+from playout.cli.guard import notice
+from playout.cli.options import Format, option
+from playout.errors import printable
+
+if TYPE_CHECKING:
+    from playout.results.run import Run
+
+
+def show_summary(run: "Run", metric: str | None, style: Format) -> None:
+    from playout.results import overview
+    from playout.results.run import open_folder
+
+    folder = open_folder(run)
+    if style == Format.table:
+        folder.check_parts(read=False)
+        options.show_document(overview.of_run(folder, metric))
+        return
+    table = run.summary()
+    options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
+    for text in filter(None, [overview.duplicate_warning(folder), overview.stop_note(folder)]):
+        notice(text)
+    notice(overview.footer(folder))
+
+
+def summary(
+    run: options.RunArgument,
+    metric: Annotated[
+        str | None, option("METRIC", "Only this one, with every interval.", "--metric")
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Print a run's means and 95% intervals, even while it is running."""
+    show_summary(playout.load(run), metric, style)
+
+
+def replay(
+    run: options.RunArgument,
+    trial: Annotated[str, option("K", "The trial, from 0.", "--trial")],
+    cell: options.CellOption = None,
+    code: options.CodeOption = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Play one trial again, step by step. Other formats give the steps as a table."""
+    import polars as pl
+
+    again = playout.replay(run, trial, cell=cell or 0, code=code)
+    table = pl.DataFrame([again.row]) if again.events.is_empty() else again.events
+    options.show(table, style, lambda: [again.text])
+
+
+def verify(
+    run: options.RunArgument,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Regenerate damaged or missing parts.")
+    ] = False,
+    code: options.CodeOption = None,
+) -> None:
+    """Check a run's checksums and trials, and recompute a sample of its rows."""
+    result = playout.verify(run, repair=repair, code=code)
+    print(printable(repr(result)))
+    raise typer.Exit(0 if result.ok else 1)

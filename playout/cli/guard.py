@@ -1,0 +1,60 @@
+"""Errors as one line and an exit code, and notices on stderr."""
+
+import atexit
+import errno
+import functools
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from playout.errors import InputError, PlayoutError, printable
+
+
+def notice(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+class _Notices(logging.Handler):
+    """Each notice once: several kernels may say that they are compiling."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._seen:
+            self._seen.add(text)
+            notice(text)
+
+
+def prepare_process() -> None:
+    logging.getLogger("playout").addHandler(_Notices())
+    logging.getLogger("playout").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def call(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except (PlayoutError, OSError, MemoryError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EPIPE:
+                raise  # Typer leaves quietly, as after `| head`
+            notice(f"Error: {str(error) or 'Out of memory. Ask for less at a time.'}")
+            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+        except KeyboardInterrupt as interruption:
+            notice(str(interruption) or "Interrupted.")
+            sys.stdout.flush()
+            atexit._run_exitfuncs()
+            os._exit(130)  # a thread may be deep in compiled code, and must not be waited for
+
+    return call

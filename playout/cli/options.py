@@ -1,0 +1,95 @@
+"""The arguments that several commands share, and how results are printed."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from playout.errors import InputError, shorten
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from playout.results.document import Document
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+
+
+def option(metavar: str, description: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=description, show_default=False)
+
+
+def argument(metavar: str, description: str) -> Any:
+    return typer.Argument(metavar=metavar, help=description, show_default=False)
+
+
+ExperimentArgument = Annotated[
+    str, argument("EXPERIMENT", "A name from `playout list`, or file.py:function.")
+]
+Words = Annotated[
+    list[str] | None,
+    argument("[NAME=VALUE]...", "Parameters. a,b and 1..10 or 0..80..10 sweep; 3+2+1 is one list."),
+]
+RunArgument = Annotated[str, argument("RUN", "A run folder.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the table.")]
+MetricOption = Annotated[
+    str | None, option("METRIC", "The default is the experiment's first.", "--metric")
+]
+CellOption = Annotated[
+    str | None, option("CELL", 'A cell\'s number, or "name=value ...".', "--cell")
+]
+CellsOption = Annotated[
+    str | None, option("FILE", "Take cells from a CSV or Parquet file.", "--cells")
+]
+CodeOption = Annotated[
+    list[str] | None,
+    option("FILE", "A Python file that the data refers to, and may be run.", "--code"),
+]
+JobsOption = Annotated[
+    str | None, option("N", "Workers. The default is one a core.", "-j", "--jobs")
+]
+
+
+def parameters(words: list[str] | None) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for word in words or ():
+        name, equals, value = word.partition("=")
+        if not equals or not name:
+            raise InputError(
+                f"{shorten(word)!r} is no parameter. Write name=value, with no spaces."
+            )
+        if name in given:
+            raise InputError(
+                f"{name} is given twice. To sweep it, write {name}={given[name]},{value}"
+            )
+        given[name] = value
+    return given
+
+
+def show_document(document: "Document") -> None:
+    from playout.results import text
+
+    print(
+        text.render(
+            document, shutil.get_terminal_size((120, 0)).columns if sys.stdout.isatty() else 120
+        )
+    )
+
+
+def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Document"]) -> None:
+    from playout.results import text
+
+    if style == Format.table:
+        show_document(for_people())
+    else:
+        print(
+            {"json": text.as_json, "csv": text.as_csv, "markdown": text.as_markdown}[style](table)
+        )

@@ -1,0 +1,54 @@
+"""Play in the terminal."""
+
+import secrets
+from collections.abc import Collection
+from typing import Annotated
+
+from playout import units
+from playout.cli import options
+from playout.cli.options import argument, option
+from playout.errors import printable, unknown
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def ask(prompt: str, allowed: Collection[str], advice: str) -> str:
+    """Ask until the answer is allowed. Quitting counts as the end of input."""
+    while (answer := input(f"{prompt} ").strip().lower()) not in allowed:
+        if answer in ("q", "quit"):
+            raise EOFError
+        say(advice)
+    return answer
+
+
+def play(
+    game: Annotated[str, argument("GAME", "pig, piglet or reversi.")],
+    words: Annotated[
+        list[str] | None,
+        argument("[NAME=VALUE]...", "The game's parameters, and opponent=BOT. You are the player."),
+    ] = None,
+    seed: Annotated[
+        str | None, option("N", "Repeat the same dice and tie-breaks.", "--seed")
+    ] = None,
+) -> None:
+    """Play Pig or Piglet, alone or against a bot, or Reversi. Type h for a hint."""
+    given = options.parameters(words)
+    number = secrets.randbits(32) if seed is None else units.whole("The seed", seed, 0, 2**64 - 1)
+    if "bot" in given:
+        given["opponent"] = given.pop("bot")
+    given.setdefault("start", "player")
+    try:
+        if game in ("pig", "piglet"):
+            from playout.cli import play_pig
+
+            play_pig.play(game, given, number)
+        elif game == "reversi":
+            from playout.cli import play_reversi
+
+            play_reversi.play(given, number)
+        else:
+            raise unknown("game", game, ("pig", "piglet", "reversi"))
+    except EOFError:
+        say("\nGoodbye.")

@@ -1,0 +1,173 @@
+"""Commands that start from an experiment: list, run, exact and study."""
+
+import textwrap
+from typing import Annotated, Any
+
+import typer
+
+import playout
+from playout.cli import options
+from playout.cli.folders import show_summary
+from playout.cli.guard import notice
+from playout.cli.options import Format, argument, option
+from playout.errors import printable
+
+
+def _described(table: Any) -> Any:
+    from playout.results.document import Grid
+
+    if "kind" not in table.columns:
+        rows = [[name, "yes" if exact else "", words] for name, words, exact in table.iter_rows()]
+        return [
+            Grid(["experiment", "exact", "description"], rows, 3),
+            "More: playout list EXPERIMENT",
+        ]
+    parts = [f"{table['name'][0]}: {table['description'][0]}".removesuffix(": ")]
+    for kind in ("parameter", "bot", "metric"):
+        entries = {}
+        for _, name, default, values, words in table.filter(kind=kind).iter_rows():
+            head = (
+                f"{name}={'(required)' if default is None else default}"
+                if kind == "parameter"
+                else name
+            )
+            entries[head] = f"{words} [{values}]".strip() if values else words
+        width = max(map(len, entries), default=0) + 4
+        lines = [
+            textwrap.fill(
+                words,
+                max(100, width + 40),
+                initial_indent=f"  {head}".ljust(width),
+                subsequent_indent=" " * width,
+            )
+            for head, words in entries.items()
+        ]
+        parts += ["\n".join([f"{kind.title()}s", *lines])] if lines else []
+    return parts
+
+
+def list_experiments(
+    experiment: Annotated[
+        str | None, argument("[EXPERIMENT]", "A name, or file.py:function.")
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """List the experiments, or one's parameters, bots and metrics."""
+    table = playout.describe(experiment)
+    options.show(table, style, lambda: _described(table))
+
+
+def run(
+    experiment: options.ExperimentArgument,
+    words: options.Words = None,
+    trials: Annotated[
+        str | None,
+        option("N", "Trials for each cell, such as 250k or 1M. [default: 100k]", "-n", "--trials"),
+    ] = None,
+    seed: Annotated[
+        str | None, option("N", "The default is a fresh one, which is stored.", "--seed")
+    ] = None,
+    jobs: options.JobsOption = None,
+    out: Annotated[
+        str | None,
+        option("DIR", "The run folder. A run that is there is resumed or extended.", "--out"),
+    ] = None,
+    cells: options.CellsOption = None,
+    code: options.CodeOption = None,
+    summary_only: Annotated[
+        bool, typer.Option("--summary-only", help="Keep statistics and histograms, but no rows.")
+    ] = False,
+    precision: Annotated[
+        list[str] | None,
+        option(
+            "METRIC=HALF_WIDTH",
+            "Stop each cell when its 95% interval is this narrow.",
+            "--precision",
+        ),
+    ] = None,
+    time_limit: Annotated[
+        str | None, option("T", "Stop, resumably, after 90s, 5m or 2h.", "--time-limit")
+    ] = None,
+    sprt: Annotated[
+        str | None,
+        option("ELO0,ELO1", "Stop a match when one of two Elo differences fits.", "--sprt"),
+    ] = None,
+    backend: Annotated[
+        str | None, option("threads|loky|dask", "[default: threads]", "--backend")
+    ] = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "A Dask scheduler that you trust.", "--scheduler")
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Play trials on every core, and write them to a run folder.
+
+    For example: playout run pig bot=timid,brave,hold:20 -n 1M
+
+    In Risk, attackers counts the armies risked, not the one left at home.
+    """
+    result = playout.run(
+        experiment,
+        options.parameters(words),
+        trials=trials,
+        seed=seed,
+        out=out,
+        cells=cells,
+        code=code,
+        summary_only=summary_only,
+        precision=precision,
+        sprt=sprt,
+        time_limit=time_limit,
+        jobs=jobs,
+        backend=backend,
+        scheduler=scheduler,
+        progress=True,
+    )
+    show_summary(result, None, style)
+
+
+def exact(
+    experiment: options.ExperimentArgument,
+    words: options.Words = None,
+    distribution: Annotated[
+        str | None,
+        option("METRIC", "Give this metric's probabilities, not the means.", "--distribution"),
+    ] = None,
+    cells: options.CellsOption = None,
+    code: options.CodeOption = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Solve an experiment exactly, with the parameters and sweeps of `run`."""
+    from playout import experiments
+    from playout.results import overview
+
+    table = playout.exact(
+        experiment, options.parameters(words), distribution=distribution, cells=cells, code=code
+    )
+    found = experiments.built_in(experiment)
+    options.show(
+        table,
+        style,
+        lambda: overview.of_exact(
+            f"{found.name}, exact", found.remark, table, len(found.parameters)
+        ),
+    )
+
+
+def study(
+    file: Annotated[str, argument("FILE.toml", "The study.")],
+    out: Annotated[
+        str | None, option("DIR", "Its folder. [default: runs/ and its name]", "--out")
+    ] = None,
+    max_trials: Annotated[
+        str | None, option("N", "Cap every run, for a quick look.", "-n", "--max-trials")
+    ] = None,
+    code: options.CodeOption = None,
+    jobs: options.JobsOption = None,
+) -> None:
+    """Carry out or resume a study: runs, exact tables and charts, in one report."""
+    report = playout.run_study(
+        file, out=out, max_trials=max_trials, code=code, jobs=jobs, progress=True
+    )
+    notice("The report is ready.")
+    print(printable(str(report)))

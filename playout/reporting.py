@@ -1,0 +1,100 @@
+"""One self-contained page for a run or a study."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from playout.errors import InputError, PlayoutError
+from playout.plotting import plot
+from playout.results import overview, page
+from playout.results.charts import canvas
+from playout.results.document import Command, Document, Grid, Heading, Picture
+from playout.results.folder import Folder
+from playout.results.run import Run, open_folder
+
+REPORT, STUDY = "report.html", "study.json"
+_MOST_CHARTS = 6
+_PARTS = {kind.__name__: kind for kind in (Heading, Grid, Command, Picture)}
+
+
+def picture(figure: Any) -> Picture:
+    return Picture(canvas.encode(figure, "svg").decode(), figure.get_suptitle())
+
+
+def method(folders: Sequence[Folder]) -> Document:
+    first = folders[0].manifest
+    versions = ", ".join(f"{name} {version}" for name, version in first.versions.items())
+    return [
+        Heading("Method"),
+        "Every row comes from a trial that was played. A trial depends only on its parameters, the "
+        "seed and its number, and trial k meets the same random numbers in every cell. Intervals "
+        "are 95%: Wilson's for chances, Student's t for means, and t on pair means for games "
+        "played in pairs. A * marks a sample too thin to trust. Exact values come from a solver, "
+        "not from the trials.",
+        f"Run with {versions}, on {' '.join(map(str, first.machine.values()))} cores.",
+    ]
+
+
+def _commands(folder: Folder) -> str:
+    commands = [timing["command"] for timing in folder.manifest.timings] + [folder.manifest.command]
+    distinct = list(dict.fromkeys(commands))
+    return "\n".join(command + " --out runs/again" * (len(distinct) > 1) for command in distinct)
+
+
+def _of_run(folder: Folder) -> Document:
+    run, metrics = Run(folder), list(folder.manifest.metrics)
+    folder.check_parts(read=True)
+    parts: Document = [f"{overview.introduction(folder)}\nSeed {folder.manifest.seed}."]
+    parts += [Heading("Results"), *overview.results(folder)]
+    parts.append(Heading("Charts"))
+    if len(folder.values) > 1:
+        parts += [picture(plot(run, metric)) for metric in metrics[:_MOST_CHARTS]]
+    numeric = [metric for metric in metrics if folder.manifest.metrics[metric] != "bool"]
+    for metric in (numeric or metrics)[: 1 if len(folder.values) > 1 else _MOST_CHARTS // 2]:
+        parts.append(picture(plot(run, metric, kind="distribution")))
+    if not folder.manifest.summary_only:
+        parts.append(picture(plot(run, kind="convergence")))
+    if 1 < len(folder.values) <= 30:
+        parts += [
+            Heading("Comparison"),
+            *overview.of_comparison(run.compare(), len(folder.values[0])),
+        ]
+    return [*parts, *method([folder]), Heading("Reproduce"), Command(_commands(folder))]
+
+
+def study_to_json(title: str, parts: Document | None) -> bytes:
+    """A study's finished document is kept as data, so that its page needs none of its code."""
+    listed = parts and [p if isinstance(p, str) else [type(p).__name__, *p] for p in parts]
+    return json.dumps({"format_version": 1, "title": title, "document": listed}).encode()
+
+
+def _study_page(path: Path) -> str:
+    try:
+        data = json.loads((path / STUDY).read_bytes())
+        if data["format_version"] > 1:
+            raise InputError(f"{path} has a newer format than this Playout reads. Upgrade Playout.")
+        if data["document"] is None:
+            raise InputError(f"The study in {path} is not finished. Run `playout study` again.")
+        parts = [p if isinstance(p, str) else _PARTS[p[0]](*p[1:]) for p in data["document"]]
+        return page.whole(data["title"], parts)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise PlayoutError(f"{path / STUDY} is damaged. Run `playout study` again.") from error
+
+
+def report(run: Any, *, out: str | os.PathLike[str] | None = None) -> Path:
+    """Write the HTML report of a run or of a study's folder, by default as report.html in it."""
+    path = run.path if isinstance(run, Run) else Path(run).expanduser()
+    target = path / REPORT if out is None else Path(out)
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{target} must end in .html.")
+    if (path / STUDY).is_file():
+        text = _study_page(path)
+    else:
+        folder = open_folder(run)
+        text = page.whole(f"Playout report: {folder.manifest.experiment}", _of_run(folder))
+    canvas.write_file(target, text.encode(errors="replace"))
+    return target

@@ -1,0 +1,118 @@
+"""Reversi's own tools."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playout import units
+from playout.engine.coordinator import interruptibly
+from playout.errors import InputError
+from playout.experiments.files import Files
+from playout.experiments.reversi import inputs
+from playout.experiments.reversi.games import Table, new_solver
+from playout.experiments.reversi.position import SQUARES, Position, transcript
+from playout.kernels.reversi import board, endgame, game
+from playout.restoring import Restored
+from playout.results.columns import with_parameters
+from playout.results.run import open_folder
+
+__all__ = ["games", "perft", "solve"]
+
+MAX_PERFT_DEPTH = 14
+MAX_EMPTIES = 26
+MAX_GAMES = 5_000_000
+
+
+def perft(depth: int | str) -> int:
+    """The number of move sequences of this length. A pass is a ply and a finished game a leaf.
+
+    >>> perft(6)
+    8200
+    """
+    plies = units.whole("The depth", depth, 0, MAX_PERFT_DEPTH)
+    return interruptibly(lambda: board.perft(*Position()[:2], plies)) if plies else 1
+
+
+def _positions(source: str | os.PathLike[str]) -> dict[int, Position]:
+    text = os.fspath(source)
+    if os.path.isfile(text) or not re.fullmatch(r"(?i)[a-z]\d[\w\s,-]*|[-XO*.\s]{20,}(;.*)?", text):
+        return inputs.read_positions(Files().path(text))
+    return {1: inputs.parse_position(text)}
+
+
+def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
+    """The best move and the mover's final margin, with empty squares going to the winner.
+
+    `source` is a transcript, a position, or a file with one of those on each line.
+    """
+    positions = _positions(source)
+    empties = {line: 64 - (p.own | p.other).bit_count() for line, p in positions.items()}
+    for line, count in empties.items():
+        if count > MAX_EMPTIES:
+            raise InputError(
+                f"The position on line {line} has {count} empty squares, and the solver's limit is "
+                f"{MAX_EMPTIES}. Play more moves first."
+            )
+    stop, rows = np.zeros(1, np.uint8), []
+
+    def solve_all() -> None:
+        endgame.solve(new_solver(stop), 2**64 - 1, 0)  # compile before the clock starts
+        for line, position in positions.items():
+            solver, began = new_solver(stop), time.perf_counter()
+            score, square = endgame.solve(solver, position.own, position.other)
+            seconds, nodes = time.perf_counter() - began, int(solver["nodes"][0])
+            move = (
+                SQUARES[square]
+                if square != endgame.PASS
+                else "pass"
+                if position.passed().moves()
+                else None
+            )
+            rows.append((line, position.mover.lower(), empties[line], move, score, nodes, seconds))
+
+    try:
+        interruptibly(solve_all)
+    finally:
+        stop[0] = 1
+    names = ["line", "to_move", "empties", "move", "score", "nodes", "seconds"]
+    return pl.DataFrame(rows, names, orient="row", schema_overrides={"move": pl.String})
+
+
+def games(
+    run: Any, *, cell: Any = None, trials: int | str | None = None, code: Any = None
+) -> pl.DataFrame:
+    """The transcripts of a run's games, which are played again: all, or each cell's first `trials`."""
+    folder = open_folder(run)
+    if folder.manifest.experiment != "reversi" or folder.manifest.code:
+        raise InputError(f"{folder.path} holds {folder.manifest.experiment}. Name a reversi run.")
+    most = (
+        MAX_GAMES + 1
+        if trials is None
+        else units.whole("The number of games", trials, 1, MAX_GAMES)
+    )
+    numbers = range(len(folder.values)) if cell is None else [folder.cell_number(cell)]
+    counts = {number: min(folder.ledger.tallies[number].trials, most) for number in numbers}
+    if sum(counts.values()) > MAX_GAMES:
+        raise InputError(f"That is over {MAX_GAMES:,} games. Choose fewer with -n or --cell.")
+    restored, stop = Restored(folder, code), np.zeros(1, np.uint8)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for number, count in counts.items():
+            played, moves = Table(restored.cell(number), folder.manifest.seed, stop).games(0, count)
+            fields = (
+                played[name].tolist() for name in ("player_first", "player_discs", "opponent_discs")
+            )
+            for trial, (squares, *row) in enumerate(zip(moves, *fields, strict=True)):
+                yield number, trial, *row, transcript(squares[squares != game.END].tolist())
+
+    schema = {"trial": pl.Int64, "player_first": pl.Boolean, "player_discs": pl.Int64}
+    schema |= {"opponent_discs": pl.Int64, "transcript": pl.String}
+    try:
+        return interruptibly(lambda: with_parameters(folder.values, rows(), schema))
+    finally:
+        stop[0] = 1

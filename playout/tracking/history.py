@@ -1,0 +1,82 @@
+"""The history file: one Parquet row for each timed sample."""
+
+import fcntl
+import io
+import os
+from pathlib import Path
+
+import polars as pl
+
+from playout.errors import InputError, PlayoutError
+from playout.results.writer import write_synced
+
+FORMAT_VERSION = 1
+SCHEMA = {
+    "format_version": pl.Int64,
+    "entry": pl.Int64,  # one for each `playout bench`, from 1
+    "time": pl.Datetime("us", "UTC"),
+    "commit": pl.String,
+    "machine": pl.String,
+    "versions": pl.String,
+    "workload": pl.String,
+    "workload_hash": pl.String,
+    "checksum": pl.String,
+    "compile_seconds": pl.Float64,
+    "trials": pl.Int64,
+    "seconds": pl.Float64,
+    "reference_seconds": pl.Float64,  # of a fixed loop, timed just before and after
+}
+
+
+def read(path: str | os.PathLike[str], *, missing_ok: bool = False) -> pl.DataFrame:
+    if not Path(path).exists():
+        if missing_ok:
+            return pl.DataFrame(schema=SCHEMA)
+        raise InputError(f"There is no history at {path}. Run `playout bench` first.")
+    try:
+        samples = pl.read_parquet(Path(path).read_bytes())
+        if max(samples["format_version"], default=0) > FORMAT_VERSION:
+            raise InputError(f"{path} has a newer format than this Playout reads. Upgrade Playout.")
+        return samples.select(*SCHEMA)
+    except (OSError, pl.exceptions.PolarsError):
+        raise InputError(f"{path} is not a benchmark history. Choose another --history.") from None
+
+
+def append(path: str | os.PathLike[str], samples: pl.DataFrame) -> pl.DataFrame:
+    """Give the samples the next entry number, and replace the file in one step."""
+    target = Path(path)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        lock = os.open(target.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            earlier = read(target, missing_ok=True)
+            numbers = {
+                "format_version": FORMAT_VERSION,
+                "entry": max(earlier["entry"], default=0) + 1,
+            }
+            samples = samples.with_columns(**numbers).select(*SCHEMA).cast(pl.Schema(SCHEMA))
+            pl.concat([earlier, samples]).write_parquet(buffer := io.BytesIO())
+            write_synced(temporary := target.with_name(f".{target.name}.tmp"), buffer.getvalue())
+            temporary.replace(target)
+        finally:
+            os.close(lock)
+    except OSError as error:
+        raise PlayoutError(
+            f"Could not write {path}: {error.strerror}. Choose another --history."
+        ) from error
+    return samples
+
+
+def entries(samples: pl.DataFrame) -> pl.DataFrame:
+    """One row for each entry and workload, with the median and the quartiles of its trials a second."""
+    rate = pl.col("trials") / pl.col("seconds")
+    return samples.group_by("entry", "workload", maintain_order=True).agg(
+        rate.median().alias("rate"),
+        rate.quantile(0.25).alias("rate_q1"),
+        rate.quantile(0.75).alias("rate_q3"),
+        pl.len().cast(pl.Int64).alias("samples"),
+        pl.col(
+            "compile_seconds", "time", "commit", "machine", "versions", "workload_hash", "checksum"
+        ).first(),
+    )

@@ -1,0 +1,174 @@
+"""Check a run folder against itself and against the experiment, and mend it."""
+
+import contextlib
+import random
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from playout import units
+from playout.engine.worker import Job, play_span
+from playout.errors import PlayoutError
+from playout.restoring import Restored
+from playout.results.folder import Folder
+from playout.results.manifest import TRIALS, part_name
+from playout.results.parts import EncodedPart, Encoder
+from playout.results.run import open_folder
+from playout.results.writer import Writer, locked
+
+SAMPLE = 200  # rows to recompute
+STRAYS = "strays"
+_NEVER = np.zeros(1, np.uint8)
+
+
+@dataclass
+class Verification:
+    parts: int = 0
+    rows: int = 0
+    recomputed: int = 0
+    problems: list[str] = field(default_factory=list)  # those that remain
+    repaired: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __repr__(self) -> str:
+        lines = [
+            *(f"Repaired: {r}" for r in self.repaired),
+            *(f"Problem: {p}" for p in self.problems),
+        ]
+        checked = f"{units.counted(self.parts, 'part')} with {units.counted(self.rows, 'row')}"
+        verdict = "All is well." if self.ok else f"{units.counted(len(self.problems), 'problem')}."
+        return "\n".join(
+            [*lines, *self.notes, f"Checked {checked}, and recomputed {self.recomputed}. {verdict}"]
+        )
+
+
+class _Audit:
+    def __init__(self, folder: Folder, restored: Restored | None) -> None:
+        self.folder, self.restored = folder, restored
+        self.result = Verification(len(folder.ledger.parts))
+        self.result.rows = sum(span.size for part in folder.ledger.parts for span in part.spans)
+        self._sample = np.array(
+            random.sample(range(self.result.rows), min(SAMPLE, self.result.rows)), int
+        )
+        self._rows_before = 0
+
+    def part_fault(self, number: int) -> str | None:
+        spans = self.folder.ledger.parts[number].spans
+        start, self._rows_before = self._rows_before, self._rows_before + sum(s.size for s in spans)
+        if fault := self.folder.part_fault(number, read=True):
+            return fault
+        try:
+            table = pq.ParquetFile(
+                self.folder.part_path(number), page_checksum_verification=True
+            ).read()
+        except (OSError, pa.ArrowException):
+            return "fails a page checksum"
+        cells = np.repeat([span.cell for span in spans], [span.size for span in spans])
+        trials = np.concatenate([np.arange(span.first, span.stop) for span in spans] or [[]])
+        if not (np.array_equal(table["cell"], cells) and np.array_equal(table["trial"], trials)):
+            return "does not hold each of its trials once"
+        for row in (
+            self._sample[(start <= self._sample) & (self._sample < self._rows_before)] - start
+        ):
+            if not self._recomputes(table.slice(row, 1).to_pylist()[0]):
+                return f"has a wrong row for trial {trials[row]} of cell {cells[row]}"
+        return None
+
+    def _recomputes(self, row: dict[str, Any]) -> bool:
+        if not self.restored:
+            return True
+        self.result.recomputed += 1
+        cell = self.restored.cell(row["cell"])
+        again = self.restored.experiment.player(cell, self.folder.manifest.seed, _NEVER)(
+            row["trial"], 1
+        )
+        return all(
+            np.array_equal(again[m], [row[m]], equal_nan=True) for m in self.folder.manifest.metrics
+        )
+
+    def regenerate(self, number: int) -> EncodedPart:
+        assert self.restored
+        job = Job.of(self.restored.experiment, self.folder.manifest)
+        encoder = Encoder(job.layout)
+        for span in self.folder.ledger.parts[number].spans:
+            cell = self.restored.cell(span.cell)
+            for played, columns in play_span(job, cell, span, _NEVER):
+                encoder.add(job.block(cell, played, columns))
+        return encoder.finish()
+
+    def gaps(self) -> list[str]:
+        """Whether the parts' spans cover each cell's trials once."""
+        ledger = self.folder.ledger
+        reached = [0] * len(ledger.tallies)
+        for span in sorted(span for part in ledger.parts for span in part.spans):
+            reached[span.cell] = span.stop if span.first == reached[span.cell] else -1
+        wanted = [
+            0 if self.folder.manifest.summary_only else tally.trials for tally in ledger.tallies
+        ]
+        return [
+            f"the ledger does not list each trial of cell {c} once"
+            for c, n in enumerate(wanted)
+            if n != reached[c]
+        ]
+
+    def strays(self, writer: Writer) -> list[Path]:
+        """Files among the parts that other readers would count, or choke on."""
+        if not (home := self.folder.path / TRIALS).is_dir():
+            return []
+        expected = {part_name(number) for number in range(len(self.folder.ledger.parts))}
+        if self.folder.manifest.state != "complete":  # the next commit may be under way
+            expected |= {path.name for path in writer.uncommitted_parts()}
+        return sorted(path for path in home.iterdir() if path.name not in expected)
+
+
+def _audit(folder: Folder, restored: Restored | None, repair: bool) -> Verification:
+    audit, writer = _Audit(folder, restored), Writer(folder)
+    result = audit.result
+    found = result.repaired if repair else result.problems
+    result.problems += audit.gaps()
+    for number in range(len(folder.ledger.parts)):
+        if fault := audit.part_fault(number):
+            if repair:
+                writer.restore(number, audit.regenerate(number))
+            found.append(f"{part_name(number)} {fault}")
+    for path in audit.strays(writer):
+        if repair:
+            (folder.path / STRAYS).mkdir(exist_ok=True)
+            earlier = len(list((folder.path / STRAYS).iterdir()))
+            path.rename(folder.path / STRAYS / f"{earlier}-{path.name}")
+        found.append(f"{path.name} is no part of the run" + (f", and is now in {STRAYS}/" * repair))
+    for digest in {digest for cell in folder.manifest.cells for digest in cell.tables.values()}:
+        try:
+            folder.table(digest)
+        except PlayoutError as error:
+            result.problems.append(str(error))
+    return result
+
+
+def verify(run: Any, *, repair: bool = False, code: Any = None) -> Verification:
+    """Check every checksum and that each trial is there once, and recompute a sample of rows.
+
+    With `repair`, play the trials of damaged or missing parts again. `code` is the file of a user's
+    experiment or evaluation function; without it, no row of such a run is recomputed.
+    """
+    folder = open_folder(run)
+    needs_code = folder.manifest.code or any(cell.code for cell in folder.manifest.cells)
+    restored = None if needs_code and code is None and not repair else Restored(folder, code)
+    try:
+        with locked(folder.path) if repair else contextlib.nullcontext():
+            result = _audit(open_folder(folder.path), restored, repair)
+    except OSError as error:
+        raise PlayoutError(f"Could not check or mend {folder.path}: {error}.") from error
+    if restored is None:
+        result.notes.append("To recompute rows of your own code, name its file with --code FILE.py")
+    if result.problems and not repair:
+        result.notes.append(f"Mend it with: playout verify {folder.path} --repair")
+    return result
