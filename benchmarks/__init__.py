@@ -1,0 +1,1 @@
+"""Playout beside what a competent user would write instead. Run with `make bench`."""

@@ -1,0 +1,21 @@
+"""Print the results as a Markdown table. Name suites, such as `pig_games`, to run only those."""
+
+import sys
+
+from benchmarks import kernels, pipeline, solvers
+from playout.engine.request import environment
+
+
+def main() -> None:
+    suites = {s.__name__: s for module in (kernels, solvers, pipeline) for s in module.SUITES}
+    if unknown := set(sys.argv[1:]) - suites.keys():
+        sys.exit(f"Unknown suite {min(unknown)}. Choose from {', '.join(suites)}.")
+    print(*environment(), sep="\n", end="\n\n")
+    print("| work | measured | target | met |\n|---|---|---|---|")
+    for name in sys.argv[1:] or suites:
+        for work, measured, target, met in suites[name]():
+            print(f"| {work} | {measured} | {target} | {'' if met is None else 'yes' if met else 'no'} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
