@@ -61,9 +61,11 @@ def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
     stop, rows = np.zeros(1, np.uint8), []
 
     def solve_all() -> None:
-        endgame.solve(new_solver(stop), 2**64 - 1, 0)  # compile before the clock starts
+        solver, blank = new_solver(stop), new_solver(stop)
+        endgame.solve(solver, 2**64 - 1, 0)  # compile before the clock starts
         for line, position in positions.items():
-            solver, began = new_solver(stop), time.perf_counter()
+            solver[:] = blank
+            began = time.perf_counter()
             score, square = endgame.solve(solver, position.own, position.other)
             seconds, nodes = time.perf_counter() - began, int(solver["nodes"][0])
             move = (

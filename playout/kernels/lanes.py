@@ -210,17 +210,17 @@ def pick(typing: Any, table: Any, index: Any) -> Any:
 
 @intrinsic
 def gather(typing: Any, array: Any, index: Any) -> Any:
-    """`array[index]` in each lane, for a contiguous array."""
+    """`array[index]` in each lane, for narrow unsigned items. Plain loads beat a gather opcode."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
-        result = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        result = ir.Constant(ir.VectorType(data.type.pointee, index.width), ir.Undefined)
         for lane in map(_I32, range(index.width)):
             item = builder.load(builder.gep(data, [builder.extract_element(values[1], lane)]))
             result = builder.insert_element(result, item, lane)
-        return result
+        return builder.zext(result, values[1].type)
 
-    return _like(index, array.dtype)(array, index), emit
+    return index(array, index), emit
 
 
 @intrinsic

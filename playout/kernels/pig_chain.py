@@ -1,8 +1,7 @@
 """Solitaire Pig as a state table: the fast path, with the same rows as `pig.play`.
 
 Rules and bot together are a Markov chain whose states are the moments before a roll. Walking it
-takes one lookup for several dice and no branch. A block of trials advances together, so the
-processor overlaps their lookups and never has to guess when a game ends.
+takes one lookup for several dice and no branch, and a finished game simply stays in its state.
 """
 
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from playout.kernels.jit import Ints2, Packed1, Word, kernel
-from playout.kernels.lanes import lane_numbers, multiply_wide, store
+from playout.kernels.lanes import any_lane, gather, lane_numbers, multiply_wide, spread, store
 from playout.kernels.pig import UNLIMITED, Dice, Policy, goes
 from playout.kernels.streams import draw, open_stream
 
@@ -20,8 +19,7 @@ STATE_SHIFT = 8
 _TURN, _ROLL = 1 << 4, 1
 _MAX_ENTRIES = 1 << 22
 _CACHE_ENTRIES = 1 << 17  # a table of several dice a step pays while it fits the L2 cache
-_BLOCK = 512
-_WIDTH = 16
+WIDTH = 32  # lookups are slow to answer, so many should be under way
 
 
 @kernel
@@ -76,34 +74,23 @@ def long_steps(single: Any, dice: Dice) -> tuple[Packed1, int, int]:
 
 @kernel
 def walk(seed: Word, first: int, out: Ints2, table: Packed1, width: int, steps: int) -> None:
-    """Fill `out` with turns and rolls, taking `steps` steps of `width` outcomes from each draw."""
-    games = np.empty((6, _BLOCK), np.uint64)  # the stream's four words, the state, the row
-    for start in range(0, out.shape[1], _BLOCK):
-        playing = min(_BLOCK, out.shape[1] - start)
-        for slot in range(0, playing, _WIDTH):
-            rows = lane_numbers(_WIDTH) + (start + slot)
-            stream = open_stream(seed, rows + first, 0)
-            for word in range(4):
-                store(games, word * _BLOCK + slot, stream[word])
-            store(games, 5 * _BLOCK + slot, rows)
-        games[4, :playing] = width
-        out[:, start : start + playing] = 0
-        while playing:
-            kept = np.uint64(0)
-            for slot in range(playing):
-                stream = games[0, slot], games[1, slot], games[2, slot], games[3, slot]
-                state, row = games[4, slot], games[5, slot]
-                digits, stream = draw(stream)
-                counts = np.uint64(0)
-                for _ in range(steps):
-                    throw, digits = multiply_wide(digits, width)
-                    entry = np.uint64(table[state + throw])
-                    state = entry >> STATE_SHIFT
-                    counts += entry
-                out[0, row] += np.int64(counts >> 4) & 15
-                out[1, row] += np.int64(counts) & 15
-                # Close the ranks: a finished game is overwritten by the next.
-                games[0, kept], games[1, kept], games[2, kept], games[3, kept] = stream
-                games[4, kept], games[5, kept] = state, row
-                kept += np.uint64(state != 0)
-            playing = int(np.int64(kept))
+    """Fill `out` with turns and rolls, taking `steps` steps of `width` outcomes from each draw.
+
+    The rows of `out` must be a multiple of WIDTH long.
+    """
+    rows = out.shape[1]
+    for row in range(0, rows, WIDTH):
+        trials = lane_numbers(WIDTH) + (first + row)
+        stream = open_stream(seed, trials, 0)
+        state = spread(width, trials)
+        turns = rolls = spread(0, trials)
+        while any_lane(state != 0):
+            digits, stream = draw(stream)
+            counts = spread(0, trials)
+            for _ in range(steps):
+                throw, digits = multiply_wide(digits, np.uint32(width))
+                entry = gather(table, state + throw)
+                state, counts = entry >> STATE_SHIFT, counts + entry
+            turns, rolls = turns + ((counts >> 4) & 15), rolls + (counts & 15)
+        store(out, row, turns)
+        store(out, rows + row, rolls)

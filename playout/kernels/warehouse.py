@@ -14,6 +14,7 @@ from playout.kernels.lanes import (
     Lanes,
     any_lane,
     lane_numbers,
+    load,
     spread,
     square_root,
     store,
@@ -25,6 +26,7 @@ from playout.kernels.lanes import (
 from playout.kernels.streams import Stream, draw, draw_where, open_stream, unit
 
 WIDTH = 8
+_QUEUE = 32 * 2 * WIDTH
 CUSTOMERS, LEAD_TIMES = 1, 2  # what a user's model calls substreams 0 and 1
 SAME_INSTANT = 1 + 1e-12  # a delivery that rounding puts just after a review still comes first
 SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -73,6 +75,20 @@ def _at_least(a: Lanes, floor: float) -> Lanes:
 
 
 @inline
+def _next_customers(stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1) -> Stream:
+    """Queue the gap before each customer and the units wanted. In bulk, their logarithms overlap."""
+    for place in range(0, _QUEUE, 2 * WIDTH):
+        gap, stream = draw(stream)
+        size, stream = draw(stream)
+        chance, wanted = unit(size), spread(1.0, size)
+        for cut in range(len(demand_cuts)):
+            wanted = where(chance >= demand_cuts[cut], wanted + 1.0, wanted)
+        store(queue, place, -mean_gap * natural_log(1.0 - unit(gap)))
+        store(queue, place + WIDTH, wanted)
+    return stream
+
+
+@inline
 def _lead_time(model: Model, ordering: Lanes, stream: Stream) -> tuple[Lanes, Stream]:
     if not model.lead_normal:
         bits, stream = draw_where(ordering, stream)
@@ -117,6 +133,7 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
     """
     rows, horizon, periodic = out.shape[1], model.horizon, model.review > 0
     lowest_stock = -np.inf if model.backlog else 0.0
+    queue = np.empty(_QUEUE)
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         people, leads = open_stream(seed, trials, CUSTOMERS), open_stream(seed, trials, LEAD_TIMES)
@@ -125,9 +142,13 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
         paid = orders = customers = satisfied = demanded = zero
         stock = received = zero + model.initial_stock
         areas, delivery = (zero, zero, zero), zero + np.inf
+        place = 0
         while any_lane(now < horizon):
-            gap, people = draw(people)
-            arrival -= natural_log(1.0 - unit(gap)) * model.mean_gap
+            if place == 0:
+                people = _next_customers(people, queue, model.mean_gap, demand_cuts)
+            arrival += load(queue, place, WIDTH)
+            wanted = load(queue, place + WIDTH, WIDTH)
+            place = (place + 2 * WIDTH) % _QUEUE
             until = _least(arrival, horizon)
 
             while any_lane(_least(delivery, review) < until):
@@ -150,10 +171,6 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
                     orders += where(buys, 1.0, 0.0)
 
             areas, now = _wait(until - now, stock, areas), until
-            size, people = draw(people)
-            chance, wanted = unit(size), zero + 1.0
-            for cut in demand_cuts:
-                wanted = where(chance >= cut, wanted + 1.0, wanted)
             came = arrival < horizon
             wanted = where(came, wanted, 0.0)
             customers = where(came, customers + 1.0, customers)

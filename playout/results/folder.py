@@ -34,6 +34,7 @@ class Folder:
         self.path, self.manifest, self.ledger = path, manifest, ledger
         self._absolute = path.absolute()
         self._checked = False
+        self._estimates: dict[tuple[int, str, int], intervals.Estimate] = {}
 
     @property
     def values(self) -> list[dict[str, Any]]:
@@ -90,10 +91,12 @@ class Folder:
         return self.ledger.tallies[cell].metrics.get(metric) or Sums()
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
-        trials, paired = self.ledger.tallies[cell].trials, self.manifest.cells[cell].paired
-        return intervals.estimate(
-            self.sums(cell, metric), trials, self.manifest.metrics[metric], paired
-        )
+        tally, paired = self.ledger.tallies[cell], self.manifest.cells[cell].paired
+        key = cell, metric, tally.trials
+        if key not in self._estimates:
+            kind = self.manifest.metrics[metric]
+            self._estimates[key] = intervals.estimate(self.sums(cell, metric), tally.trials, kind, paired)
+        return self._estimates[key]
 
     def table(self, digest: str) -> Any:
         """A bot table, weight table or opening book that was stored with the run."""

@@ -1,5 +1,6 @@
 """From NumPy columns to the bytes of a Parquet part."""
 
+import io
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -100,12 +101,12 @@ class Encoder:
     def finish(self) -> EncodedPart:
         self._write_waiting()
         self._writer.close()
-        data = self._sink.getvalue().to_pybytes()
+        data = self._sink.getvalue()
         return EncodedPart(Part(len(data), zlib.crc32(data), self._spans), data)
 
     def _start(self) -> None:
         kinds = self._layout.kinds
-        self._sink = pa.BufferOutputStream()
+        self._sink = io.BytesIO()
         self._writer = pq.ParquetWriter(
             self._sink,
             pa.schema(pa.field(name, _TYPES[kind], nullable=False) for name, kind in kinds.items()),
@@ -115,7 +116,8 @@ class Encoder:
             },
             compression="zstd",
             compression_level=1,
-            write_statistics=["cell", "trial"],
+            write_statistics=["cell"],
+            max_rows_per_page=ROW_GROUP,
             write_page_checksum=True,
             write_batch_size=8192,
             store_schema=False,

@@ -154,11 +154,11 @@ class Solitaire(_Pig):
 
         def play(first: int, count: int) -> Columns:
             if (count >= _WORTH_A_TABLE or count == 0) and chain():
-                out = np.empty((2, count), np.int64)
+                out = padded(2, count, pig_chain.WIDTH)
                 pig_chain.walk(seed, first, out, *chain())
             else:
                 out = die_by_die(first, count)[1:3]
-            return {"turns": out[0], "rolls": out[1]}
+            return {"turns": out[0, :count], "rolls": out[1, :count]}
 
         return play
 

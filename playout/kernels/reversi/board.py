@@ -16,6 +16,8 @@ EDGES = np.uint64(0xFF818181818181FF)
 MAX_MOVES = 64
 
 _TOP = np.uint64(1 << 63)
+_TOP_BYTE = np.uint64(56)
+_FILE_A = np.uint64(0x0101010101010101)
 _INNER_FILES = np.uint64(0x7E7E7E7E7E7E7E7E)
 _STEPS = np.array([1, 8, 7, 9], np.uint64)
 # A run that is walked sideways cannot include the a or h file: that stops it wrapping around.
@@ -29,6 +31,18 @@ def _ray(square: int, across: int, down: int) -> int:
 
 _HEADINGS = [(1, 0), (0, 1), (-1, 1), (1, 1), (-1, 0), (0, -1), (1, -1), (-1, -1)]
 _RAYS = np.array([[_ray(square, *h) for h in _HEADINGS] for square in range(64)], np.uint64)
+
+
+_DIAGONALS = (_RAYS[:, 2:4] | _RAYS[:, 6:8]).copy()
+
+
+def _line_flips(place: int, own: int) -> int:
+    """In a line of eight that is full but for `place`, the discs up to the nearest own ones."""
+    sides = (range(place + 1, 8), range(place - 1, -1, -1))
+    return sum(next((n for n, at in enumerate(side) if own >> at & 1), 0) for side in sides)
+
+
+_LINE_FLIPS = np.array([[_line_flips(p, own) for own in range(256)] for p in range(8)], np.uint8)
 
 
 @inline
@@ -71,6 +85,22 @@ def flips(own: Word, other: Word, square: int) -> Word:
     stop = (_TOP >> leading_zeros((falling & ~other) | 1)) & falling & own  # the highest stop
     down = ((0 - stop) << 1) & falling  # the bits over it, or none
     return or_lanes(up | down)
+
+
+@inline
+def last_flips(own: Word, square: int) -> int:
+    """How many discs a move on the only empty square flips: one lookup for each of its lines."""
+    file, rank, place = np.uint64(square & 7), np.uint64(square >> 3), np.uint64(square)
+    lines = (
+        own >> (rank * np.uint64(8)),
+        ((own & _DIAGONALS[place, 0]) * _FILE_A) >> _TOP_BYTE,  # stack all ranks into one
+        ((own & _DIAGONALS[place, 1]) * _FILE_A) >> _TOP_BYTE,
+    )
+    column = (((own >> file) & _FILE_A) * np.uint64(0x0102040810204080)) >> _TOP_BYTE
+    total = np.int64(_LINE_FLIPS[rank, column])
+    for line in lines:
+        total += _LINE_FLIPS[file, line & np.uint64(255)]
+    return int(total)
 
 
 @inline

@@ -21,6 +21,7 @@ from playout.kernels.reversi.board import (
     count,
     disc,
     flips,
+    last_flips,
     legal_moves,
     lowest,
     margin,
@@ -60,10 +61,10 @@ def _odd_regions(empty: Word) -> Word:
 def _last_square(solver: Any, own: Word, other: Word, square: int) -> int:
     solver.nodes += 1
     lead = 2 * count(own) - 63
-    gained = count(flips(own, other, square))
+    gained = last_flips(own, square)
     if gained:
         return lead + 2 * gained + 1
-    lost = count(flips(other, own, square))
+    lost = last_flips(other, square)
     return lead - 2 * lost - 1 if lost or lead < 0 else lead + 1
 
 
@@ -83,24 +84,33 @@ def _either_square(solver: Any, own: Word, other: Word, beta: int) -> int:
     return best
 
 
+@inline
+def _last_two(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int:
+    solver.nodes += 1
+    best = _either_square(solver, own, other, beta)
+    if best > -BEYOND:
+        return best
+    solver.nodes += 1
+    best = _either_square(solver, other, own, -alpha)
+    return -best if best > -BEYOND else margin(own, other)
+
+
 @recursive
 def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int:
     solver.nodes += 1
     empty = ~(own | other)
-    best = -BEYOND
-    if count(empty) == 2:
-        best = _either_square(solver, own, other, beta)
-    else:
-        moves = legal_moves(own, other)
-        odd = _odd_regions(empty)
-        while moves:
-            wanted = moves & odd if moves & odd else moves
-            square = lowest(wanted & CORNERS if wanted & CORNERS else wanted)
-            moves ^= disc(square)
-            mover, waiter = after(own, other, square, flips(own, other, square))
+    moves, odd, best = legal_moves(own, other), _odd_regions(empty), -BEYOND
+    while moves:
+        wanted = moves & odd if moves & odd else moves
+        square = lowest(wanted & CORNERS if wanted & CORNERS else wanted)
+        moves ^= disc(square)
+        mover, waiter = after(own, other, square, flips(own, other, square))
+        if count(empty) == 3:
+            best = max(best, -_last_two(solver, mover, waiter, -beta, -max(alpha, best)))
+        else:
             best = max(best, -_solve_few(solver, mover, waiter, -beta, -max(alpha, best)))
-            if best >= beta:
-                break
+        if best >= beta:
+            break
     if best > -BEYOND:
         return best
     if legal_moves(other, own):
