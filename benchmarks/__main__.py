@@ -14,7 +14,10 @@ def main() -> None:
     print("| work | measured | target | met |\n|---|---|---|---|")
     for name in sys.argv[1:] or suites:
         for work, measured, target, met in suites[name]():
-            print(f"| {work} | {measured} | {target} | {'' if met is None else 'yes' if met else 'no'} |", flush=True)
+            print(
+                f"| {work} | {measured} | {target} | {'' if met is None else 'yes' if met else 'no'} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

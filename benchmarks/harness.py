@@ -37,7 +37,9 @@ def timed(function: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, answer
 
 
-def in_turns(functions: list[Callable[[], Any]], rounds: int = ROUNDS) -> tuple[Any, list[list[Any]]]:
+def in_turns(
+    functions: list[Callable[[], Any]], rounds: int = ROUNDS
+) -> tuple[Any, list[list[Any]]]:
     """Seconds by [function, round], and the answers. A first round, for compiling, is dropped."""
     results = [[timed(function) for function in functions] for _ in range(rounds + 1)][1:]
     seconds = np.array([[taken for taken, _ in row] for row in results]).T
@@ -52,12 +54,17 @@ def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], f
 
     def play(trials: int) -> float:
         blocks = range(0, trials, ROW_GROUP)
-        return sum(player(first, min(ROW_GROUP, trials - first))[metric].sum() for first in blocks) / trials
+        return (
+            sum(player(first, min(ROW_GROUP, trials - first))[metric].sum() for first in blocks)
+            / trials
+        )
 
     return play
 
 
-def race(work: str, ours: Contender, *others: Contender, spread: float = 0.0, rounds: int = ROUNDS) -> Iterator[Result]:
+def race(
+    work: str, ours: Contender, *others: Contender, spread: float = 0.0, rounds: int = ROUNDS
+) -> Iterator[Result]:
     """Playout's rate over each other's. `spread` is the standard deviation of one trial's answer."""
     everyone = [ours, *others]
     seconds, answers = in_turns([lambda c=c: c.play(c.size) for c in everyone], rounds)
@@ -70,7 +77,12 @@ def race(work: str, ours: Contender, *others: Contender, spread: float = 0.0, ro
         both = f"{rate_text(np.median(rates[0]))}/s against {rate_text(np.median(rate))}/s"
         target = other.target and f"{other.target:g}x"
         met = None if other.target is None else ratio >= other.target
-        yield Result(f"{work}, against {other.name}", f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 2}f}x ({both})", target or "", met)
+        yield Result(
+            f"{work}, against {other.name}",
+            f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 2}f}x ({both})",
+            target or "",
+            met,
+        )
 
 
 def at_most(work: str, value: float, limit: float, unit: str) -> Result:

@@ -61,16 +61,22 @@ def _whole_command(trials: int) -> float:
 def throughput() -> Iterator[Result]:
     command = Contender("Playout", _whole_command, 100 * MILLION)
     plain = Contender("plain Numba storing nothing", pig.plain_numba, 5 * MILLION, 4)
-    yield from race("Pig, 100M trials to Parquet, whole command", command, plain, spread=3.1, rounds=3)
+    yield from race(
+        "Pig, 100M trials to Parquet, whole command", command, plain, spread=3.1, rounds=3
+    )
     size = sum(path.stat().st_size for path in (OUT / "trials.parquet").iterdir())
     yield at_most("The same: bytes a row", size / command.size, 2, "")
 
     def summary_only(trials: int) -> float:
         shutil.rmtree(OUT)
-        return playout.run("pig", trials=trials, jobs=1, summary_only=True, out=OUT).summary()["mean"][0]
+        return playout.run("pig", trials=trials, jobs=1, summary_only=True, out=OUT).summary()[
+            "mean"
+        ][0]
 
     bare = Contender("the bare kernel", kernel("pig", "turns"), 50 * MILLION, 0.85)
-    yield from race("Pig, `--summary-only`", Contender("Playout", summary_only, bare.size), bare, spread=3.1)
+    yield from race(
+        "Pig, `--summary-only`", Contender("Playout", summary_only, bare.size), bare, spread=3.1
+    )
 
 
 def scaling() -> Iterator[Result]:
@@ -82,19 +88,50 @@ def scaling() -> Iterator[Result]:
         with ThreadPoolExecutor(jobs) as pool:
             list(pool.map(kernel("pig", "turns"), [50 * MILLION // jobs] * jobs))
 
-    calls = [lambda: on_cores(1), lambda: on_cores(2), lambda: independent(1), lambda: independent(2)]
+    calls = [
+        lambda: on_cores(1),
+        lambda: on_cores(2),
+        lambda: independent(1),
+        lambda: independent(2),
+    ]
     seconds, (one, two, *_) = in_turns(calls, 5)
-    yield at_least("Pig, 100M trials, two cores over one: whole command", np.median(seconds[0] / seconds[1]), 1.8, "x")
+    yield at_least(
+        "Pig, 100M trials, two cores over one: whole command",
+        np.median(seconds[0] / seconds[1]),
+        1.8,
+        "x",
+    )
     yield at_least("The same without start-up", np.median(np.divide(one, two)), 1.8, "x")
-    yield Result("The same for the bare kernel: what the machine allows", f"{np.median(seconds[2] / seconds[3]):.3g}x")
-    sweeps = [lambda last=last: run("risk", f"attackers=1..{last}", "defenders=1..100", "-n", 100) for last in (10, 100)]
+    yield Result(
+        "The same for the bare kernel: what the machine allows",
+        f"{np.median(seconds[2] / seconds[3]):.3g}x",
+    )
+    sweeps = [
+        lambda last=last: run("risk", f"attackers=1..{last}", "defenders=1..100", "-n", 100)
+        for last in (10, 100)
+    ]
     (few, many), _ = in_turns(sweeps, 3)
-    yield at_most(f"10,000 cells of 100 trials ({np.median(many):.1f} s) over 1,000 cells", np.median(many / few), 10, "x")
+    yield at_most(
+        f"10,000 cells of 100 trials ({np.median(many):.1f} s) over 1,000 cells",
+        np.median(many / few),
+        10,
+        "x",
+    )
 
 
 def start_up() -> Iterator[Result]:
-    (ours, imports), _ = in_turns([lambda: run("pig", "-n", "1M"), lambda: python("-c", "import numba, polars, pyarrow.parquet")])
-    yield at_most(f"`playout run pig -n 1M` ({np.median(ours):.2f} s) over importing its libraries", np.median(ours / imports), 2.5, "x")
+    (ours, imports), _ = in_turns(
+        [
+            lambda: run("pig", "-n", "1M"),
+            lambda: python("-c", "import numba, polars, pyarrow.parquet"),
+        ]
+    )
+    yield at_most(
+        f"`playout run pig -n 1M` ({np.median(ours):.2f} s) over importing its libraries",
+        np.median(ours / imports),
+        2.5,
+        "x",
+    )
     with tempfile.TemporaryDirectory() as cache:
         seconds, _ = timed(lambda: run("reversi", "-n", 2, NUMBA_CACHE_DIR=cache))
     yield at_most("First `playout run reversi`, compiling", seconds, 30, " s")
@@ -104,11 +141,18 @@ def memory() -> Iterator[Result]:
     small, large = run("pig", "-n", "10M"), run("pig", "-n", "100M")
     yield at_most("Peak memory, 100M trials", large, 500, " MB")
     yield at_most("The same over 10M trials", large / small, 1.2, "x")
-    yield at_most("Peak memory, 1B trials on a disk of 20 MB/s", run("pig", "-n", "1B", entry=("-c", _SLOW_DISK)), 500, " MB")
+    yield at_most(
+        "Peak memory, 1B trials on a disk of 20 MB/s",
+        run("pig", "-n", "1B", entry=("-c", _SLOW_DISK)),
+        500,
+        " MB",
+    )
     yield at_most("Peak memory, 1B trials", run("pig", "-n", "1B"), 500, " MB")
     with tempfile.TemporaryDirectory() as scratch:
         playout.run("pig", trials=1000, out=scratch)
-        (huge, tiny), _ = in_turns([lambda path=path: python("-m", "playout", "summary", path) for path in (OUT, scratch)])
+        (huge, tiny), _ = in_turns(
+            [lambda path=path: python("-m", "playout", "summary", path) for path in (OUT, scratch)]
+        )
     yield at_most("`summary` of 1B trials over that of 1,000", np.median(huge / tiny), 1.1, "x")
 
 
@@ -120,7 +164,9 @@ def analysis() -> Iterator[Result]:
         (taken,), ((peak, *_),) = in_turns([lambda: python("-c", script, OUT)], 3)
         seconds.append(np.median(taken))
     yield at_most("Comparing and plotting 100M rows: peak memory", peak, 1000, " MB")
-    yield at_most(f"The same in {seconds[1]:.1f} s, over 10M rows", seconds[1] / seconds[0], 10, "x")
+    yield at_most(
+        f"The same in {seconds[1]:.1f} s, over 10M rows", seconds[1] / seconds[0], 10, "x"
+    )
 
 
 def coordinator() -> Iterator[Result]:
@@ -134,7 +180,9 @@ def coordinator() -> Iterator[Result]:
         seconds = []
         for _ in range(repeats):
             first = writer.tallies[0].trials
-            sent = pickle.dumps(worker.work(job, cells, [Span(0, first, first + trials)], np.zeros(1, np.uint8)))
+            sent = pickle.dumps(
+                worker.work(job, cells, [Span(0, first, first + trials)], np.zeros(1, np.uint8))
+            )
             began = time.perf_counter()
             outcome = pickle.loads(sent)
             writer.add(outcome.tallies, outcome.rows)
@@ -142,11 +190,19 @@ def coordinator() -> Iterator[Result]:
         return float(np.mean(seconds)), len(sent)
 
     seconds, size = take(4 * MILLION, 15)
-    yield Result("Coordinator: syncing parts that workers encoded", f"{seconds / size * 1e9:.2g} ns a byte")
-    yield Result("Coordinator: encoding the rows of small chunks", f"{take(100_000, 100)[0] / 100_000 * 1e9:.2g} ns a row")
+    yield Result(
+        "Coordinator: syncing parts that workers encoded", f"{seconds / size * 1e9:.2g} ns a byte"
+    )
+    yield Result(
+        "Coordinator: encoding the rows of small chunks",
+        f"{take(100_000, 100)[0] / 100_000 * 1e9:.2g} ns a row",
+    )
     for backend in ("threads", "loky", "dask"):
         shutil.rmtree(OUT)
-        yield Result(f"Coordinator: processor time a chunk, with {backend}", f"{_time_a_chunk(backend) * 1e3:.2g} ms")
+        yield Result(
+            f"Coordinator: processor time a chunk, with {backend}",
+            f"{_time_a_chunk(backend) * 1e3:.2g} ms",
+        )
 
 
 def _time_a_chunk(backend: str) -> float:

@@ -27,7 +27,9 @@ def pig_policy() -> Iterator[Result]:
     yield at_most("Optimal Pig duel to 100, solved and evaluated", np.median(seconds), 1, " s")
     slow, other = timed(lambda: pig.value_iteration(100))
     assert abs(answer - other) < 1e-6
-    yield at_least("The same, against value iteration in plain Python", slow / np.median(seconds), 100, "x")
+    yield at_least(
+        "The same, against value iteration in plain Python", slow / np.median(seconds), 100, "x"
+    )
 
 
 def _conquest(armies: int) -> float:
@@ -36,7 +38,9 @@ def _conquest(armies: int) -> float:
 
 def risk_odds() -> Iterator[Result]:
     table = Contender("a table in plain Python", lambda _: risk.tabulated(1000), 1, 50)
-    yield from race("Exact Risk, 1,000 v 1,000", Contender("Playout", lambda _: _conquest(1000), 1), table)
+    yield from race(
+        "Exact Risk, 1,000 v 1,000", Contender("Playout", lambda _: _conquest(1000), 1), table
+    )
     tracemalloc.start()
     _conquest(10_000)
     peak = tracemalloc.get_traced_memory()[1]
@@ -50,14 +54,26 @@ def risk_odds() -> Iterator[Result]:
 def reversi_search() -> Iterator[Result]:
     leaves, in_c = playout.reversi.perft(11), reversi.perft_in_c()
     c = Contender("the same in C", lambda _: in_c(11), leaves, 0.95)
-    yield from race("Perft 11, in leaves", Contender("Playout", lambda _: playout.reversi.perft(11), leaves), c)
+    yield from race(
+        "Perft 11, in leaves", Contender("Playout", lambda _: playout.reversi.perft(11), leaves), c
+    )
     if not FFO.exists():
         yield Result("FFO 1 to 19", "skipped: set PLAYOUT_FFO to the file")
         return
-    seconds, (tables, _) = in_turns([lambda: playout.reversi.solve(FFO), lambda: playout.reversi.perft(11)])
-    nodes, solving = tables[0]["nodes"].sum(), np.array([table["seconds"].sum() for table in tables])
+    seconds, (tables, _) = in_turns(
+        [lambda: playout.reversi.solve(FFO), lambda: playout.reversi.perft(11)]
+    )
+    nodes, solving = (
+        tables[0]["nodes"].sum(),
+        np.array([table["seconds"].sum() for table in tables]),
+    )
     yield at_most(f"FFO 1 to 19 in {np.median(solving):.3f} s: nodes", nodes / 1e6, 6, "M")
-    yield at_most("FFO 1 to 19: perft leaves in the time of a node", np.median(leaves / seconds[1] / (nodes / solving)), 15, "")
+    yield at_most(
+        "FFO 1 to 19: perft leaves in the time of a node",
+        np.median(leaves / seconds[1] / (nodes / solving)),
+        15,
+        "",
+    )
 
 
 SUITES = (pig_policy, risk_odds, reversi_search)

@@ -195,13 +195,13 @@ def run_study(
 ) -> Path:
     """Carry out a study, or finish an interrupted one, and return the path of its report.
 
-    `out` defaults to `runs/` and the file's name. `max_trials` caps every run, for a quick look.
+    `out` defaults to `runs/study-NAME`. `max_trials` caps every run, for a quick look.
     Files that the study names are found from its own folder.
     """
     path = Files().path(os.fspath(file))
     study, folder = (
         read_study(path),
-        Path("runs", path.stem) if out is None else Path(out).expanduser(),
+        Path("runs", f"study-{path.stem}") if out is None else Path(out).expanduser(),
     )
     if not is_vacant(folder) and not (folder / reporting.STUDY).is_file():
         raise InputError(f"{folder} holds something other than a study. Choose another --out.")

@@ -22,7 +22,9 @@ def rust(games: int, evaluator: Any = None, plies: int = 0) -> float:
             if board.is_pass():
                 board.do_pass()
             else:
-                board.do_move(search.get_move(board) if search and ply >= 8 else board.get_random_move())
+                board.do_move(
+                    search.get_move(board) if search and ply >= 8 else board.get_random_move()
+                )
                 ply += 1
         wins += board.is_black_win()
     return wins / games
@@ -41,7 +43,9 @@ def open_spiel(games: int) -> float:
 def perft_in_c() -> Callable[[int], int]:
     with tempfile.TemporaryDirectory() as scratch:
         source, library = Path(__file__).with_name("perft.c"), f"{scratch}/perft.so"
-        subprocess.run(["cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True)
+        subprocess.run(
+            ["cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True
+        )
         function = ctypes.CDLL(library).perft_from_start
     function.restype = ctypes.c_int64
     return function

@@ -157,7 +157,7 @@ def exact(
 def study(
     file: Annotated[str, argument("FILE.toml", "The study.")],
     out: Annotated[
-        str | None, option("DIR", "Its folder. [default: runs/ and its name]", "--out")
+        str | None, option("DIR", "Its folder. [default: runs/study-NAME]", "--out")
     ] = None,
     max_trials: Annotated[
         str | None, option("N", "Cap every run, for a quick look.", "-n", "--max-trials")

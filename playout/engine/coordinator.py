@@ -19,7 +19,7 @@ from playout.results.writer import Writer
 T = TypeVar("T")
 
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
-_FIRST_COMMIT_SECONDS = 1.0
+FIRST_COMMIT_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for workers to hand back what they have
 _TASK_BYTES = 64_000_000  # of a task's metrics, before encoding
@@ -108,7 +108,7 @@ class Coordinator:
         )
         plan.add(self.spans)
         began = time.perf_counter()
-        deadline, commit_at = began + (time_limit or math.inf), began + _FIRST_COMMIT_SECONDS
+        deadline, commit_at = began + (time_limit or math.inf), began + FIRST_COMMIT_SECONDS
         backend.start(plan, self._job, self._cells)
         try:
             while not (plan.is_empty or signals or time.perf_counter() > deadline):

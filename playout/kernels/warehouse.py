@@ -75,7 +75,9 @@ def _at_least(a: Lanes, floor: float) -> Lanes:
 
 
 @inline
-def _next_customers(stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1) -> Stream:
+def _next_customers(
+    stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1
+) -> Stream:
     """Queue the gap before each customer and the units wanted. In bulk, their logarithms overlap."""
     for place in range(0, _QUEUE, 2 * WIDTH):
         gap, stream = draw(stream)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from playout import units
 from playout.errors import InputError
 from playout.results import columns, intervals, numerals
 from playout.results.conditions import Condition
@@ -17,6 +16,7 @@ from playout.results.intervals import Estimate
 from playout.results.manifest import Span
 
 _RISK = 1 - intervals.LEVEL
+_STANDINGS = ("best", "not told apart", "worse", "no estimate", "ruled out")
 _NAMED = 5  # cells in a sentence
 _SCHEMA = {
     "metric": pl.String,
@@ -187,9 +187,8 @@ def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
             ]
             findings.append(f"{word} for {_listed(described)}")
     conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
-    together = (
-        f"The intervals of {units.counted(count, 'comparison')} hold together at 95% (Bonferroni)."
-    )
+    together = f"All {count:,} intervals hold together at 95% (Bonferroni)."
+    together = together if count > 1 else "The interval is 95%."
     table = _table(folder, metric, base, results, verdicts)
     return Comparison(
         table,
@@ -243,6 +242,7 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
         beaten = sign * _direction(results[cell]) < 0
         verdict = "worse" if beaten else "not told apart" if cell in merit else "no estimate"
         verdicts[cell] = "best" if cell == leader else verdict if standing[cell][2] else "ruled out"
+    verdicts = dict(sorted(verdicts.items(), key=lambda item: _STANDINGS.index(item[1])))
     names = columns.cell_names(folder.values)
     rivals = [names[cell] for cell, verdict in verdicts.items() if verdict == "not told apart"]
     value = numerals.estimate_text(folder.estimate(leader, metric))

@@ -95,7 +95,9 @@ class Folder:
         key = cell, metric, tally.trials
         if key not in self._estimates:
             kind = self.manifest.metrics[metric]
-            self._estimates[key] = intervals.estimate(self.sums(cell, metric), tally.trials, kind, paired)
+            self._estimates[key] = intervals.estimate(
+                self.sums(cell, metric), tally.trials, kind, paired
+            )
         return self._estimates[key]
 
     def table(self, digest: str) -> Any:

@@ -15,6 +15,7 @@ from playout.results.manifest import TRIALS
 
 _LONG_FORM_ROWS = 30
 _WIDEST_GRID = 14
+_RUNNERS_UP = 15
 _STOPS = {
     None: "It is still running, or was killed.",
     "time-limit": "It stopped at its time limit.",
@@ -254,10 +255,13 @@ def of_run(folder: Folder, metric: str | None = None) -> Document:
 
 
 def of_comparison(comparison: Comparison, parameters: int) -> Document:
-    table = document.of_frame(
-        comparison.table, parameters, hide=("metric", "se", "ci_method"), named=comparison.swept
-    )
-    return [*table, comparison.conclusion, comparison.method]
+    table, more = comparison.table, []
+    if table["verdict"][0] == "best" and len(table) > _RUNNERS_UP:
+        more = [f"Showing the first {_RUNNERS_UP} of {len(table):,} cells."]
+        table = table.head(_RUNNERS_UP)
+    hidden = ("metric", "se", "ci_method")
+    shown = document.of_frame(table, parameters, hide=hidden, named=comparison.swept)
+    return [*shown, *more, comparison.conclusion, comparison.method]
 
 
 def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> Document:

@@ -22,7 +22,7 @@ from playout.tracking.workloads import Workload
 
 SAMPLES, QUICK_SAMPLES = 45, 15
 SAMPLE_SECONDS = 0.05
-_LEAST_SECONDS = 4.0  # over which a few workloads' samples are spread
+LEAST_SECONDS = 4.0  # over which a few workloads' samples are spread
 _SPINS = 3_000_000
 
 _log = logging.getLogger("playout")
@@ -56,7 +56,7 @@ def _sample_size(workload: Workload, earlier: pl.DataFrame, seconds: float) -> i
 def _measure(
     chosen: Sequence[Workload], samples: int, history: pl.DataFrame, machine: str
 ) -> pl.DataFrame:
-    facts, seconds = [], max(SAMPLE_SECONDS, _LEAST_SECONDS / QUICK_SAMPLES / len(chosen))
+    facts, seconds = [], max(SAMPLE_SECONDS, LEAST_SECONDS / QUICK_SAMPLES / len(chosen))
     for workload in chosen:
         began = time.perf_counter()
         checksum = interruptibly(workload.checksum)

@@ -59,7 +59,7 @@ class Shop:
         self._note("end", 0, "the horizon is reached")
 
     def _note(self, event: str, units: int, words: str) -> None:
-        self.events.append({"time": self.now, "event": event, "units": units, "stock": self.stock})
+        self.events.append({"hours": self.now, "event": event, "units": units, "stock": self.stock})
         self.lines.append(f"{self.now:10.2f} h  stock {self.stock:4}  {words}")
 
     def _wait(self, until: float) -> None:

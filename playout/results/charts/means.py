@@ -175,47 +175,39 @@ def heatmap(folder: Folder, metric: str) -> Any:
     return axes.figure
 
 
+def _front(x: Any, y: Any) -> list[int]:
+    """The cells that no other beats on both, if higher is better."""
+    front: list[int] = []
+    for cell in np.lexsort((-y, -x)):
+        if np.isfinite([x[cell], y[cell]]).all() and (not front or y[cell] > y[front[-1]]):
+            front.append(cell)
+    return front
+
+
 def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> Any:
     """Each cell as a point. A line joins those that no other cell beats on both metrics."""
     if len(goals) != 2 or not set(goals) <= {"max", "min"}:
         raise InputError("Say which way each of the two metrics is better, as in max,min.")
     (y, y_low, y_high, note), (x, x_low, x_high, _) = _means(folder, metric), _means(folder, versus)
+    swept = columns.varying(folder.values)
     title = f"{folder.manifest.experiment}: {metric} against {versus}"
-    note = "One point for each cell, with 95% intervals." + note
-    axes = canvas.new_axes(
-        title, quantity(folder, versus), quantity(folder, metric), note=note, height=4.8
-    )
+    note = f"Cells with 95% intervals, labelled by ({', '.join(swept)})." + note
+    labels = quantity(folder, versus), quantity(folder, metric)
+    axes = canvas.new_axes(title, *labels, note=note, height=4.8)
     errors = np.nan_to_num([[y - y_low, y_high - y], [x - x_low, x_high - x]]).clip(0)
     cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
     up, right = (1 if goal == "max" else -1 for goal in goals)
-    front: list[int] = []
-    for cell in np.lexsort((-up * y, -right * x)):
-        if np.isfinite([x[cell], y[cell]]).all() and (
-            not front or up * y[cell] > up * y[front[-1]]
-        ):
-            front.append(cell)
+    front = _front(right * x, up * y)
     edge = axes.plot(x[front], y[front], markersize=4, **canvas.style(1), zorder=3)
-    names, placed = columns.cell_names(folder.values), []
-    spots = (
-        np.column_stack([(v - np.nanmin(v)) / (np.ptp(v[np.isfinite(v)]) or 1) for v in (x, y)])
-        if front
-        else []
-    )
-    for cell in front:  # name those that have room
-        if all(abs(spots[cell][1] - spots[other][1]) > 0.12 for other in placed):
-            side = 1 if spots[cell][0] < 0.5 else -1
-            box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-            axes.annotate(
-                literal(names[cell], 44),
-                (x[cell], y[cell]),
-                (7 * side, -3),
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                va="top",
-                size=8,
-                bbox=box,
-            )
-            placed.append(cell)
+    axes.margins(0.12, 0.08)
+    width, height, last = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim()), None
+    for cell in front:  # name those that have room, on the side where no cell can be
+        if last is None or max(abs(x[cell] - x[last]) / width / 2, abs(y[cell] - y[last]) / height) > 0.07:
+            name = ", ".join(units.as_text(folder.values[cell][n]) for n in swept)
+            side = {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
+            where = (x[cell], y[cell]), (4 * right, 2 * up)
+            axes.annotate(literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side)
+            last = cell
     best = f"best trade-offs ({goals[0]} {metric}, {goals[1]} {versus})"
     canvas.legend(axes, [cloud, *edge], ["cells", best])
     return axes.figure

@@ -14,7 +14,7 @@ from playout.results.folder import Folder
 from playout.results.tally import Histogram
 
 MOST_CELLS = 6
-_BINS = 90
+_BINS = 128
 _RARE_TAIL = 1e-4
 
 

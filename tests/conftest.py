@@ -1,0 +1,43 @@
+import shlex
+import textwrap
+
+import hypothesis
+import pytest
+from typer.testing import CliRunner
+
+from playout.cli import app
+from playout.engine import plan
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli():
+    """Run a command line in this process, and check its exit code."""
+
+    def invoke(line, code=0, keys=None):
+        result = CliRunner().invoke(app, shlex.split(line), input=keys, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, text):
+        (tmp_path / name).write_text(textwrap.dedent(text))
+        return name
+
+    return write_file
+
+
+@pytest.fixture
+def tiny_tasks(monkeypatch):
+    monkeypatch.setattr(plan, "TASK_SECONDS", 2e-4)

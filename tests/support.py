@@ -1,0 +1,82 @@
+"""Helpers that several test files share."""
+
+import math
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from playout import experiments
+from playout.experiments.files import Files
+from playout.experiments.sweeps import one_cell
+
+ROOT = Path(__file__).parent.parent
+HOG = f"{ROOT}/examples/hog.py:hog"
+PLAYOUT = [sys.executable, "-m", "playout"]
+FOUR_SIGMA = 2 * stats.norm.sf(4)
+
+
+def words(text):
+    return dict(word.split("=") for word in text.split())
+
+
+def checked(experiment, parameters):
+    files = Files()
+    found = experiments.find(experiment, files)
+    return found, one_cell(found, words(parameters) if isinstance(parameters, str) else parameters, files)
+
+
+def play(experiment, parameters, trials, seed=1, first=0):
+    """A kernel's columns, without a run folder."""
+    found, cell = checked(experiment, parameters)
+    columns = found.player(cell, seed, np.zeros(1, np.uint8))(first, trials)
+    return {metric.name: columns[metric.name] for metric in found.metrics}
+
+
+def assert_mean(values, expected, slack=0.0):
+    """Within 4.5 standard errors, plus the reference's own tolerance."""
+    assert abs(values.mean() - expected) <= 4.5 * values.std() / math.sqrt(len(values)) + slack
+
+
+def assert_fits(values, outcomes, probabilities):
+    """A chi-square test, with the rare outcomes pooled."""
+    expected = np.asarray(probabilities) * len(values)
+    common = expected >= 10
+    seen = [np.count_nonzero(values == outcome) for outcome in np.asarray(outcomes)[common]]
+    seen, expected = np.append(seen, len(values) - sum(seen)), expected[common]
+    expected = np.append(expected, len(values) - expected.sum())
+    if expected[-1] < 10:
+        seen, expected = (np.append(c[:-2], c[-2:].sum()) for c in (seen, expected))
+    assert len(seen) > 1
+    assert stats.chisquare(seen, expected).pvalue > FOUR_SIGMA
+
+
+def rows_of(path):
+    """A folder's rows as an ordinary reader sees them."""
+    return pl.read_parquet(Path(path) / "trials.parquet").sort("cell", "trial")
+
+
+def snapshot(path):
+    files = (p for p in Path(path).rglob("*") if p.is_file())
+    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in files}
+
+
+def shell(*arguments, **options):
+    command = [*PLAYOUT, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def start(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*PLAYOUT, *map(str, arguments)], text=True, **pipes, **options)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
