@@ -8,7 +8,9 @@ from typer.testing import CliRunner
 from playout.cli import app
 from playout.engine import plan
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40
+)
 hypothesis.settings.load_profile("seeded")
 
 

@@ -43,18 +43,65 @@ MEANS = [
     Mean("pig-turns", "bot=hold:20", "busts", 0.624541, 1e-06, "computed"),
     Mean("pig-turns", "bot=rolls:5", "points", 8.037551, 1e-06, "computed"),
     Mean("pig-turns", "bot=rolls:3 sides=2", "points", 0.75, 1e-09, "computed"),
-    Mean("pig-duel", "player=optimal opponent=optimal start=player", "win", 0.5306, 5e-05, NELLER_PRESSER),
-    Mean("pig-duel", "player=best-response opponent=hold:20 start=player", "win", 0.5874, 5e-05, NELLER_PRESSER),
-    Mean("pig-duel", "player=optimal opponent=hold:20 start=player", "win", 0.571498, 2e-06, "computed"),
+    Mean(
+        "pig-duel",
+        "player=optimal opponent=optimal start=player",
+        "win",
+        0.5306,
+        5e-05,
+        NELLER_PRESSER,
+    ),
+    Mean(
+        "pig-duel",
+        "player=best-response opponent=hold:20 start=player",
+        "win",
+        0.5874,
+        5e-05,
+        NELLER_PRESSER,
+    ),
+    Mean(
+        "pig-duel",
+        "player=optimal opponent=hold:20 start=player",
+        "win",
+        0.571498,
+        2e-06,
+        "computed",
+    ),
     Mean("pig-duel", "player=hold:20 opponent=hold:20 start=player", "win", 0.5347, 5e-05, NELLER),
-    Mean("pig-duel", "player=optimal opponent=keep-pace start=player", "win", 0.535053, 2e-06, "computed"),
-    Mean("risk-roll", "attackers=1 defenders=1", "defender_losses", 0.4166666667, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=2 defenders=1", "defender_losses", 0.5787037037, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=3 defenders=1", "defender_losses", 0.6597222222, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=1 defenders=2", "defender_losses", 0.2546296296, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=2 defenders=2", "defender_losses", 0.7793209877, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=3 defenders=2", "defender_losses", 1.0790895062, 1e-09, "computed"),
-    Mean("risk-roll", "attackers=3 defenders=2 high_bonus=1", "defender_losses", 0.8868312757, 1e-09, "computed"),
+    Mean(
+        "pig-duel",
+        "player=optimal opponent=keep-pace start=player",
+        "win",
+        0.535053,
+        2e-06,
+        "computed",
+    ),
+    Mean(
+        "risk-roll", "attackers=1 defenders=1", "defender_losses", 0.4166666667, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll", "attackers=2 defenders=1", "defender_losses", 0.5787037037, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll", "attackers=3 defenders=1", "defender_losses", 0.6597222222, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll", "attackers=1 defenders=2", "defender_losses", 0.2546296296, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll", "attackers=2 defenders=2", "defender_losses", 0.7793209877, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll", "attackers=3 defenders=2", "defender_losses", 1.0790895062, 1e-09, "computed"
+    ),
+    Mean(
+        "risk-roll",
+        "attackers=3 defenders=2 high_bonus=1",
+        "defender_losses",
+        0.8868312757,
+        1e-09,
+        "computed",
+    ),
     Mean("risk", "attackers=5 defenders=7", "conquered", 0.2974181175, 1e-09, "computed"),
     Mean("risk", "attackers=5 defenders=7", "attacker_losses", 4.118386, 1e-06, "computed"),
     Mean("risk", "attackers=5 defenders=7", "defender_losses", 4.153923, 1e-06, "computed"),
@@ -62,28 +109,62 @@ MEANS = [
     Mean("risk", "attackers=100 defenders=100", "conquered", 0.8243628661, 1e-09, "computed"),
     Mean("risk", "attackers=150 defenders=100", "conquered", 0.9999341215, 1e-09, "computed"),
     Mean("risk", "attackers=10 defenders=3+2+1", "conquered", 0.8170507959, 1e-09, "computed"),
-    Mean("risk", "attackers=4 defenders=3+2+1 defender_sides=6+8+6", "conquered", 0.0650734901, 1e-09, "sipolac/risk, README"),
+    Mean(
+        "risk",
+        "attackers=4 defenders=3+2+1 defender_sides=6+8+6",
+        "conquered",
+        0.0650734901,
+        1e-09,
+        "sipolac/risk, README",
+    ),
     Mean("risk", "defender_dice=3", "conquered", 0.190247583, 1e-09, "computed"),
     Mean("risk", "stop_at=2", "conquered", 0.4785248066, 1e-09, "computed"),
     Mean("risk", "high_bonus=1", "conquered", 0.2667770129, 1e-09, "computed"),
     Mean("risk", "high_bonus=-1", "conquered", 0.8737109152, 1e-09, "computed"),
-    Mean("reversi", "player=random opponent=random start=player", "win", 0.4543, 0.0014, "simulated"),
-    Mean("reversi", "player=random opponent=random start=player", "draw", 0.0415, 0.0006, "simulated"),
+    Mean(
+        "reversi", "player=random opponent=random start=player", "win", 0.4543, 0.0014, "simulated"
+    ),
+    Mean(
+        "reversi", "player=random opponent=random start=player", "draw", 0.0415, 0.0006, "simulated"
+    ),
     Mean("reversi", "player=book opponent=random", "win", 0.796, 0.004, "simulated"),
     Mean("reversi", "player=book opponent=random end=no-move", "win", 0.8928, 0.003, "simulated"),
     Mean("reversi", "player=book opponent=corner-side", "win", 0.6145, 0.0045, "simulated"),
-    Mean("reversi", "player=book opponent=corner-side end=no-move", "win", 0.6465, 0.0045, "simulated"),
+    Mean(
+        "reversi",
+        "player=book opponent=corner-side end=no-move",
+        "win",
+        0.6465,
+        0.0045,
+        "simulated",
+    ),
     Mean("reversi", "player=book opponent=worst", "win", 0.8352, 0.0035, "simulated"),
     Mean("reversi", "player=book opponent=worst end=no-move", "win", 0.9911, 0.001, "simulated"),
     Mean("reversi", "player=minimax:4 opponent=book", "win", 0.9191, 0.0035, "simulated"),
-    Mean("reversi", "player=minimax:4 opponent=book end=no-move", "win", 0.8588, 0.0045, "simulated"),
+    Mean(
+        "reversi", "player=minimax:4 opponent=book end=no-move", "win", 0.8588, 0.0045, "simulated"
+    ),
     Mean("warehouse", "", "profit", -7028.77, 0.2, "computed"),
     Mean("warehouse", "", "stockout", 0.22649, 1e-05, "computed"),
     Mean("warehouse", "", "satisfied", 0.76228, 0.0002, "simulated"),
     Mean("warehouse", "reorder_point=0", "profit", -101.77, 0.01, "computed"),
     Mean("warehouse", "reorder_point=42 order_up_to=79", "profit", -3955.66, 0.2, "computed"),
-    Mean("warehouse", f"reorder_point=20 order_up_to=40 {LAW_KELTON}", "profit", -15015.4, 5, "simulated"),
-    Mean("warehouse", f"reorder_point=20 order_up_to=60 {LAW_KELTON}", "profit", -14272.3, 4, "simulated"),
+    Mean(
+        "warehouse",
+        f"reorder_point=20 order_up_to=40 {LAW_KELTON}",
+        "profit",
+        -15015.4,
+        5,
+        "simulated",
+    ),
+    Mean(
+        "warehouse",
+        f"reorder_point=20 order_up_to=60 {LAW_KELTON}",
+        "profit",
+        -14272.3,
+        4,
+        "simulated",
+    ),
 ]
 
 # Osborne 2003, Markov Chains for the RISK Board Game Revisited: conquests in a thousand, for

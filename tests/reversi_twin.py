@@ -52,7 +52,10 @@ def margin(board):
 def perfect(board, no_move=False):
     if is_over(board, no_move):
         return margin(board)
-    return max(-perfect(child, no_move) for child in [after(board, s) for s in moves(board)] or [passed(board)])
+    return max(
+        -perfect(child, no_move)
+        for child in [after(board, s) for s in moves(board)] or [passed(board)]
+    )
 
 
 def net_flips(board, square, depth, no_move):
@@ -83,7 +86,12 @@ def weights(board):
 def simple_choices(bot, board):
     """The moves among which a bot without search picks."""
     legal = moves(board)
-    first = {"book": [CORNERS], "corner-side": [CORNERS, EDGES], "side": [EDGES], "corner-worst": [CORNERS]}
+    first = {
+        "book": [CORNERS],
+        "corner-side": [CORNERS, EDGES],
+        "side": [EDGES],
+        "corner-worst": [CORNERS],
+    }
     for wanted in first.get(bot, []):
         if wanted & legal.keys():
             return sorted(wanted & legal.keys())

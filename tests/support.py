@@ -27,7 +27,9 @@ def words(text):
 def checked(experiment, parameters):
     files = Files()
     found = experiments.find(experiment, files)
-    return found, one_cell(found, words(parameters) if isinstance(parameters, str) else parameters, files)
+    return found, one_cell(
+        found, words(parameters) if isinstance(parameters, str) else parameters, files
+    )
 
 
 def play(experiment, parameters, trials, seed=1, first=0):

@@ -28,7 +28,10 @@ def cluster(tmp_path):
 
     (home := tmp_path / "elsewhere").mkdir()
     port = free_port()
-    address, local = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"],
+    )
 
     def launch(*arguments):
         command = [sys.executable, "-m", "dask", *arguments, *local]
@@ -57,19 +60,38 @@ def assert_finishes_whole(process):
     assert rows_of("out").equals(rows_of(playout.run("warehouse", trials="600k", seed=1).path))
 
 
-@pytest.mark.parametrize(("experiment", "parameters"), [("pig-duel", "player=optimal,timid opponent=hold:20"), (HOG, "dice=2,3")])
+@pytest.mark.parametrize(
+    ("experiment", "parameters"),
+    [("pig-duel", "player=optimal,timid opponent=hold:20"), (HOG, "dice=2,3")],
+)
 def test_all_back_ends_give_the_same_rows(experiment, parameters):
-    runs = [playout.run(experiment, words(parameters), trials=300_000, seed=1, jobs=2, backend=b) for b in ("threads", "loky", "dask")]
+    runs = [
+        playout.run(experiment, words(parameters), trials=300_000, seed=1, jobs=2, backend=b)
+        for b in ("threads", "loky", "dask")
+    ]
     assert rows_of(runs[0].path).equals(rows_of(runs[1].path))
     assert rows_of(runs[0].path).equals(rows_of(runs[2].path))
 
 
-def test_a_cluster_needs_no_copy_of_the_users_files_and_refuses_another_revision(cluster, write, monkeypatch):
-    write("cluster_rules.py", "from typing import NamedTuple\nclass Result(NamedTuple):\n    face: int\ndef roll(rng): return rng.die(9)")
-    write("game.py", "from cluster_rules import *\ndef game(rng) -> Result: return Result(roll(rng))")
+def test_a_cluster_needs_no_copy_of_the_users_files_and_refuses_another_revision(
+    cluster, write, monkeypatch
+):
+    write(
+        "cluster_rules.py",
+        "from typing import NamedTuple\nclass Result(NamedTuple):\n    face: int\ndef roll(rng): return rng.die(9)",
+    )
+    write(
+        "game.py", "from cluster_rules import *\ndef game(rng) -> Result: return Result(roll(rng))"
+    )
     write("judge.py", "def judge(board): return board[0].sum()")
-    for experiment, parameters in (("game.py:game", {}), ("reversi", {"player": "judge.py:judge:1"})):
-        there, here = (playout.run(experiment, parameters, trials=500, seed=1, scheduler=a) for a in (cluster[0], None))
+    for experiment, parameters in (
+        ("game.py:game", {}),
+        ("reversi", {"player": "judge.py:judge:1"}),
+    ):
+        there, here = (
+            playout.run(experiment, parameters, trials=500, seed=1, scheduler=a)
+            for a in (cluster[0], None)
+        )
         assert rows_of(there.path).equals(rows_of(here.path))
     monkeypatch.setattr(remote, "revision", lambda: "0.1")
     with pytest.raises(playout.PlayoutError, match=r"this run uses 0\.1"):
@@ -103,7 +125,9 @@ def test_a_lost_scheduler_leaves_a_resumable_run(cluster):
 
 
 def loky_workers(process):
-    return [c for c in psutil.Process(process.pid).children() if "popen_loky" in " ".join(c.cmdline())]
+    return [
+        c for c in psutil.Process(process.pid).children() if "popen_loky" in " ".join(c.cmdline())
+    ]
 
 
 def test_a_killed_loky_worker_costs_a_retry():
@@ -120,12 +144,17 @@ def test_workers_do_not_outlive_a_killed_run():
     process.kill()
     process.wait()
     assert len(workers) == 2
-    wait_until(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10)
+    wait_until(
+        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10
+    )
 
 
 def test_an_unreachable_scheduler_fails_clearly(cli):
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unlistening.getsockname()[1]}"
-        assert f"No Dask scheduler answers at {address}" in cli(f"run pig --scheduler {address} --out out", 1).stderr
+        assert (
+            f"No Dask scheduler answers at {address}"
+            in cli(f"run pig --scheduler {address} --out out", 1).stderr
+        )
     assert not Path("out").exists()

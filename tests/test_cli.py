@@ -14,9 +14,13 @@ from tests.support import PLAYOUT, shell
 
 
 def test_help_imports_neither_numba_nor_polars():
-    result = subprocess.run([sys.executable, "-X", "importtime", *PLAYOUT[1:], "--help"], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *PLAYOUT[1:], "--help"], capture_output=True, text=True
+    )
     assert "reversi" in result.stdout
-    assert not {"numba", "polars", "numpy"} & {line.split()[-1] for line in result.stderr.splitlines()}
+    assert not {"numba", "polars", "numpy"} & {
+        line.split()[-1] for line in result.stderr.splitlines()
+    }
 
 
 def test_the_public_names_all_exist(cli):
@@ -28,7 +32,9 @@ def test_list(cli):
     assert [line.split()[0] for line in cli("list").stdout.splitlines()[2:4]] == ["pig", "piglet"]
     assert "NOT counting the one left at home" in cli("list risk").stdout
     described = json.loads(cli("list reversi --format json").stdout)
-    assert {"kind": "parameter", "name": "player", "default": "minimax:4"}.items() <= described[1].items()
+    assert {"kind": "parameter", "name": "player", "default": "minimax:4"}.items() <= described[
+        1
+    ].items()
 
 
 @pytest.mark.parametrize(
@@ -39,7 +45,10 @@ def test_list(cli):
         ("exact pig", "bot goal sides metric mean"),
         ("exact pig --distribution turns", "bot goal sides value probability"),
         ("compare out --metric turns", "bot goal sides metric difference se low high"),
-        ("distribution out --histogram", "bot goal sides metric from to count probability low high"),
+        (
+            "distribution out --histogram",
+            "bot goal sides metric from to count probability low high",
+        ),
         ("replay out --trial 3 --cell bot=brave", "turn mover dice"),
         ("pig policy pig", "points pot go"),
         ("risk needed", "defenders"),
@@ -62,7 +71,10 @@ def test_a_hundred_cells_fit_a_screen_each_metric(cli):
     lines = cli("run risk attackers=1..10 defenders=1..10 -n 1000 --out out").stdout.splitlines()
     assert len(lines) < 100
     assert max(len(line) for line in lines if line[:1].isdigit()) <= 100
-    assert sum(" to " in line for line in cli("summary out --metric rounds").stdout.splitlines()) >= 100
+    assert (
+        sum(" to " in line for line in cli("summary out --metric rounds").stdout.splitlines())
+        >= 100
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,7 +121,13 @@ def test_progress_is_plain_lines_in_a_pipe_and_a_bar_in_a_terminal():
     assert " left\n" in piped
     assert "\x1b" not in piped
     reader, terminal = pty.openpty()
-    subprocess.run([*PLAYOUT, *arguments], stderr=terminal, stdout=subprocess.DEVNULL, env=os.environ | {"TERM": "xterm"}, timeout=60)
+    subprocess.run(
+        [*PLAYOUT, *arguments],
+        stderr=terminal,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"TERM": "xterm"},
+        timeout=60,
+    )
     shown = os.read(reader, 4000).decode(errors="replace")
     assert "\x1b[" in shown
     assert " left" in shown

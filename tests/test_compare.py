@@ -22,15 +22,21 @@ def test_differences_are_paired_on_common_trials_with_bonferroni():
     result = run.compare("rolls", baseline={"bot": "brave"})
     for row in result.table.iter_rows(named=True):
         values = column(run, row["cell"], "rolls")
-        expected = stats.ttest_rel(values, column(run, 1, "rolls")[: len(values)]).confidence_interval(0.975)
+        expected = stats.ttest_rel(
+            values, column(run, 1, "rolls")[: len(values)]
+        ).confidence_interval(0.975)
         assert (row["low"], row["high"], row["trials"]) == pytest.approx((*expected, len(values)))
     assert result.conclusion.startswith("Against bot=brave, rolls is lower for bot=timid")
 
 
 def test_games_are_compared_by_pair_means():
-    run = playout.run("pig-duel", words("player=hold:20,hold:25 opponent=optimal"), trials=5000, seed=1)
+    run = playout.run(
+        "pig-duel", words("player=hold:20,hold:25 opponent=optimal"), trials=5000, seed=1
+    )
     one, other = (column(run, cell, "win").reshape(-1, 2).mean(axis=1) for cell in (0, 1))
-    assert run.compare().table["low", "high"].row(0) == pytest.approx(stats.ttest_rel(other, one).confidence_interval())
+    assert run.compare().table["low", "high"].row(0) == pytest.approx(
+        stats.ttest_rel(other, one).confidence_interval()
+    )
 
 
 def test_intervals_cover_together_and_the_true_best_is_kept():
@@ -54,14 +60,20 @@ def test_a_tie_for_the_best_is_kept_at_the_stated_rate():
     def noise(rng, source: int = 0) -> float:
         return rng.substream(source).normal()
 
-    runs = (playout.run(noise, {"source": range(5)}, trials=50, seed=seed, jobs=1) for seed in range(REPEATS))
+    runs = (
+        playout.run(noise, {"source": range(5)}, trials=50, seed=seed, jobs=1)
+        for seed in range(REPEATS)
+    )
     kept = np.mean([run.best().table.filter(cell=0)["verdict"].item() != "worse" for run in runs])
     assert kept == pytest.approx(0.95, abs=FOUR_ERRORS)
 
 
 def test_pairing_narrows_the_interval_and_a_summary_only_run_falls_back():
     sweep = words("reorder_point=30,31")
-    paired, summed = (playout.run("warehouse", sweep, trials=20_000, seed=1, summary_only=s) for s in (False, True))
+    paired, summed = (
+        playout.run("warehouse", sweep, trials=20_000, seed=1, summary_only=s)
+        for s in (False, True)
+    )
     errors = paired.summary().filter(metric="profit")["se"]
     fallback = summed.compare()
     assert fallback.table["se"].item() == pytest.approx(errors.sum())
@@ -73,7 +85,12 @@ def test_the_best_under_a_constraint(cli):
     cli("run warehouse reorder_point=0,30,60,80 -n 2000 --seed 1 --out out")
     assert "at reorder_point=0." in cli("compare out --best max").stdout
     result = playout.load("out").best("profit", where="satisfied>=0.9")
-    assert result.table["reorder_point", "verdict"].rows() == [(60, "best"), (80, "worse"), (0, "ruled out"), (30, "ruled out")]
+    assert result.table["reorder_point", "verdict"].rows() == [
+        (60, "best"),
+        (80, "worse"),
+        (0, "ruled out"),
+        (30, "ruled out"),
+    ]
     assert "No cell" in cli("compare out --best max --where 'satisfied>1'", 2).stderr
 
 
@@ -85,17 +102,28 @@ def test_cells_that_never_differ_are_not_called_equal_with_certainty():
 
 @pytest.mark.parametrize("metric", ["profit", "orders", "satisfied"])
 def test_quantiles_histograms_and_chances_match_the_rows(metric, tiny_tasks):
-    full, light = (playout.run("warehouse", words("horizon=60,300"), trials=6001, seed=1, summary_only=s) for s in (False, True))
+    full, light = (
+        playout.run("warehouse", words("horizon=60,300"), trials=6001, seed=1, summary_only=s)
+        for s in (False, True)
+    )
     shares = [0, 0.01, 0.5, 0.9, 1]
     assert light.histogram(metric).equals(full.histogram(metric))
     for cell in (0, 1):
         values = column(full, cell, metric)
         expected = np.quantile(values, shares, method="inverted_cdf")
-        assert full.quantiles(metric, shares).filter(cell=cell)["value"].to_list() == expected.tolist()
-        assert light.quantiles(metric, shares).filter(cell=cell)["value"].to_list() == pytest.approx(expected, abs=np.ptp(values) / 1000)
-        for start, end, count in full.histogram(metric).filter(cell=cell)["from", "to", "count"].rows():
+        assert (
+            full.quantiles(metric, shares).filter(cell=cell)["value"].to_list() == expected.tolist()
+        )
+        assert light.quantiles(metric, shares).filter(cell=cell)[
+            "value"
+        ].to_list() == pytest.approx(expected, abs=np.ptp(values) / 1000)
+        for start, end, count in (
+            full.histogram(metric).filter(cell=cell)["from", "to", "count"].rows()
+        ):
             assert count == np.sum((start <= values) & (values <= end))
-        exact, rough = (run.chance(f"{metric}<={expected[2]}").row(cell, named=True) for run in (full, light))
+        exact, rough = (
+            run.chance(f"{metric}<={expected[2]}").row(cell, named=True) for run in (full, light)
+        )
         assert exact["probability"] == np.mean(values <= expected[2])
         assert rough["low"] <= exact["low"] <= exact["high"] <= rough["high"] < exact["high"] + 0.01
 
@@ -104,6 +132,12 @@ def test_quantile_intervals_cover():
     def noise(rng, source: int = 0) -> float:
         return rng.substream(source).exponential()
 
-    table = playout.run(noise, {"source": range(1500)}, trials=2000, seed=1).quantiles(quantiles=[0.9])
-    covered = table.select((pl.col("low") <= math.log(10)) & (math.log(10) <= pl.col("high"))).mean().item()
+    table = playout.run(noise, {"source": range(1500)}, trials=2000, seed=1).quantiles(
+        quantiles=[0.9]
+    )
+    covered = (
+        table.select((pl.col("low") <= math.log(10)) & (math.log(10) <= pl.col("high")))
+        .mean()
+        .item()
+    )
     assert covered == pytest.approx(0.95, abs=4 * math.sqrt(0.95 * 0.05 / 1500))

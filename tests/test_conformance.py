@@ -17,10 +17,18 @@ CASES = {
     "pig": ("bot=hold:20", "bot=timid,hold:20,rolls:3", "41540e2576b7"),
     "piglet": ("bot=brave", "bot=timid,brave", "e5dbf50e3824"),
     "pig-turns": ("turns=7", "turns=2,7", "af1f321dc996"),
-    "pig-duel": ("player=optimal opponent=keep-pace", "player=rolls:4,optimal opponent=keep-pace", "2ac577615195"),
+    "pig-duel": (
+        "player=optimal opponent=keep-pace",
+        "player=rolls:4,optimal opponent=keep-pace",
+        "2ac577615195",
+    ),
     "risk-roll": ("attackers=3", "attackers=1..3", "2d3fc8b7a7f0"),
     "risk": ("attackers=30 defenders=9+12+4", "attackers=5,30 defenders=7,9+12+4", "ee9240e13994"),
-    "reversi": ("player=strong:2 opponent=book opening=4", "player=random,strong:2 opponent=book opening=4", "c4c0e1c3e66b"),
+    "reversi": (
+        "player=strong:2 opponent=book opening=4",
+        "player=random,strong:2 opponent=book opening=4",
+        "c4c0e1c3e66b",
+    ),
     "warehouse": ("horizon=500", "horizon=100,500", "c6308a8821f6"),
     HOG: ("dice=4", "dice=3..5", "78b344e1d87c"),
 }
@@ -29,7 +37,9 @@ TRIALS = 600
 
 
 def checksum(columns):
-    return hashlib.sha256(b"".join(column.tobytes() for column in columns.values())).hexdigest()[:12]
+    return hashlib.sha256(b"".join(column.tobytes() for column in columns.values())).hexdigest()[
+        :12
+    ]
 
 
 def test_no_built_in_experiment_is_left_out():
@@ -76,7 +86,9 @@ def test_replays_agree_with_stored_rows(name):
 @every_experiment
 def test_a_second_process_finds_the_cache_warm(name):
     playout.run(name, words(CASES[name][0]), trials=TRIALS, seed=1, out="first")
-    second = shell("run", name, *CASES[name][0].split(), "-n", TRIALS, "--seed", 1, "--out", "second")
+    second = shell(
+        "run", name, *CASES[name][0].split(), "-n", TRIALS, "--seed", 1, "--out", "second"
+    )
     assert second.returncode == 0, second.stderr
     assert "Compiling kernels" not in second.stderr
     assert rows_of("second").equals(rows_of("first"))
@@ -87,8 +99,20 @@ def test_rows_are_the_same_on_a_plain_processor_and_with_bounds_checks(setting, 
     import subprocess
     import sys
 
-    chosen = "pinned or test_exact_answer or test_perft or solves_random_endgames or test_sums_are_exact"
+    chosen = (
+        "pinned or test_exact_answer or test_perft or solves_random_endgames or test_sums_are_exact"
+    )
     environment = os.environ | words(setting) | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, "tests"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        chosen,
+        "tests",
+    ]
     result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

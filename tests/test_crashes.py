@@ -34,7 +34,9 @@ def assert_prefix_of(clean, path):
     """What an ordinary reader finds is a gap-free start of each cell, and Playout opens it too."""
     rows = rows_of(path)
     counts = dict(rows["cell"].value_counts().rows())
-    assert rows.equals(clean.filter(pl.col("trial") < pl.col("cell").replace_strict(counts, default=0)))
+    assert rows.equals(
+        clean.filter(pl.col("trial") < pl.col("cell").replace_strict(counts, default=0))
+    )
     assert playout.load(path).trials().collect().height <= rows.height
 
 
@@ -45,9 +47,16 @@ def test_kill_9_at_random_moments():
     while kills < KILLS:
         shutil.rmtree("out", ignore_errors=True)
         for _ in range(2):
-            process = subprocess.Popen([sys.executable, "-c", HASTY, *arguments], stdout=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                [sys.executable, "-c", HASTY, *arguments], stdout=subprocess.DEVNULL
+            )
             began = time.time()
-            wait_until(lambda: process.poll() is not None or (Path("out").exists() and Path("out/manifest.json").stat().st_mtime > began))  # noqa: B023
+            wait_until(
+                lambda: (
+                    process.poll() is not None
+                    or (Path("out").exists() and Path("out/manifest.json").stat().st_mtime > began)
+                )
+            )  # noqa: B023
             time.sleep(rng.uniform(0, 0.2))
             process.kill()
             kills += process.wait() == -signal.SIGKILL
@@ -62,7 +71,9 @@ class Crash(BaseException):
 
 
 @pytest.mark.parametrize("out_exists", [False, True])
-@pytest.mark.parametrize("failure", [Crash(), OSError(errno.ENOSPC, "No space left on device")], ids=["crash", "full"])
+@pytest.mark.parametrize(
+    "failure", [Crash(), OSError(errno.ENOSPC, "No space left on device")], ids=["crash", "full"]
+)
 def test_a_fault_at_each_step_of_writing(monkeypatch, failure, out_exists):
     monkeypatch.setattr(parts, "ROW_GROUP", 64)
     monkeypatch.setattr(coordinator, "FIRST_COMMIT_SECONDS", 0)
@@ -84,7 +95,12 @@ def test_a_fault_at_each_step_of_writing(monkeypatch, failure, out_exists):
             return call
 
         with monkeypatch.context() as patch:
-            for owner, name in ((os, "replace"), (os, "rename"), (os, "fsync"), (writer, "write_synced")):
+            for owner, name in (
+                (os, "replace"),
+                (os, "rename"),
+                (os, "fsync"),
+                (writer, "write_synced"),
+            ):
                 patch.setattr(owner, name, failing(getattr(owner, name)))
             try:
                 playout.run("pig", **request, out=out)
@@ -114,7 +130,12 @@ def test_every_file_is_synced_before_it_is_renamed_and_parts_before_the_ledger(m
 
     monkeypatch.setattr(os, "replace", checked_replace)
     playout.run("pig", trials=100)
-    assert renamed[-4:] == ["part-000001.parquet", "ledger.json", "summary.parquet", "manifest.json"]
+    assert renamed[-4:] == [
+        "part-000001.parquet",
+        "ledger.json",
+        "summary.parquet",
+        "manifest.json",
+    ]
 
 
 def test_a_folder_that_cannot_be_written_gives_one_line(cli, monkeypatch):
@@ -139,9 +160,19 @@ def interrupt(process, number):
     return errors.splitlines()[-1]
 
 
-@pytest.mark.parametrize(("number", "backend"), [(signal.SIGINT, "threads"), (signal.SIGTERM, "threads"), (signal.SIGINT, "loky"), (signal.SIGINT, "dask")])
+@pytest.mark.parametrize(
+    ("number", "backend"),
+    [
+        (signal.SIGINT, "threads"),
+        (signal.SIGTERM, "threads"),
+        (signal.SIGINT, "loky"),
+        (signal.SIGINT, "dask"),
+    ],
+)
 def test_a_signal_keeps_the_work_and_says_how_to_resume(cli, number, backend):
-    process = start("run", "warehouse", "-n", "1B", "--out", "out", "--backend", backend, start_new_session=True)
+    process = start(
+        "run", "warehouse", "-n", "1B", "--out", "out", "--backend", backend, start_new_session=True
+    )
     wait_until(lambda: Path("out").exists() and playout.load("out").summary()["trials"][0])
     assert "partial" in cli("summary out").stdout
     assert "partial" in cli("summary out --format json").stderr

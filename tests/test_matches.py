@@ -89,15 +89,24 @@ def test_rating_intervals_allow_for_cells_that_share_their_luck():
     wins = playout.exact("pig-duel", sweep).filter(metric="win")["mean"].to_numpy().reshape(3, 3)
     truth = ratings.fit(1e9 * wins * (1 - np.eye(3)), 1e9 * (1 - np.eye(3)))[0]
     for seed in range(50):
-        row = playout.run("pig-duel", sweep, trials=400, seed=seed, jobs=1).ratings().filter(bot="hold:10")
+        row = (
+            playout.run("pig-duel", sweep, trials=400, seed=seed, jobs=1)
+            .ratings()
+            .filter(bot="hold:10")
+        )
         errors.append(row["elo"].item() - truth)
         halves.append((row["high"] - row["low"]).item() / 2)
-    assert np.sqrt(np.mean(np.square(errors))) / (np.mean(halves) / 1.96) == pytest.approx(1, abs=4 / math.sqrt(100))
+    assert np.sqrt(np.mean(np.square(errors))) / (np.mean(halves) / 1.96) == pytest.approx(
+        1, abs=4 / math.sqrt(100)
+    )
 
 
 def test_a_tournament_shows_a_cross_table(cli):
     bots = "random,book,worst"
-    assert "Bradley-Terry" in cli(f"run reversi player={bots} opponent={bots} -n 400 --seed 1 --out out").stdout
+    assert (
+        "Bradley-Terry"
+        in cli(f"run reversi player={bots} opponent={bots} -n 400 --seed 1 --out out").stdout
+    )
     run = playout.load("out")
     assert run.ratings()["bot"].to_list() == ["book", "random", "worst"]
     scores = run.cross_table().drop("bot").fill_null(0.5).to_numpy()

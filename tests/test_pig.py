@@ -22,7 +22,12 @@ def wants_to_go(bot, points, pot, opponent, rolls, goal):
     if kind == "keep-pace":
         pace = np.floor(21 + (opponent - points) / 8 + 0.5)
         return goal - max(points, opponent) <= 29 or pot < pace
-    return {"timid": pot == 0, "brave": True, "hold": pot < int(n or 0), "rolls": rolls < int(n or 0)}[kind]
+    return {
+        "timid": pot == 0,
+        "brave": True,
+        "hold": pot < int(n or 0),
+        "rolls": rolls < int(n or 0),
+    }[kind]
 
 
 def twin(bots, cup, goal, last_turn):
@@ -31,7 +36,11 @@ def twin(bots, cup, goal, last_turn):
     while max(scores) < goal and turns < last_turn:
         seat, pot, made = turns % len(bots), 0, 0
         bot, state = bots[seat], (scores[seat], scores[1 - seat])
-        while bot(state[0], pot, state[1]) if callable(bot) else wants_to_go(bot, state[0], pot, state[1], made, goal):
+        while (
+            bot(state[0], pot, state[1])
+            if callable(bot)
+            else wants_to_go(bot, state[0], pot, state[1], made, goal)
+        ):
             face, made = next(cup), made + 1
             pot += face
             if face == 1:
@@ -69,12 +78,20 @@ def overshoots(points, pot, opponent):
     return pot < 18 or pot % 7 == 0
 
 
-@given(limited | st.sampled_from(["keep-pace", sits_on_a_lead, overshoots]), limited, st.sampled_from([14, 45, 100]))
+@given(
+    limited | st.sampled_from(["keep-pace", sits_on_a_lead, overshoots]),
+    limited,
+    st.sampled_from([14, 45, 100]),
+)
 def test_duels_match_the_twin(player, opponent, goal):
-    rows = pl.DataFrame(play("pig-duel", {"player": player, "opponent": opponent, "goal": goal}, 20)).rows()
+    rows = pl.DataFrame(
+        play("pig-duel", {"player": player, "opponent": opponent, "goal": goal}, 20)
+    ).rows()
     for trial, row in enumerate(rows):
         seat = trial % 2
-        scores, turns, _, _ = twin([player, opponent][:: -1 if seat else 1], dice(1, trial, 6), goal, np.inf)
+        scores, turns, _, _ = twin(
+            [player, opponent][:: -1 if seat else 1], dice(1, trial, 6), goal, np.inf
+        )
         assert row == (scores[seat] >= goal, scores[seat] < goal, seat == 0, turns)
 
 
@@ -93,9 +110,13 @@ def by_recursion(bot, goal, sides):
             @functools.cache
             def onward(pot, rolls):
                 stay = turns_left(points + pot) if pot else np.inf
-                if points + pot >= goal or not (bot == "optimal" or wants_to_go(bot, points, pot, 0, rolls, goal)):
+                if points + pot >= goal or not (
+                    bot == "optimal" or wants_to_go(bot, points, pot, 0, rolls, goal)
+                ):
                     return stay
-                go = (guess + sum(onward(pot + face, rolls + 1) for face in range(2, sides + 1))) / sides
+                go = (
+                    guess + sum(onward(pot + face, rolls + 1) for face in range(2, sides + 1))
+                ) / sides
                 return min(go, stay) if bot == "optimal" else go
 
             return 1 + onward(0, 0) - guess
@@ -116,8 +137,12 @@ def test_the_solver_agrees_with_plain_recursion(bot, goal, sides):
 
 
 def test_the_duel_solver_agrees_with_value_iteration():
-    table = playout.exact("pig-duel", words("player=optimal,best-response opponent=optimal goal=35 start=player"))
-    assert table.filter(metric="win")["mean"].to_list() == pytest.approx([value_iteration(35)] * 2, abs=1e-7)
+    table = playout.exact(
+        "pig-duel", words("player=optimal,best-response opponent=optimal goal=35 start=player")
+    )
+    assert table.filter(metric="win")["mean"].to_list() == pytest.approx(
+        [value_iteration(35)] * 2, abs=1e-7
+    )
 
 
 def guards_its_points(points, pot):
@@ -127,12 +152,24 @@ def guards_its_points(points, pot):
 @pytest.mark.parametrize(
     ("experiment", "parameters", "metric"),
     [
-        *(("pig", {"bot": bot}, m) for bot in ("hold:20", "rolls:4", "optimal", overshoots) for m in ("turns", "rolls")),
+        *(
+            ("pig", {"bot": bot}, m)
+            for bot in ("hold:20", "rolls:4", "optimal", overshoots)
+            for m in ("turns", "rolls")
+        ),
         ("piglet", {"bot": "brave"}, "rolls"),
-        *(("pig-turns", {"bot": bot, "turns": 6}, m) for bot in ("rolls:3", guards_its_points) for m in ("points", "rolls", "busts")),
+        *(
+            ("pig-turns", {"bot": bot, "turns": 6}, m)
+            for bot in ("rolls:3", guards_its_points)
+            for m in ("points", "rolls", "busts")
+        ),
         ("pig-duel", {"player": sits_on_a_lead, "opponent": "best-response"}, "turns"),
         ("pig-duel", {"player": sits_on_a_lead, "opponent": "keep-pace"}, "win"),
-        ("pig-duel", {"player": "timid", "opponent": "brave", "goal": 1, "start": "opponent"}, "turns"),
+        (
+            "pig-duel",
+            {"player": "timid", "opponent": "brave", "goal": 1, "start": "opponent"},
+            "turns",
+        ),
     ],
 )
 def test_simulated_distributions_match_exact_ones(experiment, parameters, metric):
@@ -145,7 +182,11 @@ def test_simulated_distributions_match_exact_ones(experiment, parameters, metric
 
 
 def chances(experiment, parameters, metric):
-    return dict(playout.exact(experiment, words(parameters), distribution=metric)["value", "probability"].rows())
+    return dict(
+        playout.exact(experiment, words(parameters), distribution=metric)[
+            "value", "probability"
+        ].rows()
+    )
 
 
 def test_answers_that_can_be_worked_out_by_hand():
@@ -158,12 +199,19 @@ def test_answers_that_can_be_worked_out_by_hand():
         table = playout.exact("pig-turns", {"bot": "rolls:1..10", "sides": sides})
         assert table.filter(metric="points")["mean"].to_list() == pytest.approx(expected)
     one_turn = [0.624541, 0.099713, 0.094991, 0.074189, 0.054196, 0.035198, 0.017173]
-    assert list(chances("pig-turns", "bot=hold:20", "points").values()) == pytest.approx(one_turn, abs=1e-6)
+    assert list(chances("pig-turns", "bot=hold:20", "points").values()) == pytest.approx(
+        one_turn, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
     ("game", "bot", "variance"),
-    [("piglet", "timid", 10), ("piglet", "brave", 992), ("pig", "timid", 5.4731239241), ("pig", "brave", 95.7664446733)],
+    [
+        ("piglet", "timid", 10),
+        ("piglet", "brave", 992),
+        ("pig", "timid", 5.4731239241),
+        ("pig", "brave", 95.7664446733),
+    ],
 )
 def test_variance_of_turns(game, bot, variance):
     turns, weights = np.transpose(list(chances(game, f"bot={bot}", "turns").items()))
@@ -179,8 +227,14 @@ def test_the_best_solitaire_policy_is_no_threshold_and_stays_on_ties():
 
 
 def test_the_largest_goals_work():
-    assert playout.exact("pig", words("bot=optimal goal=1000"))["mean"][0] == pytest.approx(123, abs=1)
-    assert 0.5 < play("pig-duel", "player=optimal opponent=hold:25 goal=250", 50_000)["win"].mean() < 0.6
+    assert playout.exact("pig", words("bot=optimal goal=1000"))["mean"][0] == pytest.approx(
+        123, abs=1
+    )
+    assert (
+        0.5
+        < play("pig-duel", "player=optimal opponent=hold:25 goal=250", 50_000)["win"].mean()
+        < 0.6
+    )
 
 
 def test_a_users_bot_gives_the_rows_of_the_same_built_in(write):
@@ -197,11 +251,17 @@ def test_a_users_bot_gives_the_rows_of_the_same_built_in(write):
     ("bot", "message"),
     [
         (lambda points, pot: True, "still going at points=0 pot=2000"),
-        (lambda points, pot: points < 10 and pot < 5, "can never finish: it stays at points=10 pot=0"),
+        (
+            lambda points, pot: points < 10 and pot < 5,
+            "can never finish: it stays at points=10 pot=0",
+        ),
         (lambda points, pot: 1 / (7 - pot) > 0, "fails at points=0 pot=7.*line.*ZeroDivisionError"),
         (lambda points, pot: pot < 9 or None, "returns None at points=0 pot=9"),
         (lambda points, pot: 1, "returns 1 at"),
-        (lambda points, pot, _rng=random.Random(1): _rng.random() < 0.7, "differently when asked twice"),  # noqa: B008
+        (
+            lambda points, pot, _rng=random.Random(1): _rng.random() < 0.7,
+            "differently when asked twice",
+        ),  # noqa: B008
         (lambda pot: True, r"must take \(points, pot\)"),
     ],
 )
@@ -221,7 +281,14 @@ def test_bad_bots_are_refused_with_the_state(bot, message):
         ("pig-duel", "player=best-response opponent=best-response", "fixed bot"),
         ("pig-duel", "player=timid opponent=timid goal=251", "1 to 250"),
         ("pig-duel", "player=timid", "no default for opponent"),
-        ("pig-duel", dict.fromkeys(("player", "opponent"), lambda points, pot, opponent: pot < 9 and (points, opponent) != (9, 9)), "both bots stay on an empty pot at 9 points against 9"),
+        (
+            "pig-duel",
+            dict.fromkeys(
+                ("player", "opponent"),
+                lambda points, pot, opponent: pot < 9 and (points, opponent) != (9, 9),
+            ),
+            "both bots stay on an empty pot at 9 points against 9",
+        ),
     ],
 )
 def test_refusals(experiment, parameters, message):

@@ -21,7 +21,9 @@ def test_piglet_alone_counts_the_turns(cli):
 
 
 def test_a_bot_beats_a_player_who_never_rolls(cli):
-    output = cli("play pig opponent=best-response goal=30 start=opponent --seed 1", keys="s\n" * 99).stdout
+    output = cli(
+        "play pig opponent=best-response goal=30 start=opponent --seed 1", keys="s\n" * 99
+    ).stdout
     assert re.search(r"best-response wins, \d+ to 0", output)
 
 
@@ -29,7 +31,15 @@ def test_a_whole_game_of_reversi_with_a_pass(cli, write):
     write("book.txt", "d3c3b3b2f5a3a1c1")
     keys = "h\n" + "\n".join(SQUARES * 40)
     output = cli("play reversi opponent=book opening=book.txt --seed 1", keys=keys).stdout
-    assert all(text in output for text in ("You have no move, and pass.", "Hint: strong:6 would play", " * ", "Type one of"))
+    assert all(
+        text in output
+        for text in (
+            "You have no move, and pass.",
+            "Hint: strong:6 would play",
+            " * ",
+            "Type one of",
+        )
+    )
     _, final = follow(re.search(r"Transcript: (\w+)", output)[1])
     assert not final.moves()
     assert "{} to {}.".format(*(discs.bit_count() for discs in final.discs)) in output

@@ -18,7 +18,10 @@ def test_more_trials_and_more_cells_add_only_what_is_missing():
     assert rows_of("out").equals(rows_of(clean.path))
     assert playout.load("out").summary().equals(clean.summary())
     assert playout.load("out").trials().collect().equals(clean.trials().collect())
-    assert [t["trials"] for t in json.loads(Path("out/manifest.json").read_text())["timings"]] == [2000, 5500]
+    assert [t["trials"] for t in json.loads(Path("out/manifest.json").read_text())["timings"]] == [
+        2000,
+        5500,
+    ]
 
 
 def test_cells_that_the_command_does_not_name_are_left_as_they_are():
@@ -81,7 +84,10 @@ def test_a_second_writer_is_refused(cli):
 
 def test_an_odd_count_of_paired_games_is_rounded_up():
     assert rows_of(playout.run("reversi", {"player": "book"}, trials=7).path).height == 8
-    assert rows_of(playout.run("reversi", words("player=book start=player"), trials=7).path).height == 7
+    assert (
+        rows_of(playout.run("reversi", words("player=book start=player"), trials=7).path).height
+        == 7
+    )
 
 
 def test_a_time_limit_advances_all_cells_and_can_be_resumed(caplog):
@@ -95,11 +101,15 @@ def test_a_time_limit_advances_all_cells_and_can_be_resumed(caplog):
     enough = counts["len"].max() + 1
     resumed = playout.run("pig", words("goal=10,20,30"), trials=enough, out="out")
     assert not resumed.is_partial
-    assert resumed.summary().equals(playout.run("pig", words("goal=10,20,30"), trials=enough, seed=run.seed).summary())
+    assert resumed.summary().equals(
+        playout.run("pig", words("goal=10,20,30"), trials=enough, seed=run.seed).summary()
+    )
 
 
 def stopped_at(**options):
-    run = playout.run("risk", words("attackers=1,5,10"), seed=1, precision={"conquered": 0.004}, **options)
+    run = playout.run(
+        "risk", words("attackers=1,5,10"), seed=1, precision={"conquered": 0.004}, **options
+    )
     return run, run.summary().filter(metric="conquered")
 
 
@@ -109,7 +119,10 @@ def test_precision_stops_each_cell_at_a_count_that_timing_cannot_change(request)
     assert "1 reached the cap" in repr(run)
     assert summary["trials"][0] == 100_000  # one conquest in half a million is not yet precise
     assert (summary["high"] - summary["low"])[1:].is_between(0.0074, 0.008).all()
-    assert rows_of(run.path)["cell"].value_counts().sort("cell")["count"].to_list() == summary["trials"].to_list()
+    assert (
+        rows_of(run.path)["cell"].value_counts().sort("cell")["count"].to_list()
+        == summary["trials"].to_list()
+    )
     request.getfixturevalue("tiny_tasks")
     stopped_at(trials=7777, jobs=5, out="out")
     assert stopped_at(trials=100_000, jobs=5, out="out")[1].equals(summary)
@@ -119,7 +132,10 @@ def test_precision_stops_each_cell_at_a_count_that_timing_cannot_change(request)
 
 
 def test_summary_only_keeps_no_rows_and_the_same_statistics():
-    full, light = (playout.run("warehouse", {"horizon": 200}, trials=5000, seed=1, summary_only=s) for s in (False, True))
+    full, light = (
+        playout.run("warehouse", {"horizon": 200}, trials=5000, seed=1, summary_only=s)
+        for s in (False, True)
+    )
     assert light.summary().equals(full.summary())
     assert rows_of(light.path).height == 0
     assert playout.replay(light, 4321).row == playout.replay(full, 4321).row
@@ -132,8 +148,14 @@ def test_counts_stay_right_past_2_to_the_32():
     playout.run("pig-turns", words("bot=timid sides=2"), trials=1, summary_only=True, out="out")
     done, ledger = 2**32 - 50, json.loads(Path("out/ledger.json").read_text())
     ledger["cells"][0]["trials"] = done
-    ledger["cells"][0]["metrics"]["rolls"] |= {"sum": str(done), "squares": str(done), "counts": [done]}
+    ledger["cells"][0]["metrics"]["rolls"] |= {
+        "sum": str(done),
+        "squares": str(done),
+        "counts": [done],
+    }
     Path("out/ledger.json").write_text(json.dumps(ledger))
-    run = playout.run("pig-turns", words("bot=timid sides=2"), trials=done + 100, summary_only=True, out="out")
+    run = playout.run(
+        "pig-turns", words("bot=timid sides=2"), trials=done + 100, summary_only=True, out="out"
+    )
     assert run.summary().filter(metric="rolls")["trials", "mean"].row(0) == (2**32 + 50, 1)
     assert run.histogram("rolls")["count"].item() == 2**32 + 50

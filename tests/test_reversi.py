@@ -41,7 +41,9 @@ def test_flips_reach_h8_and_do_not_wrap_round_an_edge():
         . . . . . . O O
         O O O O O O O .
     """)
-    assert before.play(63).passed()[:2] == drawn("""
+    assert (
+        before.play(63).passed()[:2]
+        == drawn("""
         X . . . . . . X
         . X . . . . . X
         . . X . . . . X
@@ -51,6 +53,7 @@ def test_flips_reach_h8_and_do_not_wrap_round_an_edge():
         . . . . . . X X
         O O O O O O O X
     """)[:2]
+    )
 
 
 @given(st.lists(st.sampled_from([0, 1, -1, -1]), min_size=64, max_size=64))
@@ -62,9 +65,16 @@ def test_moves_and_flips_match_the_twin_on_any_board(board):
 
 
 def test_a_thousand_random_games_agree_with_open_spiel():
-    run = playout.run("reversi", {"player": "random", "opponent": "random", "start": "player"}, trials=1000, seed=1)
+    run = playout.run(
+        "reversi",
+        {"player": "random", "opponent": "random", "start": "player"},
+        trials=1000,
+        seed=1,
+    )
     othello, rows = pyspiel.load_game("othello"), run.trials().collect()
-    for text, win, loss in zip(playout.reversi.games(run)["transcript"], rows["win"], rows["loss"], strict=True):
+    for text, win, loss in zip(
+        playout.reversi.games(run)["transcript"], rows["win"], rows["loss"], strict=True
+    ):
         state, position = othello.new_initial_state(), Position()
         for square in follow(text)[0]:
             if state.legal_actions() == [64]:
@@ -128,11 +138,18 @@ def decoded(kind, value):
 
 
 @pytest.mark.parametrize("kind", ["minimax", *EVALUATIONS])
-@given(st.integers(0, 999), st.sampled_from([3, 12, 30, 46, 53, 55, 57]), st.integers(1, 5), st.booleans())
+@given(
+    st.integers(0, 999),
+    st.sampled_from([3, 12, 30, 46, 53, 55, 57]),
+    st.integers(1, 5),
+    st.booleans(),
+)
 def test_every_searchers_values_equal_plain_minimax(kind, seed, plies, depth, no_move):
     board, depth = random_board(seed, plies), depth if plies > 50 else min(depth, 3 + (plies == 3))
     bot = (kind, depth) if callable(kind) else f"{kind}:{depth}"
-    records = bots.records(checked("reversi", {"player": bot, "end": "no-move" if no_move else "standard"})[1], NEVER)
+    records = bots.records(
+        checked("reversi", {"player": bot, "end": "no-move" if no_move else "standard"})[1], NEVER
+    )
     for square in twin.moves(board):
         value = kernel_value(records, new_solver(NEVER), *map(np.uint64, twin.bits(board)), square)
         if kind == "strong" and board.count(0) <= PERFECT_EMPTIES:
@@ -161,7 +178,13 @@ def twin_move(bot, board, no_move, rng):
 @pytest.mark.parametrize("end", ["standard", "no-move"])
 @pytest.mark.parametrize(
     ("player", "opponent"),
-    [("random", "book"), ("greedy", "worst"), ("corner-side", "side"), ("corner-worst", "minimax:3"), ("discs:3", "weights:2")],
+    [
+        ("random", "book"),
+        ("greedy", "worst"),
+        ("corner-side", "side"),
+        ("corner-worst", "minimax:3"),
+        ("discs:3", "weights:2"),
+    ],
 )
 def test_whole_games_match_the_twin(player, opponent, end):
     _, cell = checked("reversi", {"player": player, "opponent": opponent, "end": end})
@@ -171,7 +194,10 @@ def test_whole_games_match_the_twin(player, opponent, end):
         while not twin.is_over(board, end == "no-move"):
             if twin.moves(board):
                 played.append(twin_move((player, opponent)[seat], board, end == "no-move", rng))
-            board, seat = twin.after(board, played[-1]) if twin.moves(board) else twin.passed(board), 1 - seat
+            board, seat = (
+                twin.after(board, played[-1]) if twin.moves(board) else twin.passed(board),
+                1 - seat,
+            )
         assert recorded[recorded < 64].tolist() == played
         assert columns["player_discs"][trial] == board.count(-1 if seat else 1)
 
@@ -197,7 +223,7 @@ def as_line(board):
 def test_it_solves_random_endgames(seed, plies):
     board = random_board(seed, plies)
     if board.count(0) <= 8:
-        (move, score), = playout.reversi.solve(as_line(board))["move", "score"].rows()
+        ((move, score),) = playout.reversi.solve(as_line(board))["move", "score"].rows()
         assert score == twin.perfect(board)
         if twin.moves(board):
             assert -twin.perfect(twin.after(board, SQUARES.index(move))) == score
@@ -208,7 +234,9 @@ def test_it_solves_random_endgames(seed, plies):
 @pytest.mark.skipif(not FFO.exists(), reason="FFO's problems are not part of this project")
 def test_ffo_1_to_19():
     table = playout.reversi.solve(FFO)
-    for line, (move, score) in zip(FFO.read_text().splitlines(), table["move", "score"].rows(), strict=True):
+    for line, (move, score) in zip(
+        FFO.read_text().splitlines(), table["move", "score"].rows(), strict=True
+    ):
         assert score == int(line.split(";")[1].split(":")[1])
         assert f"{move.upper()}:{score:+d};" in line
     assert table["nodes"].sum() < 6_000_000
@@ -219,9 +247,14 @@ def test_a_users_evaluation_takes_the_movers_view_in_either_form():
         return board.sum()
 
     def by_bits(own, other):
-        return sum([int(own >> np.uint64(s) & 1) - int(other >> np.uint64(s) & 1) for s in range(64)])
+        return sum(
+            [int(own >> np.uint64(s) & 1) - int(other >> np.uint64(s) & 1) for s in range(64)]
+        )
 
-    games = [pl.DataFrame(play("reversi", {"player": bot}, 40)) for bot in ("discs:2", (by_array, 2), (by_bits, 2))]
+    games = [
+        pl.DataFrame(play("reversi", {"player": bot}, 40))
+        for bot in ("discs:2", (by_array, 2), (by_bits, 2))
+    ]
     assert games[0].equals(games[1])
     assert games[0].equals(games[2])
     assert_mean(games[0]["player_first"].to_numpy(), 0.5)
@@ -231,5 +264,7 @@ def test_a_failing_evaluation_is_reported_with_its_line():
     def broken(board):
         return board[0, 4 + np.count_nonzero(board) // 3]
 
-    with pytest.raises(playout.PlayoutError, match=r"broken failed in trial 0.*line \d+: IndexError"):
+    with pytest.raises(
+        playout.PlayoutError, match=r"broken failed in trial 0.*line \d+: IndexError"
+    ):
         playout.run("reversi", {"player": (broken, 2)}, trials=10, jobs=1)

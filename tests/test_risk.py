@@ -19,10 +19,15 @@ def twin(battle, rng):
     for t, guard in enumerate(battle["defenders"]):
         while guard and army > battle["stop_at"]:
             sides = battle["defender_sides"][t]
-            attack = [rng.randint(1, battle["attacker_sides"]) for _ in range(min(army, battle["attacker_dice"]))]
+            attack = [
+                rng.randint(1, battle["attacker_sides"])
+                for _ in range(min(army, battle["attacker_dice"]))
+            ]
             defence = [rng.randint(1, sides) for _ in range(min(guard, battle["defender_dice"][t]))]
             bonuses = (battle["high_bonus"][t], battle["low_bonus"][t], 0, 0)
-            for a, d, bonus in zip(sorted(attack)[::-1], sorted(defence)[::-1], bonuses, strict=False):
+            for a, d, bonus in zip(
+                sorted(attack)[::-1], sorted(defence)[::-1], bonuses, strict=False
+            ):
                 d = max(1, min(sides, d + bonus))
                 if a > d or (a == d and battle["ties"] == "attacker"):
                     guard, killed = guard - 1, killed + 1
@@ -72,7 +77,9 @@ def test_kernel_twin_and_solvers_agree_on_any_variant(battle):
     for (metric, values), rolled in zip(kernel.items(), by_hand, strict=True):
         table = playout.exact("risk", battle, distribution=metric)
         assert table["probability"].sum() == pytest.approx(1, abs=1e-12)
-        assert (table["value"] * table["probability"]).sum() == pytest.approx(means[metric], abs=1e-10)
+        assert (table["value"] * table["probability"]).sum() == pytest.approx(
+            means[metric], abs=1e-10
+        )
         assert_plausible(values, table)
         assert_plausible(rolled, table)
 
@@ -102,7 +109,9 @@ def test_a_replay_shows_fair_dice():
     assert_fits(highest, np.arange(1, 7), np.diff(np.arange(7) ** 3) / 216)
 
 
-@pytest.mark.parametrize("parameters", ["attackers=1 defenders=5", "attackers=9 defenders=9 defender_dice=3 low_bonus=2"])
+@pytest.mark.parametrize(
+    "parameters", ["attackers=1 defenders=5", "attackers=9 defenders=9 defender_dice=3 low_bonus=2"]
+)
 def test_one_round(parameters):
     columns = play("risk-roll", parameters, 100_000)
     for metric, values in columns.items():
@@ -116,7 +125,9 @@ def test_long_chains_and_large_armies():
     assert_mean(play("risk", chain, 50_000)["territories"], playout.exact("risk", chain)["mean"][1])
     losses = play("risk", "attackers=1M defenders=1M", 200)["attacker_losses"]
     assert_mean(losses, 1e6 * (2 * 2275 + 2611) / (2 * 2890 + 2611), slack=3)
-    assert playout.exact("risk", words("attackers=8500 defenders=10000"))["mean"][0] == pytest.approx(0.39, abs=0.05)
+    assert playout.exact("risk", words("attackers=8500 defenders=10000"))["mean"][
+        0
+    ] == pytest.approx(0.39, abs=0.05)
 
 
 def test_a_shared_solve_equals_single_ones():

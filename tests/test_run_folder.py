@@ -19,14 +19,28 @@ VERSION_1 = ROOT / "tests/fixtures/format-1"
 
 
 def test_four_readers_see_the_same_rows():
-    run = playout.run("risk", words("defenders=3+2,4 attackers=5"), trials=300_000, seed=1, out="out")
+    run = playout.run(
+        "risk", words("defenders=3+2,4 attackers=5"), trials=300_000, seed=1, out="out"
+    )
     rows, path = rows_of("out"), "out/trials.parquet"
-    kinds = {"cell": pl.Int64, "trial": pl.Int64, "defenders": pl.String, "attackers": pl.Int64, "conquered": pl.Boolean}
+    kinds = {
+        "cell": pl.Int64,
+        "trial": pl.Int64,
+        "defenders": pl.String,
+        "attackers": pl.Int64,
+        "conquered": pl.Boolean,
+    }
     assert list(rows.schema.items())[:5] == list(kinds.items())
-    for table in (pq.read_table(path), pd.read_parquet(path), duckdb.sql(f"FROM '{path}/*.parquet'").pl()):
+    for table in (
+        pq.read_table(path),
+        pd.read_parquet(path),
+        duckdb.sql(f"FROM '{path}/*.parquet'").pl(),
+    ):
         assert pl.DataFrame(table).sort("cell", "trial").equals(rows)
     assert run.trials().collect().select(rows.columns).equals(rows)
-    assert run.trials().select("ties", "defender_dice").unique().collect().rows() == [("defender", 2)]
+    assert run.trials().select("ties", "defender_dice").unique().collect().rows() == [
+        ("defender", 2)
+    ]
     assert pl.read_parquet("out/summary.parquet").equals(run.summary())
     assert pl.read_parquet("out/cells.parquet").equals(run.cells())
     assert not list(Path("out/tmp").iterdir())
@@ -35,7 +49,11 @@ def test_four_readers_see_the_same_rows():
 def test_the_manifest_says_how_to_repeat_the_run(cli):
     first = playout.run("pig", [{"bot": "timid"}, {"goal": 9}], trials=50, out="first")
     manifest = json.loads(Path("first/manifest.json").read_text())
-    assert (manifest["seed"], manifest["state"], manifest["stop_reason"]) == (first.seed, "complete", "trials")
+    assert (manifest["seed"], manifest["state"], manifest["stop_reason"]) == (
+        first.seed,
+        "complete",
+        "trials",
+    )
     cli(manifest["command"].removeprefix("playout") + " --out second")
     assert rows_of("second").drop("sides").equals(rows_of("first"))
 
@@ -68,11 +86,23 @@ def test_format_version_1_opens_whole_and_can_be_extended(name):
     assert playout.replay("old", 3, cell=1).events.height > 1
     if name == "rows":
         assert run.match()["games"].to_list() == [40, 40]
-        request = {"experiment": "pig-duel", "parameters": words("player=hold:20 opponent=optimal goal=30")}
+        request = {
+            "experiment": "pig-duel",
+            "parameters": words("player=hold:20 opponent=optimal goal=30"),
+        }
     else:
-        request = {"experiment": "warehouse", "parameters": words("horizon=100 demand=1,0.5+0.5"), "summary_only": True}
+        request = {
+            "experiment": "warehouse",
+            "parameters": words("horizon=100 demand=1,0.5+0.5"),
+            "summary_only": True,
+        }
     fresh = playout.run(**request, trials=100, seed=1).summary()
-    assert playout.run(**request, trials=100, out="old").summary()["mean"].head(len(fresh)).equals(fresh["mean"])
+    assert (
+        playout.run(**request, trials=100, out="old")
+        .summary()["mean"]
+        .head(len(fresh))
+        .equals(fresh["mean"])
+    )
 
 
 def test_a_newer_format_is_refused_and_a_damaged_one_is_explained(cli):

@@ -35,7 +35,9 @@ HABITS = {
     "capitals": lambda text: text.upper().replace("_", " ").encode(),
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n").encode(),
     "title": lambda text: f"Café experiments, 2026\n\n{text}".encode("cp1252"),
-    "quotes": lambda text: "".join(f'"{line}"\n'.replace(",", '","') for line in text.splitlines()).encode(),
+    "quotes": lambda text: "".join(
+        f'"{line}"\n'.replace(",", '","') for line in text.splitlines()
+    ).encode(),
 }
 
 
@@ -53,11 +55,16 @@ def test_a_habit_changes_nothing(clean, habit):
 def test_the_clean_files_are_read_right():
     assert read(CELLS, CELLS.encode()) == [(20, 2.5, "fixed:1.5"), (40, 1200, "fixed:3")]
     assert read(WEIGHTS, WEIGHTS.encode()) == (np.arange(64).reshape(8, 8) - 20).tolist()
-    assert read(CELLS, b"price;reorder_point\n1.200,5;\n1.200;7") == [(30, 1200.5, "normal:48:0.8"), (7, 1200, "normal:48:0.8")]
+    assert read(CELLS, b"price;reorder_point\n1.200,5;\n1.200;7") == [
+        (30, 1200.5, "normal:48:0.8"),
+        (7, 1200, "normal:48:0.8"),
+    ]
 
 
 def test_weights_may_have_the_boards_labels():
-    labelled = ",a,b,c,d,e,f,g,h\n" + "".join(f"{n},{row}\n" for n, row in enumerate(WEIGHTS.split(), 1))
+    labelled = ",a,b,c,d,e,f,g,h\n" + "".join(
+        f"{n},{row}\n" for n, row in enumerate(WEIGHTS.split(), 1)
+    )
     assert read(WEIGHTS, labelled.encode()) == read(WEIGHTS, WEIGHTS.encode())
 
 

@@ -25,7 +25,12 @@ def test_xoshiro_matches_its_published_output():
     """The first outputs of Blackman and Vigna's xoshiro256++ from the state 1, 2, 3, 4."""
     rng = playout.Rng()
     rng._state = (1, 2, 3, 4)
-    assert [rng._word() for _ in range(4)] == [41943041, 58720359, 3588806011781223, 3591011842654386]
+    assert [rng._word() for _ in range(4)] == [
+        41943041,
+        58720359,
+        3588806011781223,
+        3591011842654386,
+    ]
 
 
 class Draws(NamedTuple):
@@ -40,7 +45,13 @@ def draws(rng, waste: int = 0) -> Draws:
     first, second = rng.random(), rng.random()
     for _ in range(waste):
         rng.die(6)
-    return Draws(first, second, rng.substream(0).random(), rng.substream(0).substream(1).random(), rng.substream(65_535).random())
+    return Draws(
+        first,
+        second,
+        rng.substream(0).random(),
+        rng.substream(0).substream(1).random(),
+        rng.substream(65_535).random(),
+    )
 
 
 def test_neighbouring_trials_seeds_and_substreams_are_independent():
@@ -60,7 +71,9 @@ def test_a_substream_is_not_disturbed_and_goes_on_where_it_was():
     assert rng.substream(0).random() == calm["sub_0"][0] != rng.substream(0).random()
 
 
-@pytest.mark.parametrize(("experiment", "parameters"), [("pig", ""), ("risk", ""), ("warehouse", "horizon=50")])
+@pytest.mark.parametrize(
+    ("experiment", "parameters"), [("pig", ""), ("risk", ""), ("warehouse", "horizon=50")]
+)
 def test_kernels_neighbouring_trials_and_seeds_are_uncorrelated(experiment, parameters):
     one, two = (next(iter(play(experiment, parameters, 400_000, seed).values())) for seed in (1, 2))
     for a, b in [(one, two), *((one[lag:], one[:-lag]) for lag in (1, 2, 8, 16, 32))]:
@@ -80,7 +93,12 @@ def continuous(rng) -> Continuous:
 
 @pytest.mark.parametrize(
     ("method", "law"),
-    [("random", stats.uniform()), ("uniform", stats.uniform(-2, 7)), ("normal", stats.norm(3, 2)), ("exponential", stats.expon(0, 4))],
+    [
+        ("random", stats.uniform()),
+        ("uniform", stats.uniform(-2, 7)),
+        ("normal", stats.norm(3, 2)),
+        ("exponential", stats.expon(0, 4)),
+    ],
 )
 def test_continuous_methods_fit_with_their_tails(method, law):
     shares = law.cdf(play(continuous, {}, 5 * N)[method])
@@ -105,15 +123,25 @@ def test_poisson_fits(lam):
     assert_fits(play(poisson, {"lam": lam}, N)["value"], outcomes, stats.poisson.pmf(outcomes, lam))
 
 
-@pytest.mark.parametrize(("n", "p"), [(1, 0.3), (19, 0.5), (20, 0.5), (100, 0.93), (100, 0.7), (10**9, 4e-9), (9000, 0.4)])
+@pytest.mark.parametrize(
+    ("n", "p"),
+    [(1, 0.3), (19, 0.5), (20, 0.5), (100, 0.93), (100, 0.7), (10**9, 4e-9), (9000, 0.4)],
+)
 def test_binomial_fits(n, p):
     outcomes = np.arange(6000)
-    assert_fits(play(binomial, {"n": n, "p": p}, N)["value"], outcomes, stats.binom.pmf(outcomes, n, p))
+    assert_fits(
+        play(binomial, {"n": n, "p": p}, N)["value"], outcomes, stats.binom.pmf(outcomes, n, p)
+    )
 
 
 def test_certain_outcomes():
     rng = playout.Rng()
-    assert [rng.poisson(0), rng.binomial(0, 0.5), rng.binomial(7, 0), rng.binomial(7, 1)] == [0, 0, 0, 7]
+    assert [rng.poisson(0), rng.binomial(0, 0.5), rng.binomial(7, 0), rng.binomial(7, 1)] == [
+        0,
+        0,
+        0,
+        7,
+    ]
 
 
 class Discrete(NamedTuple):
@@ -148,7 +176,12 @@ def discrete(rng) -> Discrete:
 def test_discrete_methods_fit():
     columns = play(discrete, {}, N // 4)
     evenly = {"die": range(1, 8), "below": range(5), "between": range(-2, 3), "closed": (1, 2, 3)}
-    evenly |= {"huge": range(3), "item": (2, 4, 8), "order": (1, 2, 3, 5, 6, 7), "rows": (7, 17, 27)}
+    evenly |= {
+        "huge": range(3),
+        "item": (2, 4, 8),
+        "order": (1, 2, 3, 5, 6, 7),
+        "rows": (7, 17, 27),
+    }
     for name, outcomes in evenly.items():
         assert set(columns[name]) == set(outcomes)
         assert_fits(columns[name], outcomes, np.full(len(outcomes), 1 / len(outcomes)))
@@ -177,7 +210,18 @@ def test_plain_python_gives_the_compiled_values_and_they_stay(function, paramete
 
 @pytest.mark.parametrize(
     ("method", "arguments"),
-    [("die", [0]), ("integers", [3, 3]), ("normal", [0, -1]), ("exponential", [-1]), ("poisson", [-1]), ("binomial", [3, 1.5]), ("choice", [[]]), ("choice", [2, [0.5, 0.6]]), ("substream", [-1]), ("uniform", [2, 1])],
+    [
+        ("die", [0]),
+        ("integers", [3, 3]),
+        ("normal", [0, -1]),
+        ("exponential", [-1]),
+        ("poisson", [-1]),
+        ("binomial", [3, 1.5]),
+        ("choice", [[]]),
+        ("choice", [2, [0.5, 0.6]]),
+        ("substream", [-1]),
+        ("uniform", [2, 1]),
+    ],
 )
 def test_bad_arguments_are_named(method, arguments):
     with pytest.raises(ValueError, match=method):

@@ -28,14 +28,26 @@ def text_of(report):
 @pytest.mark.parametrize(
     ("name", "findings"),
     [
-        ("pig", ["with chance 0.03125", "fewer is 0.000201", "exactly 4 with chance 0.1944", "threshold is hold:25"]),
+        (
+            "pig",
+            [
+                "with chance 0.03125",
+                "fewer is 0.000201",
+                "exactly 4 with chance 0.1944",
+                "threshold is hold:25",
+            ],
+        ),
         ("risk", ["wins only 29.7%", "4.154 against 4.118", "chain with chance 81.7%"]),
         ("reversi", ["243 to 94", "Bradley-Terry"]),
         ("warehouse", ["at a reorder point of 0,", "changes profit by +3,0"]),
     ],
 )
 def test_the_shipped_studies_at_a_small_size(name, findings):
-    text = text_of(playout.run_study(ROOT / f"studies/{name}.toml", max_trials=60 if name == "reversi" else 400))
+    text = text_of(
+        playout.run_study(
+            ROOT / f"studies/{name}.toml", max_trials=60 if name == "reversi" else 400
+        )
+    )
     assert [finding for finding in findings if finding not in text] == []
     assert not re.search(r"\{\w+\.\w+", text)
 
@@ -61,7 +73,11 @@ def test_a_study_resumes_and_its_report_can_be_written_again(cli, write):
         ('compare = "a"', 'compare = "a"\nbaseline = "bot=hold:3"', "fits 0 cells"),
         ('compare = "a"', 'chance = "a"\ncondition = "turns"', "no condition"),
         ('compare = "a"', 'comapre = "a"', "Did you mean compare"),
-        ('compare = "a"', 'run = "risk"\nparameters = { attackers = 0 }', "step 2: attackers must be"),
+        (
+            'compare = "a"',
+            'run = "risk"\nparameters = { attackers = 0 }',
+            "step 2: attackers must be",
+        ),
         ('compare = "a"', 'run = "risk"\nparameters = "attackers=3"', "must be a table"),
         ('name = "a"', 'name = "../a"', "a name is"),
         ("{a.exact", "{b.exact", "Unknown step in the text"),

@@ -10,7 +10,10 @@ from playout.experiments.sweeps import sweep
 
 
 def values(experiment, name, given):
-    return [cell[name] for cell in sweep(experiments.built_in(experiment), {name: given}, None, Files()).cells]
+    return [
+        cell[name]
+        for cell in sweep(experiments.built_in(experiment), {name: given}, None, Files()).cells
+    ]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +42,18 @@ def test_values(experiment, name, given, expected):
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [("5..1", "is empty"), ("1..5..0", "is empty"), ("1,,2", "empty value"), ("1..1B", "100,000 cells"), (range(10**12), "100,000 cells"), ([], "no values"), ("1.5", "whole number"), (True, "whole number"), ("3+2", "whole number"), ("1e999", "whole number")],
+    [
+        ("5..1", "is empty"),
+        ("1..5..0", "is empty"),
+        ("1,,2", "empty value"),
+        ("1..1B", "100,000 cells"),
+        (range(10**12), "100,000 cells"),
+        ([], "no values"),
+        ("1.5", "whole number"),
+        (True, "whole number"),
+        ("3+2", "whole number"),
+        ("1e999", "whole number"),
+    ],
 )
 def test_bad_values(given, message):
     with pytest.raises(playout.InputError, match=message):
@@ -54,13 +68,25 @@ def test_counts_and_times():
 
 def test_the_last_parameter_varies_fastest():
     run = playout.run("pig", {"goal": [5, 6], "bot": ["timid", "brave"]}, trials=1)
-    assert run.cells()["goal", "bot"].rows() == [(5, "timid"), (5, "brave"), (6, "timid"), (6, "brave")]
+    assert run.cells()["goal", "bot"].rows() == [
+        (5, "timid"),
+        (5, "brave"),
+        (6, "timid"),
+        (6, "brave"),
+    ]
 
 
 @pytest.mark.parametrize("kind", [list, pl.DataFrame, pd.DataFrame])
 def test_cells_from_python(kind):
     cells = kind([{"attackers": 3, "defenders": "2+1"}, {"attackers": 4, "defenders": "5"}])
     run = playout.run("risk", {"stop_at": [0, 1]}, cells=cells, trials=1)
-    assert run.cells()["attackers", "defenders", "stop_at"].rows() == [(3, "2+1", 0), (3, "2+1", 1), (4, "5", 0), (4, "5", 1)]
+    assert run.cells()["attackers", "defenders", "stop_at"].rows() == [
+        (3, "2+1", 0),
+        (3, "2+1", 1),
+        (4, "5", 0),
+        (4, "5", 1),
+    ]
     assert playout.exact("risk", cells).height == 10
-    assert playout.run("risk", cells=run.path / "cells.parquet", trials=1).cells().equals(run.cells())
+    assert (
+        playout.run("risk", cells=run.path / "cells.parquet", trials=1).cells().equals(run.cells())
+    )

@@ -21,16 +21,35 @@ def samples(rng, entry=1, code=1.0, machine=1.0, noise=0.03, count=15, **fields)
 
 @pytest.mark.parametrize(
     ("change", "alarms"),
-    [({}, 0), ({"code": 1.25}, 200), ({"code": 1.03}, 0), ({"code": 0.7}, 0), ({"machine": 1.4}, 0), ({"machine": 0.7}, 0), ({"code": 1.5, "count": 2}, 0), ({"checksum": "d"}, 200)],
+    [
+        ({}, 0),
+        ({"code": 1.25}, 200),
+        ({"code": 1.03}, 0),
+        ({"code": 0.7}, 0),
+        ({"machine": 1.4}, 0),
+        ({"machine": 0.7}, 0),
+        ({"code": 1.5, "count": 2}, 0),
+        ({"checksum": "d"}, 200),
+    ],
 )
 def test_an_alarm_needs_a_large_and_clear_slowdown_or_other_results(change, alarms):
     rng = np.random.default_rng(1)
-    assert sum(regression.judge(samples(rng), samples(rng, **change)).alarm for _ in range(200)) == alarms
+    assert (
+        sum(regression.judge(samples(rng), samples(rng, **change)).alarm for _ in range(200))
+        == alarms
+    )
 
 
 def test_only_the_same_machine_and_workload_are_compared():
     rng = np.random.default_rng(1)
-    old = pl.concat([samples(rng, 1), samples(rng, 2, 2.0), samples(rng, 3, workload_hash="x"), samples(rng, 4).with_columns(machine=pl.lit("n"))])
+    old = pl.concat(
+        [
+            samples(rng, 1),
+            samples(rng, 2, 2.0),
+            samples(rng, 3, workload_hash="x"),
+            samples(rng, 4).with_columns(machine=pl.lit("n")),
+        ]
+    )
     new = samples(rng, 5, 2.0)
     assert regression.against_history(old, new, None)[::3] == (2, "ok")
     assert regression.against_history(old, new, 1)[::3] == (1, "slower")
@@ -46,7 +65,10 @@ def brief(monkeypatch):
 def test_the_built_in_set_covers_every_kernel_and_the_pipeline(brief):
     assert {name for name, _ in workloads.KERNELS.values()} == set(experiments.BUILT_IN)
     table = playout.bench(quick=True)
-    assert table["workload"].to_list()[: len(workloads.KERNELS) + 1] == [*workloads.KERNELS, "pipeline, 1 core"]
+    assert table["workload"].to_list()[: len(workloads.KERNELS) + 1] == [
+        *workloads.KERNELS,
+        "pipeline, 1 core",
+    ]
     assert history.read("playout-bench.parquet").height == 2 * len(table)
 
 

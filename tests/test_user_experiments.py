@@ -52,9 +52,20 @@ def wheel(
 
 
 def test_every_kind_of_parameter_and_helper():
-    sweep = {"fair": "yes,no", "mode": ["low", "high"], "weights": [(0, 0, 1)], "mean": 2.5, "label": "abc"}
+    sweep = {
+        "fair": "yes,no",
+        "mode": ["low", "high"],
+        "weights": [(0, 0, 1)],
+        "mean": 2.5,
+        "label": "abc",
+    }
     rows = playout.run(wheel, sweep, trials=2, seed=1).trials().collect().filter(trial=0)
-    assert rows["won", "count", "amount"].rows() == [(True, 100, 2), (True, 101, 5), (False, 3, 0.5), (False, 3, 0.5)]
+    assert rows["won", "count", "amount"].rows() == [
+        (True, 100, 2),
+        (True, 101, 5),
+        (False, 3, 0.5),
+        (False, 3, 0.5),
+    ]
     assert rows["weights", "mean", "stake"].row(0) == ("0+0+1", 2.5, 1)
     assert wheel(playout.Rng(), weights=(0, 1)) == Spin(True, 10, 1)
 
@@ -69,7 +80,9 @@ def test_a_parameter_may_share_a_name_with_a_metric_or_a_column():
         return trial + value + cell
 
     run = playout.run(echo, {"trial": 5, "value": 6}, trials=1)
-    assert run.trials().collect().to_dicts() == [{"cell": 0, "trial": 0, "param_trial": 5, "param_value": 6, "param_cell": 3, "value": 14}]
+    assert run.trials().collect().to_dicts() == [
+        {"cell": 0, "trial": 0, "param_trial": 5, "param_value": 6, "param_cell": 3, "value": 14}
+    ]
 
 
 def test_hog():
@@ -77,7 +90,9 @@ def test_hog():
 
 
 def test_the_platformers_clear_rate_falls_as_gaps_widen():
-    run = playout.run(f"{ROOT}/examples/platformer.py:platformer", {"gap": "2..6"}, trials=5000, seed=1)
+    run = playout.run(
+        f"{ROOT}/examples/platformer.py:platformer", {"gap": "2..6"}, trials=5000, seed=1
+    )
     summary = run.summary()
     cleared = summary.filter(metric="cleared")["mean"]
     assert cleared.is_sorted(descending=True)
@@ -90,19 +105,43 @@ def test_the_platformers_clear_rate_falls_as_gaps_widen():
     ("body", "code", "message"),
     [
         ("return Result(open('x').read())", 2, "line 11: game cannot be compiled"),
-        ("return Result(rng.gamma(2))", 2, "line 11: game cannot be compiled: rng has no method gamma"),
+        (
+            "return Result(rng.gamma(2))",
+            2,
+            "line 11: game cannot be compiled: rng has no method gamma",
+        ),
         ("return Result(rng.die(2.5))", 2, "line 11: game cannot be compiled: rng.die cannot take"),
-        ("return Result(rng.random())", 2, "line 11: game cannot be compiled: value is declared as int but is given float64"),
+        (
+            "return Result(rng.random())",
+            2,
+            "line 11: game cannot be compiled: value is declared as int but is given float64",
+        ),
         ("return Result(missing)", 2, "name 'missing' is not defined"),
         ("items[0] = 5; return Result(1)", 2, "cannot be changed"),
         ("pass", 2, "must return a Result"),
         ("return Result(1", 2, "line 11"),
-        ("return Result(np.random.randint(6))", 2, "line 11: np.random is randomness from outside rng"),
-        ("return Result(random.randint(1, 6))", 2, "line 11: random is randomness from outside rng"),
-        ("return Result(np.zeros(size, np.int64)[rng.integers(size + 1)])", 1, "line 11: IndexError"),
+        (
+            "return Result(np.random.randint(6))",
+            2,
+            "line 11: np.random is randomness from outside rng",
+        ),
+        (
+            "return Result(random.randint(1, 6))",
+            2,
+            "line 11: random is randomness from outside rng",
+        ),
+        (
+            "return Result(np.zeros(size, np.int64)[rng.integers(size + 1)])",
+            1,
+            "line 11: IndexError",
+        ),
         ("return Result(items[rng.die(2)])", 1, "line 11: IndexError"),
         ("return Result(6 // (rng.die(6) - 1))", 1, "line 11: ZeroDivisionError"),
-        ("return Result(rng.die(size - 3))", 1, "failed in trial 0 (size=3 items=1+2). game.py, line 11: ValueError"),
+        (
+            "return Result(rng.die(size - 3))",
+            1,
+            "failed in trial 0 (size=3 items=1+2). game.py, line 11: ValueError",
+        ),
     ],
 )
 def test_mistakes_get_one_line(cli, write, body, code, message):
@@ -113,11 +152,17 @@ def test_mistakes_get_one_line(cli, write, body, code, message):
 
 
 def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
-    write("game.py", f"{HEAD}    if rng.die(5000) == 1:\n        raise ValueError('bad luck')\n    return Result(1)\n")
+    write(
+        "game.py",
+        f"{HEAD}    if rng.die(5000) == 1:\n        raise ValueError('bad luck')\n    return Result(1)\n",
+    )
     first = next(trial for trial in range(99_999) if playout.Rng(1, trial).die(5000) == 1)
     assert f"failed in trial {first} " in cli("run game.py:game --seed 1 -j 1 --out out", 1).stderr
     assert playout.load("out").stop_reason == "error"
-    assert "line 12: ValueError: bad luck" in cli(f"replay out --trial {first} --code game.py", 1).stderr
+    assert (
+        "line 12: ValueError: bad luck"
+        in cli(f"replay out --trial {first} --code game.py", 1).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -141,7 +186,11 @@ def test_changed_code_is_refused_but_a_comment_is_no_change(cli, write):
     write("game.py", source)
     cli("run game.py:game -n 10 --out out")
     before = snapshot("out")
-    for edit in (source.replace("= 1", "= 2"), source.replace("x + ", "x - "), source.replace("(6)", "(8)")):
+    for edit in (
+        source.replace("= 1", "= 2"),
+        source.replace("x + ", "x - "),
+        source.replace("(6)", "(8)"),
+    ):
         write("game.py", edit)
         assert "game has changed" in cli("run game.py:game -n 20 --out out", 2).stderr
         assert "has changed" in cli("verify out --code game.py", 2).stderr
@@ -154,7 +203,10 @@ def test_changed_code_is_refused_but_a_comment_is_no_change(cli, write):
 def test_replay_runs_plain_python_and_only_the_named_file(cli, write):
     write("game.py", f"{HEAD}    return Result(rng.die(1000))\n")
     cli("run game.py:game -n 10 --out out")
-    write("game.py", f"open('ran', 'w')\n{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n    return Result(rng.die(1000))\n")
+    write(
+        "game.py",
+        f"open('ran', 'w')\n{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n    return Result(rng.die(1000))\n",
+    )
     assert "--code" in cli("replay out --trial 7", 2).stderr
     for command in ("summary out", "verify out", "report out"):
         cli(command)
@@ -166,7 +218,10 @@ def test_replay_runs_plain_python_and_only_the_named_file(cli, write):
 
 def test_helpers_from_a_sibling_module_reach_other_processes(write):
     write("sibling_rules.py", "SIDES = 4\ndef roll(rng): return rng.die(SIDES)\n")
-    write("game.py", "from __future__ import annotations\nimport sibling_rules\ndef game(rng: Rng) -> int: return sibling_rules.roll(rng)\n")
+    write(
+        "game.py",
+        "from __future__ import annotations\nimport sibling_rules\ndef game(rng: Rng) -> int: return sibling_rules.roll(rng)\n",
+    )
     run = playout.run("game.py:game", trials=500, seed=1, backend="loky", jobs=2)
     assert set(run.trials().collect()["value"]) == {1, 2, 3, 4}
 
@@ -181,7 +236,10 @@ for source in ("def helper(): return 1", "def helper(): return 2"):
     exec(source)
     print(playout.run(game, trials=4).summary()["mean"][0])
 """
-    assert subprocess.check_output([sys.executable, "-c", cells], text=True).split() == ["1.0", "2.0"]
+    assert subprocess.check_output([sys.executable, "-c", cells], text=True).split() == [
+        "1.0",
+        "2.0",
+    ]
 
 
 def test_values_that_are_not_finite_are_reported(cli):
@@ -193,7 +251,12 @@ def test_values_that_are_not_finite_are_reported(cli):
     assert summary["nonfinite"].to_list() == [0, count, count]
     assert np.isnan(summary["mean"][1])
     assert summary["mean", "max", "low"].row(2) == (np.inf, np.inf, None)
-    for command in ("summary out", "compare out", "distribution out", "distribution out --chance value<0.5"):
+    for command in (
+        "summary out",
+        "compare out",
+        "distribution out",
+        "distribution out --chance value<0.5",
+    ):
         assert "nan or infinite" in cli(command).stdout
     assert "NaN" not in cli("summary out --format json").stdout
     assert "Not shown: 2 cells" in playout.plot(run).axes[0].get_title()

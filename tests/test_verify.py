@@ -41,7 +41,10 @@ def rewrite(change):
         (lambda: shutil.rmtree(PART.parent), "is missing"),
         (lambda: PART.write_bytes(PART.read_bytes()[:-1]), "bytes instead of"),
         (lambda: shutil.copy(PART, PART.with_name("part-000099.parquet")), "no part of the run"),
-        (lambda: rewrite(lambda t: t.with_columns(pl.col("trial") // 2)), "each of its trials once"),
+        (
+            lambda: rewrite(lambda t: t.with_columns(pl.col("trial") // 2)),
+            "each of its trials once",
+        ),
         (lambda: rewrite(lambda t: t.with_columns(pl.col("turns") + 1)), "wrong row"),
     ],
 )
@@ -59,7 +62,11 @@ def test_commands_that_read_rows_check_checksums_and_summary_checks_sizes(cli, r
         assert "--repair" in cli(f"{command} out", 1).stderr
     cli("summary out")
     PART.unlink()
-    for command in ("summary out", "summary out --format json", "run pig bot=timid -n 9000 --out out"):
+    for command in (
+        "summary out",
+        "summary out --format json",
+        "run pig bot=timid -n 9000 --out out",
+    ):
         assert "is missing" in cli(command, 1).stderr
 
 

@@ -56,7 +56,9 @@ def test_the_books_balance_and_match_the_event_log(shop):
     for trial, row in enumerate(pl.DataFrame(play("warehouse", shop, 9)).to_dicts()):
         story = found.replay(cell, 1, trial)
         assert story.row == row
-        assert row["profit"] == pytest.approx(row["revenue"] - row["ordering"] - row["holding"] - row["backlog"])
+        assert row["profit"] == pytest.approx(
+            row["revenue"] - row["ordering"] - row["holding"] - row["backlog"]
+        )
         events = pl.DataFrame(story.events)
         received, left = events.filter(event="delivery")["units"].sum(), events["stock"][-1]
         assert shop["initial_stock"] + received == row["sold"] + max(left, 0)
@@ -72,7 +74,12 @@ def test_the_books_balance_and_match_the_event_log(shop):
 
 def test_a_shop_without_customers():
     columns = play("warehouse", "arrival_rate=0 initial_stock=10 lead_time=fixed:100", 1)
-    expected = {"ordering": 10 + 90 * 0.75, "holding": 0.1 * (10 * 100 + 100 * 3500), "satisfied": 1, "orders": 1}
+    expected = {
+        "ordering": 10 + 90 * 0.75,
+        "holding": 0.1 * (10 * 100 + 100 * 3500),
+        "satisfied": 1,
+        "orders": 1,
+    }
     assert {name: columns[name][0] for name in expected} == pytest.approx(expected)
     pending = play("warehouse", "arrival_rate=0 initial_stock=10 lead_time=fixed:3600", 1)
     assert (pending["orders"][0], pending["ordering"][0]) == (1, 0)
@@ -84,7 +91,10 @@ def test_a_delivery_comes_before_a_review_at_the_same_instant():
 
 
 def test_every_policy_meets_the_same_customers():
-    one, other = play("warehouse", "", 50), play("warehouse", "reorder_point=70 lead_time=uniform:1:9", 50)
+    one, other = (
+        play("warehouse", "", 50),
+        play("warehouse", "reorder_point=70 lead_time=uniform:1:9", 50),
+    )
     assert (one["demanded"] == other["demanded"]).all()
     assert (one["sold"] != other["sold"]).any()
 

@@ -202,11 +202,16 @@ def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> 
     axes.margins(0.12, 0.08)
     width, height, last = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim()), None
     for cell in front:  # name those that have room, on the side where no cell can be
-        if last is None or max(abs(x[cell] - x[last]) / width / 2, abs(y[cell] - y[last]) / height) > 0.07:
+        if (
+            last is None
+            or max(abs(x[cell] - x[last]) / width / 2, abs(y[cell] - y[last]) / height) > 0.07
+        ):
             name = ", ".join(units.as_text(folder.values[cell][n]) for n in swept)
             side = {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
             where = (x[cell], y[cell]), (4 * right, 2 * up)
-            axes.annotate(literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side)
+            axes.annotate(
+                literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side
+            )
             last = cell
     best = f"best trade-offs ({goals[0]} {metric}, {goals[1]} {versus})"
     canvas.legend(axes, [cloud, *edge], ["cells", best])
