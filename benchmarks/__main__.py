@@ -5,6 +5,8 @@ import sys
 from benchmarks import kernels, pipeline, solvers
 from playout.engine.request import environment
 
+_MET = {None: "", True: "yes", False: "no"}
+
 
 def main() -> None:
     suites = {s.__name__: s for module in (kernels, solvers, pipeline) for s in module.SUITES}
@@ -15,7 +17,7 @@ def main() -> None:
     for name in sys.argv[1:] or suites:
         for work, measured, target, met in suites[name]():
             print(
-                f"| {work} | {measured} | {target} | {'' if met is None else 'yes' if met else 'no'} |",
+                f"| {work} | {measured} | {target} | {_MET[met]} |",
                 flush=True,
             )
 

@@ -47,7 +47,7 @@ def in_turns(
 
 
 def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], float]:
-    """Playout's kernel on one core, in the blocks that a worker asks for. Gives the metric's mean."""
+    """Playout's kernel on one core, in the blocks of a worker. It gives the metric's mean."""
     files = Files()
     found = experiments.find(experiment, files)
     player = found.player(one_cell(found, parameters, files), 1, np.zeros(1, np.uint8))
@@ -65,7 +65,7 @@ def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], f
 def race(
     work: str, ours: Contender, *others: Contender, spread: float = 0.0, rounds: int = ROUNDS
 ) -> Iterator[Result]:
-    """Playout's rate over each other's. `spread` is the standard deviation of one trial's answer."""
+    """Playout's rate over each other's. `spread` is the standard deviation of a trial's answer."""
     everyone = [ours, *others]
     seconds, answers = in_turns([lambda c=c: c.play(c.size) for c in everyone], rounds)
     rates = np.array([[contender.size] for contender in everyone]) / seconds

@@ -40,7 +40,8 @@ def python(*words: object, **environment: str) -> float:
     """Run Python to its end, and return its peak memory in MB."""
     # A child starts with its parent's peak, so a small process in between does the measuring.
     measure = (
-        "import resource, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True);"
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-S", "-c", measure, sys.executable, *map(str, words)]
@@ -157,7 +158,8 @@ def memory() -> Iterator[Result]:
 
 
 def analysis() -> Iterator[Result]:
-    script = "import playout, sys; r = playout.load(sys.argv[1]); r.compare(); playout.plot(r, kind='distribution'); playout.plot(r, kind='convergence')"
+    script = "import playout, sys; run = playout.load(sys.argv[1]); run.compare()\n"
+    script += "for kind in ('line', 'distribution', 'convergence'): playout.plot(run, kind=kind)"
     seconds, peak = [], 0.0
     for trials in ("2.5M", "25M"):
         run("pig", "bot=hold:18..21", "-n", trials)
@@ -213,7 +215,8 @@ def _time_a_chunk(backend: str) -> float:
         "  p.TASK_SECONDS = 1e-9\n"
         "  for n in (100, 100, 1100):\n"
         "    began = time.process_time()\n"
-        "    playout.run('risk-roll', trials=16 * n, jobs=2, backend=sys.argv[1], out=f'{sys.argv[2]}/{began}')\n"
+        "    out = f'{sys.argv[2]}/{began}'\n"
+        "    playout.run('risk-roll', trials=16 * n, jobs=2, backend=sys.argv[1], out=out)\n"
         "    print(time.process_time() - began)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, backend, OUT])

@@ -1,8 +1,8 @@
-"""Pick a chart for a run, and fetch what only the experiment knows: exact values, traces, policies."""
+"""Pick a chart for a run, and fetch what only its experiment knows, such as exact values."""
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -96,7 +96,7 @@ def plot(
     )
     cells = spread if cell is None else [folder.cell_number(cell)]
 
-    figure: Figure = {
+    charts: dict[str, Callable[[], Figure]] = {
         "bars": lambda: means.bars(folder, metric),
         "line": lambda: means.line(folder, metric),
         "heatmap": lambda: means.heatmap(folder, metric),
@@ -107,7 +107,8 @@ def plot(
         "convergence": lambda: samples.convergence(folder, metric, cells),
         "trace": lambda: _trace(folder, cells[0], trial, code),
         "policy": lambda: _policy(folder, cells[0]),
-    }[kind]()  # type: ignore[no-untyped-call]
+    }
+    figure = charts[kind]()
     if out is not None:
         canvas.save(figure, out)
     return figure

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,12 @@ from playout.results.run import Run, open_folder
 
 REPORT, STUDY = "report.html", "study.json"
 _MOST_CHARTS = 6
+_METHOD = (
+    "Every row comes from a trial that was played. A trial depends only on its parameters, the "
+    "seed and its number, and trial k meets the same random numbers in every cell. Intervals are "
+    "95%: Wilson's for chances, Student's t for means, and t on pair means for games played in "
+    "pairs. A * marks a sample too thin to trust. Exact values come from a solver, not from trials."
+)
 _PARTS = {kind.__name__: kind for kind in (Heading, Grid, Command, Picture)}
 
 
@@ -23,18 +28,10 @@ def picture(figure: Any) -> Picture:
     return Picture(canvas.encode(figure, "svg").decode(), figure.get_suptitle())
 
 
-def method(folders: Sequence[Folder]) -> Document:
-    first = folders[0].manifest
-    versions = ", ".join(f"{name} {version}" for name, version in first.versions.items())
-    return [
-        Heading("Method"),
-        "Every row comes from a trial that was played. A trial depends only on its parameters, the "
-        "seed and its number, and trial k meets the same random numbers in every cell. Intervals "
-        "are 95%: Wilson's for chances, Student's t for means, and t on pair means for games "
-        "played in pairs. A * marks a sample too thin to trust. Exact values come from a solver, "
-        "not from the trials.",
-        f"Run with {versions}, on {' '.join(map(str, first.machine.values()))} cores.",
-    ]
+def method(folder: Folder) -> Document:
+    versions = ", ".join(f"{name} {version}" for name, version in folder.manifest.versions.items())
+    machine = " ".join(map(str, folder.manifest.machine.values()))
+    return [Heading("Method"), _METHOD, f"Run with {versions}, on {machine} cores."]
 
 
 def _commands(folder: Folder) -> str:
@@ -61,12 +58,13 @@ def _of_run(folder: Folder) -> Document:
             Heading("Comparison"),
             *overview.of_comparison(run.compare(), len(folder.values[0])),
         ]
-    return [*parts, *method([folder]), Heading("Reproduce"), Command(_commands(folder))]
+    return [*parts, *method(folder), Heading("Reproduce"), Command(_commands(folder))]
 
 
 def study_to_json(title: str, parts: Document | None) -> bytes:
     """A study's finished document is kept as data, so that its page needs none of its code."""
-    listed = parts and [p if isinstance(p, str) else [type(p).__name__, *p] for p in parts]
+    tagged = [p if isinstance(p, str) else [type(p).__name__, *p] for p in parts or ()]
+    listed = None if parts is None else tagged
     return json.dumps({"format_version": 1, "title": title, "document": listed}).encode()
 
 

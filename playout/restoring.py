@@ -1,5 +1,6 @@
 """From a run folder back to an experiment and its cells. Only code that the user names is run."""
 
+import functools
 import logging
 from typing import Any
 
@@ -51,9 +52,9 @@ class Restored:
                 raise InputError(f"The run has no value for {parameter.name}. Give that a default.")
             values[parameter.name] = parameter.parse(value)
         tables = {
-            n: self._files.once(d, lambda d=d: self._folder.table(d))
+            n: self._files.once(d, functools.partial(self._folder.table, d))
             for n, d in record.tables.items()
-        }  # type: ignore[misc]
+        }
         code = {n: UserCode.of(self._function(stored)) for n, stored in record.code.items()}
         cell = Cell(values, tables, code)
         if not self.experiment.is_sound(cell):

@@ -88,7 +88,7 @@ def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
 def games(
     run: Any, *, cell: Any = None, trials: int | str | None = None, code: Any = None
 ) -> pl.DataFrame:
-    """The transcripts of a run's games, which are played again: all, or each cell's first `trials`."""
+    """A run's games as transcripts, by playing them again: all, or each cell's first `trials`."""
     folder = open_folder(run)
     if folder.manifest.experiment != "reversi" or folder.manifest.code:
         raise InputError(f"{folder.path} holds {folder.manifest.experiment}. Name a reversi run.")

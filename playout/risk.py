@@ -55,8 +55,8 @@ def odds(parameters: Any = None) -> pl.DataFrame:
                     exact.chance_to_go_on(cell, territory) if territory < len(defenders) else 0
                 )
 
-    schema = {"territory": pl.Int64, "held_by": pl.Int64}
-    schema |= dict.fromkeys(("attacked", "taken", "survivors"), pl.Float64)  # type: ignore[arg-type]
+    schema: dict[str, Any] = {"territory": pl.Int64, "held_by": pl.Int64}
+    schema |= dict.fromkeys(("attacked", "taken", "survivors"), pl.Float64)
     return with_parameters([cell.values for cell in cells], rows(), schema)
 
 
@@ -74,7 +74,8 @@ def needed(parameters: Any = None, *, chance: float | str = 0.5) -> pl.DataFrame
         while (means := _by_army(cell, most))[:, CONQUERED].max() < wanted - 1e-12:
             if most >= exact.MAX_ATTACKERS or not exact.can_win(cell):
                 raise InputError(
-                    f"No army that can be solved has that chance with {units.assignments(cell.values)}. Ease the rules or the chance."
+                    "No army that can be solved has that chance against "
+                    f"{units.as_text(cell['defenders'])} with these dice. Ask for a lower chance."
                 )
             most = min(2 * most, exact.MAX_ATTACKERS)
         attackers = int((means[:, CONQUERED] >= wanted - 1e-12).argmax())

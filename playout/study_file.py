@@ -34,8 +34,13 @@ _COMMON = ("title", "text", "name", "show")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys((*ACTIONS, "title", "text", "name", "cells", "metric", "distribution"), str),
     **dict.fromkeys(("kind", "versus", "goals", "goal", "condition"), str),
-    **{"parameters": dict, "summary_only": bool, "show": bool, "shares": list, "step": list},
-    **{"where": (str, list), "precision": (str, dict)},
+    "parameters": dict,
+    "summary_only": bool,
+    "show": bool,
+    "shares": list,
+    "step": list,
+    "where": (str, list),
+    "precision": (str, dict),
 }
 _PLACEHOLDER = re.compile(r"\{(\w+)\.(\w+)((?:\s+\w+=[^\s|}]+)*)\s*(?:\|\s*([^}]*))?\}")
 
@@ -84,10 +89,8 @@ def _step(table: Any, number: int, path: Path) -> Step:
             f"{place}: a name is a letter and then letters, digits or _, not {name!r}."
         )
     options = {key: value for key, value in table.items() if key not in (*_COMMON, action)}
-    words = (table.get(key, "") for key in ("title", "text"))
-    return Step(
-        place, action, table.get(action, ""), options, name, *words, table.get("show", True)
-    )  # type: ignore[arg-type, call-arg]
+    title, text, show = table.get("title", ""), table.get("text", ""), table.get("show", True)
+    return Step(place, action, table.get(action, ""), options, name, title, text, show)
 
 
 def read_study(path: Path) -> Study:
@@ -108,7 +111,7 @@ def read_study(path: Path) -> Study:
         for found in _PLACEHOLDER.finditer(text):
             if found[1] not in tables:
                 raise InputError(f"{place}: {unknown('step in the text:', found[1], tables)}")
-    defaults = {key: data[key] for key in ("seed", "trials") if key in data}
+    defaults: dict[str, Any] = {key: data[key] for key in ("seed", "trials") if key in data}
     return Study(data.get("title", path.stem), data.get("text", ""), defaults, steps)
 
 

@@ -72,7 +72,7 @@ class _Audit:
         except (OSError, pa.ArrowException):
             return "fails a page checksum"
         cells = np.repeat([span.cell for span in spans], [span.size for span in spans])
-        trials = np.concatenate([np.arange(span.first, span.stop) for span in spans] or [[]])
+        trials = np.concatenate([np.arange(0), *(np.arange(s.first, s.stop) for s in spans)])
         if not (np.array_equal(table["cell"], cells) and np.array_equal(table["trial"], trials)):
             return "does not hold each of its trials once"
         for row in (

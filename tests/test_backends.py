@@ -78,7 +78,8 @@ def test_a_cluster_needs_no_copy_of_the_users_files_and_refuses_another_revision
 ):
     write(
         "cluster_rules.py",
-        "from typing import NamedTuple\nclass Result(NamedTuple):\n    face: int\ndef roll(rng): return rng.die(9)",
+        "from typing import NamedTuple\nclass Result(NamedTuple):\n    face: int\n"
+        "def roll(rng): return rng.die(9)",
     )
     write(
         "game.py", "from cluster_rules import *\ndef game(rng) -> Result: return Result(roll(rng))"

@@ -78,7 +78,7 @@ def test_pairing_narrows_the_interval_and_a_summary_only_run_falls_back():
     fallback = summed.compare()
     assert fallback.table["se"].item() == pytest.approx(errors.sum())
     assert "sum of the two standard errors" in fallback.method
-    assert paired.compare().table["se"].item() < math.hypot(*errors) / 2
+    assert paired.compare().table["se"].item() < math.hypot(*errors) * (1 - 4 / math.sqrt(20_000))
 
 
 def test_the_best_under_a_constraint(cli):

@@ -52,11 +52,11 @@ def test_kill_9_at_random_moments():
             )
             began = time.time()
             wait_until(
-                lambda: (
+                lambda process=process, began=began: (
                     process.poll() is not None
                     or (Path("out").exists() and Path("out/manifest.json").stat().st_mtime > began)
                 )
-            )  # noqa: B023
+            )
             time.sleep(rng.uniform(0, 0.2))
             process.kill()
             kills += process.wait() == -signal.SIGKILL

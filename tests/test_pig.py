@@ -13,6 +13,8 @@ from benchmarks.baselines.pig import value_iteration
 from playout.experiments.pig.replay import dice
 from tests.support import assert_fits, checked, play, words
 
+COIN = random.Random(1)
+
 
 def wants_to_go(bot, points, pot, opponent, rolls, goal):
     """The built-in bots, from their descriptions."""
@@ -259,9 +261,9 @@ def test_a_users_bot_gives_the_rows_of_the_same_built_in(write):
         (lambda points, pot: pot < 9 or None, "returns None at points=0 pot=9"),
         (lambda points, pot: 1, "returns 1 at"),
         (
-            lambda points, pot, _rng=random.Random(1): _rng.random() < 0.7,
+            lambda points, pot, _coin=COIN: _coin.random() < 0.7,
             "differently when asked twice",
-        ),  # noqa: B008
+        ),
         (lambda pot: True, r"must take \(points, pot\)"),
     ],
 )

@@ -72,7 +72,8 @@ def test_odd_paths_and_stray_files_do_not_confuse_playouts_reader():
 
 def test_results_never_import_numba():
     playout.run("pig", {"goal": [5, 6]}, trials=10, out="out")
-    script = "import playout, sys; r = playout.load('out'); repr(r), r.compare(), playout.plot(r); assert 'numba' not in sys.modules"
+    script = "import playout, sys; r = playout.load('out'); repr(r), r.compare(), playout.plot(r)"
+    script += "; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

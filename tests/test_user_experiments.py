@@ -154,7 +154,8 @@ def test_mistakes_get_one_line(cli, write, body, code, message):
 def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
     write(
         "game.py",
-        f"{HEAD}    if rng.die(5000) == 1:\n        raise ValueError('bad luck')\n    return Result(1)\n",
+        f"{HEAD}    if rng.die(5000) == 1:\n        raise ValueError('bad luck')\n"
+        "    return Result(1)\n",
     )
     first = next(trial for trial in range(99_999) if playout.Rng(1, trial).die(5000) == 1)
     assert f"failed in trial {first} " in cli("run game.py:game --seed 1 -j 1 --out out", 1).stderr
@@ -182,7 +183,8 @@ def test_bad_definitions_are_refused(cli, write, source, message):
 
 
 def test_changed_code_is_refused_but_a_comment_is_no_change(cli, write):
-    source = "BONUS = 1\ndef helper(x): return x + BONUS\ndef game(rng) -> int: return helper(rng.die(6))\n"
+    source = "BONUS = 1\ndef helper(x): return x + BONUS\n"
+    source += "def game(rng) -> int: return helper(rng.die(6))\n"
     write("game.py", source)
     cli("run game.py:game -n 10 --out out")
     before = snapshot("out")
@@ -205,7 +207,8 @@ def test_replay_runs_plain_python_and_only_the_named_file(cli, write):
     cli("run game.py:game -n 10 --out out")
     write(
         "game.py",
-        f"open('ran', 'w')\n{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n    return Result(rng.die(1000))\n",
+        f"open('ran', 'w')\n{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n"
+        "    return Result(rng.die(1000))\n",
     )
     assert "--code" in cli("replay out --trial 7", 2).stderr
     for command in ("summary out", "verify out", "report out"):
@@ -220,7 +223,8 @@ def test_helpers_from_a_sibling_module_reach_other_processes(write):
     write("sibling_rules.py", "SIDES = 4\ndef roll(rng): return rng.die(SIDES)\n")
     write(
         "game.py",
-        "from __future__ import annotations\nimport sibling_rules\ndef game(rng: Rng) -> int: return sibling_rules.roll(rng)\n",
+        "from __future__ import annotations\nimport sibling_rules\n"
+        "def game(rng: Rng) -> int: return sibling_rules.roll(rng)\n",
     )
     run = playout.run("game.py:game", trials=500, seed=1, backend="loky", jobs=2)
     assert set(run.trials().collect()["value"]) == {1, 2, 3, 4}

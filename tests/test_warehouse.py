@@ -20,7 +20,10 @@ from tests.support import checked, play, words
     [
         "horizon=600",
         f"reorder_point=20 order_up_to=60 {LAW_KELTON.replace('horizon=120', 'horizon=20')}",
-        "horizon=300 shortage=backlog backlog_cost=1 lead_time=normal:8:12 late_discount=0.05 order_up_to=75 initial_stock=0",
+        (
+            "horizon=300 shortage=backlog backlog_cost=1 initial_stock=0 order_up_to=75 "
+            "lead_time=normal:8:12 late_discount=0.05"
+        ),
         "horizon=400 review=24 lead_time=uniform:5:60 late_discount=0.02",
     ],
 )
@@ -86,7 +89,8 @@ def test_a_shop_without_customers():
 
 
 def test_a_delivery_comes_before_a_review_at_the_same_instant():
-    busy = "arrival_rate=9000 horizon=3 review=0.1 lead_time=fixed:0.1 initial_stock=0 shortage=backlog"
+    busy = "arrival_rate=9000 horizon=3 review=0.1 lead_time=fixed:0.1 initial_stock=0"
+    busy += " shortage=backlog"
     assert set(play("warehouse", busy, 8)["orders"]) == {30}
 
 

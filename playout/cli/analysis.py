@@ -117,7 +117,8 @@ def plot(
         str | None,
         option(
             "KIND",
-            "bars, line or heatmap (chosen for you), distribution, convergence, tradeoff, trace or policy.",
+            "bars, line or heatmap (chosen for you), or distribution, convergence, "
+            "tradeoff, trace or policy.",
             "--kind",
         ),
     ] = None,

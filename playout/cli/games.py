@@ -1,6 +1,5 @@
 """Each game's own tools, under its name."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import playout
@@ -131,7 +130,7 @@ def games(
     options.show(table, style, lambda: ["\n".join(table["transcript"])])
 
 
-GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
+GROUPS: dict[str, tuple[str, list[Any]]] = {
     "pig": ("Pig's tools: policy.", [policy]),
     "risk": ("Risk's tools: odds, needed. attackers leaves out the army at home.", [odds, needed]),
     "reversi": ("Reversi's tools: perft, solve, games.", [perft, solve, games]),

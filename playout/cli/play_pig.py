@@ -40,7 +40,8 @@ def _human_turn(cell: Cell, points: int, opponent: int, cup: Iterator[int]) -> i
         if choice == "hint":
             best = bots.optimal(cell["goal"], cell["sides"], "opponent" in cell.values)
             say(
-                f"Hint: optimal play would {'go' if goes(best, points, opponent, pot, 0) else 'stay'}."
+                "Hint: optimal play would "
+                + ("go." if goes(best, points, opponent, pot, 0) else "stay.")
             )
         elif choice == "stay":
             break
@@ -60,7 +61,8 @@ def play(game: str, given: dict[str, str], seed: int) -> None:
     policy = bots.policy_of(cell, "opponent") if rival else None
     cup = replay.dice(seed, 0, cell["sides"])
     say(
-        f"{game.title()} to {goal}{f' against {rival}' if rival else ''}. A 1 loses the pot. Seed {seed}."
+        f"{game.title()} to {goal}{f' against {rival}' if rival else ''}. "
+        f"A 1 loses the pot. Seed {seed}."
     )
     own = other = turns = 0
     yours = cell.values.get("start") != "opponent"
@@ -79,10 +81,11 @@ def play(game: str, given: dict[str, str], seed: int) -> None:
         yours = not yours
     if rival:
         say(
-            f"\n{'You win' if own > other else f'{rival} wins'}, {max(own, other)} to {min(own, other)}."
+            f"\nYou win, {own} to {other}." if own > other else f"\n{rival} wins, {other} to {own}."
         )
     else:
         best = experiments.built_in(game).solve([cell])[0]["turns"]
         say(
-            f"\nYou reach {own} in {units.counted(turns, 'turn')}. Optimal play takes {best:.2f} on average."
+            f"\nYou reach {own} in {units.counted(turns, 'turn')}. "
+            f"Optimal play takes {best:.2f} on average."
         )

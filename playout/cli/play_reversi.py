@@ -15,6 +15,10 @@ from playout.experiments.sweeps import one_cell
 _ADVISER = "strong:6"
 
 
+def _bots_move(table: Table, squares: list[int]) -> int:
+    return interruptibly(lambda: table.next_move(squares))
+
+
 def _human_move(position: Position, table: Table, squares: list[int]) -> int:
     legal = [SQUARES[square] for square in position.moves()]
     black, white = (discs.bit_count() for discs in position.discs)
@@ -29,9 +33,7 @@ def _human_move(position: Position, table: Table, squares: list[int]) -> int:
             f"Your move ({' '.join(legal)}), [h]int, [q]uit?", [*legal, "h", "hint", "?"], advice
         )
     ) not in legal:
-        say(
-            f"Hint: {_ADVISER} would play {SQUARES[interruptibly(lambda: table.next_move(squares))]}."
-        )
+        say(f"Hint: {_ADVISER} would play {SQUARES[_bots_move(table, squares)]}.")
     return SQUARES.index(answer)
 
 
@@ -39,7 +41,8 @@ def _game(cell: Cell, table: Table) -> None:
     human_is_black, rival = cell["start"] != "opponent", cell["opponent"]
     squares, position = follow(transcript(interruptibly(table.opening)))
     say(
-        f"You are {'Black (X)' if human_is_black else 'White (O)'} against {rival}. * marks a legal move."
+        f"You are {'Black (X)' if human_is_black else 'White (O)'} against {rival}. "
+        "* marks a legal move."
     )
     while position.moves() or (cell["end"] == "standard" and position.passed().moves()):
         yours = position.black_to_move == human_is_black
@@ -50,7 +53,7 @@ def _game(cell: Cell, table: Table) -> None:
         if yours:
             squares.append(_human_move(position, table, squares))
         else:
-            squares.append(interruptibly(lambda: table.next_move(squares)))
+            squares.append(_bots_move(table, squares))
             say(f"{rival} plays {SQUARES[squares[-1]]}.")
         position = position.play(squares[-1])
     own, other = (discs.bit_count() for discs in position.discs[:: 1 if human_is_black else -1])

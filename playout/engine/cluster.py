@@ -22,6 +22,7 @@ except ImportError:
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
+_NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio")  # with tracebacks
 
 
 class _FollowCoordinator(distributed.WorkerPlugin):
@@ -44,7 +45,7 @@ class Cluster(Processes):
 
     def __enter__(self) -> "Cluster":
         with contextlib.ExitStack() as opened:
-            for name in ("distributed", "tornado", "asyncio"):  # their reports come as tracebacks
+            for name in _NOISY_LOGGERS:
                 opened.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
                 logging.getLogger(name).setLevel(logging.CRITICAL)
             address = self._address or opened.enter_context(self._local_cluster())

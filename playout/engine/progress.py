@@ -14,7 +14,8 @@ _LINE_SECONDS = 5
 def _status(done: int, total: int, seconds: float) -> str:
     rate = done / max(seconds, 1e-9)
     left = datetime.timedelta(seconds=round(min((total - done) / rate, 1e13))) if done else "?"
-    return f"{done / max(total, 1):4.0%}  {done:,} of {total:,} trials  {rate_text(rate)}/s  {left} left"
+    count = f"{done / max(total, 1):4.0%}  {done:,} of {total:,} trials"
+    return f"{count}  {rate_text(rate)}/s  {left} left"
 
 
 @contextlib.contextmanager

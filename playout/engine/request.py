@@ -92,9 +92,7 @@ class Request:
             self._words += ["--cells", str(files.folder / table)]
         elif sweep.from_table:
             self._words = ["--cells", str(path / CELLS)]
-        self._words += [
-            w for file in files.code if isinstance(file, Path) for w in ("--code", str(file))
-        ]
+        self._words += files.words()
 
     def new_folder(self, path: Path) -> Folder:
         experiment, (versions, machine) = self.experiment, environment()

@@ -1,4 +1,4 @@
-"""What the runner needs from an experiment. Built-in ones and users' ones keep the same contract."""
+"""What the runner needs from an experiment, built in or a user's."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

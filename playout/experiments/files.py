@@ -53,6 +53,10 @@ class Files:
         self._functions: dict[str, Any] = {}
         self._memory: dict[Hashable, Any] = {}
 
+    def words(self) -> list[str]:
+        """As command-line arguments."""
+        return [w for file in self.code if isinstance(file, Path) for w in ("--code", str(file))]
+
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._memory:
             self._memory[key] = make()
@@ -90,7 +94,7 @@ class Files:
         """The function of this name in what the user gave as --code, if there is one."""
         for source in self.code:
             if isinstance(source, Path):
-                source = getattr(self.module(source), name, None)  # noqa: PLW2901
+                source = getattr(self.module(source), name, None)
             if callable(source) and getattr(source, "__name__", None) == name:
                 return source
         return None

@@ -139,7 +139,7 @@ def _sensible(experiment: Experiment, rows: Sequence[dict[str, Any]], files: Fil
 
 
 def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> Sweep:
-    """Each row of the table, if any, with each combination of values, the last parameter fastest."""
+    """Each row of the table, if any, with each combination of values, the last fastest."""
     if parameters is not None and not isinstance(parameters, Mapping):
         if table is not None or isinstance(parameters, str):
             raise InputError('Give parameters as a dict, such as {"goal": [50, 100]}.')
@@ -157,7 +157,7 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
 
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row, *combination in itertools.product(listed, *axes.values()):
-        values = _complete(experiment, row | dict(zip(axes, combination, strict=True)))  # type: ignore[operator]
+        values = _complete(experiment, row | dict(zip(axes, combination, strict=True)))
         rows[tuple(values.values())] = values
     words = [
         f"{name}={given if isinstance(given, str) else ','.join(map(units.as_text, axes[name]))}"

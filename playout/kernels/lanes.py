@@ -145,7 +145,7 @@ def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
     lanes = LanesType(array.dtype, width.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], lanes), align=8)
+        return builder.load(_address(context, builder, array, values[0], values[1], lanes), align=8)
 
     return lanes(array, types.int64, width), emit
 
@@ -155,7 +155,9 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Write all lanes to a contiguous array, from flat index `start`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2], lanes), align=8)
+        builder.store(
+            values[2], _address(context, builder, array, values[0], values[1], lanes), align=8
+        )
 
     return types.none(array, types.int64, lanes), emit
 

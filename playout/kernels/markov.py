@@ -9,7 +9,7 @@ from playout.kernels.jit import Floats1, Ints1, kernel
 def absorb(
     sources: Ints1, targets: Ints1, chances: Floats1, start: Floats1, ends: Floats1, tail: float
 ) -> float:
-    """Fill `ends[n]` with the chance of first reaching state 0 at step n, until under `tail` is left.
+    """Fill `ends[n]` with the chance of first reaching state 0 at step n, down to a `tail`.
 
     Returns the mass that is left.
     """

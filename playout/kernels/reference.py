@@ -1,4 +1,4 @@
-"""A fixed amount of work, which tells a slow machine from slow code. Histories rely on it: keep it."""
+"""A fixed amount of work, which tells a slow machine from slow code. Histories rely on it."""
 
 from playout.kernels.jit import kernel
 

@@ -100,7 +100,7 @@ def _word(rng: Any) -> Word:
 
 
 def _bits(self: Any) -> int:
-    return view(_word(self) >> 1, np.int64)  # type: ignore[no-any-return]
+    return view(_word(self) >> 1, np.int64)
 
 
 def _below(self: Any, count: int) -> int:
@@ -108,7 +108,7 @@ def _below(self: Any, count: int) -> int:
     high, low = multiply_wide(_word(self), bound)
     while low < bound and low < (np.uint64(0) - bound) % bound:
         high, low = multiply_wide(_word(self), bound)
-    return view(high, np.int64)  # type: ignore[no-any-return]
+    return view(high, np.int64)
 
 
 def _substream(self: Any, i: int) -> Any:
@@ -132,7 +132,7 @@ def _add_method(name: str, method: Any) -> None:
     overload_method(RngType, name, jit_options=options, strict=False)(implementation)
 
 
-_METHODS = dict(inspect.getmembers(Rng, inspect.isfunction))
+_METHODS: dict[str, Any] = dict(inspect.getmembers(Rng, inspect.isfunction))
 _METHODS |= {"_bits": _bits, "_below": _below, "substream": _substream}
 for _name in _METHODS.keys() - {"__init__", "_open", "_word"}:
     _add_method(_name, _METHODS[_name])
@@ -140,7 +140,7 @@ for _name in _METHODS.keys() - {"__init__", "_open", "_word"}:
 
 @overload(plain.size_of, strict=False)
 def _size_of(choices: Any) -> Any:
-    return (lambda n: n) if isinstance(choices, types.Integer) else (lambda a: len(a))  # noqa: PLW0108
+    return (lambda n: n) if isinstance(choices, types.Integer) else (lambda a: len(a))
 
 
 @overload(plain.item_of, strict=False)

@@ -57,7 +57,7 @@ def draw_where(active: Lanes, stream: Stream) -> tuple[Lanes, Stream]:
 @inline
 def below(bits: Word, count: int) -> int:
     """An integer in [0, count). Each one's chance is off by under count / 2^64 of itself."""
-    return np.int64(multiply_wide(bits, count)[0])  # type: ignore[return-value]
+    return view(multiply_wide(bits, count)[0], np.int64)
 
 
 @inline

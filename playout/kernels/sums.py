@@ -75,4 +75,5 @@ def count_floats(values: Floats1, exponent: int, first_bin: int, counts: Ints1) 
     """Count finite values in bins of width 2^exponent."""
     scale = 2.0**-exponent
     for value in values:
-        counts[np.int64(np.floor(value * scale)) - first_bin] += 1
+        place = int(np.floor(value * scale))
+        counts[place - (place == 0 and value < 0) - first_bin] += 1  # the product may underflow

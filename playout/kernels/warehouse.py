@@ -78,7 +78,7 @@ def _at_least(a: Lanes, floor: float) -> Lanes:
 def _next_customers(
     stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1
 ) -> Stream:
-    """Queue the gap before each customer and the units wanted. In bulk, their logarithms overlap."""
+    """Queue each customer's gap and units wanted. In bulk, their logarithms overlap."""
     for place in range(0, _QUEUE, 2 * WIDTH):
         gap, stream = draw(stream)
         size, stream = draw(stream)
@@ -183,7 +183,7 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
                 review = where((stock < model.reorder_point) & (delivery == np.inf), now, review)
 
         sold = received - _at_least(stock, 0.0)
-        for index, column in enumerate(
-            areas + (paid, orders, customers, satisfied, demanded, sold)
-        ):  # noqa: RUF005
+        held, owed, empty = areas
+        counts = held, owed, empty, paid, orders, customers, satisfied, demanded, sold
+        for index, column in enumerate(counts):
             store(out, index * rows + row, column)

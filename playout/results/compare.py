@@ -150,7 +150,7 @@ def _table(
 
 def _method(folder: Folder, interval: str) -> str:
     if folder.manifest.summary_only:
-        return f"No rows were kept, so each interval uses the sum of the two standard errors. {interval}"
+        return f"With no rows kept, intervals use the sum of the two standard errors. {interval}"
     return f"Cells are paired on their common trials, with Student's t. {interval}"
 
 
@@ -253,7 +253,8 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     conclusion += (
         f" It cannot be told from {_listed(rivals)}." if rivals else " No other cell is as good."
     )
-    kept = f"Differences are from {names[yardstick]}. One-sided tests keep the true best 95% of the time."
+    kept = f"Differences are from {names[yardstick]}. "
+    kept += "One-sided tests keep the true best at least 95% of the time."
     table = _table(folder, metric, yardstick, results, verdicts)
     return Comparison(
         table,

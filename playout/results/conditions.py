@@ -29,7 +29,7 @@ class Condition(NamedTuple):
         match = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*", text)
         if not match:
             raise InputError(
-                f'{shorten(text)!r} is no condition. Write it like "turns<=5", in quotes in a shell.'
+                f'{shorten(text)!r} is no condition. Write it like "turns<=5", with the quotes.'
             )
         bound = {"true": 1, "false": 0}.get(match[3].lower(), match[3])
         return cls(folder.metric(match[1]), match[2], units.real(f"The bound in {text}", bound))

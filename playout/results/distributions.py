@@ -22,7 +22,9 @@ _INTERVAL = {"low": pl.Float64, "high": pl.Float64, "trials": pl.Int64, "caveat"
 
 
 def _bins(values: Any, exponent: int) -> Any:
-    return np.floor(values[np.isfinite(values)] * 2.0**-exponent).astype(np.int64)
+    values = values[np.isfinite(values)]
+    bins = np.floor(values * 2.0**-exponent).astype(np.int64)
+    return bins - ((bins == 0) & (values < 0))  # the product may underflow
 
 
 def histograms(folder: Folder, metric: str) -> dict[int, Histogram]:

@@ -76,7 +76,7 @@ def proportion(share: float, count: int) -> Estimate:
 def student(
     mean: float, spread: float, count: int, reach: float, *, whole: bool, level: float = LEVEL
 ) -> Estimate:
-    """`spread` is the standard deviation, and `reach` the farthest that a value lay from the mean."""
+    """`spread` is the standard deviation, and `reach` the farthest value from the mean."""
     if count < 2:
         return Estimate(mean, caveat=FEW_TRIALS)
     if spread == 0 and not whole:
@@ -125,8 +125,8 @@ def estimate(sums: Sums, trials: int, kind: str, paired: bool) -> Estimate:
     pairs = trials // 2
     spread = deviation(sums.total, sums.pair_squares, pairs) / 2
     if kind == "bool" and spread == 0:
-        caveat = NO_VARIANCE if pairs >= FEWEST_TRIALS else FEW_TRIALS
-        return Estimate(mean, 0.0, *wilson(mean, pairs), "Wilson on pairs", caveat)
+        why = NO_VARIANCE if pairs >= FEWEST_TRIALS else FEW_TRIALS
+        return Estimate(mean, 0.0, *wilson(mean, pairs), "Wilson on pairs", why)
     result = student(mean, spread, pairs, reach / 2, whole=whole)
     if result.low is None or result.high is None or not spread:
         return result

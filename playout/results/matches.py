@@ -57,8 +57,8 @@ def elo_of(counts: Sequence[int]) -> Elo:
     score = float(scores @ counts) / count
     if score in (0, 1):  # the exact one-sided bound on the chance of a result short of perfect
         bound = to_elo((1 - intervals.LEVEL) ** (1 / count)) or 0.0
-        ends = (bound, None) if score else (None, -bound)
-        return Elo(score, None, *ends, "a clean sweep, so the bound is one-sided")
+        caveat: str | None = "a clean sweep, so the bound is one-sided"
+        return Elo(score, None, bound if score else None, None if score else -bound, caveat)
     if max(counts) == count:
         low, high = intervals.wilson(score, count)
         return Elo(score, to_elo(score), to_elo(low), to_elo(high), intervals.NO_VARIANCE)

@@ -82,13 +82,13 @@ class Run:
         )
 
     def quantiles(
-        self, metric: str | None = None, quantiles: Sequence[float] = distributions.QUANTILES
+        self, metric: str | None = None, quantiles: Sequence[float | str] = distributions.QUANTILES
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
         return distributions.quantile_table(self._folder, metric, quantiles)
 
     def histogram(self, metric: str | None = None, *, bins: int = 64) -> pl.DataFrame:
-        """For each cell, at most `bins` bins. Those of a whole number are one wide if they can be."""
+        """For each cell, at most `bins` bins. Whole numbers get one each if they fit."""
         return distributions.histogram_table(self._folder, metric, bins)
 
     def chance(self, condition: str) -> pl.DataFrame:

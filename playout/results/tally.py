@@ -18,7 +18,9 @@ _FINEST = -1000
 
 
 def bin_of(value: float, exponent: int) -> int:
-    return value >> exponent if isinstance(value, int) else math.floor(value * 2.0**-exponent)
+    if isinstance(value, int):
+        return value >> exponent
+    return math.floor(value * 2.0**-exponent) or -(value < 0)  # the product may underflow
 
 
 def bin_exponent(least: float, greatest: float) -> int:

@@ -4,6 +4,7 @@ import fcntl
 import io
 import os
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from playout.errors import InputError, PlayoutError
 from playout.results.writer import write_synced
 
 FORMAT_VERSION = 1
-SCHEMA = {
+SCHEMA: dict[str, Any] = {
     "format_version": pl.Int64,
     "entry": pl.Int64,  # one for each `playout bench`, from 1
     "time": pl.Datetime("us", "UTC"),
@@ -69,7 +70,7 @@ def append(path: str | os.PathLike[str], samples: pl.DataFrame) -> pl.DataFrame:
 
 
 def entries(samples: pl.DataFrame) -> pl.DataFrame:
-    """One row for each entry and workload, with the median and the quartiles of its trials a second."""
+    """For each entry and workload, the median and the quartiles of its trials a second."""
     rate = pl.col("trials") / pl.col("seconds")
     return samples.group_by("entry", "workload", maintain_order=True).agg(
         rate.median().alias("rate"),

@@ -56,7 +56,8 @@ def _sample_size(workload: Workload, earlier: pl.DataFrame, seconds: float) -> i
 def _measure(
     chosen: Sequence[Workload], samples: int, history: pl.DataFrame, machine: str
 ) -> pl.DataFrame:
-    facts, seconds = [], max(SAMPLE_SECONDS, LEAST_SECONDS / QUICK_SAMPLES / len(chosen))
+    facts: list[dict[str, Any]] = []
+    seconds = max(SAMPLE_SECONDS, LEAST_SECONDS / QUICK_SAMPLES / len(chosen))
     for workload in chosen:
         began = time.perf_counter()
         checksum = interruptibly(workload.checksum)
@@ -75,7 +76,7 @@ def _measure(
     rows, before = [], _reference()
     for _ in range(samples):
         for workload, fact in zip(chosen, facts, strict=True):
-            taken, after = workload.time(fact["trials"]), _reference()  # type: ignore[arg-type]
+            taken, after = workload.time(fact["trials"]), _reference()
             rows.append(fact | {"seconds": taken, "reference_seconds": (before + after) / 2})
             before = after
     return pl.DataFrame(rows)
@@ -109,8 +110,12 @@ def bench(
         else [workloads.kernel(None, experiment, parameters)]
     )
 
-    context = {"commit": _commit(), "machine": machine, "versions": json.dumps(versions)}
-    context["time"] = datetime.datetime.now(datetime.UTC)  # type: ignore[assignment]
+    context: dict[str, Any] = {
+        "commit": _commit(),
+        "machine": machine,
+        "versions": json.dumps(versions),
+    }
+    context["time"] = datetime.datetime.now(datetime.UTC)
     samples = _measure(chosen, QUICK_SAMPLES if quick else SAMPLES, earlier, machine)
     samples = histories.append(
         history, samples.with_columns(**{n: pl.lit(v) for n, v in context.items()})

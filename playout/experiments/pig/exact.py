@@ -31,7 +31,8 @@ def solo_means(policy: Policy, goal: int, sides: int) -> dict[str, float]:
 
 def duel_means(policies: Sequence[Policy], goal: int, sides: int, first: float) -> dict[str, float]:
     """`first` is the share of games that the player starts."""
-    by_starter = pig_solver.duel_means(*(turns_of(policy, sides) for policy in policies), goal)  # type: ignore[call-arg]
+    player, opponent = (turns_of(policy, sides) for policy in policies)
+    by_starter = pig_solver.duel_means(player, opponent, goal)
     win, turns = (by_starter @ [first, 1 - first]).tolist()
     return {"win": win, "loss": 1 - win, "player_first": first, "turns": turns}
 
@@ -117,7 +118,8 @@ def fixed_means(policy: Policy, count: int, sides: int) -> dict[str, float]:
 
 def _one_turn(go: Any, max_rolls: int, sides: int) -> Any:
     """Rows of (points, rolls, busts, chance) for all the ways in which a turn can end."""
-    ways, mass, rolls = [], np.eye(1, len(go))[0], 0
+    ways: list[Any] = []
+    mass, rolls = np.eye(1, len(go))[0], 0
     faces = np.append([0, 0], np.full(sides - 1, 1 / sides))
     while mass.any():
         going = mass * go * (rolls < max_rolls)

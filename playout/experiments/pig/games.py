@@ -79,12 +79,9 @@ class _Pig(Experiment):
         tables = {}
         for seat in self.seats:
             if FUNCTION.fullmatch(name := values[seat]):
-                limits = {"goal": values.get("goal"), "turns": values.get("turns")}
-                ask = functools.partial(
-                    user_bots.tabulate, name, files.function(name), values["sides"], **limits
-                )
-                key = (name, values["sides"], *limits.values())
-                tables[seat] = files.once(key, functools.partial(ask, duel=self.is_match))
+                game = values["sides"], values.get("goal"), values.get("turns"), self.is_match
+                ask = functools.partial(user_bots.tabulate, name, files.function(name), *game)
+                tables[seat] = files.once((name, *game), ask)
         return Cell(values, tables)
 
     def is_sound(self, cell: Cell) -> bool:
@@ -129,7 +126,7 @@ class Solitaire(_Pig):
         Metric("turns", "int", "turns to reach the goal, the last one included"),
         Metric("rolls", "int", "dice rolled"),
     )
-    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_OPPONENT)  # noqa: F811
+    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_OPPONENT)
 
     def __init__(self, name: str, description: str, bot: str, goal: int, sides: int) -> None:
         self.name, self.description = name, description
@@ -168,13 +165,16 @@ class Solitaire(_Pig):
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
         return [
-            exact.solo_means(*self.policies(cell), cell["goal"], cell["sides"]) for cell in cells
+            exact.solo_means(bots.policy_of(cell, "bot"), cell["goal"], cell["sides"])
+            for cell in cells
         ]
 
     def distribution(self, cell: Cell, metric: str) -> Distribution:
         mean = self.solve([cell])[0][metric]
         if metric == "rolls":
-            return exact.rolls_to_goal(*self.policies(cell), cell["goal"], cell["sides"], mean)
+            return exact.rolls_to_goal(
+                bots.policy_of(cell, "bot"), cell["goal"], cell["sides"], mean
+            )
         return exact.turns_to_goal(self.policies(cell), cell["goal"], cell["sides"], 1.0, mean)
 
 
@@ -203,10 +203,12 @@ class FixedTurns(_Pig):
         return play
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
-        return [exact.fixed_means(*self.policies(c), c["turns"], c["sides"]) for c in cells]
+        return [exact.fixed_means(bots.policy_of(c, "bot"), c["turns"], c["sides"]) for c in cells]
 
     def distribution(self, cell: Cell, metric: str) -> Distribution:
-        return exact.fixed_distribution(*self.policies(cell), cell["turns"], cell["sides"], metric)
+        return exact.fixed_distribution(
+            bots.policy_of(cell, "bot"), cell["turns"], cell["sides"], metric
+        )
 
     def solves_quickly(self, cell: Cell) -> bool:
         return not cell.tables or cell["turns"] <= 100

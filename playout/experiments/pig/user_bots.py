@@ -89,7 +89,7 @@ class _Interview:
 
 
 def tabulate(
-    name: str, function: Any, sides: int, *, goal: int | None, turns: int | None, duel: bool
+    name: str, function: Any, sides: int, goal: int | None, turns: int | None, duel: bool
 ) -> Any:
     """The table `go[points, opponent, pot]` for a game to a `goal`, or of a number of `turns`."""
     bot = _Interview(name, function, goal, sides, duel)

@@ -16,7 +16,7 @@ MAX_DEPTH = 20
 DEFAULT_DEPTH = 4
 
 # What each prefers, the squares that it takes at once, and the same in words.
-_SIMPLE = {
+_SIMPLE: dict[str, tuple[int, Any, str]] = {
     "random": (kinds.ANY, (0, 0), "any legal move"),
     "greedy": (kinds.MOST_FLIPS, (0, 0), "a move that flips most"),
     "worst": (kinds.FEWEST_FLIPS, (0, 0), "a move that flips fewest"),

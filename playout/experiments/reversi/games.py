@@ -65,7 +65,8 @@ class Table:
             if position.any():
                 from playout.experiments.reversi.user_evaluation import failure
 
-                raise failure(self._cell.code[seat], *position.tolist(), first + done)
+                own, other = position.tolist()
+                raise failure(self._cell.code[seat], own, other, first + done)
         if done < count:
             raise Abandoned
         return out, moves
@@ -84,7 +85,7 @@ class Table:
         return [square for square in moves.tolist() if square != game.END]
 
     def next_move(self, squares: list[int]) -> int:
-        """What the bot whose turn it is would play after these moves. Each ply has its own trial."""
+        """What the bot to move would play after these moves. Each ply has its own trial."""
         book = _NO_BOOK.copy()
         book[0, : len(squares)] = squares
         match = self._match._replace(random_plies=0, last_ply=len(squares) + 1)

@@ -30,7 +30,8 @@ class Position(NamedTuple):
         return [square for square in range(64) if legal >> square & 1]
 
     def play(self, square: int) -> "Position":
-        return Position(*board.play_move(self.own, self.other, square), not self.black_to_move)
+        own, other = board.play_move(self.own, self.other, square)
+        return Position(own, other, not self.black_to_move)
 
     def passed(self) -> "Position":
         return Position(self.other, self.own, not self.black_to_move)

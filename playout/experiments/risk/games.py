@@ -129,7 +129,7 @@ class Battle(_Risk):
             "stop_at", "break off once this many or fewer can fight", 0, 0, MAX_ARMIES
         ),
         *(
-            parameters.list_of(each, MAX_TERRITORIES) if each.name in rules.DEFENDER_RULES else each  # noqa: F821
+            parameters.list_of(each, MAX_TERRITORIES) if each.name in rules.DEFENDER_RULES else each
             for each in _DICE
         ),
     )

@@ -31,7 +31,7 @@ def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Story:
                 guard - hits,
                 fallen + losses,
                 killed + hits,
-            )  # noqa: PLW2901
+            )
             events.append(
                 {"round": len(events) + 1, "territory": taken + 1}
                 | {"attack": _faces(attack), "defence": _faces(defence)}

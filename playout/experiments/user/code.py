@@ -27,6 +27,7 @@ def plain(item: Any) -> Any:
 
 def is_own(item: Any, home: str) -> bool:
     """Whether a function or module is the user's, and so is compiled and fingerprinted."""
+    filename: str | None
     if inspect.isfunction(item):
         filename = item.__code__.co_filename
     else:
@@ -129,7 +130,7 @@ class UserCode:
         return cls(function.__name__, digest, function, tuple(helpers))
 
     def modules(self) -> list[types.ModuleType]:
-        """The user's modules that the code lives in or refers to. They travel to workers by value."""
+        """The user's modules that the code lives in or uses. They travel to workers by value."""
         home = self.function.__code__.co_filename
         values = [*self.helpers, *(v for h in self.helpers for _, v, _ in references(h))]
         found = [v if inspect.ismodule(v) else sys.modules.get(_origin(v)) for v in values]

@@ -23,8 +23,8 @@ _log = logging.getLogger("playout")
 # Numba's reports, from the most telling down, each with plainer words.
 _CAUSES = {
     r"Playout: (.*)": r"\1",
-    r"Unknown attribute '(\w+)' of type Rng": r"rng has no method \1. It has die, random, integers, "
-    "uniform, normal, exponential, poisson, binomial, choice, shuffle and substream",
+    r"Unknown attribute '(\w+)' of type Rng": r"rng has no method \1. It has die, random, "
+    "integers, uniform, normal, exponential, poisson, binomial, choice, shuffle and substream",
     r"NameError: (name '\w+' is not defined)": r"\1",
     r"Untyped global name '(\w+)'": r"\1 cannot be used in compiled code",
     r"Can't unify return type": "its return statements give different types, or one is missing",

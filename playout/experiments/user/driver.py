@@ -28,7 +28,6 @@ def _converter(metric: Metric) -> Any:
     target = _TYPES[metric.kind]
     fitting = (types.Boolean, types.Integer, *([types.Float] if metric.kind == "float" else []))
 
-    @intrinsic
     def convert(typing: Any, value: Any) -> Any:
         if not isinstance(value, fitting):
             problem = f"{metric.name} is declared as {metric.kind} but is given {value}"
@@ -37,14 +36,14 @@ def _converter(metric: Metric) -> Any:
             builder, values[0], value, target
         )
 
-    return convert
+    return intrinsic(convert)
 
 
 def _constructor(result: Any, metrics: Sequence[Metric]) -> Any:
     """Stands in for the user's NamedTuple, so that `Result(0)` and `Result(0.5)` are one type."""
     names = [metric.name for metric in metrics]
     scope = {f"_as_{metric.name}": _converter(metric) for metric in metrics}
-    scope["_Result"] = collections.namedtuple("Result", names)  # noqa: PYI024
+    scope["_Result"] = collections.namedtuple("Result", names)
     converted = ", ".join(f"_as_{name}({name})" for name in names)
     constructor = eval(f"lambda {', '.join(names)}: _Result({converted})", scope)
     constructor.__defaults__ = tuple(getattr(result, "_field_defaults", {}).values())
@@ -61,7 +60,7 @@ def _build(code: UserCode, result: Any, metrics: Sequence[Metric], arguments: An
             isinstance(returned, types.BaseTuple) and len(returned) == len(metrics)
         ):
             raise InputError(f"{code.name} must return a {result.__name__} on every path.")
-        as_row = routine((lambda r: construct(*r)) if is_tuple else (lambda r: construct(r)))  # noqa: PLW0108
+        as_row: Any = routine((lambda r: construct(*r)) if is_tuple else (lambda r: construct(r)))
 
         def drive(pool: Any, streams: Any, first: int, out: Any, values: Any) -> None:
             for row in range(out.shape[1]):

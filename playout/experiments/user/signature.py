@@ -75,7 +75,8 @@ def parameters_of(function: Any) -> list[Parameter]:
 
 def result_of(function: Any) -> tuple[Any, list[Metric]]:
     """The return type and its metrics. A bare number is one metric, called `value`."""
-    result, name = _hints(function, function).get("return"), function.__name__
+    result: Any = _hints(function, function).get("return")
+    name = function.__name__
     if result in KINDS:
         return result, [Metric("value", KINDS[result])]
     if not getattr(result, "_fields", None) or not hasattr(result, "__annotations__"):

@@ -64,7 +64,7 @@ def _model(cell: Cell) -> tuple[warehouse.Model, Any]:
     """The kernel's arguments."""
     mean, spread, normal = _lead_time(cell["lead_time"])
     model = warehouse.Model(
-        **{name: float(cell[name]) for name in warehouse.Model._fields if name in cell.values},  # type: ignore[arg-type]
+        **{name: float(cell[name]) for name in warehouse.Model._fields if name in cell.values},
         mean_gap=1 / cell["arrival_rate"] if cell["arrival_rate"] else math.inf,
         lead_mean=mean,
         lead_spread=spread,
@@ -144,14 +144,15 @@ class Warehouse(Experiment):
             raise InputError(f"The chances in demand sum to {total:.10g}. Make them sum to 1.")
         if _events(cell) > MAX_EVENTS:
             raise InputError(
-                f"A trial would have about {_events(cell):.2g} customers and reviews, and the limit "
+                f"A trial would have about {_events(cell):.2g} customers and reviews. The limit "
                 f"is {MAX_EVENTS:,}. Shorten horizon, lower arrival_rate or lengthen review."
             )
         if _lead_time(cell["lead_time"])[1] < 0:
             raise Senseless(f"lead_time={cell['lead_time']} has LOW above HIGH. Swap them.")
         if cell["reorder_point"] > cell["order_up_to"]:
             raise Senseless(
-                f"reorder_point={cell['reorder_point']} is above order_up_to={cell['order_up_to']}. "
+                f"reorder_point={cell['reorder_point']} is above "
+                f"order_up_to={cell['order_up_to']}. "
                 "Lower the one or raise the other."
             )
         return cell

@@ -77,7 +77,7 @@ def legal_moves(own: Word, other: Word) -> Word:
 
 @inline
 def flips(own: Word, other: Word, square: int) -> Word:
-    """On each ray, the discs before the first square that is not the other side's, if it is ours."""
+    """On each ray, the other side's discs up to the first other square, if that is ours."""
     rising, falling = load(_RAYS, 8 * square, 4), load(_RAYS, 8 * square + 4, 4)
     stops = rising & ~other
     before = (stops - 1) & ~stops  # the bits under the lowest stop

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from playout.kernels.jit import Word, inline, routine
 from playout.kernels.memory import scratch
 from playout.kernels.reversi.board import (
@@ -83,7 +81,7 @@ def move_value(
 @routine
 def _first_best(bot: Any, solver: Any, own: Word, other: Word, order: Any, listed: int) -> int:
     """The first move in `order` with the best value, whichever order they are searched in."""
-    lowest_value, highest_value = np.int64(-INFINITY - 1), np.int64(INFINITY + 1)
+    lowest_value, highest_value = -INFINITY - 1, INFINITY + 1
     entries = scratch(MAX_MOVES)
     for place in range(listed):
         promise = 0

@@ -104,7 +104,7 @@ def _standing(own: Word, other: Word) -> int:
 @inline
 def _ask_user(bot: Any, own: Word, other: Word) -> int:
     value = call_address(bot.evaluate, own, other)
-    if value != value:  # noqa: PLR0124
+    if value != value:
         bot.failed_at[0], bot.failed_at[1] = own, other
         return 0
     rank = int(view(abs(value), np.int64))

@@ -96,7 +96,9 @@ def bars(folder: Folder, metric: str) -> Any:
     axes.grid(axis="y", visible=False)
     values = axes.secondary_yaxis("right")
     values.set_yticks(
-        cells, [numerals.estimate_text(folder.estimate(c, metric)) for c in cells], fontsize=9
+        cells,
+        [numerals.estimate_text(folder.estimate(c, metric)) for c in cells.tolist()],
+        fontsize=9,
     )
     values.tick_params(length=0)
     values.spines["right"].set_visible(False)
@@ -116,7 +118,7 @@ def line(folder: Folder, metric: str) -> Any:
     groups = list(dict.fromkeys(names))
     if across is None or len(groups) > _MOST_LINES:
         raise InputError(
-            f"A line chart needs a numeric sweep and at most {_MOST_LINES} lines. Try bars or heatmap."
+            f"A line chart needs a numeric sweep and at most {_MOST_LINES} lines. Try heatmap."
         )
     mean, low, high, note = _means(folder, metric)
     title, x = _title(folder, metric), np.array(across.values)
