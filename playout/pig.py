@@ -10,6 +10,7 @@ from playout.errors import InputError
 from playout.experiments.contract import Cell
 from playout.experiments.files import Files
 from playout.experiments.pig.bots import policy_of
+from playout.experiments.pig.user_bots import asked
 from playout.experiments.sweeps import one_cell
 from playout.kernels.pig import UNLIMITED
 
@@ -19,7 +20,7 @@ __all__ = ["policy"]
 def policy(experiment: str = "pig", parameters: Any = None) -> pl.DataFrame:
     """The go/stay table of `bot`, or of `player` in `pig-duel`, by points, (opponent,) and pot.
 
-    A user's bot is only asked about states that it can reach, and stays in all others.
+    A user's bot is only asked about states that it can reach, so only those are listed.
     """
     return policy_table(experiment, cell_for(experiment, parameters, Files()))
 
@@ -45,13 +46,11 @@ def policy_table(experiment: str, cell: Cell) -> pl.DataFrame:
         raise InputError(
             f"{cell[seat]} counts rolls, so it has no table by pot. Choose another bot."
         )
-    last_pot = int(np.flatnonzero(go.any(axis=(0, 1))).max(initial=0)) + 1
-    go = go[..., : last_pot + 1]
     go = np.broadcast_to(go, (cell.values.get("goal", len(go)), *go.shape[1:]))
-    points, opponent, pot = np.indices(go.shape).reshape(3, -1)
-    table = pl.DataFrame(
-        {"points": points, "opponent": opponent, "pot": pot, "go": go.ravel() != 0}
-    )
-    if goal := cell.values.get("goal"):  # far past the goal, only a bot that still goes is news
-        table = table.filter(pl.col("go") | (pl.col("points") + pl.col("pot") <= goal))
+    known = asked(go, cell["sides"]) if seat in cell.tables else np.ones(go.shape, bool)
+    known[..., np.flatnonzero(go.any(axis=(0, 1))).max(initial=0) + 3 :] = False
+    points, opponent, pot = np.nonzero(known)
+    table = pl.DataFrame({"points": points, "opponent": opponent, "pot": pot, "go": go[known] != 0})
+    if "goal" in cell.values and seat not in cell.tables:  # a built-in bot stops at the goal
+        table = table.filter(pl.col("points") + pl.col("pot") <= cell["goal"])
     return table if go.shape[1] > 1 else table.drop("opponent")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,12 @@ def _commands(folder: Folder) -> str:
     return "\n".join(command + " --out runs/again" * (len(distinct) > 1) for command in distinct)
 
 
+def _caveats(folder: Folder) -> list[str]:
+    if not re.search(r"(?<!\.)py:|FILE\.py:", f"{folder.manifest.command} {folder.values[0]}"):
+        return []
+    return ["Functions were given through Python. Save them in a file, and name them file.py:name."]
+
+
 def _of_run(folder: Folder) -> Document:
     run, metrics = Run(folder), list(folder.manifest.metrics)
     folder.check_parts(read=True)
@@ -58,7 +65,13 @@ def _of_run(folder: Folder) -> Document:
             Heading("Comparison"),
             *overview.of_comparison(run.compare(), len(folder.values[0])),
         ]
-    return [*parts, *method(folder), Heading("Reproduce"), Command(_commands(folder))]
+    return [
+        *parts,
+        *method(folder),
+        Heading("Reproduce"),
+        Command(_commands(folder)),
+        *_caveats(folder),
+    ]
 
 
 def study_to_json(title: str, parts: Document | None) -> bytes:

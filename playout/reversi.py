@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from playout import units
-from playout.engine.coordinator import interruptibly
 from playout.errors import InputError
 from playout.experiments.files import Files
 from playout.experiments.reversi import inputs
@@ -20,6 +19,7 @@ from playout.kernels.reversi import board, endgame, game
 from playout.restoring import Restored
 from playout.results.columns import with_parameters
 from playout.results.run import open_folder
+from playout.signals import interruptibly
 
 __all__ = ["games", "perft", "solve"]
 
@@ -53,7 +53,7 @@ def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
     positions = _positions(source)
     empties = {line: 64 - (p.own | p.other).bit_count() for line, p in positions.items()}
     for line, count in empties.items():
-        if count > MAX_EMPTIES:
+        if count > MAX_EMPTIES and (positions[line].moves() or positions[line].passed().moves()):
             raise InputError(
                 f"The position on line {line} has {count} empty squares, and the solver's limit is "
                 f"{MAX_EMPTIES}. Play more moves first."

@@ -14,6 +14,7 @@ from playout.experiments.risk.rules import chain_of
 from playout.experiments.sweeps import sweep
 from playout.kernels.risk_solver import CONQUERED, SURVIVORS
 from playout.results.columns import with_parameters
+from playout.signals import interruptibly
 
 __all__ = ["needed", "odds"]
 
@@ -24,7 +25,7 @@ def _cells(parameters: Any) -> Sequence[Cell]:
 
 def _by_army(cell: Cell, attackers: int, territories: int | None = None) -> Any:
     chain = chain_of(cell)[:territories]
-    return next(exact.by_army(chain, cell["stop_at"], attackers, [chain[0][0]]))
+    return interruptibly(exact.by_army(chain, cell["stop_at"], attackers, [chain[0][0]]).__next__)
 
 
 def odds(parameters: Any = None) -> pl.DataFrame:
@@ -57,7 +58,7 @@ def odds(parameters: Any = None) -> pl.DataFrame:
 
     schema: dict[str, Any] = {"territory": pl.Int64, "held_by": pl.Int64}
     schema |= dict.fromkeys(("attacked", "taken", "survivors"), pl.Float64)
-    return with_parameters([cell.values for cell in cells], rows(), schema)
+    return interruptibly(lambda: with_parameters([cell.values for cell in cells], rows(), schema))
 
 
 def needed(parameters: Any = None, *, chance: float | str = 0.5) -> pl.DataFrame:
@@ -66,7 +67,7 @@ def needed(parameters: Any = None, *, chance: float | str = 0.5) -> pl.DataFrame
         raise InputError("The number of attackers is the answer here. Leave attackers out.")
     in_percent = isinstance(chance, str) and chance.endswith("%")
     wanted = units.real(
-        "The chance", f"{str(chance)[:-1]}e-2" if in_percent else chance, 1e-9, 1 - 1e-9
+        "The chance", f"{str(chance)[:-1]}e-2" if in_percent else chance, 1e-6, 0.999999
     )
     cells, rows = _cells(parameters), []
     for number, cell in enumerate(cells):

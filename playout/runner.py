@@ -14,7 +14,7 @@ import numpy as np
 from playout import experiments, units
 from playout.engine import backends
 from playout.engine import progress as meters
-from playout.engine.coordinator import Coordinator, held_signals, interruptibly
+from playout.engine.coordinator import Coordinator
 from playout.engine.request import Request, fresh_folder
 from playout.engine.stopping import StopRule
 from playout.engine.worker import Job
@@ -26,6 +26,7 @@ from playout.results.folder import Folder
 from playout.results.manifest import LEDGER, MANIFEST
 from playout.results.run import Run, open_folder
 from playout.results.writer import Writer, is_vacant, locked
+from playout.signals import held_signals, interruptibly
 
 _log = logging.getLogger("playout")
 

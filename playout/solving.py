@@ -12,6 +12,7 @@ from playout.experiments.contract import Cell, Experiment
 from playout.experiments.files import Files
 from playout.experiments.sweeps import sweep
 from playout.results.columns import with_parameters
+from playout.signals import interruptibly
 
 _MOST_ROWS = 20_000_000
 _log = logging.getLogger("playout")
@@ -47,7 +48,7 @@ def check_solvable(experiment: Experiment, distribution: str | None) -> None:
 def solve(experiment: Experiment, cells: Sequence[Cell], distribution: str | None) -> pl.DataFrame:
     values = [cell.values for cell in cells]
     if distribution is None:
-        means = experiment.solve(cells)
+        means = interruptibly(lambda: experiment.solve(cells))
         rows = (
             (n, m.name, each[m.name]) for n, each in enumerate(means) for m in experiment.metrics
         )
@@ -68,7 +69,7 @@ def solve(experiment: Experiment, cells: Sequence[Cell], distribution: str | Non
         "metric": pl.String,
         "omitted": pl.Float64,
     }
-    table = with_parameters(values, outcomes(), schema)
+    table = interruptibly(lambda: with_parameters(values, outcomes(), schema))
     if omitted := max(table["omitted"]):
         _log.info("The tail is cut. The outcomes left out have a chance of at most %.1e.", omitted)
     return table

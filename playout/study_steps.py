@@ -1,5 +1,6 @@
 """A study's steps: first all are checked, and then each is carried out."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +59,10 @@ class Workshop:
         request.choose_cells(cells, option("cells"), path, self.files)
         planned = request.new_folder(path) if is_vacant(path) else open_folder(path)
         request.extend(planned)
+        if len(planned.values) > len(cells.cells):
+            raise InputError(
+                f"{path} has cells that the study no longer lists. Delete that folder."
+            )
         planned.metric(option("metric"))
         self.folders[step.name] = planned
 
@@ -94,6 +99,9 @@ class Workshop:
         return lambda: self._keep(step, table, table.columns.index("ties") + 1)
 
     def _query(self, step: Step) -> Action:
+        if not re.match(r"\s*(select|with)\b", step.subject, re.IGNORECASE):
+            raise InputError("A query must start with SELECT or WITH.")
+
         def ask() -> Document:
             try:
                 return self._keep(step, pl.SQLContext(self.tables).execute(step.subject).collect())

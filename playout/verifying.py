@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playout import units
+from playout.engine.reduce import tally_of
 from playout.engine.worker import Job, play_span
 from playout.errors import PlayoutError
 from playout.restoring import Restored
 from playout.results.folder import Folder
-from playout.results.manifest import TRIALS, part_name
+from playout.results.manifest import CELLS, SUMMARY, TRIALS, part_name
 from playout.results.parts import EncodedPart, Encoder
 from playout.results.run import open_folder
+from playout.results.tally import Tally
 from playout.results.writer import Writer, locked
 
 SAMPLE = 200  # rows to recompute
@@ -59,6 +61,7 @@ class _Audit:
             random.sample(range(self.result.rows), min(SAMPLE, self.result.rows)), int
         )
         self._rows_before = 0
+        self.tallies = [Tally()] * len(folder.ledger.tallies)  # of the sound parts
 
     def part_fault(self, number: int) -> str | None:
         spans = self.folder.ledger.parts[number].spans
@@ -80,7 +83,36 @@ class _Audit:
         ):
             if not self._recomputes(table.slice(row, 1).to_pylist()[0]):
                 return f"has a wrong row for trial {trials[row]} of cell {cells[row]}"
+        self.count(number, table)
         return None
+
+    def count(self, number: int, table: Any) -> None:
+        manifest, offset = self.folder.manifest, 0
+        whole = {name: table[name].to_numpy().copy() for name in manifest.metrics}
+        for span in self.folder.ledger.parts[number].spans:
+            columns = {name: column[offset : offset + span.size] for name, column in whole.items()}
+            paired, offset = manifest.cells[span.cell].paired, offset + span.size
+            self.tallies[span.cell] += tally_of(
+                columns, manifest.metrics, match=manifest.match, paired=paired, binned=False
+            )
+
+    def miscounted(self) -> dict[int, Tally]:
+        """The right tallies of the cells whose statistics do not fit their rows."""
+        pairs = enumerate(zip(self.tallies, self.folder.ledger.tallies, strict=True))
+        return {
+            cell: replace(ours, sketch=stored.sketch)
+            for cell, (ours, stored) in pairs
+            if ours.trials == stored.trials and replace(ours, sketch=stored.sketch) != stored
+        }
+
+    def unreadable_tables(self) -> list[str]:
+        def is_readable(name: str) -> bool:
+            try:
+                return bool(pq.ParquetFile(self.folder.path / name).read().num_rows)
+            except (OSError, pa.ArrowException):
+                return False
+
+        return [name for name in (CELLS, SUMMARY) if not is_readable(name)]
 
     def _recomputes(self, row: dict[str, Any]) -> bool:
         if not self.restored:
@@ -138,7 +170,13 @@ def _audit(folder: Folder, restored: Restored | None, repair: bool) -> Verificat
         if fault := audit.part_fault(number):
             if repair:
                 writer.restore(number, audit.regenerate(number))
+                audit.count(number, pq.ParquetFile(folder.part_path(number)).read())
             found.append(f"{part_name(number)} {fault}")
+    miscounted, unreadable = audit.miscounted(), audit.unreadable_tables()
+    found += [f"the statistics of cell {cell} do not fit its rows" for cell in miscounted]
+    found += [f"{name} is missing or damaged" for name in unreadable]
+    if repair and (miscounted or unreadable):
+        writer.recount(miscounted)
     for path in audit.strays(writer):
         if repair:
             (folder.path / STRAYS).mkdir(exist_ok=True)
@@ -167,7 +205,9 @@ def verify(run: Any, *, repair: bool = False, code: Any = None) -> Verification:
             result = _audit(open_folder(folder.path), restored, repair)
     except OSError as error:
         raise PlayoutError(f"Could not check or mend {folder.path}: {error}.") from error
-    if restored is None:
+    if folder.manifest.summary_only:
+        result.notes.append("This run kept no rows, so its statistics could not be checked.")
+    elif restored is None:
         result.notes.append("To recompute rows of your own code, name its file with --code FILE.py")
     if result.problems and not repair:
         result.notes.append(f"Mend it with: playout verify {folder.path} --repair")

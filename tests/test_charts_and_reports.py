@@ -53,6 +53,13 @@ def test_convergence_follows_the_running_mean(tiny_tasks):
     )
 
 
+def test_a_convergence_band_is_neither_certain_nor_impossible():
+    run = playout.run("pig-duel", words("player=timid,optimal opponent=hold:20"), trials=60, seed=1)
+    for band in playout.plot(run, kind="convergence").axes[0].collections:
+        heights = band.get_paths()[0].vertices[:, 1]
+        assert 0 <= heights.min() < heights.max() - 0.1 <= 0.9
+
+
 def test_the_trade_off_joins_the_unbeaten_cells():
     run = playout.run(
         "warehouse",

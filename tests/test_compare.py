@@ -91,7 +91,10 @@ def test_the_best_under_a_constraint(cli):
         (0, "ruled out"),
         (30, "ruled out"),
     ]
-    assert "No cell" in cli("compare out --best max --where 'satisfied>1'", 2).stderr
+    assert (
+        "no cell with satisfied > 1"
+        in cli("compare out --best max --where 'satisfied>1'", 2).stderr
+    )
 
 
 def test_cells_that_never_differ_are_not_called_equal_with_certainty():

@@ -228,6 +228,16 @@ def test_the_best_solitaire_policy_is_no_threshold_and_stays_on_ties():
     assert piglet.filter("go")["pot"].max() <= 1
 
 
+def test_a_users_policy_lists_only_what_the_bot_answered():
+    def bot(points, pot, opp=0):
+        return pot < (5 if opp == 0 else 9)
+
+    table = playout.pig.policy("pig-duel", {"player": bot, "goal": 20})
+    assert all(go == bot(points, pot, opponent) for points, opponent, pot, go in table.rows())
+    assert table.filter(points=0, opponent=2)["pot"].to_list()[:3] == [0, 2, 3]
+    assert table["points"].unique().to_list()[:2] == [0, 5]
+
+
 def test_the_largest_goals_work():
     assert playout.exact("pig", words("bot=optimal goal=1000"))["mean"][0] == pytest.approx(
         123, abs=1

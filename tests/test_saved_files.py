@@ -83,6 +83,8 @@ def test_weights_may_have_the_boards_labels():
         (WEIGHTS, WEIGHTS.replace(",0.5,", ",x,").encode(), "line 3: a weight must be"),
         (POSITIONS, POSITIONS[1:].encode(), "line 1: .* is no position"),
         (OPENINGS, b"", "holds no openings"),
+        (OPENINGS, b"xf5d6\nf5d6", "line 1: move 1"),
+        (CELLS, b"price\n#DIV/0!\n2", "line 2: price must be"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_line(clean, data, message):

@@ -60,6 +60,8 @@ def test_a_study_resumes_and_its_report_can_be_written_again(cli, write):
     before = snapshot("out/a")
     cli("study two.toml --out out")
     assert snapshot("out/a") == before
+    write("two.toml", STUDY.replace("brave", "hold:5"))
+    assert "no longer lists" in cli("study two.toml --out out", 2).stderr
     Path("two.toml").unlink()
     cli("report out --out again.html")
     assert Path("again.html").read_text() == page

@@ -3,11 +3,13 @@ import sys
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numba
 import numpy as np
 import polars as pl
 import pytest
 
 import playout
+from playout.experiments.user.code import UserCode
 from tests.support import HOG, ROOT, assert_mean, play, rows_of, snapshot
 
 HEAD = """\
@@ -85,6 +87,46 @@ def test_a_parameter_may_share_a_name_with_a_metric_or_a_column():
     ]
 
 
+def test_lists_act_as_lists_and_each_trial_gets_its_own(caplog):
+    def draw(rng, deck, *, times=1):
+        return sum([deck.pop() for _ in range(times)])
+
+    def cards(
+        rng, deck: list[int] = (1, 2), pair: tuple[int, ...] = (7,), odds: np.ndarray = (0.5, 2)
+    ) -> float:
+        size = len(deck * 3 + list(PAYOUTS + PAYOUTS)) + len(pair + pair)
+        return size + draw(rng, deck, times=2) + (odds * 2).sum()
+
+    assert set(play(cards, {}, 50)["value"]) == {14 + 3 + 5}
+    assert "Warning" not in caplog.text
+
+
+def test_a_result_that_differs_from_plain_python_is_pointed_out(caplog):
+    def halves(rng) -> float:
+        return 2 ** -rng.die(3)
+
+    playout.run(halves, trials=100)
+    assert "gives another result in trial" in caplog.text
+
+
+def test_a_helper_keeps_the_signature_that_it_was_compiled_with():
+    inverse = numba.njit("float64(float64)")(lambda x: x**-1)
+
+    def game(rng) -> float:
+        return inverse(2)
+
+    run = playout.run(game, trials=4)
+    assert run.summary()["mean"].item() == playout.replay(run, 0, code=game).row["value"] == 0.5
+
+
+def test_the_fingerprint_knows_which_helper_has_which_constant():
+    def contest(first, second):
+        attack, defend = map(lambda sides: lambda rng: rng.die(sides), (first, second))
+        return UserCode.of(lambda rng: attack(rng) > defend(rng)).fingerprint
+
+    assert contest(6, 20) == contest(6, 20) != contest(20, 6)
+
+
 def test_hog():
     assert_mean(play(HOG, "dice=5", 500_000)["score"], 4 * 5 * (5 / 6) ** 5)
 
@@ -117,7 +159,8 @@ def test_the_platformers_clear_rate_falls_as_gaps_widen():
             "line 11: game cannot be compiled: value is declared as int but is given float64",
         ),
         ("return Result(missing)", 2, "name 'missing' is not defined"),
-        ("items[0] = 5; return Result(1)", 2, "cannot be changed"),
+        ("return Result(sum(rng.die(6) for _ in items))", 2, "Put it in [ ]"),
+        ("return Result(np.arange(4).flat[size])", 2, "Use .ravel()"),
         ("pass", 2, "must return a Result"),
         ("return Result(1", 2, "line 11"),
         (
@@ -158,7 +201,7 @@ def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
         "    return Result(1)\n",
     )
     first = next(trial for trial in range(99_999) if playout.Rng(1, trial).die(5000) == 1)
-    assert f"failed in trial {first} " in cli("run game.py:game --seed 1 -j 1 --out out", 1).stderr
+    assert f"failed in trial {first} " in cli("run game.py:game --seed 1 -j 4 --out out", 1).stderr
     assert playout.load("out").stop_reason == "error"
     assert (
         "line 12: ValueError: bad luck"

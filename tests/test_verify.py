@@ -25,6 +25,12 @@ def flip_a_bit():
     PART.write_bytes(data)
 
 
+def miscount():
+    ledger = json.loads(Path("out/ledger.json").read_text())
+    ledger["cells"][1]["metrics"]["turns"]["sum"] = "7"
+    Path("out/ledger.json").write_text(json.dumps(ledger))
+
+
 def rewrite(change):
     """Tamper with the rows, and make the ledger's checksum fit."""
     change(pl.read_parquet(PART)).write_parquet(PART)
@@ -38,6 +44,8 @@ def rewrite(change):
     [
         (flip_a_bit, "fails its checksum"),
         (PART.unlink, "is missing"),
+        (Path("out/cells.parquet").unlink, "cells.parquet is missing"),
+        (miscount, "do not fit its rows"),
         (lambda: shutil.rmtree(PART.parent), "is missing"),
         (lambda: PART.write_bytes(PART.read_bytes()[:-1]), "bytes instead of"),
         (lambda: shutil.copy(PART, PART.with_name("part-000099.parquet")), "no part of the run"),
@@ -54,6 +62,7 @@ def test_damage_is_found_and_repaired(cli, rows, damage, message):
     assert "Repaired" in cli("verify out --repair").stdout
     assert rows_of("out").equals(rows)
     assert playout.verify("out").ok
+    assert pl.read_parquet("out/summary.parquet")["mean"][2] == rows.filter(cell=1)["turns"].mean()
 
 
 def test_commands_that_read_rows_check_checksums_and_summary_checks_sizes(cli, rows):

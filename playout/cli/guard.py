@@ -13,7 +13,7 @@ from typing import Any
 
 import typer
 
-from playout.errors import InputError, PlayoutError, printable
+from playout.errors import InputError, Interrupted, PlayoutError, printable
 
 
 def notice(text: str) -> None:
@@ -54,7 +54,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         except KeyboardInterrupt as interruption:
             notice(str(interruption) or "Interrupted.")
             sys.stdout.flush()
-            atexit._run_exitfuncs()
+            if isinstance(interruption, Interrupted):  # the workers are closed, so this is quick
+                atexit._run_exitfuncs()
             os._exit(130)  # a thread may be deep in compiled code, and must not be waited for
 
     return call

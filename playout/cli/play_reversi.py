@@ -4,13 +4,13 @@ import numpy as np
 
 from playout import experiments
 from playout.cli.play import ask, say
-from playout.engine.coordinator import interruptibly
 from playout.errors import InputError
 from playout.experiments.contract import Cell
 from playout.experiments.files import Files
 from playout.experiments.reversi.games import Table
 from playout.experiments.reversi.position import SQUARES, Position, follow, transcript
 from playout.experiments.sweeps import one_cell
+from playout.signals import interruptibly
 
 _ADVISER = "strong:6"
 

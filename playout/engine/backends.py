@@ -28,6 +28,7 @@ class Threads:
     """Kernels release the GIL, so threads use every core, and share everything."""
 
     name = "threads"
+    start_up_seconds = 0  # that workers may take to start and compile before a time limit runs
     lost_worker: tuple[type[BaseException], ...] = ()
 
     def __init__(self, jobs: int) -> None:
@@ -38,6 +39,10 @@ class Threads:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        pass
+
+    def halt(self) -> None:
+        """Ask the workers that can hear it to hand back what they have."""
         self.stop[0] = 1
 
     def words(self) -> list[str]:
@@ -91,16 +96,17 @@ class Threads:
 
 class Processes(Threads):
     name = "loky"
+    start_up_seconds = 30
 
     def __init__(self, jobs: int) -> None:
         from joblib.externals.loky.process_executor import BrokenProcessPool
 
         super().__init__(jobs)
         self.lost_worker = (BrokenProcessPool,)
+        self.start_up_seconds *= jobs > 1  # joblib plays a single job in this process
         self._backend: Any = None
 
     def __exit__(self, *exception: object) -> None:
-        super().__exit__()
         with contextlib.suppress(AttributeError):  # joblib has already let go of the workers
             self._backend.abort_everything(ensure_ready=False)
 

@@ -3,8 +3,11 @@
 import concurrent.futures
 import contextlib
 import logging
+import multiprocessing
 import os
+import signal
 import time
+from multiprocessing import resource_tracker
 from typing import Any
 
 import joblib
@@ -12,6 +15,7 @@ import joblib
 from playout.engine import remote
 from playout.engine.backends import Processes
 from playout.errors import InputError, PlayoutError
+from playout.signals import interruptibly
 
 try:
     import distributed
@@ -39,7 +43,7 @@ class Cluster(Processes):
     def __init__(self, jobs: int, scheduler: str | None) -> None:
         super().__init__(jobs)
         self.lost_worker = (distributed.KilledWorker, concurrent.futures.CancelledError)
-        self._address = scheduler
+        self._address, self.start_up_seconds = scheduler, Processes.start_up_seconds
         self._opened = contextlib.ExitStack()
         self._checked = self._last_seen = time.monotonic()
 
@@ -48,7 +52,7 @@ class Cluster(Processes):
             for name in _NOISY_LOGGERS:
                 opened.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
                 logging.getLogger(name).setLevel(logging.CRITICAL)
-            address = self._address or opened.enter_context(self._local_cluster())
+            address = self._address or opened.enter_context(interruptibly(self._local_cluster))
             try:
                 self._client = distributed.Client(
                     address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -63,8 +67,13 @@ class Cluster(Processes):
             self._opened = opened.pop_all()
         return self
 
+    def halt(self) -> None:
+        if not self._address and not self.stop[0]:  # the user's own cluster has other runs to serve
+            with contextlib.suppress(Exception):
+                self._client.run(remote.halt, callback_timeout=0.5)
+        super().halt()
+
     def __exit__(self, *exception: object) -> None:
-        self.stop[0] = 1
         with contextlib.suppress(Exception):  # the run is saved, whatever the cluster does now
             self._opened.close()
 
@@ -72,15 +81,25 @@ class Cluster(Processes):
         return super().words() + (["--scheduler", self._address] if self._address else [])
 
     def _local_cluster(self) -> Any:
-        return distributed.LocalCluster(
-            n_workers=self.jobs,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-            plugins=[_FollowCoordinator()],
-        )
+        if getattr(multiprocessing.current_process(), "_inheriting", False):
+            os._exit(1)  # a worker is importing a script that has no guard. Its parent will say so.
+        resource_tracker.ensure_running()  # which would undo the next line
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # workers inherit this
+        try:
+            return distributed.LocalCluster(
+                n_workers=self.jobs,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+                plugins=[_FollowCoordinator()],
+            )
+        except RuntimeError as error:
+            raise PlayoutError(
+                f"The local Dask cluster did not start: {error} In a script, call playout.run "
+                'under `if __name__ == "__main__":`.'
+            ) from None
 
     def _admit_workers(self) -> None:
         def their_revision() -> str:

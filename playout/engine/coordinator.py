@@ -1,12 +1,8 @@
 """The one thread that writes: it takes outcomes in order, commits them and decides when to stop."""
 
-import contextlib
 import math
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
 
 from playout.engine.backends import Threads
 from playout.engine.plan import Plan
@@ -16,50 +12,11 @@ from playout.experiments.contract import Cell
 from playout.results.manifest import Span
 from playout.results.writer import Writer
 
-T = TypeVar("T")
-
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
 FIRST_COMMIT_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for workers to hand back what they have
 _TASK_BYTES = 64_000_000  # of a task's metrics, before encoding
-
-
-def interruptibly(function: Callable[[], T]) -> T:
-    """Call on another thread, since Python sees no signal during a long call to compiled code."""
-    results: list[Any] = []
-    errors: list[BaseException] = []
-
-    def call() -> None:
-        try:
-            results.append(function())
-        except BaseException as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=call, daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(_POLL_SECONDS)
-    if errors:
-        raise errors[0]
-    return results[0]  # type: ignore[no-any-return]
-
-
-@contextlib.contextmanager
-def held_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM instead of acting on them, so that no commit is cut short."""
-    caught: list[int] = []
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
-    before = {number: signal.signal(number, lambda n, _: caught.append(n)) for number in numbers}
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 class Coordinator:
@@ -85,6 +42,8 @@ class Coordinator:
 
     def _accept(self, outcome: Outcome, plan: Plan) -> None:
         self._writer.add(outcome.tallies, outcome.rows)
+        if outcome.error:
+            raise outcome.error
         for span, _ in outcome.tallies:
             if span.stop == self._looks[span.cell]:
                 if onward := self._next_span(span.cell):
@@ -108,11 +67,13 @@ class Coordinator:
         )
         plan.add(self.spans)
         began = time.perf_counter()
-        deadline, commit_at = began + (time_limit or math.inf), began + FIRST_COMMIT_SECONDS
+        limit, commit_at = time_limit or math.inf, began + FIRST_COMMIT_SECONDS
+        deadline = began + backend.start_up_seconds + limit
         backend.start(plan, self._job, self._cells)
         try:
             while not (plan.is_empty or signals or time.perf_counter() > deadline):
                 if outcome := plan.next_outcome(_POLL_SECONDS):
+                    deadline = min(deadline, time.perf_counter() + limit)
                     self._accept(outcome, plan)
                 elif plan.failure and not signals:
                     raise plan.failure
@@ -122,21 +83,18 @@ class Coordinator:
                 backend.check()
                 progress(plan.played, self._wanted)
             plan.close()
-            backend.stop[0] = 1
+            backend.halt()
             patience = time.perf_counter() + _GRACE_SECONDS
             while plan.front_has_started and (left := patience - time.perf_counter()) > 0:
                 if outcome := plan.next_outcome(left):
                     self._accept(outcome, plan)
         finally:
             plan.close()
-            backend.stop[0] = 1
+            backend.halt()
             self.seconds = time.perf_counter() - began
         if signals:
             return "interrupted"
-        return (
-            "time-limit"
-            if not plan.is_empty
-            else self._rule.name
-            if self._writer.verdicts
-            else "trials"
-        )
+        if not plan.is_empty:
+            return "time-limit"
+        verdicts = set(self._writer.verdicts.values())
+        return "precision" if "precision" in verdicts else "sprt" if verdicts else "trials"

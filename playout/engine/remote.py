@@ -20,6 +20,8 @@ from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
 from playout.results.manifest import Span
 
+_stop = np.zeros(1, np.uint8)
+
 
 @functools.cache
 def revision() -> str:
@@ -55,7 +57,12 @@ def work(wanted_revision: str, task: bytes) -> worker.Outcome:
     if revision() != wanted_revision:
         raise mismatch(revision(), wanted_revision)
     job, cells, spans = pickle.loads(task)
-    return worker.work(job, cells, spans, np.zeros(1, np.uint8))
+    return worker.work(job, cells, spans, _stop)
+
+
+def halt() -> None:
+    """In a local worker that is about to be closed."""
+    _stop[0] = 1
 
 
 def follow_coordinator(coordinator: int) -> None:

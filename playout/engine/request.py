@@ -144,7 +144,8 @@ class Request:
                 quick, self.experiment.solve([cells[n] for n in quick]), strict=True
             ):
                 manifest.cells[number].exact = means
-        manifest.stop_rule = self.rule.settings
+        if self.rule.settings or ledger.verdicts.keys() <= cells.keys():  # else it still applies
+            manifest.stop_rule = self.rule.settings
         manifest.command = self._command(manifest.seed, usual)
         return cells
 

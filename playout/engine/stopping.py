@@ -15,9 +15,8 @@ _FIRST_LOOKS = {"precision": 100, "sprt": 20}
 
 def _precision(given: Any, kinds: Mapping[str, str]) -> dict[str, float]:
     if not isinstance(given, Mapping):
-        words = [
-            w for text in ([given] if isinstance(given, str) else given) for w in text.split(",")
-        ]
+        texts = given if isinstance(given, list | tuple) else [given]
+        words = [word for text in texts for word in str(text).split(",")]
         if not all("=" in word for word in words):
             raise InputError(
                 f"Write precision as METRIC=HALF_WIDTH, as in {next(iter(kinds))}=0.001."

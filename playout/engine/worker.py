@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playout.engine.reduce import tally_of
+from playout.errors import PlayoutError
 from playout.experiments.contract import Abandoned, Cell, Columns, Experiment
 from playout.results.columns import stored
 from playout.results.folder import layout_of
@@ -50,6 +51,9 @@ class Outcome(NamedTuple):
     tallies: list[tuple[Span, Tally]]
     seconds: list[float]  # for each of those spans
     rows: EncodedPart | list[Block]  # too few for a part of their own come back as they are
+    error: PlayoutError | None = (
+        None  # from the next trials. Raised in turn, so the first one wins.
+    )
 
 
 def play_span(
@@ -76,17 +80,22 @@ def play_span(
 def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:
     began = time.perf_counter()
     deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
-    tallies, seconds = [], []
+    tallies, seconds, error = [], [], None
     for span in spans:
-        if stop[0] or began > deadline:
+        if stop[0] or began > deadline or error:
             break
         cell, tally = cells[span.cell], Tally()
-        for played, columns in play_span(job, cell, span, stop, deadline):
-            tally += job.tally(cell, columns)
-            if job.keep_rows:
-                encoder.add(job.block(cell, played, columns))
+        try:
+            for played, columns in play_span(job, cell, span, stop, deadline):
+                tally += job.tally(cell, columns)
+                if job.keep_rows:
+                    encoder.add(job.block(cell, played, columns))
+        except PlayoutError as failure:
+            error = failure
         before, began = began, time.perf_counter()
         if tally.trials:
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
             seconds.append(began - before)
-    return Outcome(tallies, seconds, encoder.finish() if encoder.started else encoder.waiting)
+    return Outcome(
+        tallies, seconds, encoder.finish() if encoder.started else encoder.waiting, error
+    )

@@ -59,6 +59,8 @@ def _columns(header: Sequence[str], names: Sequence[str], place: str) -> dict[in
         if not heading or (heading == "cell" and ("cell" not in names or "param_cell" in header)):
             continue
         name = _match(heading, names)
+        if name is None and re.fullmatch("(?i)(note|remark|comment)s?", heading):
+            continue
         if name is None:
             raise InputError(f"{place}: {unknown('column', heading, names)}")
         if name in columns.values():

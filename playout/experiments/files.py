@@ -1,5 +1,6 @@
 """The files and functions that parameters refer to. The one place where a user's file is run."""
 
+import contextlib
 import inspect
 import os
 import re
@@ -45,7 +46,7 @@ class Files:
 
     def __init__(self, folder: Path = Path(), code: Any = None) -> None:
         self.folder = folder
-        named: Iterable[Any] = [code] if isinstance(code, str | os.PathLike) else code or []
+        named: Iterable[Any] = code if isinstance(code, list | tuple) else [code] if code else []
         # What the user gave as --code: files that data may refer to, or functions.
         self.code = [
             c if callable(c) else self.path(re.sub(r"(?<=\.py):\w+$", "", str(c))) for c in named
@@ -122,7 +123,8 @@ def _execute(path: Path) -> types.ModuleType:
     sys.modules[module.__name__] = module  # dataclasses and NamedTuple look their module up
     sys.path.insert(0, str(path.parent))  # as for a script
     try:
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+        with contextlib.redirect_stdout(sys.stderr):  # stdout is for results
+            exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     except InputError:
         raise
     except (Exception, SystemExit) as error:

@@ -13,6 +13,7 @@ from playout.errors import InputError
 MAX_BYTES = 50_000_000
 DELIMITERS = ",;\t|"
 _GROUPED = {mark: rf"[-+]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+" for mark in ",."}
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error, such as #DIV/0!
 _TYPOGRAPHY = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u201c": '"', "\u201d": '"', "\u2019": "'"}
     | dict.fromkeys("\u00a0\u202f\u2009", " ")
@@ -60,7 +61,7 @@ def split_rows(text: str, delimiter: str, path: Path) -> list[Row]:
     try:
         for fields in reader:
             trimmed = [re.sub(r"^'(?=[-=+@\d])", "", field.strip()) for field in fields]
-            if any(trimmed) and not trimmed[0].startswith("#"):
+            if any(trimmed) and not _COMMENT.match(trimmed[0]):
                 rows.append(Row(reader.line_num, trimmed))
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from None

@@ -231,7 +231,9 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     allowed = [cell for cell in ranked if cell in merit and standing[cell][1]]
     if not allowed:
         raise InputError(
-            f"No cell has a finite {metric}{given}. Widen the sweep or ease the limit."
+            f"There is no cell{given}. Widen the sweep or ease the condition."
+            if merit
+            else f"No cell has a finite {metric}. Choose another metric."
         )
     leader = allowed[0]
     yardstick = next((cell for cell in allowed if standing[cell][0]), leader)

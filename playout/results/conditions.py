@@ -26,10 +26,10 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, folder: Folder) -> "Condition":
-        match = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*", text)
+        match = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*", str(text))
         if not match:
             raise InputError(
-                f'{shorten(text)!r} is no condition. Write it like "turns<=5", with the quotes.'
+                f'{shorten(str(text))!r} is no condition. Write it like "turns<=5", in quotes.'
             )
         bound = {"true": 1, "false": 0}.get(match[3].lower(), match[3])
         return cls(folder.metric(match[1]), match[2], units.real(f"The bound in {text}", bound))

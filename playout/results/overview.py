@@ -268,7 +268,11 @@ def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> D
     """Exact answers under the rules that they share. Several cells' means take a row each."""
     shared = {n: table[n][0] for n in table.columns[:parameters] if table[n].n_unique() == 1}
     hidden: tuple[str, ...] = ()
+    note = []
     if "probability" in table.columns:
+        if len(table) > document.MOST_ROWS:
+            note = [f"Showing the likeliest of {len(table):,} rows. --format csv gives them all."]
+            table = table.filter(pl.col("probability").rank("ordinal", descending=True) <= 100)
         table, hidden = (
             table.rename({"value": table["metric"][0]}, strict=False),
             ("metric", "omitted"),
@@ -276,4 +280,4 @@ def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> D
     elif "metric" in table.columns and table["cell"].n_unique() > 1:
         table = table.pivot("metric", values="mean", maintain_order=True)
     heading = "\n".join(filter(None, [title, units.assignments(shared), remark]))
-    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True)]
+    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True), *note]

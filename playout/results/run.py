@@ -82,10 +82,13 @@ class Run:
         )
 
     def quantiles(
-        self, metric: str | None = None, quantiles: Sequence[float | str] = distributions.QUANTILES
+        self,
+        metric: str | None = None,
+        quantiles: float | Sequence[float | str] = distributions.QUANTILES,
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
-        return distributions.quantile_table(self._folder, metric, quantiles)
+        shares = [quantiles] if isinstance(quantiles, float | int) else quantiles
+        return distributions.quantile_table(self._folder, metric, shares)
 
     def histogram(self, metric: str | None = None, *, bins: int = 64) -> pl.DataFrame:
         """For each cell, at most `bins` bins. Whole numbers get one each if they fit."""

@@ -193,6 +193,15 @@ class Writer:
         self.folder.ledger.parts[number] = part.record
         self._commit_ledger(self.folder.ledger)
 
+    def recount(self, tallies: Mapping[int, Tally]) -> None:
+        """Replace these cells' statistics, and write the tables that describe the run again."""
+        (self._path / TEMPORARY).mkdir(exist_ok=True)
+        for cell, tally in tallies.items():
+            self.folder.ledger.tallies[cell] = tally
+        self._commit_ledger(self.folder.ledger)
+        self.folder = Folder(self._path, self.folder.manifest, self.folder.ledger)
+        self.declare({})
+
     def _commit_ledger(self, ledger: Ledger) -> None:
         self._replace(LEDGER, ledger.to_bytes())
         self.folder.ledger = ledger

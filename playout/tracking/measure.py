@@ -12,10 +12,10 @@ from typing import Any
 import polars as pl
 
 from playout import units
-from playout.engine.coordinator import interruptibly
 from playout.engine.request import environment
 from playout.errors import InputError
 from playout.kernels.reference import spin
+from playout.signals import interruptibly
 from playout.tracking import history as histories
 from playout.tracking import regression, workloads
 from playout.tracking.workloads import Workload

@@ -11,10 +11,10 @@ import joblib
 import numpy as np
 
 from playout import experiments, runner, units
-from playout.engine.coordinator import interruptibly
 from playout.experiments.files import Files
 from playout.experiments.sweeps import one_cell
 from playout.results.parts import ROW_GROUP
+from playout.signals import interruptibly
 
 SEED = 1
 CHECKED_TRIALS = 512

@@ -8,6 +8,7 @@ import numpy as np
 from playout.experiments.contract import Distribution
 from playout.experiments.frontier import Frontier, spans, too_large
 from playout.experiments.pig.bots import turns_of
+from playout.experiments.pig.user_bots import possible_scores
 from playout.kernels import markov, pig_chain, pig_solver
 from playout.kernels.pig import Policy
 
@@ -19,8 +20,7 @@ _MOST_FIXED_TURNS = 1_000
 
 def passes(go: Any, sides: int) -> bool:
     """Whether a table stays on an empty pot at some possible scores."""
-    rows, columns = (np.arange(length) for length in go.shape[:2])
-    possible = [s[(s != 1) & ((sides > 2) | (s % 2 == 0))] for s in (rows, columns)]
+    possible = [possible_scores(length, sides) for length in go.shape[:2]]
     return not go[np.ix_(*possible)][..., 0].all()
 
 

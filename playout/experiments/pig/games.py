@@ -4,8 +4,10 @@ A turn starts with an empty pot. Going rolls a die: a 1 empties the pot and ends
 other face is added to the pot. Staying banks the pot and ends the turn.
 """
 
+import contextlib
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -81,7 +83,8 @@ class _Pig(Experiment):
             if FUNCTION.fullmatch(name := values[seat]):
                 game = values["sides"], values.get("goal"), values.get("turns"), self.is_match
                 ask = functools.partial(user_bots.tabulate, name, files.function(name), *game)
-                tables[seat] = files.once((name, *game), ask)
+                with contextlib.redirect_stdout(sys.stderr):  # stdout is for results
+                    tables[seat] = files.once((name, *game), ask)
         return Cell(values, tables)
 
     def is_sound(self, cell: Cell) -> bool:

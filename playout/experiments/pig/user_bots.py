@@ -16,6 +16,10 @@ MAX_STATES = 10_000_000
 _MAX_TABLE = 200_000_000
 
 
+def possible_scores(below: int, sides: int) -> list[int]:
+    return [score for score in range(below) if score != 1 and (sides > 2 or score % 2 == 0)]
+
+
 @dataclass
 class _Interview:
     name: str
@@ -35,31 +39,41 @@ class _Interview:
         if goal and self.goal is None and goal.default is goal.empty:
             raise InputError(f"The bot {self.name} needs a goal, and pig-turns has none. Use pig.")
         self.keywords: dict[str, Any] = {"goal": self.goal} if goal and self.goal else {}
-        third = list(names.values())[2:3]
-        required = [p.name for p in third if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
-        self.opponent_name = "opponent" if "opponent" in names else next(iter(required), None)
+        third = next(iter(list(names.values())[2:3]), None)
+        # A third argument with a default is the bot's own business, unless it is named like ours.
+        if third and third.kind in (third.VAR_POSITIONAL, third.VAR_KEYWORD):
+            third = None
+        named = [each for each in list(names.values())[2:] if each.name.startswith("opp")]
+        self.opponent = (
+            named[0] if named else third if third and third.default is third.empty else None
+        )
+        arguments, keywords = self._arguments(0, 0, 0)
         try:
-            signature.bind(0, 0, **self.keywords, **self._opponent(0))
+            signature.bind(*arguments, **keywords)
         except TypeError:
             raise InputError(
                 f"The bot {self.name} must take (points, pot) or (points, pot, opponent), "
                 f"and may also take goal. It takes {signature}."
             ) from None
 
-    def _opponent(self, score: int) -> dict[str, int]:
-        return {self.opponent_name: score} if self.opponent_name else {}
+    def _arguments(self, points: int, pot: int, opponent: int) -> tuple[Any, dict[str, Any]]:
+        if self.opponent is None:
+            return (points, pot), self.keywords
+        if self.opponent.kind == self.opponent.POSITIONAL_ONLY:
+            return (points, pot, opponent), self.keywords
+        return (points, pot), self.keywords | {self.opponent.name: opponent}
 
     def refuse(self, problem: str, points: int, pot: int, opponent: int, fix: str) -> InputError:
         state = f"points={points} pot={pot}"
-        state += f" opponent={opponent}" if self.duel and self.opponent_name else ""
+        state += f" opponent={opponent}" if self.duel and self.opponent else ""
         return InputError(f"The bot {self.name} {problem} at {state}. {fix}")
 
     def goes(self, points: int, pot: int, opponent: int) -> bool:
-        keywords = self.keywords | self._opponent(opponent)
+        arguments, keywords = self._arguments(points, pot, opponent)
         try:
-            first = self.function(points, pot, **keywords)
-            second = self.function(points, pot, **keywords)
-        except Exception as error:
+            first = self.function(*arguments, **keywords)
+            second = self.function(*arguments, **keywords)
+        except (Exception, SystemExit) as error:
             raise self.refuse("fails", points, pot, opponent, blame(error)) from error
         if not isinstance(first, bool | np.bool_):
             fix = "Return True to go or False to stay."
@@ -94,8 +108,8 @@ def tabulate(
     """The table `go[points, opponent, pot]` for a game to a `goal`, or of a number of `turns`."""
     bot = _Interview(name, function, goal, sides, duel)
     scores = [0]
-    if duel and goal and bot.opponent_name:
-        scores = [score for score in range(goal) if score != 1 and (sides > 2 or score % 2 == 0)]
+    if duel and goal and bot.opponent:
+        scores = possible_scores(goal, sides)
     rows: dict[tuple[int, int], int] = {}
     seen, fresh, finishes, played = {0}, [0], False, 0
     while fresh and played != turns:
@@ -121,6 +135,20 @@ def tabulate(
             fix = "Its answer must depend on its arguments alone."
             raise bot.refuse("answers differently when asked twice", points, 0, opponent, fix)
     return _as_table(name, rows, goal, sides, len(scores) > 1)
+
+
+def asked(go: Any, sides: int) -> Any:
+    """Which entries of a table are answers. The others are states that the bot cannot reach."""
+    reached = np.zeros(go.shape, bool)
+    reached[:, possible_scores(go.shape[1], sides), 0] = True
+    for pot in range(go.shape[2] - sides):
+        reached[..., pot + 2 : pot + sides + 1] |= (reached[..., pot] & (go[..., pot] != 0))[
+            ..., None
+        ]
+    gains, visited = (reached & (go == 0)).any(axis=1), np.arange(len(go) + go.shape[2]) == 0
+    for points in range(len(go)):
+        visited[points : points + go.shape[2]] |= visited[points] & gains[points]
+    return reached & visited[: len(go), None, None]
 
 
 def _too_large(name: str) -> InputError:

@@ -18,14 +18,16 @@ T = TypeVar("T")
 MAX_LINES = 200_000
 MAX_WEIGHT = 1_000_000
 _DECIMALS = 6
+_TWO_MOVES = r"[a-h][1-8][\s,;]*[a-h][1-8]"
 
 
 def _read_each(path: Path, looks_like: str, parse: Callable[[str], T], what: str) -> dict[int, T]:
-    """Parse every line by its number, but for a title above the first that looks like data."""
+    """Parse every line by its number, but for a title: words above the first line of data."""
     lines = sheets.read_lines(path)
-    start = next(
-        (i for i, (_, line) in enumerate(lines) if re.search(looks_like, line, re.I)), None
-    )
+    is_data = [
+        bool(re.search(looks_like, t, re.I)) or not re.search(r"[^\W\d]{3}", t) for _, t in lines
+    ]
+    start = is_data.index(True) if True in is_data else None
     if start is None:
         raise InputError(f"{path} holds no {what}.")
     if len(lines) > MAX_LINES:
@@ -42,7 +44,7 @@ def _read_each(path: Path, looks_like: str, parse: Callable[[str], T], what: str
 def read_openings(path: Path) -> Any:
     """One row of squares for each transcript, filled up with END."""
     what = "openings. Write one transcript a line, such as f5d6c3"
-    lines = _read_each(path, r"^[a-z]\d(?:[\s,;]*[a-z]\d|$)", lambda line: follow(line)[0], what)
+    lines = _read_each(path, _TWO_MOVES, lambda line: follow(line)[0], what)
     book = np.full((len(lines), LONGEST_GAME), END, np.uint8)
     for row, squares in enumerate(lines.values()):
         book[row, : len(squares)] = squares
@@ -57,9 +59,7 @@ def parse_position(text: str) -> Position:
 def read_positions(path: Path) -> dict[int, Position]:
     """Positions by line number."""
     what = "positions. Write 64 squares as X, O or - and the side to move, or a transcript"
-    return _read_each(
-        path, r"^[a-z]\d[\s,;]*[a-z]\d|^(?=.*[XO])[XO*.\s-]{20}", parse_position, what
-    )
+    return _read_each(path, _TWO_MOVES + r"|[XO][XO*.\s-]{19}", parse_position, what)
 
 
 def _numeric_rows(text: str, delimiter: str, path: Path) -> list[sheets.Row]:

@@ -41,13 +41,17 @@ def takes_array(code: UserCode) -> bool:
 @functools.cache  # which also keeps the machine code alive
 def compiled(code: UserCode) -> Any:
     """A C function of the two bitboards that returns nan if the user's code raises."""
-    function = compiler.jitted(code)
-    if takes_array(code):
-        evaluate = checked(lambda own, other: np.float64(function(_as_array(own, other))))
-        arguments = [numba.int64[:, ::1]]
+    with compiler.compiling(code):
+        function, by_array = compiler.jitted(code), takes_array(code)
+        arguments = [numba.int64[:, ::1]] if by_array else [numba.uint64, numba.uint64]
+        returned = compiler.result_type(function, arguments)
+    if not isinstance(returned, numba.types.Number):
+        raise InputError(f"The evaluation {code.name} must return a number on every path.")
+    signed = np.int64 if isinstance(returned, numba.types.Integer) else np.float64  # 0 - 1 is -1
+    if by_array:
+        evaluate = checked(lambda own, other: float(signed(function(_as_array(own, other)))))
     else:
-        evaluate = checked(lambda own, other: np.float64(function(own, other)))
-        arguments = [numba.uint64, numba.uint64]
+        evaluate = checked(lambda own, other: float(signed(function(own, other))))
 
     def guarded(own: Word, other: Word) -> Any:
         try:
@@ -55,10 +59,7 @@ def compiled(code: UserCode) -> Any:
         except Exception:
             return np.nan
 
-    with compiler.compiling(code):
-        if not isinstance(compiler.result_type(function, arguments), numba.types.Number):
-            raise InputError(f"The evaluation {code.name} must return a number on every path.")
-        return numba.cfunc("float64(uint64, uint64)")(guarded)
+    return numba.cfunc("float64(uint64, uint64)")(guarded)
 
 
 def failure(code: UserCode, own: int, other: int, trial: int) -> PlayoutError:

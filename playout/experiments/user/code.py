@@ -66,6 +66,19 @@ def _origin(value: Any) -> str:
     return str(getattr(owner, "__module__", None) or getattr(owner, "__name__", ""))
 
 
+def _refuse_randomness(name: str, value: Any, place: str) -> None:
+    if f"{_origin(value)}.".startswith(tuple(f"{source}." for source in _OUTSIDE_RANDOMNESS)):
+        raise InputError(
+            f"{place}: {name} is randomness from outside rng. It ignores the seed, so no trial "
+            "could be repeated. Draw from rng instead, as in rng.random() or rng.die(6)."
+        )
+
+
+def fixed_signatures(item: Any) -> list[Any]:
+    """Those that the user gave to `njit`."""
+    return [] if getattr(item, "_can_compile", True) else list(item.nopython_signatures)
+
+
 def _source(function: types.FunctionType) -> str:
     """The code without comments, docstring, decorators or layout."""
     try:
@@ -112,21 +125,26 @@ class UserCode:
             raise InputError(f"{function!r:.80} is not a plain function. Define it with def.")
         helpers, facts = [function], []
         for helper in helpers:
-            facts += [_source(helper), _describe(helper.__defaults__ or ())]
-            for path, found, line in references(helper):
-                value, origin = plain(found), _origin(found)
-                if f"{origin}.".startswith(tuple(f"{name}." for name in _OUTSIDE_RANDOMNESS)):
-                    raise InputError(
-                        f"{short_path(helper.__code__.co_filename)}, line {line}: {'.'.join(path)} "
-                        "is randomness from outside rng. It ignores the seed, so no trial could be "
-                        "repeated. Draw from rng instead, as in rng.random() or rng.die(6)."
+            defaults = [*(helper.__defaults__ or ()), *(helper.__kwdefaults__ or {}).items()]
+            facts += [source := _source(helper), _describe(defaults)]
+            if ".flat[" in source:
+                raise InputError(
+                    f"{helper.__name__} indexes .flat, which is unchecked. Use .ravel()"
+                )
+            used = {".".join(path): (found, line) for path, found, line in references(helper)}
+            for name, (found, line) in sorted(used.items()):
+                _refuse_randomness(
+                    name, found, f"{short_path(helper.__code__.co_filename)}, line {line}"
+                )
+                value = plain(getattr(found, "_dispatcher", found))  # also inside a vectorised one
+                if inspect.isfunction(value) and is_own(value, function.__code__.co_filename):
+                    helpers += [value] * (value not in helpers)
+                    facts.append(
+                        f"{name} is helper {helpers.index(value)} {fixed_signatures(found)}"
                     )
-                if not inspect.ismodule(value):
-                    facts.append(f"{'.'.join(path)}={_describe(value)}")
-                own = inspect.isfunction(value) and is_own(value, function.__code__.co_filename)
-                if own and value not in helpers:
-                    helpers.append(value)
-        digest = hashlib.sha256("\n".join(sorted(set(facts))).encode()).hexdigest()[:16]
+                elif not inspect.ismodule(value):
+                    facts.append(f"{name}={_describe(value)}")
+        digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:16]
         return cls(function.__name__, digest, function, tuple(helpers))
 
     def modules(self) -> list[types.ModuleType]:

@@ -15,10 +15,11 @@ import numpy as np
 
 from playout.errors import InputError, PlayoutError, shorten
 from playout.experiments.files import short_path
-from playout.experiments.user.code import UserCode, is_own, plain, references
+from playout.experiments.user.code import UserCode, fixed_signatures, is_own, plain, references
 from playout.kernels.jit import checked
 
 _log = logging.getLogger("playout")
+_LONGEST_TUPLE = 1000  # that Numba takes
 
 # Numba's reports, from the most telling down, each with plainer words.
 _CAUSES = {
@@ -26,43 +27,58 @@ _CAUSES = {
     r"Unknown attribute '(\w+)' of type Rng": r"rng has no method \1. It has die, random, "
     "integers, uniform, normal, exponential, poisson, binomial, choice, shuffle and substream",
     r"NameError: (name '\w+' is not defined)": r"\1",
-    r"Untyped global name '(\w+)'": r"\1 cannot be used in compiled code",
+    r"Untyped global name '(\w+)'": r"\1 cannot be used in compiled code. For a global dict or "
+    "object, use tuples, arrays or plain constants",
+    r"yield in a closure": "a generator expression is not supported. Put it in [ ]",
+    r">>> (?:mul|setitem)\(UniTuple|Unknown attribute '\w+' of type UniTuple": "a global list is a "
+    "tuple here. Make a list of it first, with list(...)",
     r"Can't unify return type": "its return statements give different types, or one is missing",
     r"Cannot unify (.+?) and (.+?) for '([^.']+)": r"\3 is sometimes \1 and sometimes \2",
     r"(?s)Invalid use of BoundFunction.*?RngType'>, '(\w+)'": r"rng.\1 cannot take these arguments",
-    r">>> setitem\(readonly": "a list parameter or a global cannot be changed. Change a .copy()",
+    r">>> setitem\(readonly": "a global or a parameter is read-only. Change a .copy() of it",
     r">>> (\w+)\(Rng": r"rng.\1 cannot take these arguments. It gives one value a call",
+    r">>> i?(?:and_?|or_?|xor|[lr]shift)\(.*float64": "a bit operation got a float, as when "
+    "uint64 meets a plain integer. Write np.uint64(1) for 1",
     r">>> (.*)": r"Numba has no \1",
     r"(?m)^(?!Failed in |\s*$)(.*)": r"\1",
 }
 
 
 def _constant(value: Any) -> Any:
-    """Numba can freeze a global array or tuple into the code, but not a list."""
+    """Numba cannot freeze a global list. A tuple acts like one, or else fails to compile."""
     if not isinstance(value, list):
         return value
-    with contextlib.suppress(ValueError):  # a ragged list
-        if (array := np.array(value)).dtype.kind in "bif" and not isinstance(value[0], tuple):
-            return array
-    return tuple(map(_constant, value))
+    if len(value) > _LONGEST_TUPLE:
+        return np.array(value)
+    mixed = {type(item) for item in value} == {int, float}
+    return tuple(map(float if mixed else _constant, value))
+
+
+def _copy(function: types.FunctionType) -> types.FunctionType:
+    """With its own globals and closure, and no keyword-only arguments, which Numba mixes up."""
+    code, keywords = function.__code__, function.__kwdefaults__ or {}
+    count = code.co_argcount + code.co_kwonlyargcount
+    defaults = list(function.__defaults__ or ())
+    for name in code.co_varnames[code.co_argcount : count]:
+        if defaults or name in keywords:
+            defaults.append(keywords.get(name))
+    cells = tuple(types.CellType() for _ in code.co_freevars)
+    code = code.replace(co_argcount=count, co_kwonlyargcount=0)
+    return types.FunctionType(code, dict(function.__globals__), None, tuple(defaults), cells)
 
 
 def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None) -> Any:
     """A lazily compiled copy of the function whose helpers are compiled copies too."""
     home = code.function.__code__.co_filename
     copies: dict[int, Any] = {id(old): new for old, new in (substitutes or {}).items()}
-    for helper in code.helpers:
-        cells = tuple(types.CellType() for _ in helper.__code__.co_freevars)
-        copy = types.FunctionType(
-            helper.__code__, dict(helper.__globals__), None, helper.__defaults__, cells
-        )
-        copy.__kwdefaults__ = helper.__kwdefaults__
-        copies[id(helper)] = checked(copy)
+    copies |= {id(helper): checked(_copy(helper)) for helper in code.helpers}
+    signatures = {}
 
     for helper in code.helpers:
         copy = copies[id(helper)].py_func
         scope: dict[str, Any] = {}
         for path, value, _ in references(helper):
+            signatures[id(plain(value))] = fixed_signatures(value)
             holder = scope
             for name in path[:-1]:
                 holder = vars(holder[name]) if getattr(holder.get(name), "_copied", False) else {}
@@ -74,6 +90,11 @@ def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None) -> Any:
         copy.__globals__.update(scope)
         for name, cell in zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True):
             cell.cell_contents = scope.get(name)
+    for helper in reversed(code.helpers):
+        for signature in signatures.get(id(helper), ()):
+            copies[id(helper)].compile(signature)
+        if signatures.get(id(helper)):
+            copies[id(helper)].disable_compile()
     return copies[id(code.function)]
 
 

@@ -2,7 +2,9 @@
 
 import functools
 import inspect
+import logging
 import os
+import time
 from collections.abc import Callable
 from typing import Any, overload
 
@@ -19,13 +21,34 @@ from playout.kernels import rng_type
 from playout.kernels.rng import Rng
 
 _CASTS = {"bool": bool, "int": int, "float": float}
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "bool": lambda words: words != 0,
+    "int": lambda words: words,
+    "float": lambda words: words.view(np.float64),
+}
+_DIFFERENT = (
+    "Warning: compiled, %s gives another result in trial %d than as plain Python. Look for "
+    "integers past 64 bits, an integer to a negative power, or a variable that is not set on every path."
+)
 
 
-def _argument(value: Any) -> Any:
-    """A list of numbers arrives as a read-only array: no trial may change it for the next."""
-    if not isinstance(value, tuple) or isinstance(value[0], str):
+_PROBED_TRIALS = 16
+_QUICK_SECONDS = 1e-3  # a trial that takes longer would take too long as plain Python
+_probed: set[UserCode] = set()
+_log = logging.getLogger("playout")
+
+
+def _argument(value: Any, container: Any) -> Any:
+    """A list parameter's value in the container that its annotation names."""
+    if not isinstance(value, tuple) or container is tuple:
         return value
-    array = np.array(value)
+    return _frozen(value) if container is np.ndarray else list(value)
+
+
+def _frozen(items: Any) -> Any:
+    if isinstance(items[0], str):
+        return tuple(items)
+    array = np.array(items)
     array.flags.writeable = False
     return array
 
@@ -41,6 +64,7 @@ class UserExperiment(Experiment):
         self.name, self._check = self.py_func.__name__, check
         self.description = (inspect.getdoc(self.py_func) or "").partition("\n")[0]
         self.parameters = signature.parameters_of(self.py_func)
+        self._containers = signature.containers_of(self.py_func)
         self._result, self.metrics = signature.result_of(self.py_func)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -71,30 +95,57 @@ class UserExperiment(Experiment):
 
     def player(self, cell: Cell, seed: int, stop: Any) -> Player:
         assert self.code
-        values = tuple(_argument(value) for value in cell.values.values())
-        drive = driver_for(self.code, self._result, self.metrics, values)
+        given = self._arguments(cell).values()
+        lists = tuple(isinstance(value, list) for value in given)
+        values = tuple(_frozen(value) if isinstance(value, list) else value for value in given)
+        drive = driver_for(self.code, self._result, self.metrics, values, lists)
 
-        def play(first: int, count: int) -> Columns:
+        def columns(first: int, count: int) -> Columns:
             pool = rng_type.thread_pool(seed)
             try:
                 out = drive(pool, seed, first, count)
-                repeats = first > 0 or np.array_equal(
-                    out[:, :1], drive(pool, seed, 0, min(count, 1))
-                )
             except Exception as error:
                 raise self._failure(cell, seed, rng_type.current_trial(pool), error) from error
-            if not repeats:
-                raise PlayoutError(
-                    f"{self.name} gave two results for the same trial. Draw all randomness from "
-                    "rng, and fill every np.empty array before reading it."
-                )
-            views = {"bool": out != 0, "int": out, "float": out.view(np.float64)}
-            return {metric.name: views[metric.kind][row] for row, metric in enumerate(self.metrics)}
+            return {
+                m.name: _DECODERS[m.kind](row) for m, row in zip(self.metrics, out, strict=True)
+            }
+
+        def play(first: int, count: int) -> Columns:
+            began, played = time.perf_counter(), columns(first, count)
+            is_quick = time.perf_counter() - began < _QUICK_SECONDS * count
+            if is_quick and first < _PROBED_TRIALS and self.code not in _probed:
+                self._probe(cell, seed, first, played, columns)
+            return played
 
         return play
 
+    def _probe(self, cell: Cell, seed: int, first: int, played: Columns, again: Player) -> None:
+        """Play the first trials again. Compiled, they must agree; as plain Python, they should."""
+        assert self.code
+        rows = np.transpose(list(played.values()))[: _PROBED_TRIALS - first].astype(float)
+        if not np.array_equal(rows, np.transpose(list(again(first, len(rows)).values())), True):
+            raise PlayoutError(
+                f"{self.name} gave two results for the same trial. Draw all randomness from rng, "
+                "and fill every np.empty array before reading it."
+            )
+        for trial, row in enumerate(rows, first):
+            try:
+                with np.errstate(all="ignore"):
+                    plain = np.array(list(self.replay(cell, seed, trial).row.values()), float)
+            except (PlayoutError, OverflowError):
+                plain = -1 - np.abs(np.nan_to_num(row))
+            if not np.allclose(plain, row, equal_nan=True):
+                _probed.add(self.code)
+                _log.warning(_DIFFERENT, self.name, trial)
+                break
+        if first + len(rows) == _PROBED_TRIALS:
+            _probed.add(self.code)
+
+    def _arguments(self, cell: Cell) -> dict[str, Any]:
+        return {name: _argument(v, self._containers[name]) for name, v in cell.values.items()}
+
     def _call_plainly(self, cell: Cell, seed: int, trial: int) -> Any:
-        return self.py_func(Rng(seed, trial), **{n: _argument(v) for n, v in cell.values.items()})
+        return self.py_func(Rng(seed, trial), **self._arguments(cell))
 
     def _failure(self, cell: Cell, seed: int, trial: int, error: Exception) -> PlayoutError:
         """Compiled code knows no line numbers, so play the trial again as plain Python."""

@@ -50,12 +50,20 @@ def _constructor(result: Any, metrics: Sequence[Metric]) -> Any:
     return routine(constructor)
 
 
-def _build(code: UserCode, result: Any, metrics: Sequence[Metric], arguments: Any) -> Any:
+def _caller(function: Any, lists: Sequence[bool]) -> Any:
+    """Gives each trial a fresh copy of each list, so that none can change it for the next."""
+    values = "".join(f", list(v[{n}])" if copied else f", v[{n}]" for n, copied in enumerate(lists))
+    return checked(eval(f"lambda rng, v: function(rng{values})", {"function": function}))
+
+
+def _build(
+    code: UserCode, result: Any, metrics: Sequence[Metric], arguments: Any, lists: Sequence[bool]
+) -> Any:
     construct = _constructor(result, metrics)
     is_tuple = hasattr(result, "_fields")
-    function = compiler.jitted(code, {result: construct} if is_tuple else None)
     with compiler.compiling(code):
-        returned = compiler.result_type(function, [rng_type.RNG, *arguments])
+        function = _caller(compiler.jitted(code, {result: construct} if is_tuple else None), lists)
+        returned = compiler.result_type(function, [rng_type.RNG, arguments])
         if is_tuple and not (
             isinstance(returned, types.BaseTuple) and len(returned) == len(metrics)
         ):
@@ -65,7 +73,7 @@ def _build(code: UserCode, result: Any, metrics: Sequence[Metric], arguments: An
         def drive(pool: Any, streams: Any, first: int, out: Any, values: Any) -> None:
             for row in range(out.shape[1]):
                 rng = rng_type.start_trial(pool, streams, row, first + row)
-                rng_type.store_metrics(out, row, as_row(function(rng, *values)))
+                rng_type.store_metrics(out, row, as_row(function(rng, values)))
 
         driver = checked(drive)
         arrays = types.uint64[::1], types.uint64[:, ::1], types.int64, types.int64[:, ::1]
@@ -73,13 +81,15 @@ def _build(code: UserCode, result: Any, metrics: Sequence[Metric], arguments: An
     return driver.overloads[*arrays, arguments].entry_point
 
 
-def driver_for(code: UserCode, result: Any, metrics: Sequence[Metric], values: Any) -> Any:
+def driver_for(
+    code: UserCode, result: Any, metrics: Sequence[Metric], values: Any, lists: tuple[bool, ...]
+) -> Any:
     """Compile once in each process, for each combination of argument types."""
     arguments = numba.typeof(values)
-    key = code, tuple(metrics), arguments
+    key = code, tuple(metrics), arguments, lists
     with _lock:
         if key not in _drivers:
-            _drivers[key] = _build(code, result, metrics, arguments)
+            _drivers[key] = _build(code, result, metrics, arguments, lists)
     return functools.partial(_play, _drivers[key], values, len(metrics))
 
 

@@ -7,6 +7,8 @@ import typing
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+
 from playout.errors import InputError
 from playout.experiments import parameters
 from playout.experiments.contract import Metric
@@ -52,7 +54,11 @@ def _scalar(name: str, kind: Any) -> Parameter | None:
 def _parameter(given: inspect.Parameter, kind: Any, function: str) -> Parameter:
     default = None if given.default is given.empty else given.default
     kind = kind or type(default)
-    if (typing.get_origin(kind) or kind) in _LISTS:
+    if (typing.get_origin(kind) or kind) is np.ndarray:
+        parameter: Parameter | None = parameters.list_of(
+            parameters.real(given.name, "", None), MAX_LIST
+        )
+    elif (typing.get_origin(kind) or kind) in _LISTS:
         items = set(typing.get_args(kind)) - {...} or {type(item) for item in default or ()}
         item = _scalar(given.name, float if items == {int, float} else next(iter(items), None))
         parameter = item and parameters.list_of(item, MAX_LIST)
@@ -71,6 +77,13 @@ def parameters_of(function: Any) -> list[Parameter]:
     if not given or hints.get(given[0].name) in (*KINDS, str):
         raise InputError(f"The first argument of {function.__name__} must be rng: playout.Rng.")
     return [_parameter(each, hints.get(each.name), function.__name__) for each in given[1:]]
+
+
+def containers_of(function: Any) -> dict[str, Any]:
+    """For each parameter, the class of its annotation or else of its default."""
+    hints, given = _hints(function, function), inspect.signature(function).parameters
+    kinds = {name: hints.get(name, type(each.default)) for name, each in given.items()}
+    return {name: typing.get_origin(kind) or kind for name, kind in kinds.items()}
 
 
 def result_of(function: Any) -> tuple[Any, list[Metric]]:

@@ -190,7 +190,9 @@ def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> 
     """Each cell as a point. A line joins those that no other cell beats on both metrics."""
     if len(goals) != 2 or not set(goals) <= {"max", "min"}:
         raise InputError("Say which way each of the two metrics is better, as in max,min.")
-    (y, y_low, y_high, note), (x, x_low, x_high, _) = _means(folder, metric), _means(folder, versus)
+    y, y_low, y_high, note = _means(folder, metric)
+    x, x_low, x_high, other_note = _means(folder, versus)
+    note += other_note * (other_note != note)
     swept = columns.varying(folder.values)
     title = f"{folder.manifest.experiment}: {metric} against {versus}"
     note = f"Cells with 95% intervals, labelled by ({', '.join(swept)})." + note

@@ -126,6 +126,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
         + " Dashes mark exact values." * has_exact
         + _note(folder, metric, cells)
     )
+    note += " Cells with under 4 trials are left out." * (len(marks) < len(cells))
     axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
     axes.set_xscale("log")
     handles = []
@@ -135,11 +136,12 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
         freedom = counts // (1 + record.paired) - 1
         se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)
         half = se * [intervals.t_quantile(int(each)) for each in freedom]
-        low, high = mean - half, mean + half
-        if folder.manifest.metrics[metric] == "bool" and not record.paired:
-            low, high = np.transpose(
-                [intervals.wilson(*each) for each in zip(mean.clip(0, 1), counts, strict=True)]
+        low, high = np.where(se > 1e-7 * np.abs(total / counts), [mean - half, mean + half], np.nan)
+        if folder.manifest.metrics[metric] == "bool":
+            wilson = np.transpose(
+                [intervals.wilson(*e) for e in zip(mean.clip(0, 1), freedom + 1, strict=True)]
             )
+            low, high = np.where(record.paired & np.isfinite(low), [low, high], wilson).clip(0, 1)
         handles += axes.plot(counts, mean, color=colour)
         axes.fill_between(counts, low, high, color=colour, alpha=0.2, linewidth=0)
         if metric in record.exact:

@@ -42,9 +42,9 @@ def policy(table: pl.DataFrame, title: str) -> Any:
         )
         axes.figure.colorbar(image, label="smallest pot at which it stays")
     else:
-        grid = np.zeros((max(table["pot"]) + 3, max(table["points"]) + 1))
+        grid = np.full((max(table["pot"]) + 1, max(table["points"]) + 1), np.nan)
         grid[table["pot"], table["points"]] = table["go"]
-        axes = canvas.new_axes(title, "banked points", "pot")
+        axes = canvas.new_axes(title, "banked points", "pot", note="White states do not arise.")
         colours = ListedColormap([_STAY, _GO])
         axes.imshow(
             grid, colours, vmin=0, vmax=1, origin="lower", aspect="auto", interpolation="nearest"
