@@ -28,7 +28,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
 }
 _DIFFERENT = (
     "Warning: compiled, %s gives another result in trial %d than as plain Python. Look for "
-    "integers past 64 bits, an integer to a negative power, or a variable that is not set on every path."
+    "integers past 64 bits, an integer to a negative power, or a variable that is unset."
 )
 
 

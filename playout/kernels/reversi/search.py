@@ -1,6 +1,7 @@
 """The alpha-beta core of every searcher. Its values are those of plain minimax.
 
-Move ordering, and the killer moves it remembers, change only how fast a value is found.
+Move ordering, and the killer moves it remembers, change only how fast a value is found. There is no
+transposition table here: below eight plies, one costs more than it saves.
 """
 
 from typing import Any
@@ -80,6 +81,17 @@ def search(
     if abandoned(bot):
         return 0
 
+    best = -INFINITY
+    if depth == 2 and moves & disc(bot.killers[2]):  # it often cuts off, and saves what follows
+        square = bot.killers[2]
+        moves ^= disc(square)
+        flipped = flips(own, other, square)
+        mover, waiter = after(own, other, square, flipped)
+        replies, onward = legal_moves(mover, waiter), -score - gain(bot, square, flipped)
+        best = -search(bot, mover, waiter, replies, depth - 1, -beta, -alpha, onward)
+        if best >= beta:
+            return best
+
     # Expand all children in one go: with no branch between them, the processor overlaps the work.
     entries, all_flips, all_replies = scratch(MAX_MOVES), scratch(64), scratch(64)
     listed = 0
@@ -97,7 +109,6 @@ def search(
         entries[listed] = priority << 6 | square
         listed += 1
 
-    best = -INFINITY
     for index in range(listed):
         square = take_best(entries, index, listed)
         flipped, replies = view(all_flips[square], np.uint64), view(all_replies[square], np.uint64)
