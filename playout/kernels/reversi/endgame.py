@@ -99,12 +99,17 @@ def _last_two(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int
 def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int:
     solver.nodes += 1
     empty = ~(own | other)
-    moves, odd, best = legal_moves(own, other), _odd_regions(empty), -BEYOND
+    odd, best = _odd_regions(empty), -BEYOND
+    # With four squares or fewer, trying each is cheaper than generating the moves.
+    moves = legal_moves(own, other) if count(empty) > 4 else empty & neighbours(other)
     while moves:
         wanted = moves & odd if moves & odd else moves
         square = lowest(wanted & CORNERS if wanted & CORNERS else wanted)
         moves ^= disc(square)
-        mover, waiter = after(own, other, square, flips(own, other, square))
+        flipped = flips(own, other, square)
+        if flipped == NONE:
+            continue
+        mover, waiter = after(own, other, square, flipped)
         if count(empty) == 3:
             best = max(best, -_last_two(solver, mover, waiter, -beta, -max(alpha, best)))
         else:
