@@ -74,7 +74,7 @@ def throughput() -> Iterator[Result]:
             "mean"
         ][0]
 
-    bare = Contender("the bare kernel", kernel("pig", "turns"), 50 * MILLION, 0.85)
+    bare = Contender("the bare kernel", kernel("pig", "turns"), 200 * MILLION, 0.85)
     yield from race(
         "Pig, `--summary-only`", Contender("Playout", summary_only, bare.size), bare, spread=3.1
     )

@@ -144,7 +144,7 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
         paid = orders = customers = satisfied = demanded = zero
         stock = received = zero + model.initial_stock
         areas, delivery = (zero, zero, zero), zero + np.inf
-        place = 0
+        place, lead, used = 0, zero, spread(True, trials)  # the next order's lead time
         while any_lane(now < horizon):
             if place == 0:
                 people = _next_customers(people, queue, model.mean_gap, demand_cuts)
@@ -166,7 +166,10 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
                 review = where(looks, reviews * model.review if periodic else zero + np.inf, review)
                 buys = looks & (stock < model.reorder_point) & (delivery == np.inf)
                 if any_lane(buys):
-                    lead, leads = _lead_time(model, buys, leads)
+                    if any_lane(buys & used):  # draw ahead for all lanes, which is rarely needed
+                        fresh, leads = _lead_time(model, used, leads)
+                        lead, used = where(used, fresh, lead), used & False
+                    used |= buys
                     on_order = where(buys, model.order_up_to - stock, on_order)
                     invoice = where(buys, _invoice(model, on_order, lead), invoice)
                     delivery = where(buys, now + lead, delivery)
