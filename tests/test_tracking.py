@@ -59,7 +59,7 @@ def test_only_the_same_machine_and_workload_are_compared():
 @pytest.fixture
 def brief(monkeypatch):
     monkeypatch.setattr(measure, "QUICK_SAMPLES", 2)
-    monkeypatch.setattr(measure, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(measure, "SAMPLE_SECONDS", 0.01)
 
 
 def test_the_built_in_set_covers_every_kernel_and_the_pipeline(brief):

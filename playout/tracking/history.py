@@ -25,7 +25,7 @@ SCHEMA: dict[str, Any] = {
     "compile_seconds": pl.Float64,
     "trials": pl.Int64,
     "seconds": pl.Float64,
-    "reference_seconds": pl.Float64,  # of a fixed loop, timed just before and after
+    "reference_seconds": pl.Float64,  # of a fixed loop, timed just before
 }
 
 

@@ -1,4 +1,9 @@
-"""Time workloads in turn, so that a noisy spell touches all of them alike."""
+"""Time workloads on a machine that may be shared.
+
+Neighbours slow a core for seconds at a time, but rarely without a break. So timings are a few
+milliseconds long, workloads take turns, and a sample is the best of several timings that are spread
+over the whole measurement.
+"""
 
 import datetime
 import json
@@ -9,6 +14,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from playout import units
@@ -21,9 +27,9 @@ from playout.tracking import regression, workloads
 from playout.tracking.workloads import Workload
 
 SAMPLES, QUICK_SAMPLES = 45, 15
-SAMPLE_SECONDS = 0.05
-LEAST_SECONDS = 4.0  # over which a few workloads' samples are spread
-_SPINS = 3_000_000
+TIMING_SECONDS = 0.005
+SAMPLE_SECONDS = 0.8  # for one sample of all workloads together
+_SPINS = 500_000
 
 _log = logging.getLogger("playout")
 
@@ -43,43 +49,49 @@ def _reference() -> float:
     return time.perf_counter() - began
 
 
-def _sample_size(workload: Workload, earlier: pl.DataFrame, seconds: float) -> int:
-    """That of the last entry, so that both play the same trials."""
+def _trials(workload: Workload, earlier: pl.DataFrame) -> int:
+    """In one timing: those of the last entry, so that both play the same ones."""
     if workload.trials or not earlier.is_empty():
         return workload.trials or int(earlier["trials"][-1])
     trials = 2
-    while (taken := workload.time(trials)) < seconds / 4:
+    while (taken := min(workload.time(trials) for _ in range(2))) < TIMING_SECONDS / 4:
         trials *= 4
-    return max(round(trials * seconds / taken / 2) * 2, 2)
+    return max(round(trials * TIMING_SECONDS / taken / 2) * 2, 2)
 
 
-def _measure(
-    chosen: Sequence[Workload], samples: int, history: pl.DataFrame, machine: str
-) -> pl.DataFrame:
-    facts: list[dict[str, Any]] = []
-    seconds = max(SAMPLE_SECONDS, LEAST_SECONDS / QUICK_SAMPLES / len(chosen))
-    for workload in chosen:
-        began = time.perf_counter()
-        checksum = interruptibly(workload.checksum)
-        first, began = time.perf_counter() - began, time.perf_counter()
-        interruptibly(workload.checksum)
-        compiling = max(first - (time.perf_counter() - began), 0.0)
-        trials = _sample_size(
-            workload, history.filter(machine=machine, workload_hash=workload.hash), seconds
-        )
-        facts.append(
-            {"workload": workload.name, "workload_hash": workload.hash, "checksum": checksum}
-            | {"compile_seconds": compiling, "trials": trials}
-        )
+def _facts(workload: Workload, earlier: pl.DataFrame) -> dict[str, Any]:
+    """Compile the workload, which is timed as the extra time of its first use."""
+    began, checksum = time.perf_counter(), workload.checksum()
+    between = time.perf_counter()
+    workload.checksum()
+    compiling = max((between - began) - (time.perf_counter() - between), 0.0)
+    facts = {"workload": workload.name, "workload_hash": workload.hash, "checksum": checksum}
+    trials = _trials(workload, earlier.filter(workload_hash=workload.hash))
+    return facts | {"compile_seconds": compiling, "trials": trials}
+
+
+def _measure(chosen: Sequence[Workload], samples: int, earlier: pl.DataFrame) -> pl.DataFrame:
+    facts = [_facts(workload, earlier) for workload in chosen]
     _log.info("Taking %d samples of %s.", samples, units.counted(len(chosen), "workload"))
-    _reference()
-    rows, before = [], _reference()
-    for _ in range(samples):
-        for workload, fact in zip(chosen, facts, strict=True):
-            taken, after = workload.time(fact["trials"]), _reference()
-            rows.append(fact | {"seconds": taken, "reference_seconds": (before + after) / 2})
-            before = after
-    return pl.DataFrame(rows)
+    most = max(round(SAMPLE_SECONDS / len(chosen) / TIMING_SECONDS), 1)
+    repeats = []  # timings in a sample. Long ones get fewer.
+    for workload, fact in zip(chosen, facts, strict=True):
+        fitting = round(4 * most * TIMING_SECONDS / workload.time(fact["trials"]))
+        repeats.append(min(max(fitting, 1), most))
+    best = np.full((len(chosen), samples, 2), np.inf)
+    for turn in range(samples * most):
+        for number, workload in enumerate(chosen):
+            done, part = divmod(turn * repeats[number], most)
+            if part < repeats[number]:
+                sample = best[number, done % samples]
+                sample[:] = np.minimum(
+                    sample, [_reference(), workload.time(facts[number]["trials"])]
+                )
+    return pl.DataFrame(
+        fact | {"seconds": seconds, "reference_seconds": reference}
+        for fact, timings in zip(facts, best.tolist(), strict=True)
+        for reference, seconds in timings
+    )
 
 
 def bench(
@@ -116,7 +128,9 @@ def bench(
         "versions": json.dumps(versions),
     }
     context["time"] = datetime.datetime.now(datetime.UTC)
-    samples = _measure(chosen, QUICK_SAMPLES if quick else SAMPLES, earlier, machine)
+    count, here = QUICK_SAMPLES if quick else SAMPLES, earlier.filter(machine=machine)
+    spin(1)
+    samples = interruptibly(lambda: _measure(chosen, count, here))
     samples = histories.append(
         history, samples.with_columns(**{n: pl.lit(v) for n, v in context.items()})
     )

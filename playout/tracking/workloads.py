@@ -14,7 +14,6 @@ from playout import experiments, runner, units
 from playout.experiments.files import Files
 from playout.experiments.sweeps import one_cell
 from playout.results.parts import ROW_GROUP
-from playout.signals import interruptibly
 
 SEED = 1
 CHECKED_TRIALS = 512
@@ -46,12 +45,9 @@ class Workload:
         return _digest(self.identity.encode())
 
     def time(self, trials: int) -> float:
-        def timed() -> float:
-            began = time.perf_counter()
-            self.play(trials)
-            return time.perf_counter() - began
-
-        return interruptibly(timed)
+        began = time.perf_counter()
+        self.play(trials)
+        return time.perf_counter() - began
 
 
 def _digest(data: bytes) -> str:
@@ -91,7 +87,7 @@ def pipeline(jobs: int) -> Workload:
             return run.summary().select("mean", "std", "min", "max").write_csv().encode()
 
     name = f"pipeline, {units.counted(jobs, 'core')}"
-    return Workload(name, f"{name} pig", play, lambda: _digest(play(100_000)), 5_000_000 * jobs)
+    return Workload(name, f"{name} pig", play, lambda: _digest(play(100_000)), 3_000_000 * jobs)
 
 
 def built_in() -> list[Workload]:
