@@ -1,5 +1,6 @@
 """One trial again, without those before it."""
 
+import functools
 import logging
 import math
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from playout.errors import InputError
 from playout.restoring import Restored
 from playout.results import columns
 from playout.results.run import open_folder
+from playout.signals import interruptibly
 
 _log = logging.getLogger("playout")
 
@@ -47,7 +49,10 @@ def replay(run: Any, trial: int | str, *, cell: Any = 0, code: Any = None) -> Re
     if number in folder.ledger.verdicts and trial >= (kept := folder.ledger.tallies[number].trials):
         raise InputError(f"That cell stopped after trial {kept - 1:,}. Choose an earlier trial.")
     restored = Restored(folder, code, edits_allowed=True)
-    story = restored.experiment.replay(restored.cell(number), folder.manifest.seed, trial)
+    tell = functools.partial(
+        restored.experiment.replay, restored.cell(number), folder.manifest.seed, trial
+    )
+    story = tell() if folder.manifest.code else interruptibly(tell)  # a debugger wants this thread
 
     stored = folder.row(number, trial)
     if stored and not _agree(stored, story.row):

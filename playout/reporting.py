@@ -8,7 +8,7 @@ from typing import Any
 
 from playout.errors import InputError, PlayoutError
 from playout.plotting import plot
-from playout.results import overview, page
+from playout.results import answers, overview, page
 from playout.results.charts import canvas
 from playout.results.document import Command, Document, Grid, Heading, Picture
 from playout.results.folder import Folder
@@ -63,7 +63,7 @@ def _of_run(folder: Folder) -> Document:
     if 1 < len(folder.values) <= 30:
         parts += [
             Heading("Comparison"),
-            *overview.of_comparison(run.compare(), len(folder.values[0])),
+            *answers.of_comparison(run.compare(), len(folder.values[0])),
         ]
     return [
         *parts,

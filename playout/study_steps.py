@@ -15,7 +15,7 @@ from playout.engine.stopping import StopRule
 from playout.errors import InputError, unknown
 from playout.experiments.files import Files
 from playout.experiments.sweeps import sweep
-from playout.results import document, overview
+from playout.results import answers, document, match_overview, overview
 from playout.results.conditions import Condition
 from playout.results.document import Document
 from playout.results.folder import Folder
@@ -84,7 +84,7 @@ class Workshop:
             table = solving.solve(experiment, cells, option("distribution"))
             self.tables[step.name] = table
             title = f"{experiment.name}, exact"
-            return overview.of_exact(title, experiment.remark, table, len(experiment.parameters))
+            return answers.of_exact(title, experiment.remark, table, len(experiment.parameters))
 
         return solve
 
@@ -125,10 +125,10 @@ class Workshop:
             result = getattr(run, str(step.action))(**options)
             if step.action in ("compare", "best"):
                 self.tables[step.name] = result.table
-                return overview.of_comparison(result, parameters)
+                return answers.of_comparison(result, parameters)
             if step.action == "ratings":
                 self.tables[step.name] = result
-                return overview.of_ratings(folder)
+                return match_overview.of_ratings(folder)
             return self._keep(step, result, parameters)
 
         return analyse

@@ -1,7 +1,9 @@
 """Check a run folder against itself and against the experiment, and mend it."""
 
 import contextlib
+import functools
 import random
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +23,10 @@ from playout.results.parts import EncodedPart, Encoder
 from playout.results.run import open_folder
 from playout.results.tally import Tally
 from playout.results.writer import Writer, locked
+from playout.signals import interruptibly
 
 SAMPLE = 200  # rows to recompute
+_SAMPLE_SECONDS = 30.0  # after which no more are
 STRAYS = "strays"
 _NEVER = np.zeros(1, np.uint8)
 
@@ -60,7 +64,7 @@ class _Audit:
         self._sample = np.array(
             random.sample(range(self.result.rows), min(SAMPLE, self.result.rows)), int
         )
-        self._rows_before = 0
+        self._rows_before, self._patience = 0, _SAMPLE_SECONDS
         self.tallies = [Tally()] * len(folder.ledger.tallies)  # of the sound parts
 
     def part_fault(self, number: int) -> str | None:
@@ -115,13 +119,13 @@ class _Audit:
         return [name for name in (CELLS, SUMMARY) if not is_readable(name)]
 
     def _recomputes(self, row: dict[str, Any]) -> bool:
-        if not self.restored:
+        if not self.restored or self._patience < 0:
             return True
         self.result.recomputed += 1
         cell = self.restored.cell(row["cell"])
-        again = self.restored.experiment.player(cell, self.folder.manifest.seed, _NEVER)(
-            row["trial"], 1
-        )
+        player = self.restored.experiment.player(cell, self.folder.manifest.seed, _NEVER)
+        began, again = time.monotonic(), interruptibly(lambda: player(row["trial"], 1))
+        self._patience -= (time.monotonic() - began) * (self.result.recomputed > 1)  # not compiling
         return all(
             np.array_equal(again[m], [row[m]], equal_nan=True) for m in self.folder.manifest.metrics
         )
@@ -169,7 +173,7 @@ def _audit(folder: Folder, restored: Restored | None, repair: bool) -> Verificat
     for number in range(len(folder.ledger.parts)):
         if fault := audit.part_fault(number):
             if repair:
-                writer.restore(number, audit.regenerate(number))
+                writer.restore(number, interruptibly(functools.partial(audit.regenerate, number)))
                 audit.count(number, pq.ParquetFile(folder.part_path(number)).read())
             found.append(f"{part_name(number)} {fault}")
     miscounted, unreadable = audit.miscounted(), audit.unreadable_tables()

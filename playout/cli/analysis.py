@@ -41,7 +41,7 @@ def compare(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Compare each cell with a baseline, trial by trial, or find the best."""
-    from playout.results import overview
+    from playout.results import answers
 
     if (best and baseline) or (where and not best):
         raise InputError("Give --baseline alone, or --best max|min with any --where.")
@@ -51,7 +51,7 @@ def compare(
         if best
         else loaded.compare(metric, baseline=baseline or 0)
     )
-    options.show(result.table, style, lambda: overview.of_comparison(result, parameters))
+    options.show(result.table, style, lambda: answers.of_comparison(result, parameters))
     if style != Format.table:
         notice(f"{result.conclusion}\n{result.method}")
 
@@ -99,7 +99,7 @@ def match(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give a match's wins, draws, losses and Elo; for a tournament, ratings too."""
-    from playout.results import document, overview
+    from playout.results import document, match_overview
     from playout.results.run import open_folder
 
     loaded, _ = _open(run)
@@ -107,7 +107,7 @@ def match(
         table = loaded.ratings() if ratings else loaded.cross_table()
         options.show(table, style, lambda: document.of_frame(table))
     else:
-        options.show(loaded.match(), style, lambda: overview.of_match(open_folder(loaded)))
+        options.show(loaded.match(), style, lambda: match_overview.of_match(open_folder(loaded)))
 
 
 def plot(

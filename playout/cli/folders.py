@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def show_summary(run: "Run", metric: str | None, style: Format) -> None:
-    from playout.results import overview
+    from playout.results import match_overview, overview
     from playout.results.run import open_folder
 
     folder = open_folder(run)
@@ -25,7 +25,9 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
         return
     table = run.summary()
     options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
-    for text in filter(None, [overview.duplicate_warning(folder), overview.stop_note(folder)]):
+    for text in filter(
+        None, [match_overview.duplicate_warning(folder), overview.stop_note(folder)]
+    ):
         notice(text)
     notice(overview.footer(folder))
 

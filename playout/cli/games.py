@@ -52,10 +52,10 @@ def policy(
 
 def _show_risk(title: str, table: Any, style: Format) -> None:
     from playout import experiments
-    from playout.results import overview
+    from playout.results import answers
 
     remark, parameters = experiments.built_in("risk").remark, table.columns.index("ties") + 1
-    options.show(table, style, lambda: overview.of_exact(title, remark, table, parameters))
+    options.show(table, style, lambda: answers.of_exact(title, remark, table, parameters))
 
 
 def odds(words: options.Words = None, style: options.FormatOption = Format.table) -> None:

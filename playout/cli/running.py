@@ -139,7 +139,7 @@ def exact(
 ) -> None:
     """Solve an experiment exactly, with the parameters and sweeps of `run`."""
     from playout import experiments
-    from playout.results import overview
+    from playout.results import answers
 
     table = playout.exact(
         experiment, options.parameters(words), distribution=distribution, cells=cells, code=code
@@ -148,7 +148,7 @@ def exact(
     options.show(
         table,
         style,
-        lambda: overview.of_exact(
+        lambda: answers.of_exact(
             f"{found.name}, exact", found.remark, table, len(found.parameters)
         ),
     )

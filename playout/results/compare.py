@@ -10,13 +10,12 @@ import polars as pl
 
 from playout.errors import InputError
 from playout.results import columns, intervals, numerals
-from playout.results.conditions import Condition
 from playout.results.folder import Folder
 from playout.results.intervals import Estimate
 from playout.results.manifest import Span
 
-_RISK = 1 - intervals.LEVEL
-_STANDINGS = ("best", "not told apart", "worse", "no estimate", "ruled out")
+RISK = 1 - intervals.LEVEL
+
 _NAMED = 5  # cells in a sentence
 _SCHEMA = {
     "metric": pl.String,
@@ -115,7 +114,7 @@ def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: floa
     )
 
 
-def _against(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
     cells = range(len(folder.manifest.cells))
     if folder.manifest.summary_only:
         results = [_unpaired(folder, cell, metric, baseline, level) for cell in cells]
@@ -128,13 +127,13 @@ def _against(folder: Folder, metric: str, baseline: int, level: float) -> list[E
     return results
 
 
-def _direction(estimate: Estimate) -> int:
+def direction(estimate: Estimate) -> int:
     if estimate.low is None or estimate.high is None:
         return 0
     return (estimate.low > 0) - (estimate.high < 0)
 
 
-def _table(
+def table_of(
     folder: Folder,
     metric: str,
     baseline: int,
@@ -148,24 +147,24 @@ def _table(
     return columns.with_parameters(folder.values, map(row, verdicts), _SCHEMA)
 
 
-def _method(folder: Folder, interval: str) -> str:
+def method_of(folder: Folder, interval: str) -> str:
     if folder.manifest.summary_only:
         return f"With no rows kept, intervals use the sum of the two standard errors. {interval}"
     return f"Cells are paired on their common trials, with Student's t. {interval}"
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return "; ".join(names[:_NAMED]) + more
 
 
-def _comparisons(folder: Folder) -> int:
+def count_comparisons(folder: Folder) -> int:
     if len(folder.manifest.cells) < 2:
         raise InputError(f"{folder.path} has one cell. Sweep a parameter to have some to compare.")
     return len(folder.manifest.cells) - 1
 
 
-def _warnings(results: Sequence[Estimate]) -> str:
+def warning_of(results: Sequence[Estimate]) -> str:
     caveats = [result.caveat for result in results if result.caveat]
     if not caveats:
         return ""
@@ -173,10 +172,14 @@ def _warnings(results: Sequence[Estimate]) -> str:
 
 
 def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
-    metric, base, count = folder.metric(metric), folder.cell_number(baseline), _comparisons(folder)
-    results = _against(folder, metric, base, 1 - _RISK / count)
+    metric, base, count = (
+        folder.metric(metric),
+        folder.cell_number(baseline),
+        count_comparisons(folder),
+    )
+    results = against(folder, metric, base, 1 - RISK / count)
     words = {1: "higher", -1: "lower", 0: "not told apart"}
-    verdicts = {cell: words[_direction(r)] for cell, r in enumerate(results) if cell != base}
+    verdicts = {cell: words[direction(r)] for cell, r in enumerate(results) if cell != base}
     names = columns.cell_names(folder.values)
     findings = []
     for word in words.values():
@@ -185,82 +188,14 @@ def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
             described = [
                 f"{names[c]} ({numerals.estimate_text(results[c], sign=True)})" for c in cells
             ]
-            findings.append(f"{word} for {_listed(described)}")
+            findings.append(f"{word} for {listed(described)}")
     conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
     together = f"All {count:,} intervals hold together at 95% (Bonferroni)."
     together = together if count > 1 else "The interval is 95%."
-    table = _table(folder, metric, base, results, verdicts)
+    table = table_of(folder, metric, base, results, verdicts)
     return Comparison(
         table,
-        conclusion + _warnings(results),
-        _method(folder, together),
-        columns.varying(folder.values),
-    )
-
-
-def _standing(
-    folder: Folder, cell: int, conditions: Sequence[Condition]
-) -> tuple[bool, bool, bool]:
-    """Whether a cell surely, apparently and possibly meets the conditions."""
-    checks = [(True, True, True)]
-    for condition in conditions:
-        mean, _, low, high, *_ = folder.estimate(cell, condition.metric)
-        met = [v is not None and condition.holds(v) for v in (mean, low or mean, high or mean)]
-        checks.append((all(met), met[0], any(met)))
-    surely, apparently, possibly = map(all, zip(*checks, strict=True))
-    return surely, apparently, possibly
-
-
-def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) -> Comparison:
-    """Keep each cell that the leader does not beat in a one-sided test.
-
-    The true best is lost only if one of the others beats it by chance, so testing each at
-    5% / (cells - 1) keeps it at least 95% of the time.
-    """
-    metric, count = folder.metric(metric), _comparisons(folder)
-    if goal not in ("max", "min"):
-        raise InputError(f"The best is the max or the min, not {goal!r}.")
-    sign, conditions = 1 if goal == "max" else -1, [Condition.parse(text, folder) for text in where]
-    means = {cell: folder.estimate(cell, metric).mean for cell in range(count + 1)}
-    merit = {
-        c: sign * mean for c, mean in means.items() if mean is not None and math.isfinite(mean)
-    }
-    standing = {cell: _standing(folder, cell, conditions) for cell in means}
-    ranked = sorted(means, key=lambda cell: -merit.get(cell, -math.inf))
-    given = f" with {' and '.join(map(str, conditions))}" if conditions else ""
-    allowed = [cell for cell in ranked if cell in merit and standing[cell][1]]
-    if not allowed:
-        raise InputError(
-            f"There is no cell{given}. Widen the sweep or ease the condition."
-            if merit
-            else f"No cell has a finite {metric}. Choose another metric."
-        )
-    leader = allowed[0]
-    yardstick = next((cell for cell in allowed if standing[cell][0]), leader)
-    results = _against(folder, metric, yardstick, 1 - 2 * _RISK / count)
-
-    verdicts = {}
-    for cell in ranked:
-        beaten = sign * _direction(results[cell]) < 0
-        verdict = "worse" if beaten else "not told apart" if cell in merit else "no estimate"
-        verdicts[cell] = "best" if cell == leader else verdict if standing[cell][2] else "ruled out"
-    verdicts = dict(sorted(verdicts.items(), key=lambda item: _STANDINGS.index(item[1])))
-    names = columns.cell_names(folder.values)
-    rivals = [names[cell] for cell, verdict in verdicts.items() if verdict == "not told apart"]
-    value = numerals.estimate_text(folder.estimate(leader, metric))
-    conclusion = (
-        f"The {'highest' if sign > 0 else 'lowest'} {metric}{given} is {value}, at {names[leader]}."
-    )
-    conclusion += "" if standing[leader][0] else " It meets the condition only within its error."
-    conclusion += (
-        f" It cannot be told from {_listed(rivals)}." if rivals else " No other cell is as good."
-    )
-    kept = f"Differences are from {names[yardstick]}. "
-    kept += "One-sided tests keep the true best at least 95% of the time."
-    table = _table(folder, metric, yardstick, results, verdicts)
-    return Comparison(
-        table,
-        conclusion + _warnings(results),
-        _method(folder, kept),
+        conclusion + warning_of(results),
+        method_of(folder, together),
         columns.varying(folder.values),
     )

@@ -10,6 +10,7 @@ import polars as pl
 
 from playout import units
 from playout.results import columns, numerals
+from playout.results.folder import Folder
 
 
 class Heading(NamedTuple):
@@ -88,3 +89,13 @@ def of_frame(
     header = [*swept, *("95% interval" if name == "low" else name for name in fields)]
     labels = len(swept) + (frame[fields[0]].dtype == pl.String)
     return shortened(Grid(header, rows, labels))
+
+
+def cell_labels(folder: Folder) -> tuple[list[str], list[list[str]]]:
+    """The columns that tell cells apart, with the trials if those differ."""
+    values, counts = folder.values, [tally.trials for tally in folder.ledger.tallies]
+    names = columns.varying(values)
+    rows = [[units.as_text(cell[name]) for name in names] for cell in values]
+    if len(set(counts)) == 1:
+        return names, rows
+    return [*names, "trials"], [[*row, f"{n:,}"] for row, n in zip(rows, counts, strict=True)]

@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
-
 from playout import units
-from playout.errors import InputError
-from playout.results import columns, document, intervals, matches, numerals, ratings
-from playout.results.compare import Comparison
+from playout.results import columns, document, intervals, numerals
 from playout.results.document import Document, Grid
 from playout.results.folder import Folder
 from playout.results.manifest import TRIALS
+from playout.results.match_overview import duplicate_warning, of_match
 
 _LONG_FORM_ROWS = 30
 _WIDEST_GRID = 14
-_RUNNERS_UP = 15
+
 _STOPS = {
     None: "It is still running, or was killed.",
     "time-limit": "It stopped at its time limit.",
@@ -24,18 +21,8 @@ _STOPS = {
 }
 
 
-def _labels(folder: Folder) -> tuple[list[str], list[list[str]]]:
-    """The columns that tell cells apart, with the trials if those differ."""
-    values, counts = folder.values, [tally.trials for tally in folder.ledger.tallies]
-    names = columns.varying(values)
-    rows = [[units.as_text(cell[name]) for name in names] for cell in values]
-    if len(set(counts)) == 1:
-        return names, rows
-    return [*names, "trials"], [[*row, f"{n:,}"] for row, n in zip(rows, counts, strict=True)]
-
-
 def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
-    names, labels = _labels(folder)
+    names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
     rows = []
     for metric in metrics:
@@ -68,7 +55,7 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
 
 
 def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
-    names, labels = _labels(folder)
+    names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
     rows = []
     for cell, record in enumerate(folder.manifest.cells):
@@ -142,64 +129,6 @@ def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
     return "\n".join(notes)
 
 
-def _elo_text(row: dict[str, Any]) -> list[str]:
-    ends = [None if row[end] is None else round(row[end], 1) for end in ("elo_low", "elo_high")]
-    elo = "-" if row["elo"] is None else f"{row['elo']:+.1f}"
-    return [elo, numerals.interval_text(*ends) + ("*" if row["caveat"] else " ")]
-
-
-def of_match(folder: Folder) -> Document:
-    names, labels = _labels(folder)
-    table = list(matches.match_table(folder).iter_rows(named=True))
-    rows = []
-    for row in table:
-        seats = ("", "_first", "_second")
-        scores = [
-            "-".join(str(row[k + seat]) for k in ("wins", "draws", "losses")) for seat in seats
-        ]
-        test = [f"{row['llr']:+.2f}", row["decision"]] if row["decision"] else ["", ""]
-        rows.append([*labels[row["cell"]], *scores, *_elo_text(row), *test])
-    header = [*names, "won-drawn-lost", "as first", "as second", "Elo", "95% interval "]
-    notes = [f"* Elo: {each}." for each in sorted({row["caveat"] for row in table} - {None})]
-    if sprt := folder.manifest.stop_rule.get("sprt"):
-        header += ["LLR", "SPRT"]
-        notes.append(
-            f"SPRT with 5% errors: H0 accepts Elo {sprt[0]:g} and H1 accepts Elo {sprt[1]:g}, "
-            f"once the log-likelihood ratio passes ± {matches.SPRT_BOUND:.2f}."
-        )
-    grid = Grid(header, [row[: len(header)] for row in rows], len(names), "The player's results")
-    parts = [*document.shortened(grid), *(["\n".join(notes)] if notes else [])]
-    return parts + (of_ratings(folder) if ratings.is_tournament(folder) else [])
-
-
-def of_ratings(folder: Folder) -> Document:
-    cross = ratings.cross_table(folder)
-    rows = [[bot, *(numerals.number(s, 3) for s in scores)] for bot, *scores in cross.iter_rows()]
-    parts: Document = [
-        Grid(["", *cross.columns[1:]], rows, 1, "Score of each bot (down) against each other")
-    ]
-    try:
-        parts += document.of_frame(ratings.ratings_table(folder))
-    except InputError as reason:
-        return [*parts, f"No ratings. {reason}"]
-    return [
-        *parts,
-        "Bradley-Terry Elo with mean 0. Intervals: bootstrap of pair numbers over all cells.",
-    ]
-
-
-def duplicate_warning(folder: Folder) -> str | None:
-    counts = [(t.distinct_games() or t.trials, t.trials) for t in folder.ledger.tallies]
-    repeating = [cell for cell, (distinct, games) in enumerate(counts) if 2 * distinct < games]
-    if not repeating:
-        return None
-    (distinct, games), first = counts[repeating[0]], columns.cell_names(folder.values)[repeating[0]]
-    return (
-        f"Most games are duplicates in {units.counted(len(repeating), 'cell')}: {first} has about "
-        f"{distinct:,} distinct games in {games:,}. Vary them with opening=8, or a larger opening."
-    )
-
-
 def stop_note(folder: Folder) -> str | None:
     """Why the run stopped, unless it simply played all its trials."""
     cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
@@ -252,32 +181,3 @@ def results(folder: Folder, metric: str | None = None) -> Document:
 
 def of_run(folder: Folder, metric: str | None = None) -> Document:
     return [introduction(folder), *results(folder, metric), footer(folder)]
-
-
-def of_comparison(comparison: Comparison, parameters: int) -> Document:
-    table, more = comparison.table, []
-    if table["verdict"][0] == "best" and len(table) > _RUNNERS_UP:
-        more = [f"Showing the first {_RUNNERS_UP} of {len(table):,} cells."]
-        table = table.head(_RUNNERS_UP)
-    hidden = ("metric", "se", "ci_method")
-    shown = document.of_frame(table, parameters, hide=hidden, named=comparison.swept)
-    return [*shown, *more, comparison.conclusion, comparison.method]
-
-
-def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> Document:
-    """Exact answers under the rules that they share. Several cells' means take a row each."""
-    shared = {n: table[n][0] for n in table.columns[:parameters] if table[n].n_unique() == 1}
-    hidden: tuple[str, ...] = ()
-    note = []
-    if "probability" in table.columns:
-        if len(table) > document.MOST_ROWS:
-            note = [f"Showing the likeliest of {len(table):,} rows. --format csv gives them all."]
-            table = table.filter(pl.col("probability").rank("ordinal", descending=True) <= 100)
-        table, hidden = (
-            table.rename({"value": table["metric"][0]}, strict=False),
-            ("metric", "omitted"),
-        )
-    elif "metric" in table.columns and table["cell"].n_unique() > 1:
-        table = table.pivot("metric", values="mean", maintain_order=True)
-    heading = "\n".join(filter(None, [title, units.assignments(shared), remark]))
-    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True), *note]

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from playout.results import columns, compare, distributions, manifest, matches, ratings
+from playout.results import best, columns, compare, distributions, manifest, matches, ratings
 from playout.results.compare import Comparison
 from playout.results.folder import Folder, layout_of
 from playout.results.summary import cells_table, summary_table
@@ -77,9 +77,7 @@ class Run:
         self, metric: str | None = None, *, goal: str = "max", where: str | Sequence[str] = ()
     ) -> Comparison:
         """The best cell and those that cannot be told from it, as in `where="satisfied>=0.9"`."""
-        return compare.best(
-            self._folder, metric, goal, [where] if isinstance(where, str) else where
-        )
+        return best.best(self._folder, metric, goal, [where] if isinstance(where, str) else where)
 
     def quantiles(
         self,
