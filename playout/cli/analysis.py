@@ -40,7 +40,7 @@ def compare(
     ] = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Compare each cell with a baseline, trial by trial, or find the best."""
+    """Compare cells with a baseline, or find the best."""
     from playout.results import answers
 
     if (best and baseline) or (where and not best):
@@ -69,7 +69,7 @@ def distribution(
     ] = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Give quantiles (the default), a histogram or a chance, with intervals."""
+    """Give quantiles (the default), a histogram or a chance."""
     from playout.results import distributions, document
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
@@ -98,7 +98,7 @@ def match(
     ] = False,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Give a match's wins, draws, losses and Elo; for a tournament, ratings too."""
+    """Give a match's results and Elo, or a tournament's ratings."""
     from playout.results import document, match_overview
     from playout.results.run import open_folder
 
@@ -157,5 +157,5 @@ def report(
         str | None, option("FILE", "[default: report.html in that folder]", "--out")
     ] = None,
 ) -> None:
-    """Write one self-contained HTML page with tables, charts and the method."""
+    """Write a self-contained HTML report."""
     print(printable(str(playout.report(run, out=out))))

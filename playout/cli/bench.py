@@ -30,7 +30,10 @@ def bench(
     plot: Annotated[str | None, option("FILE", "Only draw the history.", "--plot")] = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Measure throughput, keep a history, and exit with 1 on a slowdown or changed results."""
+    """Measure throughput, and keep a history.
+
+    Exits with 1 on a clear slowdown of 10% or more, or on changed results.
+    """
     from playout.tracking import history as histories
     from playout.tracking import views
 

@@ -39,7 +39,7 @@ def summary(
     ] = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Print a run's means and 95% intervals, even while it is running."""
+    """Print a run's means and intervals, even while it runs."""
     show_summary(playout.load(run), metric, style)
 
 
@@ -65,7 +65,7 @@ def verify(
     ] = False,
     code: options.CodeOption = None,
 ) -> None:
-    """Check a run's checksums and trials, and recompute a sample of its rows."""
+    """Check a run's files, and recompute some of its rows."""
     result = playout.verify(run, repair=repair, code=code)
     print(printable(repr(result)))
     raise typer.Exit(0 if result.ok else 1)

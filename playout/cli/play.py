@@ -33,7 +33,10 @@ def play(
         str | None, option("N", "Repeat the same dice and tie-breaks.", "--seed")
     ] = None,
 ) -> None:
-    """Play Pig or Piglet, alone or against a bot, or Reversi. Type h for a hint."""
+    """Play Pig, Piglet or Reversi in the terminal.
+
+    For example: playout play pig opponent=optimal
+    """
     given = options.parameters(words)
     number = secrets.randbits(32) if seed is None else units.whole("The seed", seed, 0, 2**64 - 1)
     if "bot" in given:

@@ -137,7 +137,10 @@ def exact(
     code: options.CodeOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Solve an experiment exactly, with the parameters and sweeps of `run`."""
+    """Solve an experiment exactly.
+
+    Parameters and sweeps are those of `run`.
+    """
     from playout import experiments
     from playout.results import answers
 
@@ -165,7 +168,7 @@ def study(
     code: options.CodeOption = None,
     jobs: options.JobsOption = None,
 ) -> None:
-    """Carry out or resume a study: runs, exact tables and charts, in one report."""
+    """Carry out or resume a study, and write its report."""
     report = playout.run_study(
         file, out=out, max_trials=max_trials, code=code, jobs=jobs, progress=True
     )

@@ -87,7 +87,10 @@ class Files:
         module = self.module(self.path(match[1]))
         found = getattr(module, match[2], None)
         if not callable(found):
-            own = [n for n, f in vars(module).items() if inspect.isfunction(inspect.unwrap(f))]
+            functions = {
+                n: f for n, f in vars(module).items() if inspect.isfunction(inspect.unwrap(f))
+            }
+            own = [name for name, each in functions.items() if each.__module__ == module.__name__]
             raise unknown(f"function in {match[1]}:", match[2], own)
         return found
 

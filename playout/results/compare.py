@@ -190,7 +190,7 @@ def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
             ]
             findings.append(f"{word} for {listed(described)}")
     conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
-    together = f"All {count:,} intervals hold together at 95% (Bonferroni)."
+    together = f"The {count:,} intervals hold together at 95% (Bonferroni)."
     together = together if count > 1 else "The interval is 95%."
     table = table_of(folder, metric, base, results, verdicts)
     return Comparison(
