@@ -273,23 +273,26 @@ def multiply_wide(typing: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         a, b = values[0], _coerce(context, builder, values[1], right, kind)
-        if isinstance(kind, LanesType):
-            high = _high_word_by_halves(builder, a, b)
-        else:
-            wide = ir.IntType(128)
-            product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
-            high = builder.trunc(builder.lshr(product, wide(64)), a.type)
-        return context.make_tuple(builder, signature.return_type, [high, builder.mul(a, b)])
+        multiply = _product_by_halves if isinstance(kind, LanesType) else _scalar_product
+        return context.make_tuple(builder, signature.return_type, multiply(builder, a, b))
 
     return types.UniTuple(kind, 2)(left, right), emit
 
 
-def _high_word_by_halves(builder: Any, a: Any, b: Any) -> Any:
-    """Long multiplication in base 2^32, the widest product that vector units have."""
+def _scalar_product(builder: Any, a: Any, b: Any) -> list[Any]:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return [builder.trunc(word, a.type) for word in (builder.lshr(product, wide(64)), product)]
+
+
+def _product_by_halves(builder: Any, a: Any, b: Any) -> list[Any]:
+    """Long multiplication in base 2^32, the widest product that all vector units have."""
     mask, half = (ir.Constant(a.type, [value] * a.type.count) for value in (2**32 - 1, 32))
     a_low, a_high = builder.and_(a, mask), builder.lshr(a, half)
     b_low, b_high = builder.and_(b, mask), builder.lshr(b, half)
-    first = builder.add(builder.mul(a_high, b_low), builder.lshr(builder.mul(a_low, b_low), half))
+    units = builder.mul(a_low, b_low)
+    first = builder.add(builder.mul(a_high, b_low), builder.lshr(units, half))
     second = builder.add(builder.mul(a_low, b_high), builder.and_(first, mask))
     carries = builder.add(builder.lshr(first, half), builder.lshr(second, half))
-    return builder.add(builder.mul(a_high, b_high), carries)
+    high = builder.add(builder.mul(a_high, b_high), carries)
+    return [high, builder.or_(builder.shl(second, half), builder.and_(units, mask))]
