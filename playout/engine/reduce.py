@@ -9,6 +9,7 @@ import numpy as np
 from playout.experiments.contract import GAME_HASH, Columns
 from playout.kernels import sums as kernels
 from playout.results.tally import (
+    MAX_BINS,
     SKETCH_SIZE,
     Exact,
     Histogram,
@@ -59,8 +60,13 @@ def _of_booleans(values: Any, paired: bool, binned: bool) -> Sums:
 
 
 def _of_integers(values: Any, paired: bool, binned: bool) -> Sums:
-    least, greatest, total, squares = _integer_sums(values)
     pair_squares = _integer_sums(values[::2] + values[1::2])[3] if paired else 0
+    if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
+        each = Histogram.of_counts(0, 0, counts)  # which holds the sums too, and saves a pass
+        first, last = int(each.bins[0]), int(each.bins[-1])
+        plain, squared = (int(each.counts @ each.bins**power) for power in (1, 2))
+        return Sums(plain, squared, pair_squares, first, last, histogram=each)
+    least, greatest, total, squares = _integer_sums(values)
     histogram = _histogram(values, least, greatest) if binned else None
     return Sums(total, squares, pair_squares, least, greatest, histogram=histogram)
 

@@ -64,6 +64,17 @@ def wide_sums(values: Ints1, as_floats: bool) -> Any:
 
 
 @kernel
+def count_small(values: Ints1, counts: Ints1) -> bool:
+    """Count each value in its own place. False, at once, if one has no place."""
+    for index in range(len(values)):
+        place = view(values[index], np.uint64)
+        if place >= np.uint64(len(counts)):
+            return False
+        counts[place] += 1
+    return True
+
+
+@kernel
 def count_integers(values: Ints1, exponent: int, first_bin: int, counts: Ints1) -> None:
     """Count the values in bins of width 2^exponent."""
     for index in range(len(values)):
