@@ -197,20 +197,6 @@ def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
-def pick(typing: Any, table: Any, index: Any) -> Any:
-    """`table[index]` in each lane, where the table is itself a vector: one permute."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        result = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        for lane in map(_I32, range(index.width)):
-            item = builder.extract_element(values[0], builder.extract_element(values[1], lane))
-            result = builder.insert_element(result, item, lane)
-        return result
-
-    return _like(index, table.dtype)(table, index), emit
-
-
-@intrinsic
 def gather(typing: Any, array: Any, index: Any) -> Any:
     """`array[index]` in each lane, for narrow unsigned items. Plain loads beat a gather opcode."""
 

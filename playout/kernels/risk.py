@@ -12,8 +12,6 @@ from playout.kernels.lanes import (
     any_lane,
     lane_numbers,
     least_lane,
-    load,
-    pick,
     spread,
     store,
     where,
@@ -52,12 +50,17 @@ def _full_rounds(
 
 
 @inline
-def _any_round(bits: Lanes, cuts: Words3, kind: Lanes, stake: int) -> Lanes:
-    """The defender's losses in one round, each lane with its own dice."""
+def _any_round(
+    bits: Lanes, cuts: Words3, kind: Lanes, attacker_dice: int, defender_dice: int
+) -> Lanes:
+    """The defender's losses in one round, each lane with its own pairing of dice."""
     losses = spread(0, kind)
-    for cut in range(stake):
-        first, second = load(cuts, cut * PAIRINGS, 8), load(cuts, cut * PAIRINGS + 8, 8)
-        losses += (bits >> 1) >= where(kind < 8, pick(first, kind & 7), pick(second, kind & 7))
+    for attack in range(1, attacker_dice + 1):
+        for defence in range(1, defender_dice + 1):
+            here = kind == pairing(attack, defence)
+            for cut in range(min(attack, defence)):
+                hit = here & ((bits >> 1) >= cuts[cut, pairing(attack, defence)])
+                losses = where(hit, losses + 1, losses)
     return losses
 
 
@@ -83,7 +86,7 @@ def play(
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         stream = open_stream(seed, trials, 0)
-        taken = fallen = killed = rounds = spread(0, trials)
+        taken = killed = rounds = spread(0, trials)
         army = spread(attackers, trials)
         for territory in range(len(defenders)):
             table, most_dice = cuts[territory], defender_dice[territory]
@@ -94,9 +97,8 @@ def play(
             while any_lane(active):
                 # Rounds that leave every lane its full dice need no checks in between.
                 spare = _least(army - max(attacker_dice, stop_at + 1), guard - most_dice)
-                safe = least_lane(where(active, spare, np.int64(_FAR)))
-                if safe >= stake and max_rounds > 1:
-                    played = safe // stake + 1
+                if max_rounds > 1 and not any_lane(active & (spare < stake)):
+                    played = least_lane(where(active, spare, np.int64(_FAR))) // stake + 1
                     kind = pairing(attacker_dice, most_dice)
                     hits, stream = _full_rounds(stream, active, table, kind, stake, played)
                     at_stake = spread(played * stake, trials)
@@ -104,19 +106,17 @@ def play(
                     played = 1
                     attack, defence = _least(army, attacker_dice), _least(guard, most_dice)
                     bits, stream = draw_where(active, stream)
-                    hits = where(
-                        active, _any_round(bits, table, pairing(attack, defence), stake), 0
-                    )
+                    kinds = where(active, pairing(attack, defence), -1)
+                    hits = _any_round(bits, table, kinds, attacker_dice, most_dice)
                     at_stake = _least(attack, defence)
-                losses = where(active, at_stake - hits, 0)
-                army, fallen = army - losses, fallen + losses
-                guard, killed = guard - hits, killed + hits
+                army, guard = where(active, army - at_stake + hits, army), guard - hits
                 rounds += where(active, played, 0)
                 active &= (army > stop_at) & (guard > 0) & (rounds < max_rounds)
             taken += arrived & (guard == 0)
+            killed += defenders[territory] - guard
             army -= 1  # one stays to hold the territory
         store(out, row, where(taken == len(defenders), 1, 0))
         store(out, rows + row, taken)
-        store(out, 2 * rows + row, fallen)
+        store(out, 2 * rows + row, attackers - len(defenders) - army)
         store(out, 3 * rows + row, killed)
         store(out, 4 * rows + row, rounds)
