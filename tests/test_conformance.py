@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -37,9 +39,8 @@ TRIALS = 600
 
 
 def checksum(columns):
-    return hashlib.sha256(b"".join(column.tobytes() for column in columns.values())).hexdigest()[
-        :12
-    ]
+    data = b"".join(column.tobytes() for column in columns.values())
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 def test_no_built_in_experiment_is_left_out():
@@ -96,23 +97,11 @@ def test_a_second_process_finds_the_cache_warm(name):
 
 @pytest.mark.parametrize("setting", ["NUMBA_CPU_NAME=generic", "NUMBA_BOUNDSCHECK=1"])
 def test_rows_are_the_same_on_a_plain_processor_and_with_bounds_checks(setting, tmp_path):
-    import subprocess
-    import sys
-
     chosen = (
-        "pinned or test_exact_answer or test_perft or solves_random_endgames or test_sums_are_exact"
+        "pinned or lockstep or test_exact_answer or test_perft or solves_random_endgames"
+        " or test_sums_are_exact"
     )
     environment = os.environ | words(setting) | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        "-k",
-        chosen,
-        "tests",
-    ]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen]
     result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -202,6 +202,27 @@ def test_whole_games_match_the_twin(player, opponent, end):
         assert columns["player_discs"][trial] == board.count(-1 if seat else 1)
 
 
+simple_bots = st.sampled_from([name for name in bots.BOTS if ":" not in name])
+
+
+@given(
+    st.fixed_dictionaries(
+        {
+            "player": simple_bots,
+            "opponent": simple_bots,
+            "start": st.sampled_from(["alternate", "player", "opponent"]),
+            "opening": st.sampled_from([0, 0, 1, 8, 59, 60]),
+            "end": st.sampled_from(["standard", "no-move"]),
+        }
+    ),
+    st.integers(0, 2**40),
+)
+def test_games_in_lockstep_equal_games_played_one_by_one(parameters, first):
+    table = Table(checked("reversi", parameters)[1], 7, NEVER)
+    together, alone = table.in_lockstep(first, 301), table.games(first, 301)[0]
+    assert pl.DataFrame(together).equals(pl.DataFrame(alone))
+
+
 @pytest.mark.parametrize("bot", ["book", "discs:1", "minimax:4"])
 def test_ties_are_broken_evenly(bot):
     _, cell = checked("reversi", {"player": bot, "start": "player"})

@@ -72,6 +72,11 @@ def bot_parameter(name: str, description: str, default: str) -> Parameter:
     return Parameter(name, description, default, "a bot", parse)
 
 
+def searches(cell: Cell) -> bool:
+    """Whether either bot looks ahead."""
+    return not {cell["player"], cell["opponent"]} <= _SIMPLE.keys()
+
+
 def records(cell: Cell, stop: Any) -> Any:
     """The player's record and the opponent's."""
     bots = np.zeros(2, kinds.BOT)

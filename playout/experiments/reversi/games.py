@@ -18,12 +18,13 @@ from playout.experiments.contract import (
     Metric,
     Player,
     Story,
+    padded,
     player_first,
 )
 from playout.experiments.files import FUNCTION, Files
 from playout.experiments.reversi import bots, inputs, replay
 from playout.experiments.user.code import UserCode
-from playout.kernels.reversi import endgame, game
+from playout.kernels.reversi import endgame, game, lockstep
 
 _NO_BOOK = np.full((1, game.LONGEST_GAME), game.END, np.uint8)
 
@@ -71,12 +72,22 @@ class Table:
             raise Abandoned
         return out, moves
 
+    def _columns(self, first: int, out: Any) -> Columns:
+        own, other, hashes = out
+        columns = {"win": own > other, "draw": own == other, "loss": own < other}
+        columns["player_first"] = player_first(self._cell["start"], first, len(own))
+        return columns | {"player_discs": own, "opponent_discs": other, GAME_HASH: hashes}
+
     def games(self, first: int, count: int) -> tuple[Columns, Any]:
         """The metrics of these trials, and their moves."""
-        (own, other, hashes), moves = self._play(first, count, self._book, self._match)
-        columns = {"win": own > other, "draw": own == other, "loss": own < other}
-        columns["player_first"] = player_first(self._cell["start"], first, count)
-        return columns | {"player_discs": own, "opponent_discs": other, GAME_HASH: hashes}, moves
+        out, moves = self._play(first, count, self._book, self._match)
+        return self._columns(first, out), moves
+
+    def in_lockstep(self, first: int, count: int) -> Columns:
+        """The same metrics, faster. Only for bots without search, and no file of openings."""
+        out = padded(3, count, lockstep.WIDTH)
+        lockstep.play(self._seed, first, out, self._bots, self._match)
+        return self._columns(first, out[:, :count])
 
     def opening(self) -> list[int]:
         """The moves that open trial 0."""
@@ -149,7 +160,14 @@ class Reversi(Experiment):
 
     def player(self, cell: Cell, seed: int, stop: Any) -> Player:
         table = Table(cell, seed, stop)
-        return lambda first, count: table.games(first, count)[0]
+        if "opening" in cell.tables or bots.searches(cell):
+            return lambda first, count: table.games(first, count)[0]
+        return table.in_lockstep
+
+    def warm_up(self, cell: Cell) -> None:
+        table = Table(cell, 0, np.zeros(1, np.uint8))
+        table.games(0, 0)
+        table.in_lockstep(0, 0)
 
     def replay(self, cell: Cell, seed: int, trial: int) -> Story:
         columns, (moves,) = Table(cell, seed, np.zeros(1, np.uint8)).games(trial, 1)

@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 
 from playout.kernels.jit import Word, inline, kernel, recursive
-from playout.kernels.lanes import leading_zeros, load, ones, or_lanes, trailing_zeros, view, where
+from playout.kernels.lanes import (
+    Lanes,
+    leading_zeros,
+    load,
+    ones,
+    or_lanes,
+    trailing_zeros,
+    view,
+    where,
+)
 
 ONE = np.uint64(1)
 NONE = np.uint64(0)
@@ -19,9 +28,9 @@ _TOP = np.uint64(1 << 63)
 _TOP_BYTE = np.uint64(56)
 _FILE_A = np.uint64(0x0101010101010101)
 _INNER_FILES = np.uint64(0x7E7E7E7E7E7E7E7E)
-_STEPS = np.array([1, 8, 7, 9], np.uint64)
+STEPS = np.array([1, 8, 7, 9], np.uint64)
 # A run that is walked sideways cannot include the a or h file: that stops it wrapping around.
-_WALKABLE = np.array([_INNER_FILES, 2**64 - 1, _INNER_FILES, _INNER_FILES], np.uint64)
+WALKABLE = np.array([_INNER_FILES, 2**64 - 1, _INNER_FILES, _INNER_FILES], np.uint64)
 
 
 def _ray(square: int, across: int, down: int) -> int:
@@ -61,17 +70,23 @@ def disc(square: int) -> Word:
 
 
 @inline
-def legal_moves(own: Word, other: Word) -> Word:
-    """Fill from own discs through the other side's, 1 + 1 + 2 + 2 squares far (Kogge-Stone)."""
-    step = load(_STEPS, 0, 4)
+def runs(starts: Lanes, through: Lanes, step: Lanes) -> tuple[Lanes, Lanes]:
+    """Fill from `starts` along `through`, up and down, 1 + 1 + 2 + 2 steps far (Kogge-Stone)."""
     double = step + step
-    through = load(_WALKABLE, 0, 4) & other
-    up, down = through & (own << step), through & (own >> step)
+    up, down = through & (starts << step), through & (starts >> step)
     up, down = up | through & (up << step), down | through & (down >> step)
     pairs_up = through & (through << step)
     pairs_down = pairs_up >> step
     for _ in range(2):
         up, down = up | pairs_up & (up << double), down | pairs_down & (down >> double)
+    return up, down
+
+
+@inline
+def legal_moves(own: Word, other: Word) -> Word:
+    """The empty squares at the end of a run of the other side's discs from one of ours."""
+    step = load(STEPS, 0, 4)
+    up, down = runs(own, load(WALKABLE, 0, 4) & other, step)
     return or_lanes((up << step) | (down >> step)) & ~(own | other)
 
 

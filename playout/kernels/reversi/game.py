@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.kernels.jit import Bytes2, Ints2, Word, Words1, kernel
+from playout.kernels.jit import Bytes2, Ints2, Word, Words1, inline, kernel
+from playout.kernels.lanes import Lanes
 from playout.kernels.reversi.board import (
     BLACK_START,
     NONE,
@@ -22,7 +23,7 @@ from playout.kernels.streams import draw, open_stream
 
 LONGEST_GAME = 60
 END = 255  # fills a transcript after its last move
-_TIE_BREAKS, _OPENINGS, _BOOK_ORDER = range(3)  # substreams
+TIE_BREAKS, OPENINGS, BOOK_ORDER = range(3)  # substreams
 
 
 class Match(NamedTuple):
@@ -32,11 +33,17 @@ class Match(NamedTuple):
     last_ply: int  # LONGEST_GAME, or less to ask for a single move
 
 
+@inline
+def hashed(digest: Lanes, discs: Lanes) -> Lanes:
+    """Fold one more position into the hash that tells games apart."""
+    return (digest ^ (digest >> np.uint64(29)) ^ discs) * np.uint64(0x9E3779B97F4A7C15)
+
+
 @kernel
 def book_keys(seed: Word, keys: Words1) -> None:
     """Random sort keys that give the lines of an opening book their order."""
     for line in range(len(keys)):
-        keys[line] = draw(open_stream(seed, line, _BOOK_ORDER))[0]
+        keys[line] = draw(open_stream(seed, line, BOOK_ORDER))[0]
 
 
 @kernel
@@ -58,8 +65,8 @@ def play(
         trial = first + row
         opening = trial // match.games_per_opening
         line = opening % len(book)
-        tie_breaks = open_stream(seed, trial, _TIE_BREAKS)
-        opening_moves = open_stream(seed, opening, _OPENINGS)
+        tie_breaks = open_stream(seed, trial, TIE_BREAKS)
+        opening_moves = open_stream(seed, opening, OPENINGS)
         own, other = BLACK_START, WHITE_START
         seat = 1 - ((match.starts >> (trial & 1)) & 1)  # 0 when the player is to move
         digest = NONE
@@ -79,7 +86,7 @@ def play(
             own, other = after(own, other, square, flips(own, other, square))
             seat = 1 - seat
             transcripts[row, ply] = square
-            digest = (digest ^ (digest >> np.uint64(29)) ^ own) * np.uint64(0x9E3779B97F4A7C15)
+            digest = hashed(digest, own)
         if abandoned(bots[0]) or abandoned(bots[1]):
             return row
         out[seat, row], out[1 - seat, row] = count(own), count(other)
