@@ -35,6 +35,7 @@ _TABLE_BITS = 15
 _FEW_EMPTIES = 6
 _X_SQUARES = np.uint64(0x0042000000004200)
 _QUADRANTS = tuple(np.uint64(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
+_QUADRANT_OF = np.array([_QUADRANTS[(s >> 2 & 1) + 2 * (s >> 5)] for s in range(64)])
 
 SOLVER = np.dtype(
     [
@@ -96,10 +97,9 @@ def _last_two(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int
 
 
 @recursive
-def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int:
+def _solve_few(solver: Any, own: Word, other: Word, odd: Word, alpha: int, beta: int) -> int:
     solver.nodes += 1
-    empty = ~(own | other)
-    odd, best = _odd_regions(empty), -BEYOND
+    empty, best = ~(own | other), -BEYOND
     # With four squares or fewer, trying each is cheaper than generating the moves.
     moves = legal_moves(own, other) if count(empty) > 4 else empty & neighbours(other)
     while moves:
@@ -113,13 +113,14 @@ def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> in
         if count(empty) == 3:
             best = max(best, -_last_two(solver, mover, waiter, -beta, -max(alpha, best)))
         else:
-            best = max(best, -_solve_few(solver, mover, waiter, -beta, -max(alpha, best)))
+            onward = odd ^ _QUADRANT_OF[square]
+            best = max(best, -_solve_few(solver, mover, waiter, onward, -beta, -max(alpha, best)))
         if best >= beta:
             break
     if best > -BEYOND:
         return best
     if legal_moves(other, own):
-        return -_solve_few(solver, other, own, -beta, -alpha)
+        return -_solve_few(solver, other, own, odd, -beta, -alpha)
     return margin(own, other)
 
 
@@ -151,7 +152,7 @@ def solve_within(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> 
     """The final margin if it lies between alpha and beta, else a bound on that side."""
     empties = count(~(own | other))
     if empties <= _FEW_EMPTIES:
-        return _solve_few(solver, own, other, alpha, beta)
+        return _solve_few(solver, own, other, _odd_regions(~(own | other)), alpha, beta)
     solver.nodes += 1
     moves = legal_moves(own, other)
     if moves == NONE:
