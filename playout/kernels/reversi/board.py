@@ -125,11 +125,16 @@ def after(own: Word, other: Word, square: int, flipped: Word) -> tuple[Word, Wor
 
 
 @inline
-def neighbours(discs: Word) -> Word:
-    """The squares next to any of the discs, and the discs themselves."""
+def _beside(discs: Word) -> Word:
     east, west = np.uint64(0xFEFEFEFEFEFEFEFE), np.uint64(0x7F7F7F7F7F7F7F7F)
-    wide = discs | ((discs << ONE) & east) | ((discs >> ONE) & west)
-    return wide | (wide << np.uint64(8)) | (wide >> np.uint64(8))
+    return ((discs << ONE) & east) | ((discs >> ONE) & west)
+
+
+@inline
+def neighbours(discs: Word) -> Word:
+    """The squares next to any of the discs."""
+    wide = discs | _beside(discs)
+    return _beside(discs) | (wide << np.uint64(8)) | (wide >> np.uint64(8))
 
 
 @inline

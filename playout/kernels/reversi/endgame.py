@@ -1,7 +1,7 @@
 """Perfect play: the exact final margin, by principal variation search.
 
 With many empty squares it tries first the moves that leave the fewest replies and remembers
-bounds in a transposition table. With few, where a node must be cheap, it orders by parity alone.
+bounds in a transposition table. With few, where a node must be cheap, it tries lone squares first.
 A node is a position that the search enters.
 """
 
@@ -35,7 +35,6 @@ _TABLE_BITS = 15
 _FEW_EMPTIES = 6
 _X_SQUARES = np.uint64(0x0042000000004200)
 _QUADRANTS = tuple(np.uint64(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
-_QUADRANT_OF = np.array([_QUADRANTS[(s >> 2 & 1) + 2 * (s >> 5)] for s in range(64)])
 
 SOLVER = np.dtype(
     [
@@ -56,6 +55,11 @@ def _odd_regions(empty: Word) -> Word:
     for quadrant in _QUADRANTS:
         odd |= quadrant * np.uint64(count(empty & quadrant) & 1)
     return odd
+
+
+@inline
+def _preferring(liked: Word, moves: Word) -> Word:
+    return moves & liked if moves & liked else moves
 
 
 @inline
@@ -97,31 +101,24 @@ def _last_two(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int
 
 
 @recursive
-def _solve_few(solver: Any, own: Word, other: Word, odd: Word, alpha: int, beta: int) -> int:
+def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> int:
     solver.nodes += 1
+    moves = legal_moves(own, other)
+    if moves == NONE:
+        if legal_moves(other, own):
+            return -_solve_few(solver, other, own, -beta, -alpha)
+        return margin(own, other)
     empty, best = ~(own | other), -BEYOND
-    # With four squares or fewer, trying each is cheaper than generating the moves.
-    moves = legal_moves(own, other) if count(empty) > 4 else empty & neighbours(other)
-    while moves:
-        wanted = moves & odd if moves & odd else moves
-        square = lowest(wanted & CORNERS if wanted & CORNERS else wanted)
+    holes = ~neighbours(empty)  # a move there opens no square beside it
+    while moves and best < beta:
+        square = lowest(_preferring(CORNERS, _preferring(holes, moves)))
         moves ^= disc(square)
-        flipped = flips(own, other, square)
-        if flipped == NONE:
-            continue
-        mover, waiter = after(own, other, square, flipped)
+        mover, waiter = after(own, other, square, flips(own, other, square))
         if count(empty) == 3:
             best = max(best, -_last_two(solver, mover, waiter, -beta, -max(alpha, best)))
         else:
-            onward = odd ^ _QUADRANT_OF[square]
-            best = max(best, -_solve_few(solver, mover, waiter, onward, -beta, -max(alpha, best)))
-        if best >= beta:
-            break
-    if best > -BEYOND:
-        return best
-    if legal_moves(other, own):
-        return -_solve_few(solver, other, own, odd, -beta, -alpha)
-    return margin(own, other)
+            best = max(best, -_solve_few(solver, mover, waiter, -beta, -max(alpha, best)))
+    return best
 
 
 @inline
@@ -152,7 +149,7 @@ def solve_within(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> 
     """The final margin if it lies between alpha and beta, else a bound on that side."""
     empties = count(~(own | other))
     if empties <= _FEW_EMPTIES:
-        return _solve_few(solver, own, other, _odd_regions(~(own | other)), alpha, beta)
+        return _solve_few(solver, own, other, alpha, beta)
     solver.nodes += 1
     moves = legal_moves(own, other)
     if moves == NONE:
