@@ -32,9 +32,8 @@ from playout.kernels.reversi.ordering import freedom, take_best
 PASS = 64
 BEYOND = 65  # more than any margin
 _TABLE_BITS = 15
-_FEW_EMPTIES = 6
+_FEW_EMPTIES = 7
 _X_SQUARES = np.uint64(0x0042000000004200)
-_QUADRANTS = tuple(np.uint64(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
 
 SOLVER = np.dtype(
     [
@@ -46,20 +45,6 @@ SOLVER = np.dtype(
     align=True,
 )
 Solvers = Annotated[Any, numba.from_dtype(SOLVER)[::1]]
-
-
-@inline
-def _odd_regions(empty: Word) -> Word:
-    """The quadrants with an odd number of empty squares, where the mover may also move last."""
-    odd = NONE
-    for quadrant in _QUADRANTS:
-        odd |= quadrant * np.uint64(count(empty & quadrant) & 1)
-    return odd
-
-
-@inline
-def _preferring(liked: Word, moves: Word) -> Word:
-    return moves & liked if moves & liked else moves
 
 
 @inline
@@ -79,8 +64,10 @@ def _either_square(solver: Any, own: Word, other: Word, beta: int) -> int:
     empty = ~(own | other)
     first, second = lowest(empty), lowest(empty & (empty - ONE))
     best = -BEYOND
-    for square, last in ((first, second), (second, first)):
-        flipped = flips(own, other, square)
+    for square, flipped, last in (
+        (first, flips(own, other, first), second),
+        (second, flips(own, other, second), first),
+    ):
         if flipped:
             mover, waiter = after(own, other, square, flipped)
             best = max(best, -_last_square(solver, mover, waiter, last))
@@ -111,7 +98,7 @@ def _solve_few(solver: Any, own: Word, other: Word, alpha: int, beta: int) -> in
     empty, best = ~(own | other), -BEYOND
     holes = ~neighbours(empty)  # a move there opens no square beside it
     while moves and best < beta:
-        square = lowest(_preferring(CORNERS, _preferring(holes, moves)))
+        square = lowest(moves & holes if moves & holes else moves)
         moves ^= disc(square)
         mover, waiter = after(own, other, square, flips(own, other, square))
         if count(empty) == 3:
@@ -129,7 +116,6 @@ def _slot(own: Word, other: Word) -> Word:
 
 @inline
 def _list_moves(entries: Any, own: Word, other: Word, moves: Word, hint: int) -> int:
-    odd = _odd_regions(~(own | other))
     listed = 0
     while moves:
         square = lowest(moves)
@@ -137,7 +123,7 @@ def _list_moves(entries: Any, own: Word, other: Word, moves: Word, hint: int) ->
         mover, waiter = after(own, other, square, flips(own, other, square))
         exposed = count(neighbours(waiter) & ~(mover | waiter))
         place = disc(square)
-        priority = -8 * freedom(mover, waiter) - 2 * exposed + 3 * count(place & odd)
+        priority = -8 * freedom(mover, waiter) - 2 * exposed
         priority += 8 * count(place & CORNERS) - 4 * count(place & _X_SQUARES)
         entries[listed] = (priority + 1024 * (square == hint)) << 6 | square
         listed += 1
