@@ -58,8 +58,8 @@ def natural_log(x: Lanes) -> Lanes:
     power = (bits - SQRT_HALF_BITS) >> 52
     near_one = view(bits - (power << 52), np.float64)
     ratio = (near_one - 1.0) / (near_one + 1.0)
-    square, series = ratio * ratio, spread(0.0, x)
-    for coefficient in SERIES:
+    square, series = ratio * ratio, spread(SERIES[0], x)
+    for coefficient in SERIES[1:]:
         series = series * square + coefficient
     return ratio * series + to_float(power) * math.log(2)
 
@@ -135,7 +135,8 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
     """
     rows, horizon, periodic = out.shape[1], model.horizon, model.review > 0
     lowest_stock = -np.inf if model.backlog else 0.0
-    queue = np.empty(_QUEUE)
+    room = np.empty(_QUEUE + 8)
+    queue = room[-np.int64(room.ctypes.data) % 64 // 8 :]  # a vector across two cache lines is slow
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         people, leads = open_stream(seed, trials, CUSTOMERS), open_stream(seed, trials, LEAD_TIMES)
