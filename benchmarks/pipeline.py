@@ -19,6 +19,7 @@ from benchmarks.harness import Contender, Result, at_least, at_most, in_turns, k
 from playout import experiments
 from playout.engine import worker
 from playout.experiments.contract import Cell
+from playout.kernels.lanes import WIDTH
 from playout.results.manifest import Span
 from playout.results.run import open_folder
 from playout.results.writer import Writer
@@ -208,7 +209,7 @@ def coordinator() -> Iterator[Result]:
 
 
 def _time_a_chunk(backend: str) -> float:
-    """From the difference between two runs whose chunks hold one row each."""
+    """From the difference between two runs whose chunks are as small as can be."""
     script = (
         "import sys, time, playout, playout.engine.plan as p\n"
         "if __name__ == '__main__':\n"
@@ -216,7 +217,8 @@ def _time_a_chunk(backend: str) -> float:
         "  for n in (100, 100, 1100):\n"
         "    began = time.process_time()\n"
         "    out = f'{sys.argv[2]}/{began}'\n"
-        "    playout.run('risk-roll', trials=16 * n, jobs=2, backend=sys.argv[1], out=out)\n"
+        f"    trials = {WIDTH} * n\n"
+        "    playout.run('risk-roll', trials=trials, jobs=2, backend=sys.argv[1], out=out)\n"
         "    print(time.process_time() - began)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, backend, OUT])

@@ -11,13 +11,17 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 Lanes: TypeAlias = Any
 _I32 = ir.IntType(32)
+
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Trials played together, which no row depends on. Two registers' worth hides their latency.
+WIDTH = 16 if "+avx512f" in _FEATURES else 8
 
 
 class LanesType(types.Type):

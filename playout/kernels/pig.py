@@ -10,6 +10,7 @@ import numpy as np
 
 from playout.kernels.jit import Bytes1, Bytes3, Ints2, Word, inline, kernel
 from playout.kernels.lanes import (
+    WIDTH,
     Lanes,
     any_lane,
     gather,
@@ -23,7 +24,6 @@ from playout.kernels.lanes import (
 from playout.kernels.streams import draw, open_stream
 
 UNLIMITED = 2**62
-WIDTH = 16
 
 
 class Dice(NamedTuple):

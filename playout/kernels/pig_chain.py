@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from playout.kernels.jit import Ints2, Packed1, Word, kernel
-from playout.kernels.lanes import any_lane, gather, lane_numbers, multiply_wide, spread, store
+from playout.kernels.lanes import (
+    WIDTH,
+    any_lane,
+    gather,
+    lane_numbers,
+    multiply_wide,
+    spread,
+    store,
+)
 from playout.kernels.pig import UNLIMITED, Dice, Policy, goes
 from playout.kernels.streams import draw, open_stream
 
@@ -19,7 +27,6 @@ STATE_SHIFT = 8
 _TURN, _ROLL = 1 << 4, 1
 _MAX_ENTRIES = 1 << 22
 _CACHE_ENTRIES = 1 << 17  # a table of several dice a step pays while it fits the L2 cache
-WIDTH = 32  # lookups are slow to answer, so many should be under way
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from playout.kernels.jit import Ints1, Ints2, Word, Words3, inline, kernel
 from playout.kernels.lanes import (
+    WIDTH,
     Lanes,
     any_lane,
     lane_numbers,
@@ -20,7 +21,6 @@ from playout.kernels.streams import Stream, draw_where, open_stream
 
 MAX_DICE = 4
 PAIRINGS = MAX_DICE * MAX_DICE
-WIDTH = 16
 NEVER = 2**63  # a cut above every 63-bit draw
 _FAR = 2**40
 

@@ -15,11 +15,10 @@ from numba.extending import intrinsic, models, overload, overload_method, regist
 
 from playout.kernels import rng as plain
 from playout.kernels.jit import Word, Words2, inline, kernel
-from playout.kernels.lanes import lane_numbers, multiply_wide, store, view
+from playout.kernels.lanes import WIDTH, lane_numbers, multiply_wide, store, view
 from playout.kernels.rng import SUBSTREAMS, Rng
 from playout.kernels.streams import draw, open_stream
 
-WIDTH = 16
 # A slot's words after the stream's four. The epoch counts trials, to tell a stale slot.
 _SEED, _TRIAL, _EPOCH, _SLOT = range(4, 8)
 _SLOT_WORDS = 8

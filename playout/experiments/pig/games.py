@@ -34,6 +34,7 @@ from playout.experiments.contract import (
 from playout.experiments.files import FUNCTION, Files
 from playout.experiments.pig import bots, exact, replay, user_bots
 from playout.kernels import pig, pig_chain
+from playout.kernels.lanes import WIDTH
 
 MAX_EXPECTED_TURNS = 1_000_000
 _WORTH_A_TABLE = 512  # trials in one call
@@ -65,7 +66,7 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callab
     dice = pig.dice_of(cell["sides"])
 
     def play(first: int, count: int) -> Any:
-        out = padded(4, count, pig.WIDTH)
+        out = padded(4, count, WIDTH)
         pig.play(seed, first, out, dice, game, table, seats[0], seats[-1])
         return out[:, :count]
 
@@ -75,7 +76,7 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callab
 class _Pig(Experiment):
     seats: tuple[str, ...] = ("bot",)
     has_solver = True
-    batch = pig.WIDTH
+    batch = WIDTH
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         tables = {}
@@ -154,7 +155,7 @@ class Solitaire(_Pig):
 
         def play(first: int, count: int) -> Columns:
             if (count >= _WORTH_A_TABLE or count == 0) and chain():
-                out = padded(2, count, pig_chain.WIDTH)
+                out = padded(2, count, WIDTH)
                 pig_chain.walk(seed, first, out, *chain())
             else:
                 out = die_by_die(first, count)[1:3]

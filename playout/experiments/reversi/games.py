@@ -24,6 +24,7 @@ from playout.experiments.contract import (
 from playout.experiments.files import FUNCTION, Files
 from playout.experiments.reversi import bots, inputs, replay
 from playout.experiments.user.code import UserCode
+from playout.kernels.lanes import WIDTH
 from playout.kernels.reversi import endgame, game, lockstep
 
 _NO_BOOK = np.full((1, game.LONGEST_GAME), game.END, np.uint8)
@@ -85,7 +86,7 @@ class Table:
 
     def in_lockstep(self, first: int, count: int) -> Columns:
         """The same metrics, faster. Only for bots without search, and no file of openings."""
-        out = padded(3, count, lockstep.WIDTH)
+        out = padded(3, count, WIDTH)
         lockstep.play(self._seed, first, out, self._bots, self._match)
         return self._columns(first, out[:, :count])
 

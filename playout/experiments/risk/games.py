@@ -22,6 +22,7 @@ from playout.experiments.contract import (
 from playout.experiments.files import Files
 from playout.experiments.risk import exact, replay, rules
 from playout.kernels import risk
+from playout.kernels.lanes import WIDTH
 
 MAX_ARMIES = 10_000_000
 MAX_TERRITORIES = 1_000
@@ -47,7 +48,7 @@ class _Risk(Experiment):
     max_rounds: int
     remark = "attackers counts the armies risked, not the one left at home."
     has_solver = True
-    batch = risk.WIDTH
+    batch = WIDTH
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         territories = np.size(values["defenders"])
@@ -76,7 +77,7 @@ class _Risk(Experiment):
         )
 
         def play(first: int, count: int) -> Columns:
-            out = padded(len(_KERNEL_COLUMNS), count, risk.WIDTH)
+            out = padded(len(_KERNEL_COLUMNS), count, WIDTH)
             risk.play(seed, first, out, *battle)
             columns = dict(zip(_KERNEL_COLUMNS, out[:, :count], strict=True))
             columns["conquered"] = columns["conquered"] != 0

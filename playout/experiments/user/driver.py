@@ -12,11 +12,12 @@ from numba import types
 from numba.extending import intrinsic
 
 from playout.errors import InputError
-from playout.experiments.contract import Metric
+from playout.experiments.contract import Metric, padded
 from playout.experiments.user import compiler
 from playout.experiments.user.code import UserCode
 from playout.kernels import rng_type
 from playout.kernels.jit import checked, routine
+from playout.kernels.lanes import WIDTH
 
 _TYPES = {"bool": types.boolean, "int": types.int64, "float": types.float64}
 _drivers: dict[Any, Any] = {}
@@ -94,7 +95,7 @@ def driver_for(
 
 
 def _play(drive: Any, values: Any, width: int, pool: Any, seed: int, first: int, count: int) -> Any:
-    streams = np.empty((4, -(-count // rng_type.WIDTH) * rng_type.WIDTH), np.uint64)
+    streams = padded(4, count, WIDTH, np.uint64)
     rng_type.open_streams(seed, first, streams)
     out = np.empty((width, count), np.int64)
     drive(pool, streams, first, out, values)

@@ -8,13 +8,21 @@ from typing import Any
 import numpy as np
 
 from playout.kernels.jit import Ints2, Word, inline, kernel
-from playout.kernels.lanes import Lanes, any_lane, lane_numbers, ones, spread, store, view, where
+from playout.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    lane_numbers,
+    ones,
+    spread,
+    store,
+    view,
+    where,
+)
 from playout.kernels.reversi.board import BLACK_START, NONE, ONE, STEPS, WALKABLE, WHITE_START, runs
 from playout.kernels.reversi.evaluation import ANY, FEWEST_FLIPS, Bots
 from playout.kernels.reversi.game import LONGEST_GAME, OPENINGS, TIE_BREAKS, Match, hashed
 from playout.kernels.streams import below, draw, open_stream
-
-WIDTH = 16
 
 
 @inline
