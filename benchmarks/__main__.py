@@ -16,10 +16,7 @@ def main() -> None:
     print("| work | measured | target | met |\n|---|---|---|---|")
     for name in sys.argv[1:] or suites:
         for work, measured, target, met in suites[name]():
-            print(
-                f"| {work} | {measured} | {target} | {_MET[met]} |",
-                flush=True,
-            )
+            print(f"| {work} | {measured} | {target} | {_MET[met]} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -71,9 +71,8 @@ def throughput() -> Iterator[Result]:
 
     def summary_only(trials: int) -> float:
         shutil.rmtree(OUT)
-        return playout.run("pig", trials=trials, jobs=1, summary_only=True, out=OUT).summary()[
-            "mean"
-        ][0]
+        done = playout.run("pig", trials=trials, jobs=1, summary_only=True, out=OUT)
+        return done.summary()["mean"][0]
 
     bare = Contender("the bare kernel", kernel("pig", "turns"), 200 * MILLION, 0.85)
     yield from race(

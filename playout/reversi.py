@@ -68,13 +68,8 @@ def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
             began = time.perf_counter()
             score, square = endgame.solve(solver, position.own, position.other)
             seconds, nodes = time.perf_counter() - began, int(solver["nodes"][0])
-            move = (
-                SQUARES[square]
-                if square != endgame.PASS
-                else "pass"
-                if position.passed().moves()
-                else None
-            )
+            blocked = "pass" if position.passed().moves() else None
+            move = blocked if square == endgame.PASS else SQUARES[square]
             rows.append((line, position.mover.lower(), empties[line], move, score, nodes, seconds))
 
     try:
@@ -92,11 +87,9 @@ def games(
     folder = open_folder(run)
     if folder.manifest.experiment != "reversi" or folder.manifest.code:
         raise InputError(f"{folder.path} holds {folder.manifest.experiment}. Name a reversi run.")
-    most = (
-        MAX_GAMES + 1
-        if trials is None
-        else units.whole("The number of games", trials, 1, MAX_GAMES)
-    )
+    most = MAX_GAMES + 1
+    if trials is not None:
+        most = units.whole("The number of games", trials, 1, MAX_GAMES)
     numbers = range(len(folder.values)) if cell is None else [folder.cell_number(cell)]
     counts = {number: min(folder.ledger.tallies[number].trials, most) for number in numbers}
     if sum(counts.values()) > MAX_GAMES:

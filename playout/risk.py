@@ -44,17 +44,10 @@ def odds(parameters: Any = None) -> pl.DataFrame:
             for territory, guard in enumerate(defenders, 1):
                 means = _by_army(cell, attackers, territory)[attackers]
                 taken = min(means[CONQUERED], 1.0)
-                yield (
-                    number,
-                    territory,
-                    guard,
-                    reached,
-                    taken,
-                    means[SURVIVORS] / taken if taken else None,
-                )
-                reached = (
-                    exact.chance_to_go_on(cell, territory) if territory < len(defenders) else 0
-                )
+                survivors = means[SURVIVORS] / taken if taken else None
+                yield number, territory, guard, reached, taken, survivors
+                if territory < len(defenders):
+                    reached = exact.chance_to_go_on(cell, territory)
 
     schema: dict[str, Any] = {"territory": pl.Int64, "held_by": pl.Int64}
     schema |= dict.fromkeys(("attacked", "taken", "survivors"), pl.Float64)
@@ -66,9 +59,8 @@ def needed(parameters: Any = None, *, chance: float | str = 0.5) -> pl.DataFrame
     if isinstance(parameters, Mapping) and "attackers" in parameters:
         raise InputError("The number of attackers is the answer here. Leave attackers out.")
     in_percent = isinstance(chance, str) and chance.endswith("%")
-    wanted = units.real(
-        "The chance", f"{str(chance)[:-1]}e-2" if in_percent else chance, 1e-6, 0.999999
-    )
+    share = f"{str(chance)[:-1]}e-2" if in_percent else chance
+    wanted = units.real("The chance", share, 1e-6, 0.999999)
     cells, rows = _cells(parameters), []
     for number, cell in enumerate(cells):
         most = sum(cell["defenders"]) + len(cell["defenders"]) + cell["stop_at"] + 8

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import logging
 import os
 import shlex
@@ -131,20 +132,13 @@ def execute(
             if is_new:
                 held.enter_context(writer.creating(request.tables))
             else:
-                _log.info(
-                    "Adding to %s, which holds %s.",
-                    path,
-                    units.counted(folder.trials_done, "trial"),
-                )
+                done = units.counted(folder.trials_done, "trial")
+                _log.info("Adding to %s, which holds %s.", path, done)
                 writer.clean_up()
                 writer.declare(request.tables)
             with meters.meter(progress) as meter:
-                _play(
-                    writer,
-                    coordinator,
-                    workers,
-                    lambda: coordinator.run(workers, time_limit, signals, meter),
-                )
+                play = functools.partial(coordinator.run, workers, time_limit, signals, meter)
+                _play(writer, coordinator, workers, play)
     except OSError as error:
         raise PlayoutError(
             f"Could not write to {path}: {error.strerror or error}. Make room or allow writing "

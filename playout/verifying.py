@@ -73,18 +73,16 @@ class _Audit:
         if fault := self.folder.part_fault(number, read=True):
             return fault
         try:
-            table = pq.ParquetFile(
-                self.folder.part_path(number), page_checksum_verification=True
-            ).read()
+            path = self.folder.part_path(number)
+            table = pq.ParquetFile(path, page_checksum_verification=True).read()
         except (OSError, pa.ArrowException):
             return "fails a page checksum"
         cells = np.repeat([span.cell for span in spans], [span.size for span in spans])
         trials = np.concatenate([np.arange(0), *(np.arange(s.first, s.stop) for s in spans)])
         if not (np.array_equal(table["cell"], cells) and np.array_equal(table["trial"], trials)):
             return "does not hold each of its trials once"
-        for row in (
-            self._sample[(start <= self._sample) & (self._sample < self._rows_before)] - start
-        ):
+        sampled = self._sample[(start <= self._sample) & (self._sample < self._rows_before)]
+        for row in sampled - start:
             if not self._recomputes(table.slice(row, 1).to_pylist()[0]):
                 return f"has a wrong row for trial {trials[row]} of cell {cells[row]}"
         self.count(number, table)

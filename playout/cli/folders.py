@@ -25,11 +25,9 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
         return
     table = run.summary()
     options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
-    for text in filter(
-        None, [match_overview.duplicate_warning(folder), overview.stop_note(folder)]
-    ):
+    notes = match_overview.duplicate_warning(folder), overview.stop_note(folder)
+    for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)
-    notice(overview.footer(folder))
 
 
 def summary(

@@ -15,9 +15,8 @@ def _ranges(table: Any) -> Any:
     from playout.results.document import Grid, shortened
 
     keys, rows = table.columns[:-2], []
-    for *scores, pots in (
-        table.filter("go").group_by(keys, maintain_order=True).agg("pot").iter_rows()
-    ):
+    going = table.filter("go").group_by(keys, maintain_order=True).agg("pot")
+    for *scores, pots in going.iter_rows():
         runs = [
             [pot for _, pot in run]
             for _, run in itertools.groupby(enumerate(pots), lambda p: p[1] - p[0])
@@ -63,11 +62,8 @@ def odds(words: options.Words = None, style: options.FormatOption = Format.table
 
     For example: playout risk odds attackers=10 defenders=3+2+1
     """
-    _show_risk(
-        "Exact odds by territory. Survivors are those alive once it is taken.",
-        playout.risk.odds(options.parameters(words)),
-        style,
-    )
+    table = playout.risk.odds(options.parameters(words))
+    _show_risk("Exact odds by territory. Survivors are those alive once it is taken.", table, style)
 
 
 def needed(
@@ -81,11 +77,8 @@ def needed(
 
     For example: playout risk needed defenders=3+2+1 --chance 0.9
     """
-    _show_risk(
-        "The fewest attackers for the chance.",
-        playout.risk.needed(options.parameters(words), chance=chance),
-        style,
-    )
+    table = playout.risk.needed(options.parameters(words), chance=chance)
+    _show_risk("The fewest attackers for the chance.", table, style)
 
 
 def perft(

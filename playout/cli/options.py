@@ -77,11 +77,8 @@ def parameters(words: list[str] | None) -> dict[str, str]:
 def show_document(document: "Document") -> None:
     from playout.results import text
 
-    print(
-        text.render(
-            document, shutil.get_terminal_size((120, 0)).columns if sys.stdout.isatty() else 120
-        )
-    )
+    room = shutil.get_terminal_size((120, 0)).columns if sys.stdout.isatty() else 120
+    print(text.render(document, room))
 
 
 def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Document"]) -> None:
@@ -90,6 +87,5 @@ def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Documen
     if style == Format.table:
         show_document(for_people())
     else:
-        print(
-            {"json": text.as_json, "csv": text.as_csv, "markdown": text.as_markdown}[style](table)
-        )
+        writers = {"json": text.as_json, "csv": text.as_csv, "markdown": text.as_markdown}
+        print(writers[style](table))

@@ -10,8 +10,8 @@ from playout.cli.options import argument, option
 from playout.errors import printable, unknown
 
 
-def say(text: str) -> None:
-    print(printable(text))
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n")
 
 
 def ask(prompt: str, allowed: Collection[str], advice: str) -> str:

@@ -13,6 +13,7 @@ from playout.kernels.pig import goes
 
 _KEYS = {"go": ("g", "go", "r", "roll"), "stay": ("s", "stay", "hold"), "hint": ("h", "hint", "?")}
 _CHOICES = {key: choice for choice, keys in _KEYS.items() for key in keys}
+_ADVICE = "Type g to go, s to stay, h for a hint or q to quit."
 
 
 def _cell(game: str, given: dict[str, str]) -> Cell:
@@ -21,28 +22,22 @@ def _cell(game: str, given: dict[str, str]) -> Cell:
         raise InputError("You are the player. Name the bot with opponent=BOT.")
     solo = experiments.built_in(game)
     if "opponent" not in given:
-        return one_cell(
-            solo, {n: v for n, v in given.items() if n != "start"} | {"bot": "optimal"}, Files()
-        )
+        rules = {name: value for name, value in given.items() if name != "start"}
+        return one_cell(solo, rules | {"bot": "optimal"}, Files())
     defaults = {p.name: p.default for p in solo.parameters if p.name != "bot" and game == "piglet"}
-    return one_cell(
-        experiments.built_in("pig-duel"), defaults | given | {"player": "optimal"}, Files()
-    )
+    duel = experiments.built_in("pig-duel")
+    return one_cell(duel, defaults | given | {"player": "optimal"}, Files())
 
 
 def _human_turn(cell: Cell, points: int, opponent: int, cup: Iterator[int]) -> int:
     pot = 0
     while points + pot < cell["goal"]:
         prompt = f"Points {points}, pot {pot}. [g]o, [s]tay, [h]int, [q]uit?"
-        choice = _CHOICES[
-            ask(prompt, _CHOICES, "Type g to go, s to stay, h for a hint or q to quit.")
-        ]
+        choice = _CHOICES[ask(prompt, _CHOICES, _ADVICE)]
         if choice == "hint":
             best = bots.optimal(cell["goal"], cell["sides"], "opponent" in cell.values)
-            say(
-                "Hint: optimal play would "
-                + ("go." if goes(best, points, opponent, pot, 0) else "stay.")
-            )
+            hint = "go" if goes(best, points, opponent, pot, 0) else "stay"
+            say(f"Hint: optimal play would {hint}.")
         elif choice == "stay":
             break
         elif (face := next(cup)) == 1:
@@ -60,32 +55,25 @@ def play(game: str, given: dict[str, str], seed: int) -> None:
     goal, rival = cell["goal"], cell.values.get("opponent")
     policy = bots.policy_of(cell, "opponent") if rival else None
     cup = replay.dice(seed, 0, cell["sides"])
-    say(
-        f"{game.title()} to {goal}{f' against {rival}' if rival else ''}. "
-        f"A 1 loses the pot. Seed {seed}."
-    )
+    against = f" against {rival}" if rival else ""
+    say(f"{game.title()} to {goal}{against}. A 1 loses the pot. Seed {seed}.")
     own = other = turns = 0
     yours = cell.values.get("start") != "opponent"
     while max(own, other) < goal:
         if yours or policy is None:
             turns += 1
-            say(
-                f"\nYour turn {turns}."
-                + (f" You have {own} and {rival} has {other}." if rival else "")
-            )
+            scores = f" You have {own} and {rival} has {other}." if rival else ""
+            say("", f"Your turn {turns}.{scores}")
             own += _human_turn(cell, own, other, cup)
         else:
             faces, banked = replay.take_turn(policy, other, own, cup)
             other += banked
-            say(f"\n{rival} {replay.in_words(faces, banked)}.")
+            say("", f"{rival} {replay.in_words(faces, banked)}.")
         yours = not yours
     if rival:
-        say(
-            f"\nYou win, {own} to {other}." if own > other else f"\n{rival} wins, {other} to {own}."
-        )
+        winner = "You win" if own > other else f"{rival} wins"
+        say("", f"{winner}, {max(own, other)} to {min(own, other)}.")
     else:
         best = experiments.built_in(game).solve([cell])[0]["turns"]
-        say(
-            f"\nYou reach {own} in {units.counted(turns, 'turn')}. "
-            f"Optimal play takes {best:.2f} on average."
-        )
+        taken = units.counted(turns, "turn")
+        say("", f"You reach {own} in {taken}. Optimal play takes {best:.2f} on average.")

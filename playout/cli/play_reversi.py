@@ -22,17 +22,10 @@ def _bots_move(table: Table, squares: list[int]) -> int:
 def _human_move(position: Position, table: Table, squares: list[int]) -> int:
     legal = [SQUARES[square] for square in position.moves()]
     black, white = (discs.bit_count() for discs in position.discs)
-    say(
-        "\n".join(
-            ["", *position.diagram(position.moves()), f"Black (X) {black}, White (O) {white}."]
-        )
-    )
+    say("", *position.diagram(position.moves()), f"Black (X) {black}, White (O) {white}.")
+    prompt = f"Your move ({' '.join(legal)}), [h]int, [q]uit?"
     advice = f"Type one of {' '.join(legal)}, h for a hint or q to quit."
-    while (
-        answer := ask(
-            f"Your move ({' '.join(legal)}), [h]int, [q]uit?", [*legal, "h", "hint", "?"], advice
-        )
-    ) not in legal:
+    while (answer := ask(prompt, [*legal, "h", "hint", "?"], advice)) not in legal:
         say(f"Hint: {_ADVISER} would play {SQUARES[_bots_move(table, squares)]}.")
     return SQUARES.index(answer)
 
@@ -40,10 +33,8 @@ def _human_move(position: Position, table: Table, squares: list[int]) -> int:
 def _game(cell: Cell, table: Table) -> None:
     human_is_black, rival = cell["start"] != "opponent", cell["opponent"]
     squares, position = follow(transcript(interruptibly(table.opening)))
-    say(
-        f"You are {'Black (X)' if human_is_black else 'White (O)'} against {rival}. "
-        "* marks a legal move."
-    )
+    colour = "Black (X)" if human_is_black else "White (O)"
+    say(f"You are {colour} against {rival}. * marks a legal move.")
     while position.moves() or (cell["end"] == "standard" and position.passed().moves()):
         yours = position.black_to_move == human_is_black
         if not position.moves():
@@ -58,16 +49,8 @@ def _game(cell: Cell, table: Table) -> None:
         position = position.play(squares[-1])
     own, other = (discs.bit_count() for discs in position.discs[:: 1 if human_is_black else -1])
     result = "A draw" if own == other else "You win" if own > other else "You lose"
-    say(
-        "\n".join(
-            [
-                "",
-                *position.diagram(),
-                f"{result}, {own} to {other}.",
-                f"Transcript: {transcript(squares)}",
-            ]
-        )
-    )
+    say("", *position.diagram(), f"{result}, {own} to {other}.")
+    say(f"Transcript: {transcript(squares)}")
 
 
 def play(given: dict[str, str], seed: int) -> None:

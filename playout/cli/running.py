@@ -26,11 +26,8 @@ def _described(table: Any) -> Any:
     for kind in ("parameter", "bot", "metric"):
         entries = {}
         for _, name, default, values, words in table.filter(kind=kind).iter_rows():
-            head = (
-                f"{name}={'(required)' if default is None else default}"
-                if kind == "parameter"
-                else name
-            )
+            value = "(required)" if default is None else default
+            head = f"{name}={value}" if kind == "parameter" else name
             entries[head] = f"{words} [{values}]".strip() if values else words
         width = max(map(len, entries), default=0) + 4
         lines = [
@@ -148,13 +145,8 @@ def exact(
         experiment, options.parameters(words), distribution=distribution, cells=cells, code=code
     )
     found = experiments.built_in(experiment)
-    options.show(
-        table,
-        style,
-        lambda: answers.of_exact(
-            f"{found.name}, exact", found.remark, table, len(found.parameters)
-        ),
-    )
+    title, count = f"{found.name}, exact", len(found.parameters)
+    options.show(table, style, lambda: answers.of_exact(title, found.remark, table, count))
 
 
 def study(

@@ -68,9 +68,8 @@ class Plan:
                 if rest:
                     self._line.insert(self._line.index(task) + 1, Task(list(rest)))
             else:
-                self._line.append(
-                    task := Task(self._cut(self._backlog, take_turns=self._take_turns))
-                )
+                task = Task(self._cut(self._backlog, take_turns=self._take_turns))
+                self._line.append(task)
             task.started = True
             return task
 

@@ -51,12 +51,10 @@ def _histogram(values: Any, least: float, greatest: float) -> Histogram:
 def _of_booleans(values: Any, paired: bool, binned: bool) -> Sums:
     count = int(np.count_nonzero(values))
     pair_squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
-    histogram = (
-        Histogram.of_counts(0, 0, np.array([len(values) - count, count])) if binned else None
-    )
-    return Sums(
-        count, count, pair_squares, int(count == len(values)), int(count > 0), histogram=histogram
-    )
+    counts = np.array([len(values) - count, count])
+    histogram = Histogram.of_counts(0, 0, counts) if binned else None
+    least, greatest = int(count == len(values)), int(count > 0)
+    return Sums(count, count, pair_squares, least, greatest, histogram=histogram)
 
 
 def _of_integers(values: Any, paired: bool, binned: bool) -> Sums:

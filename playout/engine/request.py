@@ -140,9 +140,8 @@ class Request:
         self._check_columns(folder)
         quick = [number for number in added if self.experiment.solves_quickly(cells[number])]
         if 0 < len(quick) <= _MOST_SOLVED_CELLS:
-            for number, means in zip(
-                quick, self.experiment.solve([cells[n] for n in quick]), strict=True
-            ):
+            solved = self.experiment.solve([cells[number] for number in quick])
+            for number, means in zip(quick, solved, strict=True):
                 manifest.cells[number].exact = means
         if self.rule.settings or ledger.verdicts.keys() <= cells.keys():  # else it still applies
             manifest.stop_rule = self.rule.settings
@@ -176,10 +175,10 @@ class Request:
     @staticmethod
     def _check_inputs(folder: Folder, stored: CellRecord, wanted: CellRecord) -> None:
         for name, value in wanted.parameters.items():
-            if any(
-                a.get(name) != b.get(name)
-                for a, b in ((stored.tables, wanted.tables), (stored.code, wanted.code))
-            ):
+            inputs = [
+                (record.tables.get(name), record.code.get(name)) for record in (stored, wanted)
+            ]
+            if inputs[0] != inputs[1]:
                 raise _refuse(
                     folder, f"was run with other code or data: {name}={value} has changed since"
                 )

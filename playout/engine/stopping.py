@@ -75,26 +75,16 @@ class StopRule:
 
     def verdict(self, tally: Tally, cap: int, paired: bool) -> str | None:
         """Why a cell with this tally stops, if it does."""
-        if (
-            not self.settings
-            or not tally.trials
-            or self.next_look(tally.trials - 1, cap) != tally.trials
-        ):
+        is_look = tally.trials and self.next_look(tally.trials - 1, cap) == tally.trials
+        if not self.settings or not is_look:
             return None
         if "sprt" in self.settings:
-            ratio = matches.log_likelihood_ratio(
-                matches.outcome_counts(tally), *self.settings["sprt"]
-            )
+            counts = matches.outcome_counts(tally)
+            ratio = matches.log_likelihood_ratio(counts, *self.settings["sprt"])
             return None if abs(ratio) < matches.SPRT_BOUND else "H1" if ratio > 0 else "H0"
         for metric, wanted in self.settings["precision"].items():
-            found = intervals.estimate(
-                tally.metrics[metric], tally.trials, self.kinds[metric], paired
-            )
-            if (
-                found.caveat
-                or found.low is None
-                or found.high is None
-                or found.high - found.low > 2 * wanted
-            ):
+            sums, kind = tally.metrics[metric], self.kinds[metric]
+            _, _, low, high, _, caveat = intervals.estimate(sums, tally.trials, kind, paired)
+            if caveat or low is None or high is None or high - low > 2 * wanted:
                 return None
         return "precision"

@@ -51,9 +51,7 @@ class Outcome(NamedTuple):
     tallies: list[tuple[Span, Tally]]
     seconds: list[float]  # for each of those spans
     rows: EncodedPart | list[Block]  # too few for a part of their own come back as they are
-    error: PlayoutError | None = (
-        None  # from the next trials. Raised in turn, so the first one wins.
-    )
+    error: PlayoutError | None = None  # of the next trials. Raised in turn, so the first one wins.
 
 
 def play_span(
@@ -96,6 +94,5 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
         if tally.trials:
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
             seconds.append(began - before)
-    return Outcome(
-        tallies, seconds, encoder.finish() if encoder.started else encoder.waiting, error
-    )
+    rows = encoder.finish() if encoder.started else encoder.waiting
+    return Outcome(tallies, seconds, rows, error)

@@ -36,6 +36,5 @@ def find(experiment: Any, files: Files) -> Experiment:
     from playout.experiments.user.definition import UserExperiment
 
     function = experiment if callable(experiment) else files.function(str(experiment))
-    return (
-        function if isinstance(function, Experiment) else UserExperiment(function)
-    ).as_it_stands()
+    found = function if isinstance(function, Experiment) else UserExperiment(function)
+    return found.as_it_stands()

@@ -117,6 +117,6 @@ def play(
             army -= 1  # one stays to hold the territory
         store(out, row, where(taken == len(defenders), 1, 0))
         store(out, rows + row, taken)
-        store(out, 2 * rows + row, attackers - len(defenders) - army)
+        store(out, 2 * rows + row, attackers - (army + len(defenders)))  # the holders are alive
         store(out, 3 * rows + row, killed)
         store(out, 4 * rows + row, rounds)

@@ -29,10 +29,8 @@ def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> D
         if len(table) > document.MOST_ROWS:
             note = [f"Showing the likeliest of {len(table):,} rows. --format csv gives them all."]
             table = table.filter(pl.col("probability").rank("ordinal", descending=True) <= 100)
-        table, hidden = (
-            table.rename({"value": table["metric"][0]}, strict=False),
-            ("metric", "omitted"),
-        )
+        table = table.rename({"value": table["metric"][0]}, strict=False)
+        hidden = ("metric", "omitted")
     elif "metric" in table.columns and table["cell"].n_unique() > 1:
         table = table.pivot("metric", values="mean", maintain_order=True)
     heading = "\n".join(filter(None, [title, units.assignments(shared), remark]))

@@ -18,8 +18,9 @@ def _standing(
     """Whether a cell surely, apparently and possibly meets the conditions."""
     checks = [(True, True, True)]
     for condition in conditions:
-        mean, _, low, high, *_ = folder.estimate(cell, condition.metric)
-        met = [v is not None and condition.holds(v) for v in (mean, low or mean, high or mean)]
+        estimate = folder.estimate(cell, condition.metric)
+        values = [estimate.mean, *(end for end in estimate.ends if end is not None)]
+        met = [value is not None and condition.holds(value) for value in values]
         checks.append((all(met), met[0], any(met)))
     surely, apparently, possibly = map(all, zip(*checks, strict=True))
     return surely, apparently, possibly
@@ -74,9 +75,5 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     kept = f"Differences are from {names[yardstick]}. "
     kept += "One-sided tests keep the true best at least 95% of the time."
     table = compare.table_of(folder, metric, yardstick, results, verdicts)
-    return Comparison(
-        table,
-        conclusion + compare.warning_of(results),
-        compare.method_of(folder, kept),
-        columns.varying(folder.values),
-    )
+    method, swept = compare.method_of(folder, kept), columns.varying(folder.values)
+    return Comparison(table, conclusion + compare.warning_of(results), method, swept)

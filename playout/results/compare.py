@@ -172,11 +172,8 @@ def warning_of(results: Sequence[Estimate]) -> str:
 
 
 def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
-    metric, base, count = (
-        folder.metric(metric),
-        folder.cell_number(baseline),
-        count_comparisons(folder),
-    )
+    metric, base = folder.metric(metric), folder.cell_number(baseline)
+    count = count_comparisons(folder)
     results = against(folder, metric, base, 1 - RISK / count)
     words = {1: "higher", -1: "lower", 0: "not told apart"}
     verdicts = {cell: words[direction(r)] for cell, r in enumerate(results) if cell != base}
@@ -193,9 +190,5 @@ def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
     together = f"The {count:,} intervals hold together at 95% (Bonferroni)."
     together = together if count > 1 else "The interval is 95%."
     table = table_of(folder, metric, base, results, verdicts)
-    return Comparison(
-        table,
-        conclusion + warning_of(results),
-        method_of(folder, together),
-        columns.varying(folder.values),
-    )
+    method, swept = method_of(folder, together), columns.varying(folder.values)
+    return Comparison(table, conclusion + warning_of(results), method, swept)

@@ -60,9 +60,8 @@ def coarsened(histogram: Histogram, most_bins: int) -> Histogram:
     shift = 0
     while (histogram.bins[-1] >> shift) - (histogram.bins[0] >> shift) >= most_bins:
         shift += 1
-    return Histogram(histogram.exponent, histogram.bins, 0 * histogram.counts).plus(
-        histogram, histogram.exponent + shift
-    )
+    empty = Histogram(histogram.exponent, histogram.bins, 0 * histogram.counts)
+    return empty.plus(histogram, histogram.exponent + shift)
 
 
 def _independent(folder: Folder, cell: int) -> int:
@@ -84,23 +83,11 @@ def histogram_table(folder: Folder, metric: str | None, bins: int) -> pl.DataFra
             for start, end, count in zip(*ends, histogram.counts.tolist(), strict=True):
                 share = intervals.proportion(count / trials, _independent(folder, cell))
                 caveat = _caveat(folder, cell, metric, share.caveat)
-                yield (
-                    cell,
-                    metric,
-                    start,
-                    end,
-                    count,
-                    share.mean,
-                    share.low,
-                    share.high,
-                    trials,
-                    caveat,
-                )
+                yield cell, metric, start, end, count, share.mean, *share.ends, trials, caveat
 
     schema = {"metric": pl.String, "from": pl.Float64, "to": pl.Float64, "count": pl.Int64}
-    return columns.with_parameters(
-        folder.values, rows(), schema | {"probability": pl.Float64} | _INTERVAL
-    )
+    schema |= {"probability": pl.Float64} | _INTERVAL
+    return columns.with_parameters(folder.values, rows(), schema)
 
 
 def _ranks(share: float, count: int, independent: int) -> tuple[int, int, int]:
@@ -116,9 +103,8 @@ def _sorted_bins(folder: Folder, metric: str, wanted: dict[int, tuple[int, Any]]
     for span, (values,) in folder.blocks(metric):
         if span.cell in wanted:
             exponent, bins = wanted[span.cell]
-            found[span.cell].append(
-                values[np.isfinite(values)][np.isin(_bins(values, exponent), bins)]
-            )
+            finite = values[np.isfinite(values)]
+            found[span.cell].append(finite[np.isin(_bins(finite, exponent), bins)])
     return {cell: np.sort(np.concatenate(pieces)) for cell, pieces in found.items()}
 
 
@@ -131,9 +117,8 @@ def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any])
     for cell, histogram in found.items():
         count = int(histogram.counts.sum())
         ranks[cell] = np.array([_ranks(s, count, _independent(folder, cell)) for s in shares])
-        places[cell] = histogram.counts.cumsum().searchsorted(
-            ranks[cell].clip(0, count - 1), "right"
-        )
+        reached = histogram.counts.cumsum()
+        places[cell] = reached.searchsorted(ranks[cell].clip(0, count - 1), "right")
         starts, ends = bin_ends(folder, cell, metric, histogram)
         chosen = np.unique(places[cell])
         if (starts < ends)[chosen].any() and not folder.manifest.summary_only:
@@ -142,14 +127,13 @@ def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any])
                 wanted[cell] = histogram.exponent, histogram.bins[chosen]
     exact = _sorted_bins(folder, metric, wanted) if wanted else {}
 
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for cell, histogram in sorted(found.items()):
         count, trials = int(histogram.counts.sum()), folder.ledger.tallies[cell].trials
         starts, ends = (each[places[cell]] for each in bin_ends(folder, cell, metric, histogram))
         if cell in exact:
-            left_out = np.where(
-                np.isin(histogram.bins, wanted[cell][1]), 0, histogram.counts
-            ).cumsum()
+            is_sorted = np.isin(histogram.bins, wanted[cell][1])
+            left_out = np.where(is_sorted, 0, histogram.counts).cumsum()
             starts = ends = exact[cell][ranks[cell].clip(0, count - 1) - left_out[places[cell]]]
         for share, (_, first, last), start, end in zip(
             shares, ranks[cell], starts, ends, strict=True
@@ -157,21 +141,10 @@ def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any])
             low, high = start[1] if first >= 0 else None, end[2] if last < count else None
             caveat = _caveat(folder, cell, metric, intervals.proportion(share, count).caveat)
             rows.append((cell, metric, share, start[0] / 2 + end[0] / 2, low, high, trials, caveat))
-    rows += [
-        (
-            cell,
-            metric,
-            share,
-            None,
-            None,
-            None,
-            tally.trials,
-            _caveat(folder, cell, metric, intervals.NO_TRIALS),
-        )
-        for cell, tally in enumerate(folder.ledger.tallies)
-        if cell not in found
-        for share in shares
-    ]
+    for cell, tally in enumerate(folder.ledger.tallies):
+        if cell not in found:
+            caveat = _caveat(folder, cell, metric, intervals.NO_TRIALS)
+            rows += [(cell, metric, s, None, None, None, tally.trials, caveat) for s in shares]
     schema = {"metric": pl.String, "quantile": pl.Float64, "value": pl.Float64} | _INTERVAL
     return columns.with_parameters(folder.values, rows, schema)
 
@@ -186,9 +159,7 @@ def _hits(folder: Folder, condition: Condition) -> Any:
         return hits
     for cell, histogram in histograms(folder, condition.metric).items():
         starts, ends = bin_ends(folder, cell, condition.metric, histogram)
-        met = np.array(
-            [condition.holds(v) for v in (starts, ends, np.clip(condition.bound, starts, ends))]
-        )
+        met = condition.holds(np.array([starts, ends, np.clip(condition.bound, starts, ends)]))
         hits[cell] = histogram.counts @ met.all(axis=0), histogram.counts @ met.any(axis=0)
     for cell in range(len(hits)):
         odd = condition.holds(np.array([math.nan, math.inf, -math.inf]))

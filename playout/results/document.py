@@ -76,11 +76,9 @@ def of_frame(
             return numerals.interval_text(row["low"], row["high"])
         if name in rounded:
             return numerals.number(row[name], numerals.decimals_for(row["low"], row["high"]))
-        return (
-            f"{row[name]:.10g}"
-            if whole and isinstance(row[name], float)
-            else numerals.number(row[name])
-        )
+        if whole and isinstance(row[name], float):
+            return f"{row[name]:.10g}"
+        return numerals.number(row[name])
 
     rows = [
         [*(units.as_text(row[name]) for name in swept), *(text(row, name) for name in fields)]

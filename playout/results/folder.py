@@ -120,13 +120,11 @@ class Folder:
         try:
             if (size := path.stat().st_size) != record.size:
                 return f"has {size:,} bytes instead of {record.size:,}"
-            return (
-                "fails its checksum"
-                if read and zlib.crc32(path.read_bytes()) != record.crc32
-                else None
-            )
+            if read and zlib.crc32(path.read_bytes()) != record.crc32:
+                return "fails its checksum"
         except FileNotFoundError:
             return "is missing"
+        return None
 
     def check_parts(self, *, read: bool) -> None:
         for number in range(len(self.ledger.parts)):

@@ -27,6 +27,10 @@ class Estimate(NamedTuple):
     method: str | None = None
     caveat: str | None = None  # why the sample is too thin to trust the interval
 
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        return self.low, self.high
+
 
 @functools.lru_cache(maxsize=1024)
 def normal_quantile(level: float = LEVEL) -> float:
@@ -101,9 +105,8 @@ def deviation(total: Exact, squares: Exact, count: int) -> float:
     halves = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
     if abs(halves) < 500:
         return math.sqrt(variance)
-    return (
-        math.sqrt(variance / Fraction(4) ** halves) * 2.0 ** (halves // 2) * 2.0 ** -(-halves // 2)
-    )
+    scaled = math.sqrt(variance / Fraction(4) ** halves)  # the variance itself is no float
+    return scaled * 2.0 ** (halves // 2) * 2.0 ** (halves - halves // 2)
 
 
 def estimate(sums: Sums, trials: int, kind: str, paired: bool) -> Estimate:
@@ -118,9 +121,8 @@ def estimate(sums: Sums, trials: int, kind: str, paired: bool) -> Estimate:
     if not paired:
         if kind == "bool":
             return proportion(mean, trials)
-        return student(
-            mean, deviation(sums.total, sums.squares, trials), trials, reach, whole=whole
-        )
+        spread = deviation(sums.total, sums.squares, trials)
+        return student(mean, spread, trials, reach, whole=whole)
 
     pairs = trials // 2
     spread = deviation(sums.total, sums.pair_squares, pairs) / 2
@@ -128,12 +130,11 @@ def estimate(sums: Sums, trials: int, kind: str, paired: bool) -> Estimate:
         why = NO_VARIANCE if pairs >= FEWEST_TRIALS else FEW_TRIALS
         return Estimate(mean, 0.0, *wilson(mean, pairs), "Wilson on pairs", why)
     result = student(mean, spread, pairs, reach / 2, whole=whole)
-    if result.low is None or result.high is None or not spread:
+    low, high = result.ends
+    if low is None or high is None or not spread:
         return result
     result = result._replace(method="Student's t on pairs")
     if kind != "bool":
         return result
     caveat = result.caveat or proportion(mean, trials).caveat
-    return result._replace(
-        low=max(result.low or 0, 0.0), high=min(result.high or 1, 1.0), caveat=caveat
-    )
+    return result._replace(low=max(low, 0.0), high=min(high, 1.0), caveat=caveat)

@@ -104,21 +104,10 @@ def _rows(folder: Folder) -> Iterator[tuple[Any, ...]]:
             llr = log_likelihood_ratio(counts, *sprt)
             decision = folder.ledger.verdicts.get(cell, "undecided")
         if folder.ledger.verdicts.get(cell) in ("H0", "H1"):
-            elo = elo._replace(
-                caveat="; ".join(filter(None, ["biased by the SPRT's stop", elo.caveat]))
-            )
-        pairs = " ".join(map(str, tally.pairs)) or None
-        yield (
-            cell,
-            tally.trials,
-            *totals,
-            *seats,
-            *elo,
-            pairs,
-            tally.distinct_games(),
-            llr,
-            decision,
-        )
+            caveats = filter(None, ["biased by the SPRT's stop", elo.caveat])
+            elo = elo._replace(caveat="; ".join(caveats))
+        pairs, distinct = " ".join(map(str, tally.pairs)) or None, tally.distinct_games()
+        yield cell, tally.trials, *totals, *seats, *elo, pairs, distinct, llr, decision
 
 
 def match_table(folder: Folder) -> pl.DataFrame:

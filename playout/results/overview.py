@@ -41,16 +41,8 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
                 + [numerals.number(record.exact.get(metric), decimals)] * has_exact
                 + [numerals.number(each) for each in (spread, sums.least, sums.greatest)]
             )
-    header = [
-        "metric",
-        *names,
-        "mean",
-        "95% interval ",
-        *["exact"] * has_exact,
-        "std",
-        "min",
-        "max",
-    ]
+    header = ["metric", *names, "mean", "95% interval "]
+    header += ["exact"] * has_exact + ["std", "min", "max"]
     return document.shortened(Grid(header, rows, 1 + len(names)))
 
 
@@ -61,9 +53,8 @@ def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
     for cell, record in enumerate(folder.manifest.cells):
         estimates = [folder.estimate(cell, metric) for metric in metrics]
         texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
-        exact = numerals.number(
-            record.exact.get(metrics[0]), numerals.decimals_for(*estimates[0][2:4])
-        )
+        decimals = numerals.decimals_for(*estimates[0].ends)
+        exact = numerals.number(record.exact.get(metrics[0]), decimals)
         rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
     header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
     return document.shortened(Grid(header, rows, len(names)))
@@ -151,21 +142,18 @@ def stop_note(folder: Folder) -> str | None:
 def footer(folder: Folder) -> str:
     timings = folder.manifest.timings
     played, seconds = (sum(timing[key] for timing in timings) for key in ("trials", "seconds"))
-    speed = (
-        f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
-        if played and seconds
-        else ""
-    )
+    speed = ""
+    if played and seconds:
+        speed = f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
     rows = f"Rows: {folder.path / TRIALS}"
     kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
-    return (
-        f"Seed {folder.manifest.seed}. {units.counted(folder.trials_done, 'trial')}{speed}.\n{kept}"
-    )
+    trials = units.counted(folder.trials_done, "trial")
+    return f"Seed {folder.manifest.seed}. {trials}{speed}.\n{kept}"
 
 
 def introduction(folder: Folder) -> str:
     cells, counts = len(folder.values), {tally.trials for tally in folder.ledger.tallies}
-    size = f"{units.counted(cells, 'cell')}"
+    size = units.counted(cells, "cell")
     size += f" of {units.counted(min(counts), 'trial')}" if len(counts) == 1 else ""
     lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder.values)]
     return "\n".join(filter(None, [*lines, folder.manifest.remark]))

@@ -25,11 +25,11 @@ class Tournament(NamedTuple):
 
     def crossed(self, points: Any, games: Any) -> tuple[Any, Any]:
         """Points and games by [bot, rival], from both seats of the table. Self-play is left out."""
-        won, played = np.zeros((2, len(self.bots), len(self.bots)))
+        won = np.zeros((len(self.bots), len(self.bots)))
         np.add.at(won, (self.players, self.opponents), points)
         np.add.at(won, (self.opponents, self.players), games - points)
         np.fill_diagonal(won, 0)
-        return won, played + won + won.T
+        return won, won + won.T
 
 
 def is_tournament(folder: Folder) -> bool:
@@ -83,9 +83,8 @@ def fit(won: Any, played: Any) -> Any:
 
 
 def _connected(played: Any) -> bool:
-    return bool(
-        np.linalg.matrix_power((played > 0) | np.eye(len(played), dtype=bool), len(played)).all()
-    )
+    linked = (played > 0) | np.eye(len(played), dtype=bool)
+    return bool(np.linalg.matrix_power(linked, len(played)).all())
 
 
 def _by_group(folder: Folder, groups: int) -> Any:
@@ -107,13 +106,11 @@ def ratings_table(folder: Folder) -> pl.DataFrame:
     folder.need_rows("An interval for ratings")
     groups = min(_MOST_GROUPS, math.ceil(tournament.games.max() / 2))
     totals = _by_group(folder, groups)
-    draws = np.random.default_rng(folder.manifest.seed).multinomial(
-        groups, [1 / groups] * groups, RESAMPLES
-    )
+    rng = np.random.default_rng(folder.manifest.seed)
+    draws = rng.multinomial(groups, [1 / groups] * groups, RESAMPLES)
     resampled = [fit(*tournament.crossed(*(totals @ draw))) for draw in draws]
-    low, high = np.quantile(
-        resampled, [(1 - intervals.LEVEL) / 2, (1 + intervals.LEVEL) / 2], axis=0
-    )
+    tail = (1 - intervals.LEVEL) / 2
+    low, high = np.quantile(resampled, [tail, 1 - tail], axis=0)
     points, games = won.sum(axis=1), played.sum(axis=1)
     thin = (np.minimum(points, games - points) < intervals.FEWEST_EVENTS) | (high - low < 1e-6)
     table = {"bot": tournament.bots, "elo": fit(won, played), "low": low, "high": high}

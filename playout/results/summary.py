@@ -36,14 +36,9 @@ def _rows(folder: Folder) -> Iterator[tuple[Any, ...]]:
             least = -math.inf if sums.nonfinite[2] else sums.least
             greatest = math.inf if sums.nonfinite[1] else sums.greatest
             ends = (None if end is None else float(end) for end in (least, greatest))
-            notes = (
-                method,
-                caveat is not None,
-                caveat,
-                sum(sums.nonfinite),
-                record.exact.get(metric),
-            )
-            yield cell, metric, trials, mean, std, se, low, high, *ends, *notes
+            notes = method, caveat is not None, caveat, sum(sums.nonfinite)
+            exact = record.exact.get(metric)
+            yield cell, metric, trials, mean, std, se, low, high, *ends, *notes, exact
 
 
 def summary_table(folder: Folder) -> pl.DataFrame:

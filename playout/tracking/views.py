@@ -16,18 +16,10 @@ def _rates(row: dict[str, Any]) -> list[str]:
 def of_entry(table: pl.DataFrame) -> Document:
     rows = []
     for row in table.iter_rows(named=True):
-        change = (
-            "" if row["slowdown"] is None else f"{row['slowdown']:+.0%} on entry {row['against']}"
-        )
-        rows.append(
-            [
-                row["workload"],
-                *_rates(row),
-                f"{row['compile_seconds']:.2f} s",
-                change,
-                row["verdict"],
-            ]
-        )
+        change, compiling = "", f"{row['compile_seconds']:.2f} s"
+        if row["slowdown"] is not None:
+            change = f"{row['slowdown']:+.0%} on entry {row['against']}"
+        rows.append([row["workload"], *_rates(row), compiling, change, row["verdict"]])
     parts: Document = [
         Grid(["workload", "trials/s", "middle half", "compile", "time a trial", "verdict"], rows)
     ]
@@ -52,16 +44,8 @@ def of_history(table: pl.DataFrame) -> Document:
         ]
         for row in table.sort("workload", "entry").iter_rows(named=True)
     ]
-    header = [
-        "workload",
-        "entry",
-        "time (UTC)",
-        "commit",
-        "trials/s",
-        "middle half",
-        "checksum",
-        "machine",
-    ]
+    header = ["workload", "entry", "time (UTC)", "commit"]
+    header += ["trials/s", "middle half", "checksum", "machine"]
     return document.shortened(Grid(header, rows, 2))
 
 

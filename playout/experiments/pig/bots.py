@@ -39,12 +39,12 @@ def bot_parameter(
         if kind in _LARGEST_ARGUMENT:
             return f"{kind}:{units.whole(f'N in {kind}:N', argument, 1, _LARGEST_ARGUMENT[kind])}"
         if kind in barred:
-            needs = (
-                "an opponent. Use it in pig-duel"
-                if kind in NEED_OPPONENT
-                else "a goal. Use it in pig"
+            needs, game = (
+                ("an opponent", "pig-duel") if kind in NEED_OPPONENT else ("a goal", "pig")
             )
-            raise InputError(f"The bot {kind} needs {needs}, or choose another bot.")
+            raise InputError(
+                f"The bot {kind} needs {needs}. Use it in {game}, or choose another bot."
+            )
         if kind not in BOTS or colon:
             raise unknown("bot", text, (bot for bot in BOTS if bot not in barred))
         return kind

@@ -103,9 +103,8 @@ class _Pig(Experiment):
         return [bots.policy_of(cell, seat) for seat in self.seats]
 
     def replay(self, cell: Cell, seed: int, trial: int) -> Story:
-        story = replay.tell(
-            cell, dict(zip(self.seats, self.policies(cell), strict=True)), seed, trial
-        )
+        by_seat = dict(zip(self.seats, self.policies(cell), strict=True))
+        story = replay.tell(cell, by_seat, seed, trial)
         return story._replace(row={metric.name: story.row[metric.name] for metric in self.metrics})
 
     def _refuse_endless(self, cell: Cell) -> None:
@@ -149,9 +148,8 @@ class Solitaire(_Pig):
         @functools.cache
         def chain() -> Any:
             single = pig_chain.single_steps(policies[0], cell["sides"], cell["goal"])
-            return (
-                None if single is None else pig_chain.long_steps(single, pig.dice_of(cell["sides"]))
-            )
+            dice = pig.dice_of(cell["sides"])
+            return None if single is None else pig_chain.long_steps(single, dice)
 
         def play(first: int, count: int) -> Columns:
             if (count >= _WORTH_A_TABLE or count == 0) and chain():
@@ -176,9 +174,7 @@ class Solitaire(_Pig):
     def distribution(self, cell: Cell, metric: str) -> Distribution:
         mean = self.solve([cell])[0][metric]
         if metric == "rolls":
-            return exact.rolls_to_goal(
-                bots.policy_of(cell, "bot"), cell["goal"], cell["sides"], mean
-            )
+            return exact.rolls_to_goal(self.policies(cell)[0], cell["goal"], cell["sides"], mean)
         return exact.turns_to_goal(self.policies(cell), cell["goal"], cell["sides"], 1.0, mean)
 
 
@@ -210,9 +206,8 @@ class FixedTurns(_Pig):
         return [exact.fixed_means(bots.policy_of(c, "bot"), c["turns"], c["sides"]) for c in cells]
 
     def distribution(self, cell: Cell, metric: str) -> Distribution:
-        return exact.fixed_distribution(
-            bots.policy_of(cell, "bot"), cell["turns"], cell["sides"], metric
-        )
+        policy = bots.policy_of(cell, "bot")
+        return exact.fixed_distribution(policy, cell["turns"], cell["sides"], metric)
 
     def solves_quickly(self, cell: Cell) -> bool:
         return not cell.tables or cell["turns"] <= 100

@@ -142,9 +142,8 @@ def asked(go: Any, sides: int) -> Any:
     reached = np.zeros(go.shape, bool)
     reached[:, possible_scores(go.shape[1], sides), 0] = True
     for pot in range(go.shape[2] - sides):
-        reached[..., pot + 2 : pot + sides + 1] |= (reached[..., pot] & (go[..., pot] != 0))[
-            ..., None
-        ]
+        rolls = reached[..., pot] & (go[..., pot] != 0)
+        reached[..., pot + 2 : pot + sides + 1] |= rolls[..., None]
     gains, visited = (reached & (go == 0)).any(axis=1), np.arange(len(go) + go.shape[2]) == 0
     for points in range(len(go)):
         visited[points : points + go.shape[2]] |= visited[points] & gains[points]

@@ -107,14 +107,11 @@ class Roll(_Risk):
 
     def distribution(self, cell: Cell, metric: str) -> Distribution:
         ((defenders, dice),) = rules.chain_of(cell)
-        attack, defence = (
-            min(cell["attackers"], dice.attacker_dice),
-            min(defenders, dice.defender_dice),
-        )
+        attack = min(cell["attackers"], dice.attacker_dice)
+        defence = min(defenders, dice.defender_dice)
         odds = rules.chances(dice)[risk.pairing(attack, defence), : min(attack, defence) + 1]
-        return Distribution(
-            np.arange(len(odds)), odds if metric == "defender_losses" else odds[::-1]
-        )
+        chances = odds if metric == "defender_losses" else odds[::-1]
+        return Distribution(np.arange(len(odds)), chances)
 
 
 class Battle(_Risk):

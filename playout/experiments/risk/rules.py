@@ -68,8 +68,8 @@ def _hands(dice: int, sides: int) -> tuple[Any, Any]:
 
 def _outcomes(rules: Rules, attack: int, defence: int) -> tuple[Any, Any]:
     """The defender's losses and the number of throws, by [attacker's hand, defender's hand]."""
-    (attacks, attack_ways) = _hands(attack, rules.attacker_sides)
-    (defences, defence_ways) = _hands(defence, rules.defender_sides)
+    attacks, attack_ways = _hands(attack, rules.attacker_sides)
+    defences, defence_ways = _hands(defence, rules.defender_sides)
     to_beat = rules.boosted(defences) - (rules.ties == "attacker")
     losses = np.zeros((len(attacks), len(defences)), np.int8)
     for die in range(min(attack, defence)):
@@ -112,8 +112,6 @@ def throw(rules: Rules, attack: int, defence: int, bits: int) -> tuple[list[int]
     """The sorted dice that a 63-bit draw stands for, before any bonus."""
     order, ends = _throws_by_outcome(rules, attack, defence)
     chosen = order[ends.searchsorted(bits * int(ends[-1]) // NEVER, "right")]
-    attacks, defences = (
-        _hands(attack, rules.attacker_sides)[0],
-        _hands(defence, rules.defender_sides)[0],
-    )
+    attacks, _ = _hands(attack, rules.attacker_sides)
+    defences, _ = _hands(defence, rules.defender_sides)
     return attacks[chosen // len(defences)].tolist(), defences[chosen % len(defences)].tolist()

@@ -163,12 +163,9 @@ class UserExperiment(Experiment):
     def replay(self, cell: Cell, seed: int, trial: int) -> Story:
         try:
             result = self._call_plainly(cell, seed, trial)
-            fields = zip(
-                self.metrics, result if isinstance(result, tuple) else [result], strict=True
-            )
-            return Story(
-                {metric.name: _CASTS[metric.kind](value) for metric, value in fields}, [], []
-            )
+            values = result if isinstance(result, tuple) else [result]
+            row = {m.name: _CASTS[m.kind](v) for m, v in zip(self.metrics, values, strict=True)}
+            return Story(row, [], [])
         except Exception as error:
             raise self._failed(cell, trial, error) from error
 

@@ -33,9 +33,11 @@ def _converter(metric: Metric) -> Any:
         if not isinstance(value, fitting):
             problem = f"{metric.name} is declared as {metric.kind} but is given {value}"
             raise numba.TypingError(f"Playout: {problem}. Change the type or convert the value")
-        return target(value), lambda c, builder, _, values: c.cast(
-            builder, values[0], value, target
-        )
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return context.cast(builder, values[0], value, target)
+
+        return target(value), emit
 
     return intrinsic(convert)
 

@@ -95,11 +95,8 @@ def bars(folder: Folder, metric: str) -> Any:
     axes.invert_yaxis()
     axes.grid(axis="y", visible=False)
     values = axes.secondary_yaxis("right")
-    values.set_yticks(
-        cells,
-        [numerals.estimate_text(folder.estimate(c, metric)) for c in cells.tolist()],
-        fontsize=9,
-    )
+    texts = [numerals.estimate_text(folder.estimate(cell, metric)) for cell in cells.tolist()]
+    values.set_yticks(cells, texts, fontsize=9)
     values.tick_params(length=0)
     values.spines["right"].set_visible(False)
     return axes.figure
@@ -204,19 +201,17 @@ def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> 
     front = _front(right * x, up * y)
     edge = axes.plot(x[front], y[front], markersize=4, **canvas.style(1), zorder=3)
     axes.margins(0.12, 0.08)
-    width, height, last = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim()), None
+    width, height, last = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim()), (np.inf, np.inf)
     for cell in front:  # name those that have room, on the side where no cell can be
-        if (
-            last is None
-            or max(abs(x[cell] - x[last]) / width / 2, abs(y[cell] - y[last]) / height) > 0.07
-        ):
+        apart = max(abs(x[cell] - last[0]) / width / 2, abs(y[cell] - last[1]) / height)
+        if apart > 0.07:
             name = ", ".join(units.as_text(folder.values[cell][n]) for n in swept)
             side = {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
             where = (x[cell], y[cell]), (4 * right, 2 * up)
             axes.annotate(
                 literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side
             )
-            last = cell
+            last = x[cell], y[cell]
     best = f"best trade-offs ({goals[0]} {metric}, {goals[1]} {versus})"
     canvas.legend(axes, [cloud, *edge], ["cells", best])
     return axes.figure

@@ -1,6 +1,6 @@
 """Charts of the trials within cells: distributions and convergence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from playout.results.tally import Histogram
 MOST_CELLS = 6
 _BINS = 128
 _RARE_TAIL = 1e-4
+_EXACT_DOTS: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mec": "black", "mew": 0.5}
 
 
 def _note(folder: Folder, metric: str, cells: Sequence[int]) -> str:
-    note = f" Showing {len(cells)} of {len(folder.values):,} cells." * (
-        1 < len(cells) < len(folder.values)
-    )
+    count = len(folder.values)
+    note = f" Showing {len(cells)} of {count:,} cells." * (1 < len(cells) < count)
     odd = sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells)
     return note + f" Not shown: nan or infinity in {units.counted(odd, 'trial')}." * (odd > 0)
 
@@ -30,9 +30,19 @@ def _trimmed(histogram: Histogram) -> Histogram:
     """Without the far tails, which would squeeze all else into a corner."""
     shares = histogram.counts.cumsum() / histogram.counts.sum()
     first, last = shares.searchsorted([_RARE_TAIL, 1 - _RARE_TAIL])
-    return Histogram(
-        histogram.exponent, histogram.bins[first : last + 1], histogram.counts[first : last + 1]
-    )
+    kept = slice(first, last + 1)
+    return Histogram(histogram.exponent, histogram.bins[kept], histogram.counts[kept])
+
+
+def _shared_exponent(histograms: Collection[Histogram], whole: bool) -> int:
+    """Of bins that suit all of them: not too many, and wide enough to show a constant."""
+    ends = [end * 2.0**h.exponent for h in histograms for end in (h.bins[0], h.bins[-1] + 1)]
+    span, exponent = np.ptp(ends or [0]), max((h.exponent for h in histograms), default=0)
+    if not whole and span <= 2.0**-40:
+        exponent = max(exponent, -4)
+    while span / 2.0**exponent > _BINS:
+        exponent += 1
+    return exponent
 
 
 def distribution(
@@ -42,12 +52,7 @@ def distribution(
     found = distributions.histograms(folder, metric)
     shown = {cell: _trimmed(found[cell]) for cell in cells if cell in found}
     whole = folder.manifest.metrics[metric] != "float"
-    ends = [end * 2.0**h.exponent for h in shown.values() for end in (h.bins[0], h.bins[-1] + 1)]
-    exponent = max((h.exponent for h in shown.values()), default=0)
-    while np.ptp(ends or [0]) / 2.0**exponent > _BINS or (
-        not whole and not np.ptp(ends or [1]) > 2.0**-40 and exponent < -4
-    ):
-        exponent += 1
+    exponent = _shared_exponent(shown.values(), whole)
     width = 2.0**exponent
     label = "share of trials" + ("" if whole and width == 1 else f" in each bin of {width:g}")
     title = f"{folder.manifest.experiment}: distribution of {metric}"
@@ -58,10 +63,8 @@ def distribution(
         first, last = trimmed.bins[[0, -1]] >> shift
         bins = found[cell].bins >> shift
         inside = (first <= bins) & (bins <= last)
-        shares = (
-            np.bincount(bins[inside] - first, found[cell].counts[inside])
-            / folder.ledger.tallies[cell].trials
-        )
+        counts = np.bincount(bins[inside] - first, found[cell].counts[inside])
+        shares = counts / folder.ledger.tallies[cell].trials
         edges = np.arange(first, last + 2) * width - whole / 2
         axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
         handles.append(axes.stairs(shares, edges, color=colour, linewidth=1.4))
@@ -71,19 +74,11 @@ def distribution(
         if cell in exact:
             chances = np.histogram(exact[cell][0], edges, weights=exact[cell][1])[0]
             middles = edges[:-1] + width / 2
-            axes.plot(
-                middles[chances > 0],
-                chances[chances > 0],
-                "o",
-                color=colour,
-                markeredgecolor="black",
-                markeredgewidth=0.5,
-                markersize=3.5,
-            )
+            axes.plot(middles[chances > 0], chances[chances > 0], color=colour, **_EXACT_DOTS)
     if whole:
         canvas.whole_ticks(axes.xaxis, [0])
     if exact:
-        handles.append(Line2D([], [], marker="o", color="black", linestyle="", markersize=3.5))
+        handles.append(Line2D([], [], color="black", **_EXACT_DOTS))
         names.append("exact")
     if len(names) > 1:
         canvas.legend(axes, handles, names)
@@ -103,29 +98,28 @@ def _running_sums(folder: Folder, metric: str, marks: Mapping[int, Any]) -> dict
                 centred = np.repeat((centred[::2] + centred[1::2]) / 2, 2)
             reached = marks[span.cell] > span.first
             places = np.minimum(marks[span.cell][reached], span.stop) - span.first - 1
-            sums[span.cell][:, reached] += (
-                centred.cumsum()[places],
-                np.square(centred).cumsum()[places],
-            )
+            sums[span.cell][:, reached] += [v.cumsum()[places] for v in (centred, centred**2)]
     return sums
+
+
+def _even_marks(trials: int) -> Any:
+    """Trial counts, spread evenly on a logarithmic axis, that split no pair of games."""
+    pairs = np.geomspace(min(10, trials // 2), trials // 2, 200)
+    return 2 * np.unique(pairs.round().astype(np.int64))
 
 
 def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     folder.need_rows("A convergence chart")
     marks = {
-        cell: 2
-        * np.unique(np.geomspace(min(10, trials // 2), trials // 2, 200).round().astype(np.int64))
+        cell: _even_marks(trials)
         for cell in cells
         if (trials := folder.ledger.tallies[cell].trials) >= 4
         and not any(folder.sums(cell, metric).nonfinite)
     }
     title = f"{folder.manifest.experiment}: how {quantity(folder, metric)} settles"
     has_exact = any(metric in folder.manifest.cells[cell].exact for cell in marks)
-    note = (
-        "Bands are 95% intervals."
-        + " Dashes mark exact values." * has_exact
-        + _note(folder, metric, cells)
-    )
+    note = "Bands are 95% intervals." + " Dashes mark exact values." * has_exact
+    note += _note(folder, metric, cells)
     note += " Cells with under 4 trials are left out." * (len(marks) < len(cells))
     axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
     axes.set_xscale("log")
