@@ -29,7 +29,6 @@ class Threads:
 
     name = "threads"
     start_up_seconds = 0  # that workers may take to start and compile before a time limit runs
-    lost_worker: tuple[type[BaseException], ...] = ()
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
@@ -52,15 +51,50 @@ class Threads:
     def check(self) -> None:
         """Raise if the workers are gone for good."""
 
-    def _parallel_settings(self) -> dict[str, Any]:
-        return {"n_jobs": self.jobs, "backend": ThreadingBackend(nesting_level=0)}
-
-    def _call(self, job: worker.Job, cells: dict[int, Cell], task: Task) -> tuple[Any, ...]:
-        return worker.work, job, cells, task.spans, self.stop
-
     def start(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
         """Play the plan's tasks in the background until it is closed."""
         threading.Thread(target=self._drive, args=(plan, job, cells), daemon=True).start()
+
+    def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
+        # Threads fetch their own tasks: joblib's polling would add 10 ms to each look of a rule.
+        def serve() -> None:
+            try:
+                while plan.wait_for_work():
+                    if task := plan.start_task():
+                        plan.finish(task, worker.work(job, cells, task.spans, self.stop))
+            except BaseException as error:
+                plan.close(error)
+
+        try:
+            parallel = joblib.Parallel(self.jobs, ThreadingBackend(nesting_level=0), batch_size=1)
+            parallel(joblib.delayed(serve)() for _ in range(self.jobs))
+        except RuntimeError as error:
+            plan.close(PlayoutError(f"Could not start {self.jobs} threads ({error}). Lower -j."))
+
+
+class Processes(Threads):
+    """Workers that share nothing. A task that is lost with its worker is played again."""
+
+    name = "loky"
+    start_up_seconds = 30
+
+    def __init__(self, jobs: int) -> None:
+        from joblib.externals.loky.process_executor import BrokenProcessPool
+
+        super().__init__(jobs)
+        self.lost_worker: tuple[type[BaseException], ...] = (BrokenProcessPool,)
+        self.start_up_seconds *= jobs > 1  # joblib plays a single job in this process
+        self._backend: Any = None
+
+    def __exit__(self, *exception: object) -> None:
+        with contextlib.suppress(AttributeError):  # joblib has already let go of the workers
+            self._backend.abort_everything(ensure_ready=False)
+
+    def _parallel_settings(self) -> dict[str, Any]:
+        self._backend = LokyBackend(
+            nesting_level=0, initializer=remote.follow_coordinator, initargs=(os.getpid(),)
+        )
+        return {"n_jobs": self.jobs, "backend": self._backend}
 
     def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
         running: dict[int, Task] = {}
@@ -71,7 +105,8 @@ class Threads:
             while task := plan.start_task():
                 running[id(task)] = task
                 needed = {span.cell: cells[span.cell] for span in task.spans}
-                yield joblib.delayed(_numbered)(id(task), *self._call(job, needed, task))
+                packed = remote.pack(job, needed, task.spans)
+                yield joblib.delayed(_numbered)(id(task), remote.work, remote.revision(), packed)
 
         try:
             losses = 0
@@ -92,32 +127,6 @@ class Threads:
                     plan.restart_running()
         except BaseException as error:
             plan.close(error)
-
-
-class Processes(Threads):
-    name = "loky"
-    start_up_seconds = 30
-
-    def __init__(self, jobs: int) -> None:
-        from joblib.externals.loky.process_executor import BrokenProcessPool
-
-        super().__init__(jobs)
-        self.lost_worker = (BrokenProcessPool,)
-        self.start_up_seconds *= jobs > 1  # joblib plays a single job in this process
-        self._backend: Any = None
-
-    def __exit__(self, *exception: object) -> None:
-        with contextlib.suppress(AttributeError):  # joblib has already let go of the workers
-            self._backend.abort_everything(ensure_ready=False)
-
-    def _parallel_settings(self) -> dict[str, Any]:
-        self._backend = LokyBackend(
-            nesting_level=0, initializer=remote.follow_coordinator, initargs=(os.getpid(),)
-        )
-        return {"n_jobs": self.jobs, "backend": self._backend}
-
-    def _call(self, job: worker.Job, cells: dict[int, Cell], task: Task) -> tuple[Any, ...]:
-        return remote.work, remote.revision(), remote.pack(job, cells, task.spans)
 
 
 def choose(name: str | None, jobs: Any, scheduler: str | None) -> Threads:
