@@ -14,6 +14,12 @@ from playout.results.folder import Folder
 from playout.results.run import Run, open_folder
 
 KINDS = ("bars", "line", "heatmap", "distribution", "convergence", "tradeoff", "trace", "policy")
+_LARGEST = 1e100
+
+
+def is_drawable(folder: Folder, metric: str) -> bool:
+    cells = range(len(folder.manifest.cells))
+    return all(folder.sums(cell, metric).reach <= _LARGEST for cell in cells)
 
 
 def _exact(folder: Folder, metric: str, cells: Sequence[int]) -> dict[int, Any]:
@@ -89,6 +95,12 @@ def plot(
         raise InputError(f"A {kind} chart shows all cells. For one, add --kind distribution.")
     if out is not None:
         canvas.file_format(out)
+    for name in (metric, folder.metric(versus or metric)):
+        if not is_drawable(folder, name):
+            raise InputError(
+                f"{name} has values past {_LARGEST:g}, which no chart can show. "
+                "Let the experiment return its logarithm."
+            )
     folder.check_parts(read=False)
     count = len(folder.values)
     spread = sorted(

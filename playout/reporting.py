@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from playout.errors import InputError, PlayoutError
-from playout.plotting import plot
+from playout.plotting import is_drawable, plot
 from playout.results import answers, overview, page
 from playout.results.charts import canvas
 from playout.results.document import Command, Document, Grid, Heading, Picture
@@ -47,24 +47,26 @@ def _caveats(folder: Folder) -> list[str]:
     return ["Functions were given through Python. Save them in a file, and name them file.py:name."]
 
 
+def _charts(folder: Folder) -> Document:
+    run, kinds, is_sweep = Run(folder), folder.manifest.metrics, len(folder.values) > 1
+    metrics = [metric for metric in kinds if is_drawable(folder, metric)]
+    figures = [plot(run, metric) for metric in metrics[: _MOST_CHARTS * is_sweep]]
+    numeric = [metric for metric in metrics if kinds[metric] != "bool"]
+    for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:
+        figures.append(plot(run, metric, kind="distribution"))
+    if metrics and not folder.manifest.summary_only:
+        figures.append(plot(run, metrics[0], kind="convergence"))
+    notes = [f"{metric} is too large to draw." for metric in kinds if metric not in metrics]
+    return [*map(picture, figures), *notes]
+
+
 def _of_run(folder: Folder) -> Document:
-    run, metrics = Run(folder), list(folder.manifest.metrics)
     folder.check_parts(read=True)
     parts: Document = [f"{overview.introduction(folder)}\nSeed {folder.manifest.seed}."]
-    parts += [Heading("Results"), *overview.results(folder)]
-    parts.append(Heading("Charts"))
-    if len(folder.values) > 1:
-        parts += [picture(plot(run, metric)) for metric in metrics[:_MOST_CHARTS]]
-    numeric = [metric for metric in metrics if folder.manifest.metrics[metric] != "bool"]
-    for metric in (numeric or metrics)[: 1 if len(folder.values) > 1 else _MOST_CHARTS // 2]:
-        parts.append(picture(plot(run, metric, kind="distribution")))
-    if not folder.manifest.summary_only:
-        parts.append(picture(plot(run, kind="convergence")))
+    parts += [Heading("Results"), *overview.results(folder), Heading("Charts"), *_charts(folder)]
     if 1 < len(folder.values) <= 30:
-        parts += [
-            Heading("Comparison"),
-            *answers.of_comparison(run.compare(), len(folder.values[0])),
-        ]
+        comparison = answers.of_comparison(Run(folder).compare(), len(folder.values[0]))
+        parts += [Heading("Comparison"), *comparison]
     return [
         *parts,
         *method(folder),

@@ -24,7 +24,7 @@ from playout.experiments.contract import Cell
 from playout.experiments.files import Files
 from playout.experiments.sweeps import sweep
 from playout.results.folder import Folder
-from playout.results.manifest import LEDGER, MANIFEST
+from playout.results.manifest import LEDGER, MANIFEST, TRIALS
 from playout.results.run import Run, open_folder
 from playout.results.writer import Writer, is_vacant, locked
 from playout.signals import held_signals, interruptibly
@@ -88,7 +88,7 @@ def run(
 
 
 def _stored_run(path: Path, held: contextlib.ExitStack) -> Folder:
-    if not (path / MANIFEST).is_file() or not (path / LEDGER).is_file():
+    if not (path / MANIFEST).is_file() or not any((path / n).exists() for n in (LEDGER, TRIALS)):
         raise InputError(f"{path} holds something other than a Playout run. Choose another --out.")
     held.enter_context(locked(path))
     folder = open_folder(path)

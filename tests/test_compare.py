@@ -103,6 +103,47 @@ def test_cells_that_never_differ_are_not_called_equal_with_certainty():
     assert row["caveat"] == "no variance yet"
 
 
+def test_a_steady_difference_of_floats_has_a_sign_but_no_interval():
+    rules = "order_cost=10,20,10.1 reorder_point=100 horizon=50 lead_time=fixed:48"
+    table = playout.run("warehouse", words(rules), trials=1000, seed=1).compare("profit").table
+    assert table["difference"].to_list() == pytest.approx([-10, -0.1])
+    assert table["verdict", "low", "caveat"].rows() == [("lower", None, "no variance yet")] * 2
+
+
+def scaled(rng, scale: float = 1.0) -> float:
+    return scale * (2 * rng.random() - 0.9)
+
+
+def test_huge_values_are_compared_and_reported_but_not_drawn():
+    small, huge = (
+        playout.run(scaled, {"scale": [0, scale]}, trials=500, seed=1) for scale in (1, 1.5e308)
+    )
+    one, other = (run.compare().table["difference", "se"].row(0) for run in (small, huge))
+    assert np.divide(other, 1.5e308) == pytest.approx(one)
+    assert huge.histogram(bins=2).filter(cell=1)["count"].sum() == 500
+    assert "too large to draw" in playout.report(huge).read_text()
+    with pytest.raises(playout.InputError, match="logarithm"):
+        playout.plot(huge)
+
+
+def test_without_rows_a_crowded_bin_gives_no_estimate_but_a_common_minimum_is_exact(tiny_tasks):
+    def payout(rng, floor: int = 0) -> int:
+        return floor + (10**9 if rng.random() < 0.01 else rng.integers(3))
+
+    full, light = (
+        playout.run(payout, {"floor": [0, -7]}, trials=9000, seed=1, summary_only=s)
+        for s in (False, True)
+    )
+    for cell, floor in enumerate((0, -7)):
+        exact, known = (run.chance(f"value>{floor}").row(cell) for run in (full, light))
+        assert known == exact
+    table = light.quantiles(quantiles=[0.1, 0.5]).filter(cell=0)
+    assert table["value", "caveat"].rows() == [(0, None), (None, "known only to a bin")]
+    rough = light.chance("value>1").row(0, named=True)
+    assert (rough["probability"], rough["caveat"]) == (None, "known only to a bin")
+    assert rough["low"] < 1 / 3 < rough["high"]
+
+
 @pytest.mark.parametrize("metric", ["profit", "orders", "satisfied"])
 def test_quantiles_histograms_and_chances_match_the_rows(metric, tiny_tasks):
     full, light = (

@@ -131,6 +131,34 @@ def test_precision_stops_each_cell_at_a_count_that_timing_cannot_change(request)
     assert snapshot("out") == before
 
 
+def test_a_run_has_one_stop_rule(cli):
+    duel = "run pig-duel opponent=hold:25 --seed 1 --out duel"
+    cli(f"{duel} player=hold:20 --sprt 0,10")
+    before = snapshot("duel")
+    for other in ("--sprt=-30,-20", "--precision win=0.02"):
+        assert "was run with --sprt=0,10" in cli(f"{duel} player=hold:21 {other}", 2).stderr
+    assert snapshot("duel") == before
+
+    cli("run pig goal=20,30 --seed 1 --precision turns=0.1 --out pig")
+    assert "name all its cells" in cli("run pig goal=20 --precision turns=0.05 --out pig", 2).stderr
+    for out in ("pig", "fresh"):
+        cli(f"run pig goal=20,30 --seed 1 --precision turns=0.05 --out {out}")
+    assert rows_of("pig").equals(rows_of("fresh"))
+
+
+def test_a_run_that_lost_its_ledger_is_called_damaged(cli):
+    cli("run pig -n 10 --out out")
+    Path("out/ledger.json").unlink()
+    assert "is damaged" in cli("run pig -n 20 --out out", 1).stderr
+
+
+def test_the_rate_names_the_trials_that_were_timed():
+    playout.run("pig", trials=10, out="out")
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    Path("out/manifest.json").write_text(json.dumps(manifest | {"timings": []}))  # as after a kill
+    assert "30 trials, 20 of them in" in repr(playout.run("pig", trials=30, out="out"))
+
+
 def test_summary_only_keeps_no_rows_and_the_same_statistics():
     full, light = (
         playout.run("warehouse", {"horizon": 200}, trials=5000, seed=1, summary_only=s)

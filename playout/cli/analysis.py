@@ -70,7 +70,7 @@ def distribution(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give quantiles (the default), a histogram or a chance."""
-    from playout.results import distributions, document
+    from playout.results import document
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
         raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
@@ -81,9 +81,7 @@ def distribution(
     elif histogram:
         table = loaded.histogram(metric, bins=bins)
     else:
-        table = loaded.quantiles(
-            metric, quantiles.split(",") if quantiles else distributions.QUANTILES
-        )
+        table = loaded.quantiles(metric, *([quantiles.split(",")] if quantiles else []))
         method = "95% intervals: order statistics."
     options.show(table, style, lambda: [*document.of_frame(table, parameters), method])
 

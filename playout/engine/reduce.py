@@ -1,6 +1,7 @@
 """From a block of rows to its tally."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -39,34 +40,41 @@ def _integer_sums(values: Any) -> tuple[int, int, Exact, Exact]:
     return least, greatest, total, squares
 
 
-def _histogram(values: Any, least: float, greatest: float) -> Histogram:
+def _with_histogram(sums: Sums, values: Any) -> Sums:
+    least, greatest = sums.least, sums.greatest
+    assert least is not None and greatest is not None
     exponent = bin_exponent(least, greatest)
     first = bin_of(least, exponent)
     counts = np.zeros(bin_of(greatest, exponent) - first + 1, np.int64)
     count = kernels.count_integers if isinstance(least, int) else kernels.count_floats
     count(values, exponent, first, counts)
-    return Histogram.of_counts(exponent, first, counts)
+    at_min = int(np.count_nonzero(values == least))
+    return replace(sums, histogram=Histogram.of_counts(exponent, first, counts), at_min=at_min)
+
+
+def _of_counts(counts: Any, pair_squares: Exact) -> Sums:
+    """From how often 0, 1, 2, ... came up, with no other pass over the values."""
+    each = Histogram.of_counts(0, 0, counts)
+    total, squares = (int(each.counts @ each.bins**power) for power in (1, 2))
+    least, greatest, at_min = int(each.bins[0]), int(each.bins[-1]), int(each.counts[0])
+    return Sums(total, squares, pair_squares, least, greatest, histogram=each, at_min=at_min)
 
 
 def _of_booleans(values: Any, paired: bool, binned: bool) -> Sums:
     count = int(np.count_nonzero(values))
     pair_squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
-    counts = np.array([len(values) - count, count])
-    histogram = Histogram.of_counts(0, 0, counts) if binned else None
-    least, greatest = int(count == len(values)), int(count > 0)
-    return Sums(count, count, pair_squares, least, greatest, histogram=histogram)
+    if binned:
+        return _of_counts(np.array([len(values) - count, count]), pair_squares)
+    return Sums(count, count, pair_squares, int(count == len(values)), int(count > 0))
 
 
 def _of_integers(values: Any, paired: bool, binned: bool) -> Sums:
     pair_squares = _integer_sums(values[::2] + values[1::2])[3] if paired else 0
     if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
-        each = Histogram.of_counts(0, 0, counts)  # which holds the sums too, and saves a pass
-        first, last = int(each.bins[0]), int(each.bins[-1])
-        plain, squared = (int(each.counts @ each.bins**power) for power in (1, 2))
-        return Sums(plain, squared, pair_squares, first, last, histogram=each)
+        return _of_counts(counts, pair_squares)
     least, greatest, total, squares = _integer_sums(values)
-    histogram = _histogram(values, least, greatest) if binned else None
-    return Sums(total, squares, pair_squares, least, greatest, histogram=histogram)
+    sums = Sums(total, squares, pair_squares, least, greatest)
+    return _with_histogram(sums, values) if binned else sums
 
 
 def _of_floats(values: Any, paired: bool, binned: bool) -> Sums:
@@ -78,8 +86,8 @@ def _of_floats(values: Any, paired: bool, binned: bool) -> Sums:
     if not len(values):
         return Sums(nonfinite=nonfinite)
     least, greatest = float(values.min()) + 0.0, float(values.max()) + 0.0
-    histogram = _histogram(values, least, greatest) if binned else None
-    return Sums(*_wide_sums(values.view(np.int64), True), 0, least, greatest, nonfinite, histogram)
+    sums = Sums(*_wide_sums(values.view(np.int64), True), 0, least, greatest, nonfinite)
+    return _with_histogram(sums, values) if binned else sums
 
 
 _BY_KIND = {"bool": _of_booleans, "int": _of_integers, "float": _of_floats}

@@ -143,10 +143,21 @@ class Request:
             solved = self.experiment.solve([cells[number] for number in quick])
             for number, means in zip(quick, solved, strict=True):
                 manifest.cells[number].exact = means
-        if self.rule.settings or ledger.verdicts.keys() <= cells.keys():  # else it still applies
-            manifest.stop_rule = self.rule.settings
+        self._take_rule(folder, left_out=bool(ledger.verdicts.keys() - cells.keys()))
         manifest.command = self._command(manifest.seed, usual)
         return cells
+
+    def _take_rule(self, folder: Folder, *, left_out: bool) -> None:
+        """A run has one rule. `left_out` says that it stopped cells which this request omits."""
+        stored, wanted = folder.manifest.stop_rule, self.rule.settings
+        if stored and wanted and stored != wanted:
+            before = f"was run with {' '.join(StopRule(stored).words())}"
+            if "sprt" in stored | wanted:
+                raise _refuse(folder, f"{before}, not {' '.join(self.rule.words())}")
+            if left_out:
+                raise InputError(f"{folder.path} {before}. To change that, name all its cells.")
+        if wanted or not left_out:
+            folder.manifest.stop_rule = wanted
 
     def _command(self, seed: int, trials: int) -> str:
         words = ["playout", "run", self.experiment.reference, *self._words]

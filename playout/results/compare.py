@@ -16,6 +16,7 @@ from playout.results.manifest import Span
 
 RISK = 1 - intervals.LEVEL
 
+_ROUNDING = 1e-12  # floats that differ by less than this share of the largest count as equal
 _NAMED = 5  # cells in a sentence
 _SCHEMA = {
     "metric": pl.String,
@@ -57,13 +58,17 @@ class _Differences:
         self.least = min(self.least, float(values.min()))
         self.greatest = max(self.greatest, float(values.max()))
 
-    def estimate(self, whole: bool, level: float) -> Estimate:
+    def estimate(self, whole: bool, unit: float, level: float) -> Estimate:
+        """`unit` is what the values were divided by."""
         if not self.count:
             return Estimate(caveat=intervals.NO_TRIALS)
-        varies = self.least < self.greatest
+        noise = 0.0 if whole else _ROUNDING
+        varies = self.greatest - self.least > noise
+        mean = self.mean if varies or abs(self.mean) > noise else 0.0
         spread = math.sqrt(self.scatter / (self.count - 1)) if varies else 0.0
-        reach = max(self.greatest - self.mean, self.mean - self.least)
-        result = intervals.student(self.mean, spread, self.count, reach, whole=whole, level=level)
+        reach = max(self.greatest - mean, mean - self.least)
+        scaled = mean * unit, spread * unit, self.count, reach * unit
+        result = intervals.student(*scaled, whole=whole, level=level)
         return result._replace(method="paired t") if varies else result
 
 
@@ -76,7 +81,13 @@ def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]
 
 def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
     folder.need_rows("A paired comparison")
-    sums = [_Differences() for _ in folder.manifest.cells]
+    sums, whole = (
+        [_Differences() for _ in folder.values],
+        folder.manifest.metrics[metric] != "float",
+    )
+    # Floats are measured in a power of two near the largest, so that no square overflows.
+    reaches = [max(folder.sums(c, metric).reach for c in (n, baseline)) for n in range(len(sums))]
+    units = [1.0 if whole else 2.0 ** (math.frexp(reach)[1] - 1) for reach in reaches]
     carried: dict[int, Any] = {}  # the first game of a pair whose second is in the next part
     held, base = Span(baseline, 0, 0), np.empty(0)
     for span, (values,) in folder.blocks(metric):
@@ -88,14 +99,15 @@ def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
             held = Span(baseline, span.first, stop)
             base = folder.read(held, metric)
         with np.errstate(all="ignore"):
-            gaps = values[: stop - span.first] - base[span.first - held.first : stop - held.first]
+            theirs = base[span.first - held.first : stop - held.first]
+            gaps = values[: stop - span.first] / units[span.cell] - theirs / units[span.cell]
             if in_pairs:
                 gaps = np.concatenate([carried.pop(span.cell, []), gaps])
                 carried[span.cell] = gaps[len(gaps) // 2 * 2 :].copy()
                 gaps = (gaps[:-1:2] + gaps[1::2]) / 2
             if len(gaps):
                 sums[span.cell].add(gaps)
-    return [each.estimate(folder.manifest.metrics[metric] != "float", level) for each in sums]
+    return [each.estimate(whole, unit, level) for each, unit in zip(sums, units, strict=True)]
 
 
 def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Estimate:
@@ -128,8 +140,10 @@ def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
 
 
 def direction(estimate: Estimate) -> int:
+    """A difference of floats that never varied has no interval, but it has a sign."""
     if estimate.low is None or estimate.high is None:
-        return 0
+        steady = estimate.mean if estimate.caveat == intervals.NO_VARIANCE else None
+        return int(np.sign(steady or 0))
     return (estimate.low > 0) - (estimate.high < 0)
 
 

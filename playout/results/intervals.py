@@ -84,7 +84,7 @@ def student(
     if count < 2:
         return Estimate(mean, caveat=FEW_TRIALS)
     if spread == 0 and not whole:
-        return Estimate(mean, 0.0, caveat=NO_VARIANCE)
+        return Estimate(mean, 0.0, caveat=FEW_TRIALS if count < FEWEST_TRIALS else NO_VARIANCE)
     if spread == 0:  # as many trials as Wilson's bound allows may yet be off by one
         unseen = wilson(0.0, count, level)[1]
         return Estimate(mean, 0.0, mean - unseen, mean + unseen, "Wilson, one unit", NO_VARIANCE)

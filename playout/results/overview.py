@@ -39,7 +39,7 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
                 [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
                 + [numerals.interval_text(low, high) + ("*" if caveat else " ")]
                 + [numerals.number(record.exact.get(metric), decimals)] * has_exact
-                + [numerals.number(each) for each in (spread, sums.least, sums.greatest)]
+                + [numerals.number(each) for each in (spread, *sums.extremes)]
             )
     header = ["metric", *names, "mean", "95% interval "]
     header += ["exact"] * has_exact + ["std", "min", "max"]
@@ -144,7 +144,8 @@ def footer(folder: Folder) -> str:
     played, seconds = (sum(timing[key] for timing in timings) for key in ("trials", "seconds"))
     speed = ""
     if played and seconds:
-        speed = f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
+        speed = f", {played:,} of them" * (played != folder.trials_done)  # a kill leaves no timing
+        speed += f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
     rows = f"Rows: {folder.path / TRIALS}"
     kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
     trials = units.counted(folder.trials_done, "trial")

@@ -10,6 +10,7 @@ import polars as pl
 from playout.results import best, columns, compare, distributions, manifest, matches, ratings
 from playout.results.compare import Comparison
 from playout.results.folder import Folder, layout_of
+from playout.results.quantiles import QUANTILES, quantile_table
 from playout.results.summary import cells_table, summary_table
 
 _WORTH_SORTING = 20_000_000
@@ -82,11 +83,11 @@ class Run:
     def quantiles(
         self,
         metric: str | None = None,
-        quantiles: float | Sequence[float | str] = distributions.QUANTILES,
+        quantiles: float | Sequence[float | str] = QUANTILES,
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
         shares = [quantiles] if isinstance(quantiles, float | int) else quantiles
-        return distributions.quantile_table(self._folder, metric, shares)
+        return quantile_table(self._folder, metric, shares)
 
     def histogram(self, metric: str | None = None, *, bins: int = 64) -> pl.DataFrame:
         """For each cell, at most `bins` bins. Whole numbers get one each if they fit."""

@@ -1,6 +1,5 @@
 """The tables that describe a run: its cells and its summary."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,9 +32,7 @@ def _rows(folder: Folder) -> Iterator[tuple[Any, ...]]:
             sums = folder.sums(cell, metric)
             mean, se, low, high, method, caveat = folder.estimate(cell, metric)
             std = None if se is None else intervals.deviation(sums.total, sums.squares, trials)
-            least = -math.inf if sums.nonfinite[2] else sums.least
-            greatest = math.inf if sums.nonfinite[1] else sums.greatest
-            ends = (None if end is None else float(end) for end in (least, greatest))
+            ends = (None if end is None else float(end) for end in sums.extremes)
             notes = method, caveat is not None, caveat, sum(sums.nonfinite)
             exact = record.exact.get(metric)
             yield cell, metric, trials, mean, std, se, low, high, *ends, *notes, exact

@@ -69,6 +69,18 @@ class Sums:
     greatest: float | None = None
     nonfinite: tuple[int, ...] = (0, 0, 0)  # how many were nan, inf and -inf
     histogram: Histogram | None = None  # kept only when the rows are not
+    at_min: int = 0  # with a histogram: how many equal the least, such as a common zero
+
+    @property
+    def extremes(self) -> tuple[float | None, float | None]:
+        """The least and the greatest value, infinities included."""
+        _, above, below = self.nonfinite
+        return -math.inf if below else self.least, math.inf if above else self.greatest
+
+    @property
+    def reach(self) -> float:
+        """The greatest magnitude of a finite value."""
+        return max(-(self.least or 0), self.greatest or 0)
 
     def __add__(self, other: "Sums") -> "Sums":
         ends = [end for s in (self, other) for end in (s.least, s.greatest) if end is not None]
@@ -83,6 +95,7 @@ class Sums:
             max(ends, default=None),
             _added(self.nonfinite, other.nonfinite),
             histogram,
+            sum(each.at_min for each in (self, other) if each.least == min(ends, default=None)),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -94,19 +107,20 @@ class Sums:
             data["nonfinite"] = self.nonfinite
         if h := self.histogram:
             data |= {"exponent": h.exponent, "bins": h.bins.tolist(), "counts": h.counts.tolist()}
+            data["at_min"] = self.at_min
         return data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Sums":
         texts = (data["sum"], data["squares"], data.get("pair_squares", "0"))
         total, squares, pair_squares = (Fraction(t) if "/" in t else int(t) for t in texts)
-        histogram = None
+        histogram, at_min = None, 0
         if "bins" in data:
-            histogram = Histogram(
-                data["exponent"], np.array(data["bins"]), np.array(data["counts"])
-            )
+            bins, counts, at_min = np.array(data["bins"]), np.array(data["counts"]), data["at_min"]
+            histogram = Histogram(data["exponent"], bins, counts)
         nonfinite = tuple(data.get("nonfinite", (0, 0, 0)))
-        return cls(total, squares, pair_squares, data["min"], data["max"], nonfinite, histogram)
+        least, greatest = data["min"], data["max"]
+        return cls(total, squares, pair_squares, least, greatest, nonfinite, histogram, at_min)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def locked(path: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(
-                f"Another Playout is writing to {path}. Wait for it, or choose another --out."
+                f"Another Playout is writing to {path}. Wait for it to end, or stop it."
             ) from None
         yield
     finally:

@@ -70,7 +70,8 @@ def _refuse_randomness(name: str, value: Any, place: str) -> None:
     if f"{_origin(value)}.".startswith(tuple(f"{source}." for source in _OUTSIDE_RANDOMNESS)):
         raise InputError(
             f"{place}: {name} is randomness from outside rng. It ignores the seed, so no trial "
-            "could be repeated. Draw from rng instead, as in rng.random() or rng.die(6)."
+            "could be repeated. In an experiment, draw from rng, as in rng.random() or rng.die(6). "
+            "In a bot, leave it out."
         )
 
 
