@@ -12,6 +12,7 @@ import pytest
 
 import playout
 from playout.engine import worker
+from playout.engine import request
 from playout.results import parts, writer
 from tests.support import ROOT, rows_of, snapshot, words
 
@@ -44,6 +45,14 @@ def test_four_readers_see_the_same_rows():
     assert pl.read_parquet("out/summary.parquet").equals(run.summary())
     assert pl.read_parquet("out/cells.parquet").equals(run.cells())
     assert not list(Path("out/tmp").iterdir())
+
+
+def test_a_default_folder_is_never_one_that_exists(monkeypatch):
+    names = iter(["same"] * 50 + ["other"])
+    first = playout.run("pig", trials=2)
+    monkeypatch.setattr(request, "_fresh_name", lambda _: next(names))
+    first.path.rename("runs/same")
+    assert playout.run("pig", trials=2).path == Path("runs/other")
 
 
 def test_the_manifest_says_how_to_repeat_the_run(cli):

@@ -39,9 +39,13 @@ def environment() -> tuple[dict[str, str], dict[str, Any]]:
     return versions, {"system": platform.system(), "processor": processor, "cores": os.cpu_count()}
 
 
+def _fresh_name(experiment: Experiment) -> str:
+    return f"{experiment.name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
 def fresh_folder(experiment: Experiment) -> Path:
-    stamp = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
-    return Path("runs") / f"{experiment.name}-{stamp}-{secrets.token_hex(2)}"
+    path = Path("runs", _fresh_name(experiment))
+    return fresh_folder(experiment) if path.exists() else path
 
 
 def _identity(code: Any) -> Any:
