@@ -11,8 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import playout
-from playout.engine import worker
-from playout.engine import request
+from playout.engine import request, worker
 from playout.results import parts, writer
 from tests.support import ROOT, rows_of, snapshot, words
 
