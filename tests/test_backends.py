@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import joblib
 import psutil
 import pytest
 
@@ -148,6 +150,12 @@ def test_workers_do_not_outlive_a_killed_run():
     wait_until(
         lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10
     )
+
+
+def test_far_more_jobs_than_cores_start_only_a_few_threads():
+    run = playout.run("pig", trials=100_000, jobs=4096)
+    (timing,) = json.loads((run.path / "manifest.json").read_text())["timings"]
+    assert (timing["trials"], timing["jobs"]) == (100_000, min(8 * joblib.cpu_count(), 4096))
 
 
 def test_an_unreachable_scheduler_fails_clearly(cli):

@@ -17,6 +17,7 @@ from playout.errors import InputError, PlayoutError, unknown
 from playout.experiments.contract import Cell
 
 MAX_JOBS = 4096
+_THREADS_A_CORE = 8  # at most. More would only queue for the cores.
 _RETRIES = 5  # in a row, with nothing finished between them
 
 
@@ -143,4 +144,6 @@ def choose(name: str | None, jobs: Any, scheduler: str | None) -> Threads:
         from playout.engine.cluster import Cluster
 
         return Cluster(count, scheduler)
-    return Threads(count) if name == "threads" else Processes(count)
+    if name == "loky":
+        return Processes(count)
+    return Threads(min(count, _THREADS_A_CORE * joblib.cpu_count()))

@@ -34,7 +34,9 @@ class Plan:
     def __init__(self, jobs: int, batch: int, most_rows: int, *, take_turns: bool) -> None:
         self._jobs, self._batch, self._most_rows = jobs, batch, most_rows
         self._take_turns = take_turns  # advance all cells together, not one after the other
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._has_outcome = threading.Condition(self._lock)
+        self._has_work = threading.Condition(self._lock)  # wakes one worker, which wakes the next
         self._line: list[Task] = []
         self._backlog: deque[Span] = deque()
         self._unstarted = 0  # trials
@@ -45,20 +47,20 @@ class Plan:
         self.played = 0
 
     def add(self, spans: Iterable[Span]) -> None:
-        with self._changed:
+        with self._lock:
             for span in spans:
                 self._backlog.append(span)
                 self._unstarted += span.size
-            self._changed.notify_all()
+            self._has_work.notify()
 
     @property
     def is_empty(self) -> bool:
-        with self._changed:
+        with self._lock:
             return not self._line and not self._backlog
 
     def start_task(self) -> Task | None:
         """The next task, or None if none may start now."""
-        with self._changed:
+        with self._lock:
             if not self._can_start():
                 return None
             window = self._line[: _TASKS_PER_JOB * self._jobs]
@@ -71,10 +73,11 @@ class Plan:
                 task = Task(self._cut(self._backlog, take_turns=self._take_turns))
                 self._line.append(task)
             task.started = True
+            self._has_work.notify()
             return task
 
     def finish(self, task: Task, outcome: Outcome) -> None:
-        with self._changed:
+        with self._lock:
             done = [span for span, _ in outcome.tallies]
             for span, seconds in zip(done, outcome.seconds, strict=True):
                 self._last_cost = self._costs[span.cell] = max(seconds / span.size, 1e-10)
@@ -85,12 +88,13 @@ class Plan:
             if rest:
                 self._line.insert(self._line.index(task) + 1, Task(rest))
                 self._unstarted += sum(span.size for span in rest)
+                self._has_work.notify()
             task.outcome = outcome
-            self._changed.notify_all()
+            self._has_outcome.notify()
 
     def restart_running(self) -> None:
         """Their worker was lost."""
-        with self._changed:
+        with self._lock:
             for task in self._line:
                 if task.started and task.outcome is None:
                     task.started = False
@@ -98,29 +102,30 @@ class Plan:
 
     def next_outcome(self, timeout: float) -> Outcome | None:
         """The outcome at the front of the line, if it arrives in time."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._front_is_done() or self.failure, timeout)
+        with self._lock:
+            self._has_outcome.wait_for(lambda: self._front_is_done() or self.failure, timeout)
             if not self._front_is_done():
                 return None
-            self._changed.notify_all()
+            self._has_work.notify()
             return self._line.pop(0).outcome
 
     @property
     def front_has_started(self) -> bool:
-        with self._changed:
+        with self._lock:
             return bool(self._line) and self._line[0].started
 
     def wait_for_work(self) -> bool:
         """Wait until a task may start. False if none ever will."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._closed or self._can_start())
+        with self._lock:
+            self._has_work.wait_for(lambda: self._closed or self._can_start())
             return not self._closed
 
     def close(self, failure: BaseException | None = None) -> None:
-        with self._changed:
+        with self._lock:
             self.failure = self.failure if self._closed else failure
             self._closed = True
-            self._changed.notify_all()
+            self._has_work.notify_all()
+            self._has_outcome.notify()
 
     def _front_is_done(self) -> bool:
         return bool(self._line) and self._line[0].outcome is not None
