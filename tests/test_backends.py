@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import playout
-from playout.engine import remote
+from playout.engine import backends, remote
 from tests.support import HOG, rows_of, start, wait_until, words
 
 SLOW = "warehouse -n 600k --seed 1 --out out"
@@ -150,6 +150,14 @@ def test_workers_do_not_outlive_a_killed_run():
     wait_until(
         lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10
     )
+
+
+def test_loky_workers_end_with_a_run_even_if_they_are_idle():
+    with backends.choose("loky", 2, None) as backend:
+        settings = backend._parallel_settings()
+        workers = set(joblib.Parallel(**settings)(joblib.delayed(os.getpid)() for _ in range(4)))
+        assert all(map(psutil.pid_exists, workers))
+    assert not any(map(psutil.pid_exists, workers))
 
 
 def test_far_more_jobs_than_cores_start_only_a_few_threads():

@@ -1,6 +1,5 @@
 """joblib's back ends, behind one small interface."""
 
-import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -73,6 +72,17 @@ class Threads:
             plan.close(PlayoutError(f"Could not start {self.jobs} threads ({error}). Lower -j."))
 
 
+class _Loky(LokyBackend):  # type: ignore[misc]
+    """Remembers its executor, which joblib lets go of between calls, with its workers alive."""
+
+    executor: Any = None
+
+    def configure(self, *arguments: Any, **keywords: Any) -> Any:
+        jobs = super().configure(*arguments, **keywords)
+        self.executor = self._workers
+        return jobs
+
+
 class Processes(Threads):
     """Workers that share nothing. A task that is lost with its worker is played again."""
 
@@ -85,16 +95,15 @@ class Processes(Threads):
         super().__init__(jobs)
         self.lost_worker: tuple[type[BaseException], ...] = (BrokenProcessPool,)
         self.start_up_seconds *= jobs > 1  # joblib plays a single job in this process
-        self._backend: Any = None
-
-    def __exit__(self, *exception: object) -> None:
-        with contextlib.suppress(AttributeError):  # joblib has already let go of the workers
-            self._backend.abort_everything(ensure_ready=False)
-
-    def _parallel_settings(self) -> dict[str, Any]:
-        self._backend = LokyBackend(
+        self._backend = _Loky(
             nesting_level=0, initializer=remote.follow_coordinator, initargs=(os.getpid(),)
         )
+
+    def __exit__(self, *exception: object) -> None:
+        if self._backend.executor:
+            self._backend.executor.terminate(kill_workers=True)
+
+    def _parallel_settings(self) -> dict[str, Any]:
         return {"n_jobs": self.jobs, "backend": self._backend}
 
     def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
