@@ -95,7 +95,7 @@ def plot(
         raise InputError(f"A {kind} chart shows all cells. For one, add --kind distribution.")
     if out is not None:
         canvas.file_format(out)
-    for name in (metric, folder.metric(versus or metric)):
+    for name in [metric, folder.metric(versus)] if versus else [metric]:
         if not is_drawable(folder, name):
             raise InputError(
                 f"{name} has values past {_LARGEST:g}, which no chart can show. "

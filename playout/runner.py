@@ -102,7 +102,8 @@ def _compile(job: Job, cells: Mapping[int, Cell]) -> None:
     for cell in with_code.values():
         job.experiment.warm_up(cell)
     kinds = {"bool": bool, "int": np.int64, "float": np.float64}
-    job.tally(cell, {name: np.zeros(2, kinds[kind]) for name, kind in job.layout.metrics.items()})
+    for value in (0, -1):  # small counts are tallied by another kernel than the rest
+        job.tally(cell, {n: np.full(2, value, kinds[k]) for n, k in job.layout.metrics.items()})
 
 
 def execute(

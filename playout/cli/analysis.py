@@ -71,6 +71,7 @@ def distribution(
 ) -> None:
     """Give quantiles (the default), a histogram or a chance."""
     from playout.results import document
+    from playout.results.quantiles import QUANTILES
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
         raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
@@ -81,7 +82,7 @@ def distribution(
     elif histogram:
         table = loaded.histogram(metric, bins=bins)
     else:
-        table = loaded.quantiles(metric, *([quantiles.split(",")] if quantiles else []))
+        table = loaded.quantiles(metric, quantiles.split(",") if quantiles else QUANTILES)
         method = "95% intervals: order statistics."
     options.show(table, style, lambda: [*document.of_frame(table, parameters), method])
 

@@ -81,10 +81,8 @@ def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]
 
 def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
     folder.need_rows("A paired comparison")
-    sums, whole = (
-        [_Differences() for _ in folder.values],
-        folder.manifest.metrics[metric] != "float",
-    )
+    sums = [_Differences() for _ in folder.manifest.cells]
+    whole = folder.manifest.metrics[metric] != "float"
     # Floats are measured in a power of two near the largest, so that no square overflows.
     reaches = [max(folder.sums(c, metric).reach for c in (n, baseline)) for n in range(len(sums))]
     units = [1.0 if whole else 2.0 ** (math.frexp(reach)[1] - 1) for reach in reaches]

@@ -39,12 +39,8 @@ class _Search:
         self._inside = self.ranks.clip(0, self.count - 1)
         bins = distributions.finest_bins(folder, cell, metric, histogram)
         self._places = bins.counts.cumsum().searchsorted(self._inside, "right")
-        self.starts, self.ends, self.company = (each[self._places] for each in bins)
-
-    @property
-    def wanted(self) -> Any:
-        """Which bins of the histogram hold the ranks."""
-        return np.isin(np.arange(len(self.histogram.bins)), self._places)
+        self.starts, self.ends, self.bin_counts = (each[self._places] for each in bins)
+        self.wanted = np.isin(np.arange(len(histogram.bins)), self._places)  # the ranks' bins
 
     def settle(self, values: Any) -> None:
         """Take the sorted values of the wanted bins."""
@@ -75,7 +71,7 @@ def _estimate(search: _Search, number: int, share: float) -> tuple[Any, Any, Any
     low, high = start[1] if first >= 0 else None, end[2] if last < search.count else None
     if start[0] == end[0]:
         return start[0], low, high, intervals.proportion(share, search.count).caveat
-    is_crowded = search.company[number, 0] > CROWDED * search.count
+    is_crowded = search.bin_counts[number, 0] > CROWDED * search.count
     return None if is_crowded else start[0] / 2 + end[0] / 2, low, high, IN_A_BIN
 
 
