@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks import kernels, pipeline, solvers
-from playout.engine.request import environment
+from playout.engine.environment import environment
 
 _MET = {None: "", True: "yes", False: "no"}
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout import experiments
-from playout.experiments.files import Files
-from playout.experiments.sweeps import one_cell
-from playout.results.numerals import rate_text
-from playout.results.parts import ROW_GROUP
+from playout.experiments import catalogue
+from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.sweeps import one_cell
+from playout.results.display.numerals import rate_text
+from playout.results.store.parts import ROW_GROUP
 
 ROUNDS = 7
 
@@ -49,13 +49,13 @@ def in_turns(
 def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], float]:
     """Playout's kernel on one core, in the blocks of a worker. It gives the metric's mean."""
     files = Files()
-    found = experiments.find(experiment, files)
-    player = found.player(one_cell(found, parameters, files), 1, np.zeros(1, np.uint8))
+    found = catalogue.find(experiment, files)
+    sampler = found.sampler(one_cell(found, parameters, files), 1, np.zeros(1, np.uint8))
 
     def play(trials: int) -> float:
         blocks = range(0, trials, ROW_GROUP)
         return (
-            sum(player(first, min(ROW_GROUP, trials - first))[metric].sum() for first in blocks)
+            sum(sampler(first, min(ROW_GROUP, trials - first))[metric].sum() for first in blocks)
             / trials
         )
 

@@ -12,7 +12,7 @@ import rust_reversi
 import playout
 from benchmarks.baselines import pig, reversi, risk, simpy_warehouse, warehouse
 from benchmarks.harness import Contender, Result, kernel, race
-from playout.experiments import built_in
+from playout.experiments.catalogue import built_in
 from playout.experiments.reversi.bots import DEFAULT_WEIGHTS
 
 

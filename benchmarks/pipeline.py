@@ -16,13 +16,13 @@ import numpy as np
 import playout
 from benchmarks.baselines import pig
 from benchmarks.harness import Contender, Result, at_least, at_most, in_turns, kernel, race, timed
-from playout import experiments
 from playout.engine import worker
-from playout.experiments.contract import Cell
+from playout.engine.restore import Restored
+from playout.experiments import catalogue
 from playout.kernels.lanes import WIDTH
-from playout.results.manifest import Span
 from playout.results.run import open_folder
-from playout.results.writer import Writer
+from playout.results.store.manifest import Span
+from playout.results.store.writer import Writer
 
 MILLION = 1_000_000
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -30,9 +30,9 @@ OUT = Path(_SCRATCH.name, "run")
 _SLOW_DISK = """
 import time
 from playout.cli import main
-from playout.results import writer
-write = writer.write_synced
-writer.write_synced = lambda path, data: (time.sleep(len(data) / 20e6), write(path, data))
+from playout.support import disk
+write = disk.write_synced
+disk.write_synced = lambda path, data: (time.sleep(len(data) / 20e6), write(path, data))
 main()
 """
 
@@ -175,8 +175,8 @@ def coordinator() -> Iterator[Result]:
     """What limits a cluster: the work that no worker can take over."""
     shutil.rmtree(OUT, ignore_errors=True)
     folder = open_folder(playout.run("pig", trials=2, out=OUT))
-    job, writer = worker.Job.of(experiments.built_in("pig"), folder.manifest), Writer(folder)
-    cells = {0: Cell(folder.values[0])}
+    job, writer = worker.Job.of(catalogue.built_in("pig"), folder.manifest), Writer(folder)
+    cells = {0: Restored(folder).cell(0)}
 
     def take(trials: int, repeats: int) -> tuple[float, int]:
         seconds = []

@@ -15,14 +15,14 @@ _HOMES = {
     "run": "runner",
     "load": "results.run",
     "Run": "results.run",
-    "exact": "solving",
-    "replay": "replaying",
-    "verify": "verifying",
-    "plot": "plotting",
-    "report": "reporting",
-    "run_study": "study",
+    "exact": "api.exact",
+    "replay": "api.replay",
+    "verify": "api.verify",
+    "plot": "api.plot",
+    "report": "api.report",
+    "run_study": "study.run",
     "bench": "tracking.measure",
-    "describe": "catalogue",
+    "describe": "api.describe",
     "experiment": "experiments.user.definition",
     "Rng": "kernels.rng",
     "PlayoutError": "errors",
@@ -55,19 +55,19 @@ __all__ = [
 
 if TYPE_CHECKING:
     from playout import pig, reversi, risk
-    from playout.catalogue import describe
+    from playout.api.describe import describe
+    from playout.api.exact import exact
+    from playout.api.plot import plot
+    from playout.api.replay import replay
+    from playout.api.report import report
+    from playout.api.verify import verify
     from playout.errors import InputError, Interrupted, PlayoutError
     from playout.experiments.user.definition import experiment
     from playout.kernels.rng import Rng
-    from playout.plotting import plot
-    from playout.replaying import replay
-    from playout.reporting import report
     from playout.results.run import Run, load
     from playout.runner import run
-    from playout.solving import exact
-    from playout.study import run_study
+    from playout.study.run import run_study
     from playout.tracking.measure import bench
-    from playout.verifying import verify
 else:
 
     def __getattr__(name: str) -> Any:

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from playout import units
+from playout.engine.restore import Restored
 from playout.errors import InputError
-from playout.experiments.files import Files
+from playout.experiments.inputs.files import Files
 from playout.experiments.reversi import inputs
 from playout.experiments.reversi.games import Table, new_solver
 from playout.experiments.reversi.position import SQUARES, Position, transcript
 from playout.kernels.reversi import board, endgame, game
-from playout.restoring import Restored
-from playout.results.columns import with_parameters
-from playout.results.run import open_folder
-from playout.signals import interruptibly
+from playout.results.run import RunOrPath, open_folder
+from playout.results.store.columns import with_parameters
+from playout.support import units
+from playout.support.hints import CellName, Code, Count, FilePath
+from playout.support.signals import interruptibly
 
 __all__ = ["games", "perft", "solve"]
 
@@ -28,8 +29,14 @@ MAX_EMPTIES = 26
 MAX_GAMES = 5_000_000
 
 
-def perft(depth: int | str) -> int:
+def perft(depth: Count) -> int:
     """The number of move sequences of this length. A pass is a ply and a finished game a leaf.
+
+    Args:
+        depth: Plies, up to 14.
+
+    Returns:
+        The count, from the start position.
 
     >>> perft(6)
     8200
@@ -38,17 +45,24 @@ def perft(depth: int | str) -> int:
     return interruptibly(lambda: board.perft(*Position()[:2], plies)) if plies else 1
 
 
-def _positions(source: str | os.PathLike[str]) -> dict[int, Position]:
+def _positions(source: FilePath) -> dict[int, Position]:
     text = os.fspath(source)
     if os.path.isfile(text) or not re.fullmatch(r"(?i)[a-z]\d[\w\s,-]*|[-XO*.\s]{20,}(;.*)?", text):
         return inputs.read_positions(Files().path(text))
     return {1: inputs.parse_position(text)}
 
 
-def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
+def solve(source: FilePath) -> pl.DataFrame:
     """The best move and the mover's final margin, with empty squares going to the winner.
 
-    `source` is a transcript, a position, or a file with one of those on each line.
+    Args:
+        source: A transcript, a position, or a file with one of those on each line.
+
+    Returns:
+        A row for each position, with its `move` and `score`, and the `nodes` and `seconds` taken.
+
+    >>> solve("XO-" + "X" * 61 + " X")["move", "score"].row(0)
+    ('c1', 64)
     """
     positions = _positions(source)
     empties = {line: 64 - (p.own | p.other).bit_count() for line, p in positions.items()}
@@ -81,9 +95,26 @@ def solve(source: str | os.PathLike[str]) -> pl.DataFrame:
 
 
 def games(
-    run: Any, *, cell: Any = None, trials: int | str | None = None, code: Any = None
+    run: RunOrPath,
+    *,
+    cell: CellName | None = None,
+    trials: Count | None = None,
+    code: Code | None = None,
 ) -> pl.DataFrame:
-    """A run's games as transcripts, by playing them again: all, or each cell's first `trials`."""
+    """A run's games as transcripts, by playing them again.
+
+    Args:
+        run: A `Run` of `reversi`, or its folder.
+        cell: Only this cell: a number, or a dict of parameters.
+        trials: Only so many of each cell's first games.
+        code: The file of an evaluation function that the run needs, or the function itself.
+
+    Returns:
+        A row for each game, with its `transcript` and the discs at its end.
+
+    >>> games(playout.run("reversi", {"player": "random"}, trials=4))["trial"].to_list()
+    [0, 1, 2, 3]
+    """
     folder = open_folder(run)
     if folder.manifest.experiment != "reversi" or folder.manifest.code:
         raise InputError(f"{folder.path} holds {folder.manifest.experiment}. Name a reversi run.")

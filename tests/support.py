@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from playout import experiments
-from playout.experiments.files import Files
-from playout.experiments.sweeps import one_cell
+from playout.experiments import catalogue
+from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.sweeps import one_cell
 
 ROOT = Path(__file__).parent.parent
 HOG = f"{ROOT}/examples/hog.py:hog"
@@ -26,7 +26,7 @@ def words(text):
 
 def checked(experiment, parameters):
     files = Files()
-    found = experiments.find(experiment, files)
+    found = catalogue.find(experiment, files)
     return found, one_cell(
         found, words(parameters) if isinstance(parameters, str) else parameters, files
     )
@@ -35,7 +35,7 @@ def checked(experiment, parameters):
 def play(experiment, parameters, trials, seed=1, first=0):
     """A kernel's columns, without a run folder."""
     found, cell = checked(experiment, parameters)
-    columns = found.player(cell, seed, np.zeros(1, np.uint8))(first, trials)
+    columns = found.sampler(cell, seed, np.zeros(1, np.uint8))(first, trials)
     return {metric.name: columns[metric.name] for metric in found.metrics}
 
 

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 import playout
-from playout.cli import analysis, bench, folders, games, play, running
+from playout.cli import analysis, bench, folders, games, running
+from playout.cli.games import play
 from playout.cli.guard import guarded, prepare_process
 
 

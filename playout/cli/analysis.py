@@ -41,7 +41,7 @@ def compare(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Compare cells with a baseline, or find the best."""
-    from playout.results import answers
+    from playout.results.display import answers
 
     if (best and baseline) or (where and not best):
         raise InputError("Give --baseline alone, or --best max|min with any --where.")
@@ -70,8 +70,8 @@ def distribution(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give quantiles (the default), a histogram or a chance."""
-    from playout.results import document
-    from playout.results.quantiles import QUANTILES
+    from playout.results.analysis.quantiles import QUANTILES
+    from playout.results.display import document
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
         raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
@@ -98,7 +98,7 @@ def match(
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give a match's results and Elo, or a tournament's ratings."""
-    from playout.results import document, match_overview
+    from playout.results.display import document, match_overview
     from playout.results.run import open_folder
 
     loaded, _ = _open(run)
@@ -117,7 +117,7 @@ def plot(
         option(
             "KIND",
             "bars, line or heatmap (chosen for you), or distribution, convergence, "
-            "tradeoff, trace or policy.",
+            "tradeoff, trace, or a game's own, such as policy.",
             "--kind",
         ),
     ] = None,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def show_summary(run: "Run", metric: str | None, style: Format) -> None:
-    from playout.results import match_overview, overview
+    from playout.results.display import match_overview, overview
     from playout.results.run import open_folder
 
     folder = open_folder(run)

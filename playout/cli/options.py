@@ -13,7 +13,7 @@ from playout.errors import InputError, shorten
 if TYPE_CHECKING:
     import polars as pl
 
-    from playout.results.document import Document
+    from playout.results.display.document import Document
 
 
 class Format(StrEnum):
@@ -75,14 +75,14 @@ def parameters(words: list[str] | None) -> dict[str, str]:
 
 
 def show_document(document: "Document") -> None:
-    from playout.results import text
+    from playout.results.display import text
 
     room = shutil.get_terminal_size((120, 0)).columns if sys.stdout.isatty() else 120
     print(text.render(document, room))
 
 
 def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Document"]) -> None:
-    from playout.results import text
+    from playout.results.display import text
 
     if style == Format.table:
         show_document(for_people())

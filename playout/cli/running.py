@@ -14,7 +14,7 @@ from playout.errors import printable
 
 
 def _described(table: Any) -> Any:
-    from playout.results.document import Grid
+    from playout.results.display.document import Grid
 
     if "kind" not in table.columns:
         rows = [[name, "yes" if exact else "", words] for name, words, exact in table.iter_rows()]
@@ -138,13 +138,13 @@ def exact(
 
     Parameters and sweeps are those of `run`.
     """
-    from playout import experiments
-    from playout.results import answers
+    from playout.experiments import catalogue
+    from playout.results.display import answers
 
     table = playout.exact(
         experiment, options.parameters(words), distribution=distribution, cells=cells, code=code
     )
-    found = experiments.built_in(experiment)
+    found = catalogue.built_in(experiment)
     title, count = f"{found.name}, exact", len(found.parameters)
     options.show(table, style, lambda: answers.of_exact(title, found.remark, table, count))
 

@@ -4,13 +4,13 @@ import math
 import time
 from collections.abc import Callable, Mapping
 
-from playout.engine.backends import Threads
+from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
 from playout.engine.worker import Job, Outcome
 from playout.experiments.contract import Cell
-from playout.results.manifest import Span
-from playout.results.writer import Writer
+from playout.results.store.manifest import Span
+from playout.results.store.writer import Writer
 
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
 FIRST_COMMIT_SECONDS = 1.0
@@ -53,7 +53,7 @@ class Coordinator:
 
     def run(
         self,
-        backend: Threads,
+        backend: Backend,
         time_limit: float | None,
         signals: list[int],
         progress: Callable[[int, int], None],

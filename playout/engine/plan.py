@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from playout.engine.worker import Outcome
-from playout.results.manifest import Span
+from playout.results.store.manifest import Span
 
 TASK_SECONDS = 0.4
 SHORTEST_TASK_SECONDS = 0.03

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from playout import units
+from playout.engine.reduce import kinds_of
 from playout.errors import InputError, unknown
+from playout.experiments.abilities import Match
 from playout.experiments.contract import Experiment
-from playout.results import intervals, matches
-from playout.results.tally import Tally
+from playout.results.analysis import matches
+from playout.results.stats.kinds import Scalar
+from playout.results.stats.tally import Tally
+from playout.support import units
 
 _FIRST_LOOKS = {"precision": 100, "sprt": 20}
 
 
-def _precision(given: Any, kinds: Mapping[str, str]) -> dict[str, float]:
+def _precision(given: Any, kinds: Mapping[str, Scalar]) -> dict[str, float]:
     if not isinstance(given, Mapping):
         texts = given if isinstance(given, list | tuple) else [given]
         words = [word for text in texts for word in str(text).split(",")]
@@ -28,7 +31,7 @@ def _precision(given: Any, kinds: Mapping[str, str]) -> dict[str, float]:
 
 
 def _sprt(given: Any, experiment: Experiment) -> list[float]:
-    if not experiment.is_match:
+    if not isinstance(experiment, Match):
         raise InputError(f"An SPRT needs a match, and {experiment.name} is none. Use --precision.")
     bounds = given.split(",") if isinstance(given, str) else given
     if not isinstance(bounds, list | tuple) or len(bounds) != 2:
@@ -42,11 +45,11 @@ def _sprt(given: Any, experiment: Experiment) -> list[float]:
 @dataclass(frozen=True)
 class StopRule:
     settings: dict[str, Any] = field(default_factory=dict)  # as in the manifest. Empty for none.
-    kinds: dict[str, str] = field(default_factory=dict)
+    kinds: dict[str, Scalar] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, experiment: Experiment, precision: Any, sprt: Any) -> "StopRule":
-        kinds: dict[str, str] = {metric.name: metric.kind for metric in experiment.metrics}
+        kinds = kinds_of(experiment)
         if precision and sprt is not None:
             raise InputError("A run stops on precision or on an SPRT, not on both. Drop one.")
         if sprt is not None:
@@ -84,7 +87,7 @@ class StopRule:
             return None if abs(ratio) < matches.SPRT_BOUND else "H1" if ratio > 0 else "H0"
         for metric, wanted in self.settings["precision"].items():
             sums, kind = tally.metrics[metric], self.kinds[metric]
-            _, _, low, high, _, caveat = intervals.estimate(sums, tally.trials, kind, paired)
+            _, _, low, high, _, caveat = kind.estimate(sums, tally.trials, paired)
             if caveat or low is None or high is None or high - low > 2 * wanted:
                 return None
         return "precision"

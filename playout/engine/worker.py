@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from playout.engine.reduce import tally_of
 from playout.errors import PlayoutError
+from playout.experiments.abilities import Match, is_paired
 from playout.experiments.contract import Abandoned, Cell, Columns, Experiment
-from playout.results.columns import stored
-from playout.results.folder import layout_of
-from playout.results.manifest import Manifest, Span
-from playout.results.parts import ROW_GROUP, Block, EncodedPart, Encoder, Layout, joined
-from playout.results.tally import Tally
+from playout.results.stats.kinds import Kind
+from playout.results.stats.tally import Tally
+from playout.results.store.columns import stored
+from playout.results.store.folder import layout_of
+from playout.results.store.manifest import Manifest, Span
+from playout.results.store.parts import ROW_GROUP, Block, EncodedPart, Encoder, Layout, joined
 
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
 DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
@@ -26,7 +28,7 @@ class Job:
     experiment: Experiment
     seed: int
     layout: Layout
-    columns: dict[str, str]  # the layout's parameters, by their own names
+    columns: dict[str, Kind]  # the layout's parameters, by their own names
     keep_rows: bool
 
     @classmethod
@@ -40,7 +42,7 @@ class Job:
         )
 
     def tally(self, cell: Cell, columns: Columns) -> Tally:
-        match, paired = self.experiment.is_match, self.experiment.is_paired(cell)
+        match, paired = isinstance(self.experiment, Match), is_paired(self.experiment, cell)
         binned = not self.keep_rows
         return tally_of(columns, self.layout.metrics, match=match, paired=paired, binned=binned)
 
@@ -58,13 +60,13 @@ def play_span(
     job: Job, cell: Cell, span: Span, stop: Any, deadline: float = float("inf")
 ) -> Iterator[tuple[Span, Columns]]:
     """A span in blocks of up to a row group. Calls start small, and grow while they are quick."""
-    player, batch = job.experiment.player(cell, job.seed, stop), job.experiment.batch
+    sampler, batch = job.experiment.sampler(cell, job.seed, stop), job.experiment.batch
     pieces: list[Columns] = []
     size, first, at, going = batch, span.first, span.first, True
     while going:
         count, began = min(size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
         with contextlib.suppress(Abandoned):
-            pieces.append(player(at, count))
+            pieces.append(sampler(at, count))
             at += count
         now = time.perf_counter()
         wanted = count * min(CALL_SECONDS / max(now - began, 1e-9), 256)

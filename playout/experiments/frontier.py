@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from playout.errors import InputError
-from playout.experiments.contract import Distribution
+from playout.experiments.abilities import Distribution
 
 RAREST = 1e-30  # states less likely than this are dropped, and their mass is reported
 _MOST_WORK = 200_000_000

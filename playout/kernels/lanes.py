@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
@@ -286,3 +287,8 @@ def _product_by_halves(builder: Any, a: Any, b: Any) -> list[Any]:
     carries = builder.add(builder.lshr(first, half), builder.lshr(second, half))
     high = builder.add(builder.mul(a_high, b_high), carries)
     return [high, builder.or_(builder.shl(second, half), builder.and_(units, mask))]
+
+
+def padded(columns: int, count: int, width: int, dtype: Any = np.int64) -> Any:
+    """An output array for a kernel that writes `width` trials at a time."""
+    return np.empty((columns, -(-count // width) * width), dtype)

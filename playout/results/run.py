@@ -1,17 +1,18 @@
 """A run, as Python users meet it."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import polars as pl
 
-from playout.results import best, columns, compare, distributions, manifest, matches, ratings
-from playout.results.compare import Comparison
-from playout.results.folder import Folder, layout_of
-from playout.results.quantiles import QUANTILES, quantile_table
-from playout.results.summary import cells_table, summary_table
+from playout.results.analysis import best, compare, distributions, matches, ratings
+from playout.results.analysis.compare import Comparison
+from playout.results.analysis.quantiles import QUANTILES, quantile_table
+from playout.results.store import columns, manifest
+from playout.results.store.folder import Folder, layout_of
+from playout.results.store.summary import cells_table, summary_table
+from playout.support.hints import CellName, FilePath
 
 _WORTH_SORTING = 20_000_000
 
@@ -66,11 +67,11 @@ class Run:
         constants = []
         for name, value in others.items():  # what is not in the rows is the same in every cell
             kind = columns.kind_of([value])
-            constant = pl.lit(columns.stored(value, kind), columns.DTYPES[kind])
+            constant = pl.lit(columns.stored(value, kind), kind.polars)
             constants.append(constant.alias(headings[name]))
         return rows.select("cell", "trial", *stored, *constants, *metrics)
 
-    def compare(self, metric: str | None = None, *, baseline: Any = 0) -> Comparison:
+    def compare(self, metric: str | None = None, *, baseline: CellName = 0) -> Comparison:
         """Each cell less the baseline, which is a cell's number or a dict of its parameters."""
         return compare.compare(self._folder, metric, baseline)
 
@@ -110,23 +111,37 @@ class Run:
         return ratings.ratings_table(self._folder)
 
     def __repr__(self) -> str:
-        from playout.results import overview, text
+        from playout.results.display import overview, text
 
         return text.render(overview.of_run(self._folder))
 
     def _repr_html_(self) -> str:
-        from playout.results import overview, page
+        from playout.results.display import overview, page
 
         return page.fragment(overview.of_run(self._folder))
 
 
-def open_folder(run: Run | str | os.PathLike[str]) -> Folder:
+RunOrPath: TypeAlias = Run | FilePath
+
+
+def open_folder(run: RunOrPath) -> Folder:
     if isinstance(run, Run):
         return run._folder
     path = Path(run).expanduser()
     return Folder(path, *manifest.read(path))
 
 
-def load(path: str | os.PathLike[str]) -> Run:
-    """Open a run folder, finished or not. Nothing in it is imported or unpickled."""
+def load(path: FilePath) -> Run:
+    """Open a run folder, finished or not. Nothing in it is imported or unpickled.
+
+    Args:
+        path: The folder.
+
+    Returns:
+        The run as it stands now.
+
+    >>> _ = playout.run("pig", trials=10, seed=5, out="first")
+    >>> load("first").seed
+    5
+    """
     return Run(open_folder(path))

@@ -1,6 +1,5 @@
 """The history file: one Parquet row for each timed sample."""
 
-import fcntl
 import io
 import os
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from playout.errors import InputError, PlayoutError
-from playout.results.writer import write_synced
+from playout.support import disk
 
 FORMAT_VERSION = 1
 SCHEMA: dict[str, Any] = {
@@ -48,20 +47,13 @@ def append(path: str | os.PathLike[str], samples: pl.DataFrame) -> pl.DataFrame:
     target = Path(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        lock = os.open(target.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with disk.locked(target.parent, wait=True):
             earlier = read(target, missing_ok=True)
-            numbers = {
-                "format_version": FORMAT_VERSION,
-                "entry": max(earlier["entry"], default=0) + 1,
-            }
-            samples = samples.with_columns(**numbers).select(*SCHEMA).cast(pl.Schema(SCHEMA))
+            entry = max(earlier["entry"], default=0) + 1
+            samples = samples.with_columns(format_version=FORMAT_VERSION, entry=entry)
+            samples = samples.select(*SCHEMA).cast(pl.Schema(SCHEMA))
             pl.concat([earlier, samples]).write_parquet(buffer := io.BytesIO())
-            write_synced(temporary := target.with_name(f".{target.name}.tmp"), buffer.getvalue())
-            temporary.replace(target)
-        finally:
-            os.close(lock)
+            disk.replace(target, buffer.getvalue(), target.with_name(f".{target.name}.tmp"))
     except OSError as error:
         raise PlayoutError(
             f"Could not write {path}: {error.strerror}. Choose another --history."

@@ -8,7 +8,6 @@ over the whole measurement.
 import datetime
 import json
 import logging
-import os
 import subprocess
 import time
 from collections.abc import Sequence
@@ -17,11 +16,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from playout import units
-from playout.engine.request import environment
+from playout.engine.environment import environment
 from playout.errors import InputError
 from playout.kernels.reference import spin
-from playout.signals import interruptibly
+from playout.support import units
+from playout.support.hints import Count, ExperimentName, FilePath, Parameters
+from playout.support.signals import interruptibly
 from playout.tracking import history as histories
 from playout.tracking import regression, workloads
 from playout.tracking.workloads import Workload
@@ -95,18 +95,28 @@ def _measure(chosen: Sequence[Workload], samples: int, earlier: pl.DataFrame) ->
 
 
 def bench(
-    experiment: Any = None,
-    parameters: Any = None,
+    experiment: ExperimentName | None = None,
+    parameters: Parameters | None = None,
     *,
     quick: bool = False,
-    history: str | os.PathLike[str] = "playout-bench.parquet",
-    against: int | str | None = None,
+    history: FilePath = "playout-bench.parquet",
+    against: Count | None = None,
 ) -> pl.DataFrame:
     """Time the built-in kernels and the pipeline, or one experiment, and add that to a history.
 
-    Returns a row for each workload, with its `rate` in trials a second. `alarm` is true if its
-    results changed, or if it is clearly at least 10% slower than in the latest entry from the same
-    machine (or in entry number `against`).
+    Args:
+        experiment: As for `run`. Without one, all built-in workloads are timed.
+        parameters: One value for each, by name.
+        quick: Take fewer samples.
+        history: The Parquet file that the entry is added to.
+        against: The entry to compare with. The default is the latest from the same machine.
+
+    Returns:
+        A row for each workload, with its `rate` in trials a second. `alarm` is true if its results
+        changed, or if it is clearly at least 10% slower.
+
+    >>> bench("pig", {"goal": 100}, quick=True)["alarm"].to_list()  # doctest: +SKIP
+    [False]
     """
     earlier = histories.read(history, missing_ok=True)
     entry = None if against is None else units.whole("The entry", against, 1, 10**9)

@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from playout.results import document
-from playout.results.document import Document, Grid
-from playout.results.numerals import rate_text
+from playout.results.display import document
+from playout.results.display.document import Document, Grid
+from playout.results.display.numerals import rate_text
 
 
 def _rates(row: dict[str, Any]) -> list[str]:

@@ -10,10 +10,12 @@ from typing import Any
 import joblib
 import numpy as np
 
-from playout import experiments, runner, units
-from playout.experiments.files import Files
-from playout.experiments.sweeps import one_cell
-from playout.results.parts import ROW_GROUP
+from playout import runner
+from playout.experiments import catalogue
+from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.sweeps import one_cell
+from playout.results.store.parts import ROW_GROUP
+from playout.support import units
 
 SEED = 1
 CHECKED_TRIALS = 512
@@ -57,18 +59,18 @@ def _digest(data: bytes) -> str:
 def kernel(name: str | None, experiment: Any, parameters: Any) -> Workload:
     """An experiment's trials on one core, with nothing stored."""
     files = Files()
-    found = experiments.find(experiment, files)
+    found = catalogue.find(experiment, files)
     cell, stop = one_cell(found, parameters, files), np.zeros(1, np.uint8)
-    players: list[Any] = []
+    samplers: list[Any] = []
 
     def play(trials: int) -> Any:
-        players[:] = players or [found.player(cell, SEED, stop)]
+        samplers[:] = samplers or [found.sampler(cell, SEED, stop)]
         for first in range(0, trials, ROW_GROUP):
-            players[0](first, min(ROW_GROUP, trials - first))
+            samplers[0](first, min(ROW_GROUP, trials - first))
 
     def checksum() -> str:
         found.warm_up(cell)
-        columns = found.player(cell, SEED, stop)(0, CHECKED_TRIALS)
+        columns = found.sampler(cell, SEED, stop)(0, CHECKED_TRIALS)
         return _digest(b"".join(columns[metric.name].tobytes() for metric in found.metrics))
 
     named = {n: cell[n] for n in parameters or ()}

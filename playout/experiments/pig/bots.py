@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError, unknown
 from playout.experiments.contract import Cell
-from playout.experiments.files import FUNCTION
-from playout.experiments.parameters import Parameter
-from playout.kernels import pig_solver
-from playout.kernels.pig import UNLIMITED, Policy
+from playout.experiments.inputs.functions import FunctionName
+from playout.experiments.inputs.parameters import Parameter
+from playout.kernels.pig import solver
+from playout.kernels.pig.game import UNLIMITED, Policy
+from playout.support import units
+from playout.support.terms import Term
 
 BOTS = {
     "timid": "goes only on an empty pot",
@@ -28,16 +29,20 @@ NEED_OPPONENT = ("keep-pace", "best-response")
 _LARGEST_ARGUMENT = {"hold": 10_000, "rolls": 200}
 
 
+def all_but(barred: tuple[str, ...]) -> dict[str, str]:
+    return {bot: words for bot, words in BOTS.items() if bot not in barred}
+
+
 def bot_parameter(
     name: str, description: str, default: str | None, barred: tuple[str, ...]
 ) -> Parameter:
     def parse(value: Any) -> str:
+        if function := FunctionName.parse(value):
+            return function
         text = str(value).strip()
-        if FUNCTION.fullmatch(text):
-            return text
         kind, colon, argument = (part.strip() for part in text.lower().partition(":"))
         if kind in _LARGEST_ARGUMENT:
-            return f"{kind}:{units.whole(f'N in {kind}:N', argument, 1, _LARGEST_ARGUMENT[kind])}"
+            return Term(kind, units.whole(f"N in {kind}:N", argument, 1, _LARGEST_ARGUMENT[kind]))
         if kind in barred:
             needs, game = (
                 ("an opponent", "pig-duel") if kind in NEED_OPPONENT else ("a goal", "pig")
@@ -46,22 +51,25 @@ def bot_parameter(
                 f"The bot {kind} needs {needs}. Use it in {game}, or choose another bot."
             )
         if kind not in BOTS or colon:
-            raise unknown("bot", text, (bot for bot in BOTS if bot not in barred))
-        return kind
+            raise unknown("bot", text, all_but(barred))
+        return Term(kind)
 
-    return Parameter(name, description, default, "a bot", parse)
+    return Parameter(name, description, default and parse(default), "a bot", parse)
 
 
 def _table(go: Any, max_rolls: int = UNLIMITED) -> Policy:
     return Policy(np.ascontiguousarray(go, np.uint8), max_rolls)
 
 
-def _by_rule(bot: str, goal: int | None, sides: int) -> Policy:
-    kind, _, argument = bot.partition(":")
+def _by_rule(bot: Term, goal: int | None, sides: int) -> Policy:
+    kind, max_rolls = bot.parts[0], UNLIMITED
     if kind == "rolls":
-        hold, max_rolls = (int(argument) - 1) * sides + 1, int(argument)
+        max_rolls = bot.parts[1]
+        hold = (max_rolls - 1) * sides + 1
+    elif kind == "hold":
+        hold = bot.parts[1]
     else:
-        hold, max_rolls = int(argument or {"timid": 1}.get(kind, goal) or 0), UNLIMITED
+        hold = 1 if kind == "timid" else goal
     pot = np.arange(min(hold, goal or hold) + sides)
     if goal is None:
         return _table([[pot < hold]], max_rolls)
@@ -77,12 +85,12 @@ def _by_rule(bot: str, goal: int | None, sides: int) -> Policy:
 @functools.lru_cache(maxsize=8)
 def optimal(goal: int, sides: int, duel: bool) -> Policy:
     go = np.zeros((goal, goal if duel else 1, goal + sides), np.uint8)
-    (pig_solver.solve_duel if duel else pig_solver.solve_solo)(go, sides)
+    (solver.solve_duel if duel else solver.solve_solo)(go, sides)
     return _table(go)
 
 
-def turns_of(policy: Policy, sides: int) -> pig_solver.Turns:
-    return pig_solver.Turns(*pig_solver.turn_outcomes(policy, sides))
+def turns_of(policy: Policy, sides: int) -> solver.Turns:
+    return solver.Turns(*solver.turn_outcomes(policy, sides))
 
 
 def policy_of(cell: Cell, seat: str) -> Policy:
@@ -95,6 +103,6 @@ def policy_of(cell: Cell, seat: str) -> Policy:
     if bot == "best-response":
         rival = policy_of(cell, "opponent" if seat == "player" else "player")
         go = np.zeros((cell["goal"], cell["goal"], cell["goal"] + sides), np.uint8)
-        pig_solver.solve_response(go, turns_of(rival, sides), sides)
+        solver.solve_response(go, turns_of(rival, sides), sides)
         return _table(go)
     return _by_rule(bot, goal, sides)

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.contract import Distribution
+from playout.experiments.abilities import Distribution
 from playout.experiments.frontier import Frontier, spans, too_large
 from playout.experiments.pig.bots import turns_of
 from playout.experiments.pig.user_bots import possible_scores
-from playout.kernels import markov, pig_chain, pig_solver
-from playout.kernels.pig import Policy
+from playout.kernels import markov
+from playout.kernels.pig import solver
+from playout.kernels.pig.chain import STATE_SHIFT, single_steps
+from playout.kernels.pig.game import Policy
 
 TAIL = 1e-12  # an unbounded distribution is cut where less than this mass is left
 _LONGEST = 1_000_000
@@ -25,14 +27,14 @@ def passes(go: Any, sides: int) -> bool:
 
 
 def solo_means(policy: Policy, goal: int, sides: int) -> dict[str, float]:
-    turns, rolls = pig_solver.solo_means(turns_of(policy, sides), goal)
+    turns, rolls = solver.solo_means(turns_of(policy, sides), goal)
     return {"turns": turns, "rolls": rolls}
 
 
 def duel_means(policies: Sequence[Policy], goal: int, sides: int, first: float) -> dict[str, float]:
     """`first` is the share of games that the player starts."""
     player, opponent = (turns_of(policy, sides) for policy in policies)
-    by_starter = pig_solver.duel_means(player, opponent, goal)
+    by_starter = solver.duel_means(player, opponent, goal)
     win, turns = (by_starter @ [first, 1 - first]).tolist()
     return {"win": win, "loss": 1 - win, "player_first": first, "turns": turns}
 
@@ -90,10 +92,10 @@ def turns_to_goal(
 
 
 def rolls_to_goal(policy: Policy, goal: int, sides: int, mean: float) -> Distribution:
-    table = pig_chain.single_steps(policy, sides, goal)
+    table = single_steps(policy, sides, goal)
     if table is None:
         raise too_large("a game with so many states")
-    targets = (table[1:] >> pig_chain.STATE_SHIFT).astype(np.int64).ravel()
+    targets = (table[1:] >> STATE_SHIFT).astype(np.int64).ravel()
     sources = np.repeat(np.arange(1, len(table)), sides)
     start = np.eye(1, len(table), 1)[0]
     chain = sources, targets, np.full(len(targets), 1 / sides)

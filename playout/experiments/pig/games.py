@@ -9,32 +9,34 @@ import functools
 import math
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError
-from playout.experiments import parameters
-from playout.experiments.contract import (
+from playout.experiments.abilities import (
     START,
     STARTS,
-    Cell,
-    Columns,
     Distribution,
-    Experiment,
-    Metric,
-    Player,
-    Senseless,
-    Story,
+    Match,
+    Solvable,
+    WithBots,
+    WithCharts,
     chance_distribution,
-    padded,
     player_first,
 )
-from playout.experiments.files import FUNCTION, Files
+from playout.experiments.contract import Cell, Columns, InvalidCell, Metric, Replay, Sampler
+from playout.experiments.inputs import parameters
+from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.functions import FunctionName
 from playout.experiments.pig import bots, exact, replay, user_bots
-from playout.kernels import pig, pig_chain
-from playout.kernels.lanes import WIDTH
+from playout.experiments.pig.policy import policy_chart
+from playout.kernels.lanes import WIDTH, padded
+from playout.kernels.pig import game as pig
+from playout.kernels.pig.chain import long_steps, single_steps, walk
+from playout.support import units
 
 MAX_EXPECTED_TURNS = 1_000_000
 _WORTH_A_TABLE = 512  # trials in one call
@@ -49,7 +51,7 @@ def _goal(default: int, largest: int) -> parameters.Parameter:
 
 
 def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callable[[int, int], Any]:
-    """A player of the general kernel, whose columns are points, turns, rolls and busts."""
+    """A sampler of the general kernel, whose columns are points, turns, rolls and busts."""
     seats, offset = [], 0
     for go, max_rolls in policies:
         rows, columns, pots = go.shape
@@ -73,16 +75,21 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callab
     return play
 
 
-class _Pig(Experiment):
+class _Pig(Solvable, WithBots, WithCharts):
     seats: tuple[str, ...] = ("bot",)
-    has_solver = True
+    charts = MappingProxyType({"policy": policy_chart})
     batch = WIDTH
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         tables = {}
         for seat in self.seats:
-            if FUNCTION.fullmatch(name := values[seat]):
-                game = values["sides"], values.get("goal"), values.get("turns"), self.is_match
+            if isinstance(name := values[seat], FunctionName):
+                game = (
+                    values["sides"],
+                    values.get("goal"),
+                    values.get("turns"),
+                    isinstance(self, Match),
+                )
                 ask = functools.partial(user_bots.tabulate, name, files.function(name), *game)
                 with contextlib.redirect_stdout(sys.stderr):  # stdout is for results
                     tables[seat] = files.once((name, *game), ask)
@@ -102,10 +109,12 @@ class _Pig(Experiment):
     def policies(self, cell: Cell) -> list[pig.Policy]:
         return [bots.policy_of(cell, seat) for seat in self.seats]
 
-    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+    def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         by_seat = dict(zip(self.seats, self.policies(cell), strict=True))
-        story = replay.tell(cell, by_seat, seed, trial)
-        return story._replace(row={metric.name: story.row[metric.name] for metric in self.metrics})
+        replayed = replay.tell(cell, by_seat, seed, trial)
+        return replace(
+            replayed, row={metric.name: replayed.row[metric.name] for metric in self.metrics}
+        )
 
     def _refuse_endless(self, cell: Cell) -> None:
         turns = self.solve([cell])[0]["turns"]
@@ -126,10 +135,10 @@ class _Pig(Experiment):
 
 class Solitaire(_Pig):
     metrics = (
-        Metric("turns", "int", "turns to reach the goal, the last one included"),
-        Metric("rolls", "int", "dice rolled"),
+        Metric("turns", int, "turns to reach the goal, the last one included"),
+        Metric("rolls", int, "dice rolled"),
     )
-    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_OPPONENT)
+    bots = bots.all_but(bots.NEED_OPPONENT)
 
     def __init__(self, name: str, description: str, bot: str, goal: int, sides: int) -> None:
         self.name, self.description = name, description
@@ -141,20 +150,20 @@ class Solitaire(_Pig):
         self._refuse_endless(cell)
         return cell
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         policies = self.policies(cell)
         die_by_die = _die_by_die(cell, seed, policies)
 
         @functools.cache
         def chain() -> Any:
-            single = pig_chain.single_steps(policies[0], cell["sides"], cell["goal"])
+            single = single_steps(policies[0], cell["sides"], cell["goal"])
             dice = pig.dice_of(cell["sides"])
-            return None if single is None else pig_chain.long_steps(single, dice)
+            return None if single is None else long_steps(single, dice)
 
         def play(first: int, count: int) -> Columns:
             if (count >= _WORTH_A_TABLE or count == 0) and chain():
                 out = padded(2, count, WIDTH)
-                pig_chain.walk(seed, first, out, *chain())
+                walk(seed, first, out, *chain())
             else:
                 out = die_by_die(first, count)[1:3]
             return {"turns": out[0, :count], "rolls": out[1, :count]}
@@ -187,13 +196,13 @@ class FixedTurns(_Pig):
         _sides(6),
     )
     metrics = (
-        Metric("points", "int", "points banked"),
-        Metric("rolls", "int", "dice rolled"),
-        Metric("busts", "int", "turns that ended on a 1"),
+        Metric("points", int, "points banked"),
+        Metric("rolls", int, "dice rolled"),
+        Metric("busts", int, "turns that ended on a 1"),
     )
-    bots = tuple(item for item in bots.BOTS.items() if item[0] not in bots.NEED_GOAL)
+    bots = bots.all_but(bots.NEED_GOAL)
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         die_by_die = _die_by_die(cell, seed, self.policies(cell))
 
         def play(first: int, count: int) -> Columns:
@@ -213,7 +222,7 @@ class FixedTurns(_Pig):
         return not cell.tables or cell["turns"] <= 100
 
 
-class Duel(_Pig):
+class Duel(_Pig, Match):
     name = "pig-duel"
     description = "Two Pig bots take turns, and the first to bank the goal wins."
     parameters = (
@@ -224,23 +233,24 @@ class Duel(_Pig):
         START,
     )
     metrics = (
-        Metric("win", "bool", "the player won"),
-        Metric("loss", "bool", "the opponent won"),
-        Metric("player_first", "bool", "the player had the first turn"),
-        Metric("turns", "int", "turns of both sides"),
+        Metric("win", bool, "the player won"),
+        Metric("loss", bool, "the opponent won"),
+        Metric("player_first", bool, "the player had the first turn"),
+        Metric("turns", int, "turns of both sides"),
     )
-    bots = tuple(bots.BOTS.items())
+    bots = bots.BOTS
     seats = ("player", "opponent")
-    is_match = True
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         if values["player"] == values["opponent"] == "best-response":
-            raise Senseless("best-response needs a fixed bot to respond to. Make one side optimal.")
+            raise InvalidCell(
+                "best-response needs a fixed bot to respond to. Make one side optimal."
+            )
         cell = super().cell(values, files)
         self._refuse_endless(cell)
         return cell
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         die_by_die = _die_by_die(cell, seed, self.policies(cell))
 
         def play(first: int, count: int) -> Columns:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from playout.experiments.contract import Cell, Story, player_first
-from playout.kernels.pig import Policy, dice_of, goes
+from playout.experiments.abilities import player_first
+from playout.experiments.contract import Cell, Replay
+from playout.kernels.pig.game import Policy, dice_of, goes
 from playout.kernels.rng import Rng
 
 
@@ -38,7 +39,7 @@ def in_words(faces: list[int], banked: int) -> str:
     )
 
 
-def tell(cell: Cell, policies: dict[str, Policy], seed: int, trial: int) -> Story:
+def tell(cell: Cell, policies: dict[str, Policy], seed: int, trial: int) -> Replay:
     cup, seats = dice(seed, trial, cell["sides"]), list(policies)
     goal, last_turn = cell.values.get("goal", math.inf), cell.values.get("turns", math.inf)
     starts = bool(player_first(cell.values.get("start", "player"), trial, 1)[0])
@@ -60,4 +61,4 @@ def tell(cell: Cell, policies: dict[str, Policy], seed: int, trial: int) -> Stor
     points = scores[seats[0]]
     row = {"turns": len(events), "rolls": rolls, "busts": busts, "points": points}
     row |= {"win": points >= goal, "loss": points < goal, "player_first": starts}
-    return Story(row, lines, events, series)
+    return Replay(row, lines, events, series)

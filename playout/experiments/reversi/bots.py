@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError, unknown
 from playout.experiments.contract import Cell
-from playout.experiments.files import FUNCTION
-from playout.experiments.parameters import Parameter
+from playout.experiments.inputs.functions import FunctionName
+from playout.experiments.inputs.parameters import Parameter
 from playout.kernels.reversi import evaluation as kinds
 from playout.kernels.reversi.board import CORNERS, EDGES
+from playout.support import units
+from playout.support.terms import Term
 
 MAX_DEPTH = 20
 DEFAULT_DEPTH = 4
@@ -43,33 +44,36 @@ DEFAULT_WEIGHTS = np.pad(_QUADRANT, (0, 4), "symmetric")
 _PATTERNS = (np.arange(256) >> np.arange(8)[:, None]) & 1
 
 
-def split(bot: str) -> tuple[str, str, str]:
+def _split(value: Any) -> tuple[str, Any, str]:
     """A bot's kind or function, its depth and its file."""
-    if FUNCTION.fullmatch(bot):
-        return bot, str(DEFAULT_DEPTH), ""
-    function, _, depth = bot.rpartition(":")
-    if FUNCTION.fullmatch(function):
+    if isinstance(value, Term):
+        kind, depth, file = (*value.parts, "", "")[:3]
+        return kind, depth, file
+    if function := FunctionName.parse(value):
+        return function, DEFAULT_DEPTH, ""
+    start, _, depth = str(value).rpartition(":")
+    if function := FunctionName.parse(start):
         return function, depth, ""
-    kind, depth, file = (part.strip() for part in [*bot.split(":", 2), "", ""][:3])
+    kind, depth, file = (part.strip() for part in [*str(value).split(":", 2), "", ""][:3])
     return kind.lower(), depth, file
 
 
 def bot_parameter(name: str, description: str, default: str) -> Parameter:
-    def parse(value: Any) -> str:
-        text = str(value).strip()
-        kind, depth, file = split(text)
-        if kind in _SIMPLE and not depth:
-            return kind
-        if (kind not in _SEARCHERS and not FUNCTION.fullmatch(kind)) or (
-            file and kind != "weights"
-        ):
-            raise unknown("bot", text, BOTS)
-        if kind == "weights" and not file and depth.lower().endswith(".csv"):
-            raise InputError(f"{text} has no depth. Write weights:{DEFAULT_DEPTH}:{depth}")
-        plies = units.whole(f"D in {kind}:D", depth, 1, MAX_DEPTH)
-        return f"{kind}:{plies}:{file}".removesuffix(":")
+    """Its values are terms of a kind or a function, then any depth, then any file."""
 
-    return Parameter(name, description, default, "a bot", parse)
+    def parse(value: Any) -> Term:
+        kind, depth, file = _split(value)
+        if kind in _SIMPLE and not depth:
+            return Term(kind)
+        is_searcher = kind in _SEARCHERS or isinstance(kind, FunctionName)
+        if not is_searcher or (file and kind != "weights"):
+            raise unknown("bot", str(value).strip(), BOTS)
+        if kind == "weights" and not file and str(depth).lower().endswith(".csv"):
+            raise InputError(f"{value} has no depth. Write weights:{DEFAULT_DEPTH}:{depth}")
+        plies = units.whole(f"D in {kind}:D", depth, 1, MAX_DEPTH)
+        return Term(kind, plies, file) if file else Term(kind, plies)
+
+    return Parameter(name, description, parse(default), "a bot", parse)
 
 
 def searches(cell: Cell) -> bool:
@@ -82,15 +86,15 @@ def records(cell: Cell, stop: Any) -> Any:
     bots = np.zeros(2, kinds.BOT)
     bots["no_move"], bots["stop"] = cell["end"] == "no-move", stop.ctypes.data
     for bot, seat in zip(bots, ("player", "opponent"), strict=True):
-        kind, depth, _ = split(cell[seat])
+        kind, *details = cell[seat].parts
         if kind in _SIMPLE:
             bot["kind"], bot["wanted"] = _SIMPLE[kind][:2]
         elif kind in _SEARCHERS:
-            bot["kind"], bot["depth"] = _SEARCHERS[kind][0], int(depth)
+            bot["kind"], bot["depth"] = _SEARCHERS[kind][0], details[0]
             bot["row_weights"] = cell.tables.get(seat, DEFAULT_WEIGHTS) @ _PATTERNS
         else:
             from playout.experiments.reversi.user_evaluation import compiled
 
-            bot["kind"], bot["depth"] = kinds.USER, int(depth)
+            bot["kind"], bot["depth"] = kinds.USER, details[0]
             bot["evaluate"] = compiled(cell.code[seat]).address
     return bots

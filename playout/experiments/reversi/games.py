@@ -5,27 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from playout import units
-from playout.experiments import parameters
-from playout.experiments.contract import (
-    GAME_HASH,
-    START,
-    STARTS,
-    Abandoned,
-    Cell,
-    Columns,
-    Experiment,
-    Metric,
-    Player,
-    Story,
-    padded,
-    player_first,
-)
-from playout.experiments.files import FUNCTION, Files
+from playout.experiments.abilities import GAME_HASH, START, STARTS, Match, WithBots, player_first
+from playout.experiments.contract import Abandoned, Cell, Columns, Metric, Replay, Sampler
+from playout.experiments.inputs import parameters
+from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.functions import FunctionName
 from playout.experiments.reversi import bots, inputs, replay
 from playout.experiments.user.code import UserCode
-from playout.kernels.lanes import WIDTH
+from playout.kernels.lanes import WIDTH, padded
 from playout.kernels.reversi import endgame, game, lockstep
+from playout.support import units
 
 _NO_BOOK = np.full((1, game.LONGEST_GAME), game.END, np.uint8)
 
@@ -104,7 +93,7 @@ class Table:
         return int(self._play(2 * len(squares), 1, book, match)[1][0, len(squares)])
 
 
-class Reversi(Experiment):
+class Reversi(Match, WithBots):
     name = "reversi"
     description = "Two bots play Reversi (Othello)."
     parameters = (
@@ -123,25 +112,26 @@ class Reversi(Experiment):
         ),
     )
     metrics = (
-        Metric("win", "bool", "the player has more discs"),
-        Metric("draw", "bool", "both have as many"),
-        Metric("loss", "bool", "the opponent has more"),
-        Metric("player_first", "bool", "the player was Black"),
-        Metric("player_discs", "int", "the player's discs at the end"),
-        Metric("opponent_discs", "int", "the opponent's discs at the end"),
+        Metric("win", bool, "the player has more discs"),
+        Metric("draw", bool, "both have as many"),
+        Metric("loss", bool, "the opponent has more"),
+        Metric("player_first", bool, "the player was Black"),
+        Metric("player_discs", int, "the player's discs at the end"),
+        Metric("opponent_discs", int, "the opponent's discs at the end"),
     )
-    bots = tuple(bots.BOTS.items())
-    is_match = True
+    bots = bots.BOTS
+    variety = "Vary them with opening=8, or a larger opening."
     batch = 2
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         cell = Cell(values)
         for seat in ("player", "opponent"):
-            kind, _, file = bots.split(values[seat])
-            if file:
+            kind, *details = values[seat].parts
+            if len(details) == 2:
+                file = details[1]
                 read = functools.partial(inputs.read_weights, files.path(file))
                 cell.tables[seat] = files.once(("weights", file), read)
-            elif FUNCTION.fullmatch(kind):
+            elif isinstance(kind, FunctionName):
                 inspect = functools.partial(UserCode.of, files.function(kind))
                 cell.code[seat] = files.once(("evaluation", kind), inspect)
         if isinstance(file := values["opening"], str):
@@ -159,7 +149,7 @@ class Reversi(Experiment):
             if seat in cell.tables
         )
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         table = Table(cell, seed, stop)
         if "opening" in cell.tables or bots.searches(cell):
             return lambda first, count: table.games(first, count)[0]
@@ -170,7 +160,7 @@ class Reversi(Experiment):
         table.games(0, 0)
         table.in_lockstep(0, 0)
 
-    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+    def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         columns, (moves,) = Table(cell, seed, np.zeros(1, np.uint8)).games(trial, 1)
         row = {metric.name: columns[metric.name].item() for metric in self.metrics}
         return replay.tell(cell, row, moves[moves != game.END].tolist())

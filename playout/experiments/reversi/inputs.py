@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError
-from playout.experiments import sheets
+from playout.experiments.inputs import sheets
 from playout.experiments.reversi.position import Position, follow, read_position
 from playout.kernels.reversi.game import END, LONGEST_GAME
+from playout.support import units
 
 T = TypeVar("T")
 

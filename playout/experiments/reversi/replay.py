@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from playout.experiments.contract import Cell, Story
+from playout.experiments.contract import Cell, Replay
 from playout.experiments.reversi.position import SQUARES, Position, transcript
 
 _BOARDS_ACROSS = 4
 _BOARD_WIDTH = 20
 
 
-def tell(cell: Cell, row: dict[str, Any], squares: list[int]) -> Story:
+def tell(cell: Cell, row: dict[str, Any], squares: list[int]) -> Replay:
     black, white = ("player", "opponent") if row["player_first"] else ("opponent", "player")
     position, boards, events = Position(), [], []
     for number, square in enumerate(squares, 1):
@@ -25,4 +25,4 @@ def tell(cell: Cell, row: dict[str, Any], squares: list[int]) -> Story:
         strips = zip(*boards[start : start + _BOARDS_ACROSS], strict=True)
         lines += ["".join(part.ljust(_BOARD_WIDTH) for part in strip).rstrip() for strip in strips]
     lines += ["", f"Black {events[-1]['black']}, White {events[-1]['white']}."]
-    return Story(row, [*lines, f"Transcript: {transcript(squares)}"], events, ("black", "white"))
+    return Replay(row, [*lines, f"Transcript: {transcript(squares)}"], events, ("black", "white"))

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from playout.errors import InputError, PlayoutError
-from playout.experiments.files import blame
+from playout.experiments.inputs.files import blame
 from playout.experiments.reversi.position import Position
 from playout.experiments.user import compiler
 from playout.experiments.user.code import UserCode

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from playout.errors import InputError
-from playout.experiments.contract import Cell, Distribution
+from playout.experiments.abilities import Distribution
+from playout.experiments.contract import Cell
 from playout.experiments.frontier import Frontier, too_large
 from playout.experiments.risk.rules import Rules, chain_of, chances
-from playout.kernels import risk, risk_solver
+from playout.kernels.risk import battle as risk
+from playout.kernels.risk import solver
 
 MAX_STATES = 2_500_000_000  # attackers times all defenders
 MAX_ATTACKERS = 1_000_000
@@ -41,16 +43,16 @@ def by_army(
     A conquest counts only if at least `keep` attackers move into the last territory.
     """
     check_size(attackers, firsts[-1] + sum(defenders for defenders, _ in chain[1:]))
-    ring = risk_solver.new_ring(attackers)
-    ring[0, keep:, risk_solver.CONQUERED] = 1
-    ring[0, :, risk_solver.SURVIVORS] = np.arange(attackers + 1) + len(chain) - 1
+    ring = solver.new_ring(attackers)
+    ring[0, keep:, solver.CONQUERED] = 1
+    ring[0, :, solver.SURVIVORS] = np.arange(attackers + 1) + len(chain) - 1
     for territory in reversed(range(len(chain))):
         defenders, rules = chain[territory]
         odds, dice = chances(rules), np.array([rules.attacker_dice, rules.defender_dice])
-        ring[0, :, risk_solver.TERRITORIES] += 1
+        ring[0, :, solver.TERRITORIES] += 1
         solved = 0
         for wanted in [defenders] if territory else firsts:
-            risk_solver.solve_territory(ring, solved + 1, wanted, odds, dice, stop_at)
+            solver.solve_territory(ring, solved + 1, wanted, odds, dice, stop_at)
             solved = wanted
             if not territory:
                 yield ring[wanted % len(ring)]
@@ -62,7 +64,7 @@ def chance_to_go_on(cell: Cell, territories: int) -> float:
     """The chance of taking these first territories with enough left to attack the next."""
     chain, attackers = chain_of(cell)[:territories], cell["attackers"]
     table = next(by_army(chain, cell["stop_at"], attackers, [chain[0][0]], cell["stop_at"] + 2))
-    return min(float(table[attackers, risk_solver.CONQUERED]), 1.0)
+    return min(float(table[attackers, solver.CONQUERED]), 1.0)
 
 
 def can_win(cell: Cell) -> bool:

@@ -1,28 +1,20 @@
 """The Risk experiments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from playout import units
-from playout.experiments import parameters
-from playout.experiments.contract import (
-    Cell,
-    Columns,
-    Distribution,
-    Experiment,
-    Metric,
-    Player,
-    Senseless,
-    Story,
-    chance_distribution,
-    padded,
-)
-from playout.experiments.files import Files
+from playout.experiments.abilities import Distribution, Solvable, WithQuestions, chance_distribution
+from playout.experiments.contract import Cell, Columns, InvalidCell, Metric, Replay, Sampler
+from playout.experiments.inputs import parameters
+from playout.experiments.inputs.files import Files
 from playout.experiments.risk import exact, replay, rules
-from playout.kernels import risk
-from playout.kernels.lanes import WIDTH
+from playout.experiments.risk.questions import QUESTIONS
+from playout.kernels.lanes import WIDTH, padded
+from playout.kernels.risk import battle as risk
+from playout.support import units
 
 MAX_ARMIES = 10_000_000
 MAX_TERRITORIES = 1_000
@@ -38,23 +30,22 @@ _DICE = (
     parameters.one_of("ties", "who wins equal dice", ("defender", "attacker")),
 )
 _LOSSES = (
-    Metric("attacker_losses", "int", "attacking armies killed"),
-    Metric("defender_losses", "int", "defending armies killed"),
+    Metric("attacker_losses", int, "attacking armies killed"),
+    Metric("defender_losses", int, "defending armies killed"),
 )
 _KERNEL_COLUMNS = ("conquered", "territories", "attacker_losses", "defender_losses", "rounds")
 
 
-class _Risk(Experiment):
+class _Risk(Solvable):
     max_rounds: int
     remark = "attackers counts the armies risked, not the one left at home."
-    has_solver = True
     batch = WIDTH
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         territories = np.size(values["defenders"])
         for name in rules.DEFENDER_RULES:
             if np.size(values[name]) not in (1, territories):
-                raise Senseless(
+                raise InvalidCell(
                     f"{name}={units.as_text(values[name])} has {len(values[name])} values, but "
                     f"defenders={units.as_text(values['defenders'])} has {territories}. "
                     "Give one value, or one for each territory."
@@ -64,7 +55,7 @@ class _Risk(Experiment):
             dice.check()
         return cell
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         chain = rules.chain_of(cell)
         battle = (
             cell["attackers"],
@@ -85,9 +76,11 @@ class _Risk(Experiment):
 
         return play
 
-    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
-        story = replay.tell(cell, seed, trial, self.max_rounds)
-        return story._replace(row={metric.name: story.row[metric.name] for metric in self.metrics})
+    def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
+        replayed = replay.tell(cell, seed, trial, self.max_rounds)
+        return replace(
+            replayed, row={metric.name: replayed.row[metric.name] for metric in self.metrics}
+        )
 
 
 class Roll(_Risk):
@@ -114,7 +107,7 @@ class Roll(_Risk):
         return Distribution(np.arange(len(odds)), chances)
 
 
-class Battle(_Risk):
+class Battle(_Risk, WithQuestions):
     name = "risk"
     description = "A Risk attack on one territory, or on a chain of them, until a side has no army."
     parameters = (
@@ -132,12 +125,13 @@ class Battle(_Risk):
         ),
     )
     metrics = (
-        Metric("conquered", "bool", "the whole chain was taken"),
-        Metric("territories", "int", "territories taken"),
+        Metric("conquered", bool, "the whole chain was taken"),
+        Metric("territories", int, "territories taken"),
         *_LOSSES,
-        Metric("rounds", "int", "throws of the dice"),
+        Metric("rounds", int, "throws of the dice"),
     )
     max_rounds = 2**62
+    questions = QUESTIONS
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
         return [{m.name: means[m.name] for m in self.metrics} for means in exact.means(cells)]

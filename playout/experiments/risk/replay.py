@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from playout.experiments.contract import Cell, Story
+from playout.experiments.contract import Cell, Replay
 from playout.experiments.risk.rules import chain_of, throw
 from playout.kernels.rng import Rng
 
@@ -11,7 +11,7 @@ def _faces(dice: list[int]) -> str:
     return " ".join(map(str, dice))
 
 
-def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Story:
+def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Replay:
     stream, chain = Rng(seed, trial), chain_of(cell)
     army, stop_at = cell["attackers"], cell.values.get("stop_at", 0)
     lines: list[str] = []
@@ -51,4 +51,4 @@ def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Story:
         lines.append("Conquered." + (" One army stays to hold it." if taken < len(chain) else ""))
     row = {"conquered": taken == len(chain), "territories": taken, "rounds": len(events)}
     row |= {"attacker_losses": fallen, "defender_losses": killed}
-    return Story(row, lines, events, ("attackers", "defenders"))
+    return Replay(row, lines, events, ("attackers", "defenders"))

@@ -12,7 +12,7 @@ import numpy as np
 
 from playout.errors import InputError
 from playout.experiments.contract import Cell
-from playout.kernels.risk import MAX_DICE, NEVER, PAIRINGS, pairing
+from playout.kernels.risk.battle import MAX_DICE, NEVER, PAIRINGS, pairing
 
 MAX_THROWS = 1_000_000_000  # of both sides together. It keeps the bias of a draw under 2^-33.
 MAX_THROWS_A_SIDE = 1_000_000

@@ -4,6 +4,7 @@ import ast
 import dis
 import hashlib
 import inspect
+import os
 import sys
 import textwrap
 import types
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from playout.errors import InputError
-from playout.experiments.files import is_users, short_path
+from playout.experiments.inputs.files import is_users, short_path
 
 _OUTSIDE_RANDOMNESS = ("random", "numpy.random", "secrets", "uuid", "time", "os.urandom")
 
@@ -139,7 +140,8 @@ class UserCode:
                 )
                 value = plain(getattr(found, "_dispatcher", found))  # also inside a vectorised one
                 if inspect.isfunction(value) and is_own(value, function.__code__.co_filename):
-                    helpers += [value] * (value not in helpers)
+                    if value not in helpers:
+                        helpers.append(value)
                     facts.append(
                         f"{name} is helper {helpers.index(value)} {fixed_signatures(found)}"
                     )
@@ -147,6 +149,12 @@ class UserCode:
                     facts.append(f"{name}={_describe(value)}")
         digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:16]
         return cls(function.__name__, digest, function, tuple(helpers))
+
+    @property
+    def reference(self) -> str | None:
+        """How the command line names it, if a file holds it."""
+        filename = self.function.__code__.co_filename
+        return f"{short_path(filename)}:{self.name}" if os.path.isfile(filename) else None
 
     def modules(self) -> list[types.ModuleType]:
         """The user's modules that the code lives in or uses. They travel to workers by value."""

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from playout.errors import InputError, PlayoutError, shorten
-from playout.experiments.files import short_path
+from playout.experiments.inputs.files import short_path
 from playout.experiments.user.code import UserCode, fixed_signatures, is_own, plain, references
 from playout.kernels.jit import checked
 

@@ -3,28 +3,26 @@
 import functools
 import inspect
 import logging
-import os
 import time
 from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError, PlayoutError
-from playout.experiments.contract import Cell, Columns, Experiment, Player, Senseless, Story
-from playout.experiments.files import Files, blame, short_path
+from playout.experiments.contract import Cell, Columns, Experiment, InvalidCell, Replay, Sampler
+from playout.experiments.inputs.files import Files, blame
 from playout.experiments.user import signature
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.driver import driver_for
 from playout.kernels import rng_type
 from playout.kernels.rng import Rng
+from playout.support import units
 
-_CASTS = {"bool": bool, "int": int, "float": float}
-_DECODERS: dict[str, Callable[[Any], Any]] = {
-    "bool": lambda words: words != 0,
-    "int": lambda words: words,
-    "float": lambda words: words.view(np.float64),
+_DECODERS: dict[type, Callable[[Any], Any]] = {
+    bool: lambda words: words != 0,
+    int: lambda words: words,
+    float: lambda words: words.view(np.float64),
 }
 _DIFFERENT = (
     "Warning: compiled, %s gives another result in trial %d than as plain Python. Look for "
@@ -70,15 +68,11 @@ class UserExperiment(Experiment):
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.py_func(*arguments, **keywords)
 
-    @property
-    def reference(self) -> str:
-        filename = self.py_func.__code__.co_filename
-        return f"{short_path(filename) if os.path.isfile(filename) else 'FILE.py'}:{self.name}"
-
-    def as_it_stands(self) -> Experiment:
-        # Helpers may be defined after the decorator ran, and a notebook may redefine them.
-        current = UserExperiment(self.py_func, self._check)
-        current.code = UserCode.of(self.py_func)
+    @classmethod
+    def as_it_stands(cls, function: Any) -> "UserExperiment":
+        """For one request: helpers may be defined after the decorator ran, or defined again."""
+        current = cls(function, function._check if isinstance(function, UserExperiment) else None)
+        current.code = UserCode.of(current.py_func)
         return current
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
@@ -90,10 +84,10 @@ class UserExperiment(Experiment):
                 raise InputError(f"The check of {self.name} failed. {blame(error)}") from error
             if not sensible:
                 named = units.assignments({n: v for n, v in values.items() if n in wanted})
-                raise Senseless(f"{named} fails the check of {self.name}.")
+                raise InvalidCell(f"{named} fails the check of {self.name}.")
         return Cell(values)
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         assert self.code
         given = self._arguments(cell).values()
         lists = tuple(isinstance(value, list) for value in given)
@@ -107,7 +101,7 @@ class UserExperiment(Experiment):
             except Exception as error:
                 raise self._failure(cell, seed, rng_type.current_trial(pool), error) from error
             return {
-                m.name: _DECODERS[m.kind](row) for m, row in zip(self.metrics, out, strict=True)
+                m.name: _DECODERS[m.type](row) for m, row in zip(self.metrics, out, strict=True)
             }
 
         def play(first: int, count: int) -> Columns:
@@ -119,7 +113,7 @@ class UserExperiment(Experiment):
 
         return play
 
-    def _probe(self, cell: Cell, seed: int, first: int, played: Columns, again: Player) -> None:
+    def _probe(self, cell: Cell, seed: int, first: int, played: Columns, again: Sampler) -> None:
         """Play the first trials again. Compiled, they must agree; as plain Python, they should."""
         assert self.code
         rows = np.transpose(list(played.values()))[: _PROBED_TRIALS - first].astype(float)
@@ -160,12 +154,12 @@ class UserExperiment(Experiment):
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
         return PlayoutError(f"{self.name} failed in {where}. {blame(error)}")
 
-    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+    def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         try:
             result = self._call_plainly(cell, seed, trial)
             values = result if isinstance(result, tuple) else [result]
-            row = {m.name: _CASTS[m.kind](v) for m, v in zip(self.metrics, values, strict=True)}
-            return Story(row, [], [])
+            row = {m.name: m.type(v) for m, v in zip(self.metrics, values, strict=True)}
+            return Replay(row)
         except Exception as error:
             raise self._failed(cell, trial, error) from error
 
@@ -174,12 +168,27 @@ class UserExperiment(Experiment):
 def experiment(function: Callable[..., Any], /) -> UserExperiment: ...
 @overload
 def experiment(*, check: Callable[..., Any]) -> Callable[[Callable[..., Any]], UserExperiment]: ...
-def experiment(function: Any = None, /, *, check: Any = None) -> Any:
+def experiment(
+    function: Callable[..., Any] | None = None, /, *, check: Callable[..., Any] | None = None
+) -> UserExperiment | Callable[[Callable[..., Any]], UserExperiment]:
     """Make a function an experiment.
 
     Its first argument is a `playout.Rng`, the others are its parameters, and its return type, a
-    NamedTuple, gives the metrics. `check` takes some of the parameters by name and returns whether
-    they make sense together; a sweep skips the cells where they do not.
+    NamedTuple, gives the metrics.
+
+    Args:
+        function: Plays one trial.
+        check: Takes some of the parameters by name, and returns whether they make sense together.
+            A sweep skips the cells where they do not.
+
+    Returns:
+        The experiment, which can still be called like the function.
+
+    >>> @experiment
+    ... def six(rng: playout.Rng, sides: int = 6) -> bool:
+    ...     return rng.die(sides) == 6
+    >>> six(playout.Rng(), sides=5)
+    False
     """
     if function is None:
         return functools.partial(UserExperiment, check=check)

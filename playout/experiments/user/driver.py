@@ -12,26 +12,26 @@ from numba import types
 from numba.extending import intrinsic
 
 from playout.errors import InputError
-from playout.experiments.contract import Metric, padded
+from playout.experiments.contract import Metric
 from playout.experiments.user import compiler
 from playout.experiments.user.code import UserCode
 from playout.kernels import rng_type
 from playout.kernels.jit import checked, routine
-from playout.kernels.lanes import WIDTH
+from playout.kernels.lanes import WIDTH, padded
 
-_TYPES = {"bool": types.boolean, "int": types.int64, "float": types.float64}
+_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
 _drivers: dict[Any, Any] = {}
 _lock = threading.Lock()
 
 
 def _converter(metric: Metric) -> Any:
     """Widen a value to the metric's type, but never round one."""
-    target = _TYPES[metric.kind]
-    fitting = (types.Boolean, types.Integer, *([types.Float] if metric.kind == "float" else []))
+    target = _TYPES[metric.type]
+    fitting = (types.Boolean, types.Integer, *([types.Float] if metric.type is float else []))
 
     def convert(typing: Any, value: Any) -> Any:
         if not isinstance(value, fitting):
-            problem = f"{metric.name} is declared as {metric.kind} but is given {value}"
+            problem = f"{metric.name} is declared as {metric.type.__name__} but is given {value}"
             raise numba.TypingError(f"Playout: {problem}. Change the type or convert the value")
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 
 from playout.errors import InputError
-from playout.experiments import parameters
 from playout.experiments.contract import Metric
-from playout.experiments.parameters import Parameter
+from playout.experiments.inputs import parameters
+from playout.experiments.inputs.parameters import Parameter
 
 MAX_LIST = 10_000
-KINDS: dict[Any, Literal["bool", "int", "float"]] = {bool: "bool", int: "int", float: "float"}
+_SCALARS = (bool, int, float)
 _LISTS = (list, tuple, collections.abc.Sequence)
 
 
@@ -74,7 +74,7 @@ def _parameter(given: inspect.Parameter, kind: Any, function: str) -> Parameter:
 
 def parameters_of(function: Any) -> list[Parameter]:
     given, hints = list(inspect.signature(function).parameters.values()), _hints(function, function)
-    if not given or hints.get(given[0].name) in (*KINDS, str):
+    if not given or hints.get(given[0].name) in (*_SCALARS, str):
         raise InputError(f"The first argument of {function.__name__} must be rng: playout.Rng.")
     return [_parameter(each, hints.get(each.name), function.__name__) for each in given[1:]]
 
@@ -90,8 +90,8 @@ def result_of(function: Any) -> tuple[Any, list[Metric]]:
     """The return type and its metrics. A bare number is one metric, called `value`."""
     result: Any = _hints(function, function).get("return")
     name = function.__name__
-    if result in KINDS:
-        return result, [Metric("value", KINDS[result])]
+    if result in _SCALARS:
+        return result, [Metric("value", result)]
     if not getattr(result, "_fields", None) or not hasattr(result, "__annotations__"):
         raise InputError(
             f"{name} needs a return type: a NamedTuple whose fields are the metrics, "
@@ -99,10 +99,10 @@ def result_of(function: Any) -> tuple[Any, list[Metric]]:
         )
     kinds = _hints(result, function)
     for field in result._fields:
-        if kinds.get(field) not in KINDS:
+        if kinds.get(field) not in _SCALARS:
             raise InputError(f"The metric {field} of {name} must be a bool, an int or a float.")
         if field in ("cell", "trial"):
             raise InputError(
                 f"{name} has a metric called {field}, as every run's rows do. Rename it."
             )
-    return result, [Metric(field, KINDS[kinds[field]]) for field in result._fields]
+    return result, [Metric(field, kinds[field]) for field in result._fields]

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError, shorten
-from playout.experiments import parameters
 from playout.experiments.contract import (
     Cell,
     Columns,
     Experiment,
+    InvalidCell,
     Metric,
-    Player,
-    Senseless,
-    Story,
-    padded,
+    Replay,
+    Sampler,
 )
-from playout.experiments.files import Files
+from playout.experiments.inputs import parameters
+from playout.experiments.inputs.files import Files
 from playout.experiments.warehouse import replay
-from playout.kernels import warehouse
+from playout.kernels.lanes import padded
+from playout.kernels.warehouse import shop as warehouse
+from playout.support import units
+from playout.support.terms import Term
 
 MAX_EVENTS = 100_000_000  # expected customers plus reviews in one trial
 MAX_REPLAY_EVENTS = 1_000_000
@@ -29,7 +30,7 @@ _MOST = 1e12
 _LEAD_TIMES = {"normal": 2, "uniform": 2, "fixed": 1}
 
 
-def _parse_lead_time(value: Any) -> str:
+def _parse_lead_time(value: Any) -> Term:
     kind, *arguments = (part.strip() for part in str(value).lower().split(":"))
     if _LEAD_TIMES.get(kind) != len(arguments):
         raise InputError(
@@ -37,13 +38,12 @@ def _parse_lead_time(value: Any) -> str:
             f"not {shorten(str(value))!r}."
         )
     hours = [units.real("Each number in lead_time", each, 0, _MOST) for each in arguments]
-    return ":".join([kind, *map(units.as_text, hours)])
+    return Term(kind, *hours)
 
 
-def _lead_time(text: str) -> tuple[float, float, bool]:
+def _lead_time(term: Term) -> tuple[float, float, bool]:
     """The mean, the spread, and whether it is normal."""
-    kind, *arguments = text.split(":")
-    first, last = float(arguments[0]), float(arguments[-1])
+    kind, first, last = term.parts[0], term.parts[1], term.parts[-1]
     return (first, last, True) if kind == "normal" else ((first + last) / 2, last - first, False)
 
 
@@ -114,7 +114,7 @@ class Warehouse(Experiment):
         parameters.Parameter(
             "lead_time",
             "hours from order to delivery",
-            "normal:48:0.8",
+            Term("normal", 48.0, 0.8),
             "normal:MEAN:SD, uniform:LOW:HIGH, fixed:T",
             _parse_lead_time,
         ),
@@ -124,17 +124,17 @@ class Warehouse(Experiment):
         _amount("backlog_cost", "for each unit and hour owed", 0),
     )
     metrics = (
-        Metric("profit", "float", "revenue less ordering, holding and backlog costs"),
-        Metric("revenue", "float", "paid by customers"),
-        Metric("ordering", "float", "cost of the orders delivered"),
-        Metric("holding", "float", "cost of keeping stock"),
-        Metric("backlog", "float", "cost of keeping customers waiting"),
-        Metric("satisfied", "float", "share of customers served in full at once"),
-        Metric("stockout", "float", "share of time with no stock"),
-        Metric("orders", "int", "orders placed"),
-        Metric("customers", "int", "customers who came"),
-        Metric("demanded", "int", "units wanted"),
-        Metric("sold", "int", "units handed over"),
+        Metric("profit", float, "revenue less ordering, holding and backlog costs"),
+        Metric("revenue", float, "paid by customers"),
+        Metric("ordering", float, "cost of the orders delivered"),
+        Metric("holding", float, "cost of keeping stock"),
+        Metric("backlog", float, "cost of keeping customers waiting"),
+        Metric("satisfied", float, "share of customers served in full at once"),
+        Metric("stockout", float, "share of time with no stock"),
+        Metric("orders", int, "orders placed"),
+        Metric("customers", int, "customers who came"),
+        Metric("demanded", int, "units wanted"),
+        Metric("sold", int, "units handed over"),
     )
     batch = warehouse.WIDTH
 
@@ -148,16 +148,16 @@ class Warehouse(Experiment):
                 f"is {MAX_EVENTS:,}. Shorten horizon, lower arrival_rate or lengthen review."
             )
         if _lead_time(cell["lead_time"])[1] < 0:
-            raise Senseless(f"lead_time={cell['lead_time']} has LOW above HIGH. Swap them.")
+            raise InvalidCell(f"lead_time={cell['lead_time']} has LOW above HIGH. Swap them.")
         if cell["reorder_point"] > cell["order_up_to"]:
-            raise Senseless(
+            raise InvalidCell(
                 f"reorder_point={cell['reorder_point']} is above "
                 f"order_up_to={cell['order_up_to']}. "
                 "Lower the one or raise the other."
             )
         return cell
 
-    def player(self, cell: Cell, seed: int, stop: Any) -> Player:
+    def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         model, demand_cuts = _model(cell)
 
         def play(first: int, count: int) -> Columns:
@@ -167,14 +167,14 @@ class Warehouse(Experiment):
 
         return play
 
-    def replay(self, cell: Cell, seed: int, trial: int) -> Story:
+    def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         if _events(cell) > MAX_REPLAY_EVENTS:
             raise InputError(f"A replay shows up to {MAX_REPLAY_EVENTS:,} events. Shorten horizon.")
         shop = replay.Shop(*_model(cell), seed, trial)
         shop.run()
         books = _books(cell, np.array(shop.counts())[:, None])
         row = {name: column.item() for name, column in books.items()}
-        return Story(row, shop.lines, shop.events, ("stock",))
+        return Replay(row, shop.lines, shop.events, ("stock",))
 
 
 EXPERIMENTS = (Warehouse(),)

@@ -11,7 +11,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from playout.errors import InputError, PlayoutError, printable, shorten
+from playout.errors import InputError, printable, shorten
+from playout.support import disk
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -74,15 +75,5 @@ def file_format(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def write_file(path: str | os.PathLike[str], data: bytes) -> None:
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(data)
-    except OSError as error:
-        raise PlayoutError(
-            f"Could not write {path}: {error.strerror}. Choose another place."
-        ) from error
-
-
 def save(figure: Any, path: str | os.PathLike[str]) -> None:
-    write_file(path, encode(figure, file_format(path)))
+    disk.save(path, encode(figure, file_format(path)))

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout import units
 from playout.errors import InputError
-from playout.results import columns, numerals
 from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
-from playout.results.folder import Folder
+from playout.results.display import numerals
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.support import units
+from playout.support.terms import Term
 
 _MOST_BARS = 40
 _MOST_LINES = 8
@@ -30,18 +32,24 @@ class Axis(NamedTuple):
         return sorted(set(self.values)) if self.is_numeric else list(dict.fromkeys(self.values))
 
 
+def _stem_and_number(value: Any) -> tuple[str, float] | None:
+    """Of a number, or of a term that ends in one."""
+    *stem, last = Term.of(value).parts if isinstance(value, str) else [columns.unwrapped(value)]
+    return (Term(*stem), float(last)) if type(last) in (int, float) else None
+
+
+def _axis(name: str, values: Sequence[Any]) -> Axis:
+    split = [pair for value in values if (pair := _stem_and_number(value))]
+    stems = {stem for stem, _ in split}
+    if len(split) < len(values) or len(stems) > 1:
+        return Axis(name, [units.as_text(value) for value in values], False)
+    label = f"N in {name}={stem}:N" if (stem := stems.pop()) else name
+    return Axis(label, [number for _, number in split], True)
+
+
 def _axes_of(folder: Folder) -> list[Axis]:
-    found = []
-    for name in columns.varying(folder.values):
-        texts = [units.as_text(cell[name]) for cell in folder.values]
-        stems, _, ends = zip(*(text.rpartition(":") for text in texts), strict=True)
-        numbers = [units.decimal(end) for end in ends]
-        if len(set(stems)) == 1 and None not in numbers:
-            label = f"N in {name}={stems[0]}:N" if stems[0] else name
-            found.append(Axis(label, [float(number or 0) for number in numbers], True))
-        else:
-            found.append(Axis(name, texts, False))
-    return found
+    cells = folder.values
+    return [_axis(name, [cell[name] for cell in cells]) for name in columns.varying(cells)]
 
 
 def _means(folder: Folder, metric: str) -> tuple[Any, Any, Any, str]:
@@ -58,7 +66,7 @@ def _means(folder: Folder, metric: str) -> tuple[Any, Any, Any, str]:
 
 
 def quantity(folder: Folder, metric: str) -> str:
-    return f"chance of {metric}" if folder.manifest.metrics[metric] == "bool" else f"mean {metric}"
+    return folder.manifest.metrics[metric].quantity(metric)
 
 
 def _title(folder: Folder, metric: str) -> str:

@@ -1,0 +1,44 @@
+"""What experiments there are, and what each one takes and gives."""
+
+from typing import Any
+
+import polars as pl
+
+from playout.experiments import catalogue
+from playout.experiments.abilities import Solvable, WithBots
+from playout.experiments.inputs.files import Files
+from playout.support import units
+from playout.support.hints import ExperimentName
+
+
+def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
+    """The built-in experiments; or one experiment with its parameters, bots and metrics.
+
+    Args:
+        experiment: As for `run`. Without one, all built-in experiments are listed.
+
+    Returns:
+        A row for each experiment, or for each parameter, bot and metric.
+
+    >>> describe("pig").filter(kind="metric")["name"].to_list()
+    ['turns', 'rolls']
+    """
+    if experiment is None:
+        found = map(catalogue.built_in, catalogue.BUILT_IN)
+        listed = [(each.name, each.description, isinstance(each, Solvable)) for each in found]
+        return pl.DataFrame(listed, ["name", "description", "exact"], orient="row")
+    one = catalogue.find(experiment, Files())
+    rows: list[tuple[Any, ...]] = [("experiment", one.name, None, None, one.description)]
+    for parameter in one.parameters:
+        default = None if parameter.default is None else units.as_text(parameter.default)
+        rows.append(
+            ("parameter", parameter.name, default, parameter.accepts, parameter.description)
+        )
+    if isinstance(one, WithBots):
+        rows += [("bot", name, None, None, words) for name, words in one.bots.items()]
+    rows += [
+        ("metric", metric.name, None, metric.type.__name__, metric.description)
+        for metric in one.metrics
+    ]
+    fields = ("kind", "name", "default", "values", "description")
+    return pl.DataFrame(rows, dict.fromkeys(fields, pl.String), orient="row")

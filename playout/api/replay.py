@@ -1,0 +1,67 @@
+"""One trial again, without those before it."""
+
+import functools
+import logging
+import math
+from dataclasses import replace
+from typing import Any
+
+from playout.engine.restore import Restored
+from playout.errors import InputError
+from playout.experiments.contract import Replay
+from playout.results.run import RunOrPath, open_folder
+from playout.results.store import columns
+from playout.support import units
+from playout.support.hints import CellName, Code, Count
+from playout.support.signals import interruptibly
+
+_log = logging.getLogger("playout")
+
+
+def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    return first.keys() == second.keys() and all(
+        math.isclose(value, second[name], rel_tol=1e-12) or str(value) == str(second[name])
+        for name, value in first.items()
+    )
+
+
+def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | None = None) -> Replay:
+    """Play one trial of a run again, step by step.
+
+    A user's experiment runs as plain Python, so `print` and a debugger work.
+
+    Args:
+        run: A `Run`, or its folder.
+        trial: Its number, from 0.
+        cell: A number, or a dict of parameters.
+        code: The file of a user's code that the run needs, or the function itself.
+
+    Returns:
+        The trial's `row`, its steps as the table `events` and as `text`, and the `series` among
+        the table's columns that are worth drawing.
+
+    >>> replay(playout.run("pig-turns", {"turns": 3}, trials=10), 7).events["turn"].to_list()
+    [1, 2, 3]
+    """
+    folder = open_folder(run)
+    number = folder.cell_number(cell)
+    record = folder.manifest.cells[number]
+    trial = units.whole("The trial", trial, 0, record.trials - 1)
+    if number in folder.ledger.verdicts and trial >= (kept := folder.ledger.tallies[number].trials):
+        raise InputError(f"That cell stopped after trial {kept - 1:,}. Choose an earlier trial.")
+    restored = Restored(folder, code, edits_allowed=True)
+    tell = functools.partial(
+        restored.experiment.replay, restored.cell(number), folder.manifest.seed, trial
+    )
+    replayed = (
+        tell() if folder.manifest.code else interruptibly(tell)
+    )  # a debugger wants this thread
+
+    stored = folder.row(number, trial)
+    if stored and not _agree(stored, replayed.row):
+        _log.warning("The stored row differs: %s", units.assignments(stored))
+    name = columns.cell_names(folder.values)[number]
+    which = f"cell {number}" + (f" ({name})" if len(folder.values) > 1 else "")
+    heading = f"{folder.manifest.experiment}, {which}, trial {trial}, seed {folder.manifest.seed}"
+    lines = [heading, *replayed.lines, f"Result: {units.assignments(replayed.row)}"]
+    return replace(replayed, lines=lines)

@@ -1,0 +1,124 @@
+"""One self-contained page for a run or a study."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from playout.api.plot import is_drawable, plot
+from playout.errors import InputError, PlayoutError
+from playout.results.charts import canvas
+from playout.results.display import answers, overview, page
+from playout.results.display.document import Command, Document, Grid, Heading, Picture
+from playout.results.run import Run, RunOrPath, open_folder
+from playout.results.store.folder import Folder
+from playout.support import disk
+from playout.support.hints import FilePath
+
+REPORT, STUDY = "report.html", "study.json"
+_MOST_CHARTS = 6
+_METHOD = (
+    "Every row comes from a trial that was played. A trial depends only on its parameters, the "
+    "seed and its number, and trial k meets the same random numbers in every cell. Intervals are "
+    "95%: Wilson's for chances, Student's t for means, and t on pair means for games played in "
+    "pairs. A * marks a sample too thin to trust. Exact values come from a solver, not from trials."
+)
+_PARTS = {kind.__name__: kind for kind in (Heading, Grid, Command, Picture)}
+
+
+def picture(figure: Any) -> Picture:
+    return Picture(canvas.encode(figure, "svg").decode(), figure.get_suptitle())
+
+
+def method(folder: Folder) -> Document:
+    versions = ", ".join(f"{name} {version}" for name, version in folder.manifest.versions.items())
+    machine = " ".join(map(str, folder.manifest.machine.values()))
+    return [Heading("Method"), _METHOD, f"Run with {versions}, on {machine} cores."]
+
+
+def _commands(folder: Folder) -> str:
+    commands = [timing["command"] for timing in folder.manifest.timings] + [folder.manifest.command]
+    distinct = list(dict.fromkeys(commands))
+    return "\n".join(command + " --out runs/again" * (len(distinct) > 1) for command in distinct)
+
+
+def _caveats(folder: Folder) -> list[str]:
+    if not folder.manifest.given_in_python:
+        return []
+    return ["Functions were given through Python. Save them in a file, and name them file.py:name."]
+
+
+def _charts(folder: Folder) -> Document:
+    run, kinds, is_sweep = Run(folder), folder.manifest.metrics, len(folder.values) > 1
+    metrics = [metric for metric in kinds if is_drawable(folder, metric)]
+    figures = [plot(run, metric) for metric in metrics[: _MOST_CHARTS * is_sweep]]
+    numeric = [metric for metric in metrics if not kinds[metric].is_flag]
+    for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:
+        figures.append(plot(run, metric, kind="distribution"))
+    if metrics and not folder.manifest.summary_only:
+        figures.append(plot(run, metrics[0], kind="convergence"))
+    notes = [f"{metric} is too large to draw." for metric in kinds if metric not in metrics]
+    return [*map(picture, figures), *notes]
+
+
+def _of_run(folder: Folder) -> Document:
+    folder.check_parts(read=True)
+    parts: Document = [f"{overview.introduction(folder)}\nSeed {folder.manifest.seed}."]
+    parts += [Heading("Results"), *overview.results(folder), Heading("Charts"), *_charts(folder)]
+    if 1 < len(folder.values) <= 30:
+        comparison = answers.of_comparison(Run(folder).compare(), len(folder.values[0]))
+        parts += [Heading("Comparison"), *comparison]
+    return [
+        *parts,
+        *method(folder),
+        Heading("Reproduce"),
+        Command(_commands(folder)),
+        *_caveats(folder),
+    ]
+
+
+def study_to_json(title: str, parts: Document | None) -> bytes:
+    """A study's finished document is kept as data, so that its page needs none of its code."""
+    tagged = [p if isinstance(p, str) else [type(p).__name__, *p] for p in parts or ()]
+    listed = None if parts is None else tagged
+    return json.dumps({"format_version": 1, "title": title, "document": listed}).encode()
+
+
+def _study_page(path: Path) -> str:
+    try:
+        data = json.loads((path / STUDY).read_bytes())
+        if data["format_version"] > 1:
+            raise InputError(f"{path} has a newer format than this Playout reads. Upgrade Playout.")
+        if data["document"] is None:
+            raise InputError(f"The study in {path} is not finished. Run `playout study` again.")
+        parts = [p if isinstance(p, str) else _PARTS[p[0]](*p[1:]) for p in data["document"]]
+        return page.whole(data["title"], parts)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise PlayoutError(f"{path / STUDY} is damaged. Run `playout study` again.") from error
+
+
+def report(run: RunOrPath, *, out: FilePath | None = None) -> Path:
+    """Write one self-contained HTML page.
+
+    Args:
+        run: A `Run`, its folder, or a study's folder.
+        out: The file. The default is report.html in that folder.
+
+    Returns:
+        The page's path.
+
+    >>> report(playout.run("risk-roll", trials=100, out="roll")).as_posix()
+    'roll/report.html'
+    """
+    path = run.path if isinstance(run, Run) else Path(run).expanduser()
+    target = path / REPORT if out is None else Path(out)
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{target} must end in .html.")
+    if (path / STUDY).is_file():
+        text = _study_page(path)
+    else:
+        folder = open_folder(run)
+        text = page.whole(f"Playout report: {folder.manifest.experiment}", _of_run(folder))
+    disk.save(target, text.encode(errors="replace"))
+    return target

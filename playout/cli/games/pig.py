@@ -1,0 +1,51 @@
+"""Pig's commands."""
+
+from typing import Annotated, Any
+
+import playout
+from playout.cli import options
+from playout.cli.options import Format, argument, option
+from playout.errors import printable
+
+
+def _ranges(table: Any) -> Any:
+    """A policy for people: for each score, the pots at which the bot goes."""
+    import itertools
+
+    from playout.results.display.document import Grid, shortened
+
+    keys, rows = table.columns[:-2], []
+    going = table.filter("go").group_by(keys, maintain_order=True).agg("pot")
+    for *scores, pots in going.iter_rows():
+        runs = [
+            [pot for _, pot in run]
+            for _, run in itertools.groupby(enumerate(pots), lambda p: p[1] - p[0])
+        ]
+        words = (f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        rows.append([*map(str, scores), ", ".join(words)])
+    return shortened(Grid([*keys, "goes at a pot of"], rows, len(keys) + 1))
+
+
+def policy(
+    experiment: Annotated[str, argument("EXPERIMENT", "pig, piglet, pig-turns or pig-duel.")],
+    words: options.Words = None,
+    plot: Annotated[
+        str | None, option("FILE", "Draw it instead, as .png, .svg or .pdf.", "--plot")
+    ] = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Export the go/stay table of `bot`, or of `player` in a duel.
+
+    For example: playout pig policy pig bot=optimal goal=100 --format csv
+    """
+    given = options.parameters(words)
+    table = playout.pig.policy(experiment, given)
+    if plot:
+        from playout.experiments.pig.policy import raster_of
+        from playout.results.charts import canvas, tables
+
+        title = " ".join([experiment, *(words or ["policy"])])
+        canvas.save(tables.raster(*raster_of(table, title)), plot)
+        print(printable(plot))
+    else:
+        options.show(table, style, lambda: _ranges(table))

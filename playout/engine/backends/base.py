@@ -1,0 +1,49 @@
+"""What the coordinator needs from a back end."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+
+from playout.engine.plan import Plan
+from playout.engine.worker import Job
+from playout.experiments.contract import Cell
+
+
+class Backend(ABC):
+    """It starts nothing until it is entered, and leaves nothing running when it is left."""
+
+    name: str
+    start_up_seconds = 0  # that workers may take to start and compile before a time limit runs
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self.stop = np.zeros(1, np.uint8)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Close the workers."""
+        self.halt()
+
+    def halt(self) -> None:
+        """Ask the workers that can hear it to hand back what they have."""
+        self.stop[0] = 1
+
+    def words(self) -> list[str]:
+        """As command-line arguments."""
+        return ["--backend", self.name]
+
+    def check(self) -> None:  # noqa: B027
+        """Raise if the workers are gone for good."""
+
+    def start(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        """Play the plan's tasks in the background until it is closed."""
+        threading.Thread(target=self._drive, args=(plan, job, cells), daemon=True).start()
+
+    @abstractmethod
+    def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        """Return once the plan is closed. A failure closes it."""

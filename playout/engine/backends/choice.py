@@ -1,0 +1,29 @@
+"""From what the user asked for to a back end."""
+
+import joblib
+
+from playout.engine.backends.base import Backend
+from playout.engine.backends.processes import Processes
+from playout.engine.backends.threads import Threads
+from playout.errors import InputError, unknown
+from playout.support import units
+from playout.support.hints import Count
+
+MAX_JOBS = 4096
+
+
+def choose(name: str | None, jobs: Count | None, scheduler: str | None) -> Backend:
+    """A back end that has not started anything yet."""
+    name = name or ("dask" if scheduler else "threads")
+    if name not in ("threads", "loky", "dask"):
+        raise unknown("back end", name, ("threads", "loky", "dask"))
+    if scheduler and name != "dask":
+        raise InputError(f"A scheduler needs --backend dask, not {name}.")
+    count = (
+        joblib.cpu_count() if jobs in (None, -1, "-1") else units.whole("jobs", jobs, 1, MAX_JOBS)
+    )
+    if name == "dask":
+        from playout.engine.backends.cluster import Cluster
+
+        return Cluster(count, scheduler)
+    return Processes(count) if name == "loky" else Threads(count)

@@ -1,0 +1,146 @@
+"""The Dask back end: a cluster of the user's, or a local one on loopback."""
+
+import concurrent.futures
+import contextlib
+import logging
+import multiprocessing
+import os
+import signal
+import time
+from multiprocessing import resource_tracker
+from typing import Any
+
+import joblib
+
+from playout.engine.backends import remote
+from playout.engine.backends.pool import Pool
+from playout.errors import InputError, PlayoutError
+from playout.support.signals import interruptibly
+
+try:
+    import distributed
+except ImportError:
+    raise InputError(
+        'The Dask back end is not installed. Install the extra "playout[dask]".'
+    ) from None
+
+CONNECT_SECONDS = 5
+WORKER_WAIT_SECONDS = 30
+_NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio")  # with tracebacks
+
+
+class _FollowCoordinator(distributed.WorkerPlugin):
+    def __init__(self) -> None:
+        self.coordinator = os.getpid()
+
+    def setup(self, worker: Any) -> None:
+        remote.follow_coordinator(self.coordinator)
+
+
+class Cluster(Pool):
+    name = "dask"
+    lost_worker = (distributed.KilledWorker, concurrent.futures.CancelledError)
+
+    def __init__(self, jobs: int, scheduler: str | None) -> None:
+        super().__init__(jobs)
+        self._address = scheduler
+        self._opened = contextlib.ExitStack()
+        self._checked = self._last_seen = time.monotonic()
+
+    def __enter__(self) -> "Cluster":
+        with contextlib.ExitStack() as opened:
+            for name in _NOISY_LOGGERS:
+                opened.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+            address = self._address or opened.enter_context(interruptibly(self._local_cluster))
+            try:
+                self._client = distributed.Client(
+                    address, timeout=CONNECT_SECONDS, set_as_default=False
+                )
+            except (OSError, ValueError, TypeError) as error:
+                raise PlayoutError(
+                    f"No Dask scheduler answers at {self._address}. "
+                    "Check the address, as in tcp://HOST:8786, and that the scheduler is running."
+                ) from error
+            opened.callback(self._client.close, timeout=1)
+            self._admit_workers()
+            self._opened = opened.pop_all()
+        return self
+
+    def halt(self) -> None:
+        if not self._address and not self.stop[0]:  # the user's own cluster has other runs to serve
+            with contextlib.suppress(Exception):
+                self._client.run(remote.halt, callback_timeout=0.5)
+        super().halt()
+
+    def __exit__(self, *exception: object) -> None:
+        with contextlib.suppress(Exception):  # the run is saved, whatever the cluster does now
+            self._opened.close()
+
+    def words(self) -> list[str]:
+        return super().words() + (["--scheduler", self._address] if self._address else [])
+
+    def _local_cluster(self) -> Any:
+        if getattr(multiprocessing.current_process(), "_inheriting", False):
+            os._exit(1)  # a worker is importing a script that has no guard. Its parent will say so.
+        resource_tracker.ensure_running()  # which would undo the next line
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # workers inherit this
+        try:
+            return distributed.LocalCluster(
+                n_workers=self.jobs,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+                plugins=[_FollowCoordinator()],
+            )
+        except RuntimeError as error:
+            raise PlayoutError(
+                f"The local Dask cluster did not start: {error} In a script, call playout.run "
+                'under `if __name__ == "__main__":`.'
+            ) from None
+
+    def _admit_workers(self) -> None:
+        def their_revision() -> str:
+            try:
+                from playout.engine.backends.remote import revision
+            except ImportError:
+                return "(none installed)"
+            return revision()
+
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise self._no_workers() from None
+        for theirs in self._client.run(their_revision).values():
+            if theirs != remote.revision():
+                raise remote.mismatch(theirs, remote.revision())
+        self.jobs = sum(self._client.nthreads().values())
+
+    def _no_workers(self) -> PlayoutError:
+        return PlayoutError(
+            f"The Dask scheduler has had no workers for {WORKER_WAIT_SECONDS} seconds. "
+            f"Start some with: dask worker {self._address}"
+        )
+
+    def check(self) -> None:
+        if (now := time.monotonic()) - self._checked < 1:
+            return
+        self._checked = now
+        try:
+            if self._client.status != "running":
+                raise OSError(self._client.status)
+            if self._client.nthreads(callback_timeout=CONNECT_SECONDS):
+                self._last_seen = now
+        except (OSError, RuntimeError, AttributeError) as error:
+            raise PlayoutError(
+                f"The Dask scheduler at {self._address} is gone. Restart it."
+            ) from error
+        if now - self._last_seen > WORKER_WAIT_SECONDS:
+            raise self._no_workers()
+
+    def _parallel_settings(self) -> dict[str, Any]:
+        with joblib.parallel_config("dask", client=self._client):
+            backend, _ = joblib.parallel.get_active_backend()
+        return {"n_jobs": -1, "backend": backend}

@@ -1,0 +1,80 @@
+"""Tasks for workers in other processes, which need Playout but none of the user's files."""
+
+import functools
+import hashlib
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+import playout
+from playout.engine import worker
+from playout.errors import PlayoutError
+from playout.experiments.contract import Cell
+from playout.results.store.manifest import Span
+
+_stop = np.zeros(1, np.uint8)
+
+
+@functools.cache
+def revision() -> str:
+    """The version, and a hash of the code that rows depend on."""
+    digest, home = hashlib.sha256(), Path(playout.__file__).parent
+    for package in ("kernels", "experiments", "engine", "results", "support"):
+        for path in sorted((home / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return f"{playout.__version__}+{digest.hexdigest()[:8]}"
+
+
+def mismatch(theirs: str, ours: str) -> PlayoutError:
+    return PlayoutError(
+        f"A worker has Playout revision {theirs}, but this run uses {ours}. "
+        "Install the same Playout on every worker."
+    )
+
+
+def pack(job: worker.Job, cells: Mapping[int, Cell], spans: Iterable[Span]) -> bytes:
+    codes = {job.experiment.code, *(code for cell in cells.values() for code in cell.code.values())}
+    by_value = cloudpickle.list_registry_pickle_by_value()
+    modules = {m for code in codes if code for m in code.modules() if m.__name__ not in by_value}
+    try:
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        return cloudpickle.dumps((job, cells, spans))  # type: ignore[no-any-return]
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def work(wanted_revision: str, task: bytes) -> worker.Outcome:
+    if revision() != wanted_revision:
+        raise mismatch(revision(), wanted_revision)
+    job, cells, spans = pickle.loads(task)
+    return worker.work(job, cells, spans, _stop)
+
+
+def halt() -> None:
+    """In a local worker that is about to be closed."""
+    _stop[0] = 1
+
+
+def follow_coordinator(coordinator: int) -> None:
+    """In a local worker: leave Ctrl-C to the coordinator, and do not outlive it."""
+
+    def watch() -> Any:
+        while True:
+            time.sleep(0.5)
+            try:
+                os.kill(coordinator, 0)
+            except OSError:
+                os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,188 @@
+"""Enter a request in a manifest: a new one, or a stored one that the request extends."""
+
+import secrets
+import shlex
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from playout.engine.environment import environment
+from playout.engine.reduce import kinds_of
+from playout.engine.request import Request
+from playout.engine.stopping import StopRule
+from playout.errors import InputError
+from playout.experiments.abilities import Match, Solvable, is_paired
+from playout.experiments.contract import Cell, Experiment
+from playout.experiments.inputs.sweeps import MAX_CELLS
+from playout.results.stats.tally import Tally
+from playout.results.store import columns
+from playout.results.store.folder import Folder, table_digest
+from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Ledger, Manifest
+
+DEFAULT_TRIALS = 100_000
+_MOST_SOLVED_CELLS = 1_000
+
+
+class Declaration(NamedTuple):
+    folder: Folder  # as it will be once the request is written down. Nothing is written yet.
+    cells: dict[int, Cell]  # the request's, by their numbers there
+    tables: dict[str, Any]  # that those cells need, by digest
+
+
+def declare(request: Request, stored: Folder | None) -> Declaration:
+    """Refuse a request that the stored run cannot take. Neither of the two is changed."""
+    before = stored or _empty_folder(request)
+    _check_settings(request, before)
+    records = list(before.manifest.cells)
+    tallies = list(before.ledger.tallies)
+    numbers = {record.key: number for number, record in enumerate(records)}
+    trials = request.trials or max((r.trials for r in records), default=DEFAULT_TRIALS)
+    tables = {id(table): table for cell in request.sweep.cells for table in cell.tables.values()}
+    digests = {key: table_digest(table) for key, table in tables.items()}
+
+    cells = {}
+    for cell in request.sweep.cells:
+        wanted = _record(request.experiment, cell, trials, digests)
+        number = numbers.get(wanted.key, len(records))
+        if number == len(records):
+            records.append(wanted)
+            tallies.append(Tally())
+        else:
+            _check_inputs(before, records[number], wanted)
+            if request.trials:
+                count = max(wanted.trials, tallies[number].trials)
+                records[number] = replace(records[number], trials=count)
+        cells[number] = cell
+
+    manifest = replace(
+        before.manifest,
+        cells=records,
+        stop_rule=_stop_rule(request, before, cells),
+        command=_command(request, before.manifest.seed, trials),
+        given_in_python=before.manifest.given_in_python or request.given_in_python,
+    )
+    folder = Folder(request.path, manifest, replace(before.ledger, tallies=tallies))
+    _check_columns(folder)
+    added = {n: cell for n, cell in cells.items() if n >= len(before.manifest.cells)}
+    for number, means in _exact_means(request.experiment, added).items():
+        records[number].exact = means
+    return Declaration(folder, cells, {digests[key]: table for key, table in tables.items()})
+
+
+def _identity(code: Any) -> Any:
+    return code and {"name": code.name, "fingerprint": code.fingerprint}
+
+
+def _refuse(folder: Folder, difference: str) -> InputError:
+    return InputError(f"{folder.path} {difference}. Choose another --out for a new run.")
+
+
+def check_experiment(folder: Folder, experiment: Experiment) -> None:
+    """Refuse an experiment that would not give the stored rows."""
+    stored = folder.manifest
+    if stored.experiment != experiment.name or bool(stored.code) != bool(experiment.code):
+        other = (experiment.code and experiment.code.reference) or experiment.name
+        raise _refuse(folder, f"holds the experiment {stored.experiment}, not {other}")
+    if stored.revision != experiment.revision:
+        raise _refuse(
+            folder,
+            f"holds revision {stored.revision} of {stored.experiment}, not {experiment.revision}",
+        )
+    if stored.code != _identity(experiment.code) or stored.metrics != kinds_of(experiment):
+        raise _refuse(folder, f"was written by other code: {stored.experiment} has changed since")
+
+
+def _empty_folder(request: Request) -> Folder:
+    experiment, (versions, machine) = request.experiment, environment()
+    values = [cell.values for cell in request.sweep.cells]
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        experiment=experiment.name,
+        revision=experiment.revision,
+        code=_identity(experiment.code),
+        seed=secrets.randbits(32) if request.seed is None else request.seed,
+        state="running",
+        stop_reason=None,
+        command="",
+        summary_only=request.summary_only,
+        match=isinstance(experiment, Match),
+        remark=experiment.remark,
+        metrics=kinds_of(experiment),
+        columns={n: columns.kind_of(cell[n] for cell in values) for n in request.sweep.named},
+        stop_rule={},
+        versions=versions,
+        machine=machine,
+        timings=[],
+        cells=[],
+        variety=experiment.variety if isinstance(experiment, Match) else "",
+    )
+    return Folder(request.path, manifest, Ledger())
+
+
+def _record(experiment: Experiment, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
+    paired = is_paired(experiment, cell)
+    tables = {name: digests[id(table)] for name, table in cell.tables.items()}
+    code = {name: _identity(each) for name, each in cell.code.items()}
+    return CellRecord(cell.values, trials + trials % 2 if paired else trials, paired, tables, code)
+
+
+def _exact_means(experiment: Experiment, cells: dict[int, Cell]) -> dict[int, dict[str, float]]:
+    """Of the cells for which they are cheap."""
+    if not isinstance(experiment, Solvable):
+        return {}
+    quick = {number: cell for number, cell in cells.items() if experiment.solves_quickly(cell)}
+    if not 0 < len(quick) <= _MOST_SOLVED_CELLS:
+        return {}
+    return dict(zip(quick, experiment.solve(list(quick.values())), strict=True))
+
+
+def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict[str, Any]:
+    """A run has one rule, which stays while it has stopped cells that the request leaves out."""
+    stored, wanted = folder.manifest.stop_rule, request.rule.settings
+    leaves_out = bool(folder.ledger.verdicts.keys() - cells.keys())
+    if stored and wanted and stored != wanted:
+        before = f"was run with {' '.join(StopRule(stored).words())}"
+        if "sprt" in stored | wanted:
+            raise _refuse(folder, f"{before}, not {' '.join(request.rule.words())}")
+        if leaves_out:
+            raise InputError(f"{folder.path} {before}. To change that, name all its cells.")
+    return stored if leaves_out and not wanted else wanted
+
+
+def _command(request: Request, seed: int, trials: int) -> str:
+    words = ["playout", "run", *request.words, "-n", str(trials), "--seed", str(seed)]
+    words += request.rule.words()
+    if request.summary_only:
+        words.append("--summary-only")
+    return shlex.join(words)
+
+
+def _check_settings(request: Request, folder: Folder) -> None:
+    check_experiment(folder, request.experiment)
+    if request.seed not in (None, folder.manifest.seed):
+        raise _refuse(folder, f"was run with the seed {folder.manifest.seed}, not {request.seed}")
+    if request.summary_only != folder.manifest.summary_only:
+        raise _refuse(
+            folder, f"was run {'without' if request.summary_only else 'with'} --summary-only"
+        )
+
+
+def _check_inputs(folder: Folder, stored: CellRecord, wanted: CellRecord) -> None:
+    for name, value in wanted.parameters.items():
+        inputs = [(record.tables.get(name), record.code.get(name)) for record in (stored, wanted)]
+        if inputs[0] != inputs[1]:
+            raise _refuse(
+                folder, f"was run with other code or data: {name}={value} has changed since"
+            )
+
+
+def _check_columns(folder: Folder) -> None:
+    values, kinds = folder.values, folder.manifest.columns
+    if len(values) > MAX_CELLS:
+        raise _refuse(folder, f"would have more than {MAX_CELLS:,} cells")
+    for name in columns.varying(values):
+        if name not in kinds:
+            raise _refuse(folder, f"has no column for {name}, so {name} cannot vary in it")
+        if kinds[name] != columns.kind_of(cell[name] for cell in values):
+            raise _refuse(
+                folder, f"stores {name} as {kinds[name]}, and these cells would change that"
+            )

@@ -1,0 +1,208 @@
+"""Cells against each other, trial by trial."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playout.errors import InputError
+from playout.results.display import numerals
+from playout.results.stats import intervals
+from playout.results.stats.intervals import Estimate
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.results.store.manifest import Span
+
+RISK = 1 - intervals.LEVEL
+
+_ROUNDING = 1e-12  # floats that differ by less than this share of the largest count as equal
+_NAMED = 5  # cells in a sentence
+_SCHEMA = {
+    "metric": pl.String,
+    **dict.fromkeys(("difference", "se", "low", "high", "mean"), pl.Float64),
+    "trials": pl.Int64,
+    "verdict": pl.String,
+    "ci_method": pl.String,
+    "caveat": pl.String,
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    table: pl.DataFrame
+    conclusion: str
+    method: str
+    swept: Sequence[str]  # the parameters that tell the cells apart
+
+    def __repr__(self) -> str:
+        return f"{self.table}\n{self.conclusion}\n{self.method}"
+
+
+@dataclass
+class _Differences:
+    """Running moments, merged by the update of Chan, Golub and LeVeque."""
+
+    count: int = 0
+    mean: float = 0.0
+    scatter: float = 0.0
+    least: float = math.inf
+    greatest: float = -math.inf
+
+    def add(self, values: Any) -> None:
+        mean, count = float(values.mean()), self.count + len(values)
+        centred, shift = values - mean, mean - self.mean
+        self.scatter += float(np.square(centred, out=centred).sum())
+        self.scatter += shift * shift * self.count * len(values) / count
+        self.count, self.mean = count, self.mean + shift * len(values) / count
+        self.least = min(self.least, float(values.min()))
+        self.greatest = max(self.greatest, float(values.max()))
+
+    def estimate(self, whole: bool, unit: float, level: float) -> Estimate:
+        """`unit` is what the values were divided by."""
+        if not self.count:
+            return Estimate(caveat=intervals.NO_TRIALS)
+        noise = 0.0 if whole else _ROUNDING
+        varies = self.greatest - self.least > noise
+        mean = self.mean if varies or abs(self.mean) > noise else 0.0
+        spread = math.sqrt(self.scatter / (self.count - 1)) if varies else 0.0
+        reach = max(self.greatest - mean, mean - self.least)
+        scaled = mean * unit, spread * unit, self.count, reach * unit
+        result = intervals.student(*scaled, whole=whole, level=level)
+        return result._replace(method="paired t") if varies else result
+
+
+def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]:
+    """How many trials two cells share, and whether those come in pairs of games."""
+    common = min(folder.ledger.tallies[each].trials for each in (cell, baseline))
+    in_pairs = any(folder.manifest.cells[each].paired for each in (cell, baseline))
+    return common - common % 2 * in_pairs, in_pairs
+
+
+def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+    folder.need_rows("A paired comparison")
+    sums = [_Differences() for _ in folder.manifest.cells]
+    whole = folder.manifest.metrics[metric].is_whole
+    # Floats are measured in a power of two near the largest, so that no square overflows.
+    reaches = [max(folder.sums(c, metric).reach for c in (n, baseline)) for n in range(len(sums))]
+    units = [1.0 if whole else 2.0 ** (math.frexp(reach)[1] - 1) for reach in reaches]
+    carried: dict[int, Any] = {}  # the first game of a pair whose second is in the next part
+    held, base = Span(baseline, 0, 0), np.empty(0)
+    for span, (values,) in folder.blocks(metric):
+        common, in_pairs = _common_trials(folder, span.cell, baseline)
+        stop = min(span.stop, common)
+        if span.cell == baseline or stop <= span.first:
+            continue
+        if span.first < held.first or stop > held.stop:
+            held = Span(baseline, span.first, stop)
+            base = folder.read(held, metric)
+        with np.errstate(all="ignore"):
+            theirs = base[span.first - held.first : stop - held.first]
+            gaps = values[: stop - span.first] / units[span.cell] - theirs / units[span.cell]
+            if in_pairs:
+                gaps = np.concatenate([carried.pop(span.cell, []), gaps])
+                carried[span.cell] = gaps[len(gaps) // 2 * 2 :].copy()
+                gaps = (gaps[:-1:2] + gaps[1::2]) / 2
+            if len(gaps):
+                sums[span.cell].add(gaps)
+    return [each.estimate(whole, unit, level) for each, unit in zip(sums, units, strict=True)]
+
+
+def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Estimate:
+    """The sum of two standard errors bounds that of their difference, whatever the correlation."""
+    own, base = folder.estimate(cell, metric), folder.estimate(baseline, metric)
+    caveat = own.caveat or base.caveat
+    if own.mean is None or base.mean is None:
+        return Estimate(caveat=caveat)
+    difference, se = own.mean - base.mean, (own.se or 0) + (base.se or 0)
+    common, in_pairs = _common_trials(folder, cell, baseline)
+    if not se or (freedom := common // (1 + in_pairs) - 1) < 1:
+        return Estimate(difference, caveat=caveat)
+    half = intervals.t_quantile(freedom, level) * se
+    return Estimate(
+        difference, se, difference - half, difference + half, "sum of standard errors", caveat
+    )
+
+
+def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+    cells = range(len(folder.manifest.cells))
+    if folder.manifest.summary_only:
+        results = [_unpaired(folder, cell, metric, baseline, level) for cell in cells]
+    else:
+        results = _paired(folder, metric, baseline, level)
+    for cell in cells:
+        if any(any(folder.sums(each, metric).nonfinite) for each in (cell, baseline)):
+            results[cell] = Estimate(math.nan, caveat=intervals.NOT_FINITE)
+    results[baseline] = Estimate(0.0)
+    return results
+
+
+def direction(estimate: Estimate) -> int:
+    """A difference of floats that never varied has no interval, but it has a sign."""
+    if estimate.low is None or estimate.high is None:
+        steady = estimate.mean if estimate.caveat == intervals.NO_VARIANCE else None
+        return int(np.sign(steady or 0))
+    return (estimate.low > 0) - (estimate.high < 0)
+
+
+def table_of(
+    folder: Folder,
+    metric: str,
+    baseline: int,
+    results: Sequence[Estimate],
+    verdicts: dict[int, str],
+) -> pl.DataFrame:
+    def row(cell: int) -> tuple[Any, ...]:
+        trials, mean = _common_trials(folder, cell, baseline)[0], folder.estimate(cell, metric).mean
+        return cell, metric, *results[cell][:4], mean, trials, verdicts[cell], *results[cell][4:]
+
+    return columns.with_parameters(folder.values, map(row, verdicts), _SCHEMA)
+
+
+def method_of(folder: Folder, interval: str) -> str:
+    if folder.manifest.summary_only:
+        return f"With no rows kept, intervals use the sum of the two standard errors. {interval}"
+    return f"Cells are paired on their common trials, with Student's t. {interval}"
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return "; ".join(names[:_NAMED]) + more
+
+
+def count_comparisons(folder: Folder) -> int:
+    if len(folder.manifest.cells) < 2:
+        raise InputError(f"{folder.path} has one cell. Sweep a parameter to have some to compare.")
+    return len(folder.manifest.cells) - 1
+
+
+def warning_of(results: Sequence[Estimate]) -> str:
+    caveats = [result.caveat for result in results if result.caveat]
+    if not caveats:
+        return ""
+    return f" Treat {len(caveats)} of the comparisons with care: {'; '.join(sorted(set(caveats)))}."
+
+
+def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
+    metric, base = folder.metric(metric), folder.cell_number(baseline)
+    count = count_comparisons(folder)
+    results = against(folder, metric, base, 1 - RISK / count)
+    words = {1: "higher", -1: "lower", 0: "not told apart"}
+    verdicts = {cell: words[direction(r)] for cell, r in enumerate(results) if cell != base}
+    names = columns.cell_names(folder.values)
+    findings = []
+    for word in words.values():
+        cells = [cell for cell, verdict in verdicts.items() if verdict == word]
+        if cells:
+            described = [
+                f"{names[c]} ({numerals.estimate_text(results[c], sign=True)})" for c in cells
+            ]
+            findings.append(f"{word} for {listed(described)}")
+    conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
+    together = f"The {count:,} intervals hold together at 95% (Bonferroni)."
+    together = together if count > 1 else "The interval is 95%."
+    table = table_of(folder, metric, base, results, verdicts)
+    method, swept = method_of(folder, together), columns.varying(folder.values)
+    return Comparison(table, conclusion + warning_of(results), method, swept)

@@ -1,0 +1,149 @@
+"""Histograms and chances, in memory that does not grow with the trials.
+
+In a paired cell the intervals count each pair as one trial, which errs on the wide side.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from playout.results.analysis.conditions import Condition
+from playout.results.stats import intervals
+from playout.results.stats.tally import MAX_BINS, Histogram, bin_exponent, bin_of
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.support import units
+
+IN_A_BIN = "known only to a bin"
+CROWDED = 0.05  # the middle of a bin with a larger share of the trials is no estimate
+INTERVAL = {"low": pl.Float64, "high": pl.Float64, "trials": pl.Int64, "caveat": pl.String}
+
+
+def bin_numbers(values: Any, exponent: int) -> Any:
+    values = values[np.isfinite(values)]
+    bins = np.floor(values * 2.0**-exponent).astype(np.int64)
+    return bins - ((bins == 0) & (values < 0))  # the product may underflow
+
+
+def histograms(folder: Folder, metric: str) -> dict[int, Histogram]:
+    """By cell, for the cells that have a finite value."""
+    sums = {cell: folder.sums(cell, metric) for cell in range(len(folder.manifest.cells))}
+    if folder.manifest.summary_only:
+        return {cell: each.histogram for cell, each in sums.items() if each.histogram}
+    folder.need_rows("A distribution")
+    found: dict[int, Histogram] = {}
+    for span, (values,) in folder.blocks(metric):
+        least, greatest = sums[span.cell].least, sums[span.cell].greatest
+        if least is None or greatest is None:
+            continue
+        exponent = bin_exponent(least, greatest)
+        first = bin_of(least, exponent)
+        counts = np.bincount(np.clip(bin_numbers(values, exponent) - first, 0, MAX_BINS - 1))
+        if counts.any():
+            part = Histogram.of_counts(exponent, first, counts)
+            found[span.cell] = found[span.cell].plus(part, exponent) if span.cell in found else part
+    return found
+
+
+class Bins(NamedTuple):
+    """The least and the greatest value that each bin can hold, and how many it has."""
+
+    starts: Any
+    ends: Any
+    counts: Any
+
+
+def bins_of(folder: Folder, cell: int, metric: str, histogram: Histogram) -> Bins:
+    sums = folder.sums(cell, metric)
+    with np.errstate(over="ignore"):  # the outermost bins may reach past the largest float
+        starts, stops = (np.ldexp(histogram.bins + n, histogram.exponent) for n in (0.0, 1.0))
+    ends = folder.manifest.metrics[metric].before(stops)
+    return Bins(starts.clip(min=sums.least), ends.clip(max=sums.greatest), histogram.counts)
+
+
+def finest_bins(folder: Folder, cell: int, metric: str, histogram: Histogram) -> Bins:
+    """The same, but where the least value was counted, it has a bin of its own."""
+    starts, ends, counts = bins = bins_of(folder, cell, metric, histogram)
+    at_min = folder.sums(cell, metric).at_min
+    if not at_min or starts[0] == ends[0]:
+        return bins
+    above = folder.manifest.metrics[metric].after(starts[0])
+    return Bins(
+        np.r_[starts[0], above, starts[1:]],
+        np.r_[starts[0], ends],
+        np.r_[at_min, counts[0] - at_min, counts[1:]],
+    )
+
+
+def coarsened(histogram: Histogram, most_bins: int) -> Histogram:
+    shift = 0
+    while (histogram.bins[-1] >> shift) - (histogram.bins[0] >> shift) >= most_bins:
+        shift += 1
+    empty = Histogram(histogram.exponent, histogram.bins, 0 * histogram.counts)
+    return empty.plus(histogram, histogram.exponent + shift)
+
+
+def independent(folder: Folder, cell: int) -> int:
+    """How many of a cell's trials an interval may count."""
+    return folder.ledger.tallies[cell].trials // (2 if folder.manifest.cells[cell].paired else 1)
+
+
+def caveat_for(folder: Folder, cell: int, metric: str, otherwise: str | None) -> str | None:
+    odd = sum(folder.sums(cell, metric).nonfinite)
+    return f"nan or infinite in {units.counted(odd, 'trial')}" if odd else otherwise
+
+
+def histogram_table(folder: Folder, metric: str | None, bins: int) -> pl.DataFrame:
+    metric, bins = folder.metric(metric), units.whole("bins", bins, 2, MAX_BINS)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for cell, fine in sorted(histograms(folder, metric).items()):
+            histogram, trials = coarsened(fine, bins), folder.ledger.tallies[cell].trials
+            starts, ends, counts = bins_of(folder, cell, metric, histogram)
+            for start, end, count in zip(starts, ends, counts.tolist(), strict=True):
+                share = intervals.proportion(count / trials, independent(folder, cell))
+                caveat = caveat_for(folder, cell, metric, share.caveat)
+                yield cell, metric, start, end, count, share.mean, *share.ends, trials, caveat
+
+    schema = {"metric": pl.String, "from": pl.Float64, "to": pl.Float64, "count": pl.Int64}
+    schema |= {"probability": pl.Float64} | INTERVAL
+    return columns.with_parameters(folder.values, rows(), schema)
+
+
+def _hits(folder: Folder, condition: Condition) -> Any:
+    """By cell, how many trials surely and possibly met the condition."""
+    hits = np.zeros((len(folder.manifest.cells), 2), np.int64)
+    if not folder.manifest.summary_only:
+        folder.need_rows("A chance")
+        for span, (values,) in folder.blocks(condition.metric):
+            hits[span.cell] += np.count_nonzero(condition.holds(values))
+        return hits
+    for cell, histogram in histograms(folder, condition.metric).items():
+        starts, ends, counts = finest_bins(folder, cell, condition.metric, histogram)
+        met = condition.holds(np.array([starts, ends, np.clip(condition.bound, starts, ends)]))
+        hits[cell] = counts @ met.all(axis=0), counts @ met.any(axis=0)
+    for cell in range(len(hits)):
+        odd = condition.holds(np.array([math.nan, math.inf, -math.inf]))
+        hits[cell] += odd @ np.array(folder.sums(cell, condition.metric).nonfinite)
+    return hits
+
+
+def chance_table(folder: Folder, text: str) -> pl.DataFrame:
+    condition = Condition.parse(text, folder)
+    rows: list[tuple[Any, ...]] = []
+    for cell, (surely, possibly) in enumerate(_hits(folder, condition).tolist()):
+        if not (trials := folder.ledger.tallies[cell].trials):
+            rows.append((cell, str(condition), None, None, None, 0, intervals.NO_TRIALS))
+            continue
+        least, most = (
+            intervals.proportion(n / trials, independent(folder, cell)) for n in (surely, possibly)
+        )
+        doubt = (possibly - surely) / trials
+        caveat = caveat_for(folder, cell, condition.metric, IN_A_BIN if doubt else least.caveat)
+        chance = (surely + possibly) / 2 / trials if doubt <= CROWDED else None
+        rows.append((cell, str(condition), chance, least.low, most.high, trials, caveat))
+    schema = {"condition": pl.String, "probability": pl.Float64} | INTERVAL
+    return columns.with_parameters(folder.values, rows, schema)

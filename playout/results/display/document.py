@@ -1,0 +1,100 @@
+"""Results laid out for people, before they become terminal text or a page.
+
+Every string in a document is plain text. The renderers escape it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import polars as pl
+
+from playout.results.display import numerals
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.support import units
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int = 2
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1  # how many columns on the left say which row it is
+    title: str = ""
+
+
+class Command(NamedTuple):
+    text: str
+
+
+class Picture(NamedTuple):
+    svg: str
+    description: str
+
+
+Document: TypeAlias = list[str | Heading | Grid | Command | Picture]
+
+MOST_ROWS = 200
+
+
+def shortened(grid: Grid) -> Document:
+    """A table, or only its two ends if it is very long."""
+    if len(grid.rows) <= MOST_ROWS:
+        return [grid]
+    rows = [*grid.rows[:20], ["..."] * len(grid.header), *grid.rows[-20:]]
+    note = f"Showing 40 of {len(grid.rows):,} rows. --format csv gives them all."
+    return [grid._replace(rows=rows), note]
+
+
+def shared_values(cells: Sequence[Mapping[str, Any]]) -> str:
+    swept = columns.varying(cells)
+    return units.assignments({name: value for name, value in cells[0].items() if name not in swept})
+
+
+def of_frame(
+    frame: pl.DataFrame,
+    parameters: int = 0,
+    *,
+    hide: Sequence[str] = (),
+    named: Sequence[str] = (),
+    whole: bool = False,
+) -> Document:
+    """Any table. Its first columns may be parameters, of which only the swept ones are shown.
+
+    `low` and `high` become one column, to whose precision the column before them is rounded.
+    """
+    first = frame.columns[:parameters]
+    swept = [name for name in first if frame[name].n_unique() > 1 or name in named]
+    fields = [n for n in frame.columns[parameters:] if n not in ("cell", "high", *hide)]
+    fields = [n for n in fields if n != "caveat" or frame[n].null_count() < len(frame)]
+    rounded = {"difference", "probability", "value", "elo"} if "low" in fields else set()
+
+    def text(row: dict[str, Any], name: str) -> str:
+        if name == "low":
+            return numerals.interval_text(row["low"], row["high"])
+        if name in rounded:
+            return numerals.number(row[name], numerals.decimals_for(row["low"], row["high"]))
+        if whole and isinstance(row[name], float):
+            return f"{row[name]:.10g}"
+        return numerals.number(row[name])
+
+    rows = [
+        [*(units.as_text(row[name]) for name in swept), *(text(row, name) for name in fields)]
+        for row in frame.iter_rows(named=True)
+    ]
+    header = [*swept, *("95% interval" if name == "low" else name for name in fields)]
+    labels = len(swept) + (frame[fields[0]].dtype == pl.String)
+    return shortened(Grid(header, rows, labels))
+
+
+def cell_labels(folder: Folder) -> tuple[list[str], list[list[str]]]:
+    """The columns that tell cells apart, with the trials if those differ."""
+    values, counts = folder.values, [tally.trials for tally in folder.ledger.tallies]
+    names = columns.varying(values)
+    rows = [[units.as_text(cell[name]) for name in names] for cell in values]
+    if len(set(counts)) == 1:
+        return names, rows
+    return [*names, "trials"], [[*row, f"{n:,}"] for row, n in zip(rows, counts, strict=True)]

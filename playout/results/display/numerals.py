@@ -1,0 +1,52 @@
+"""Numbers for people, with as many digits as their intervals support."""
+
+import math
+from typing import Any
+
+from playout.results.stats.intervals import Estimate
+
+
+def number(value: Any, decimals: int | None = None) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if decimals is not None and decimals <= 12 and abs(value) < 1e15:
+        return f"{value:,.{decimals}f}"
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+
+
+def decimals_for(low: float | None, high: float | None) -> int | None:
+    """Enough for two digits of the interval's half-width."""
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return None
+    return max(1 - math.floor(math.log10((high - low) / 2)), 0)
+
+
+def interval_text(low: float | None, high: float | None) -> str:
+    decimals = decimals_for(low, high)
+    if low is None or high is None:
+        bound = f"{number(low)} or more" if high is None else f"{number(high)} or less"
+        return "-" if low is high else bound
+    return f"{number(low, decimals)} to {number(high, decimals)}"
+
+
+def estimate_text(estimate: Estimate, *, sign: bool = False) -> str:
+    """`mean ± half-width`, with a * if it is thin. Of an uneven interval, the longer half."""
+    mean, _, low, high, _, caveat = estimate
+    decimals = decimals_for(low, high)
+    text = ("+" if sign and mean is not None and mean > 0 else "") + number(mean, decimals)
+    if mean is not None and low is not None and high is not None:
+        text += f" ± {number(max(high - mean, mean - low), decimals)}"
+    return text + ("*" if caveat else "")
+
+
+def rate_text(rate: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if rate >= size:
+            return f"{rate / size:.1f}{suffix}"
+    return f"{rate:.3g}"

@@ -1,0 +1,174 @@
+"""A run's summary as a document, laid out to suit the size of its sweep."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from playout.results.display import document, numerals
+from playout.results.display.document import Document, Grid
+from playout.results.display.match_overview import duplicate_warning, of_match
+from playout.results.stats import intervals
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.results.store.manifest import TRIALS
+from playout.support import units
+
+_LONG_FORM_ROWS = 30
+_WIDEST_GRID = 14
+
+_STOPS = {
+    None: "It is still running, or was killed.",
+    "time-limit": "It stopped at its time limit.",
+    "interrupted": "It was interrupted.",
+    "error": "It stopped on an error.",
+}
+
+
+def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
+    names, labels = document.cell_labels(folder)
+    has_exact = any(cell.exact for cell in folder.manifest.cells)
+    rows = []
+    for metric in metrics:
+        for cell, record in enumerate(folder.manifest.cells):
+            sums, trials = folder.sums(cell, metric), folder.ledger.tallies[cell].trials
+            mean, se, low, high, _, caveat = folder.estimate(cell, metric)
+            decimals = numerals.decimals_for(low, high)
+            spread = (
+                None
+                if se is None
+                else float(f"{intervals.deviation(sums.total, sums.squares, trials):.3g}")
+            )
+            rows.append(
+                [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
+                + [numerals.interval_text(low, high) + ("*" if caveat else " ")]
+                + [numerals.number(record.exact.get(metric), decimals)] * has_exact
+                + [numerals.number(each) for each in (spread, *sums.extremes)]
+            )
+    header = ["metric", *names, "mean", "95% interval "]
+    header += ["exact"] * has_exact + ["std", "min", "max"]
+    return document.shortened(Grid(header, rows, 1 + len(names)))
+
+
+def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
+    names, labels = document.cell_labels(folder)
+    has_exact = any(cell.exact for cell in folder.manifest.cells)
+    rows = []
+    for cell, record in enumerate(folder.manifest.cells):
+        estimates = [folder.estimate(cell, metric) for metric in metrics]
+        texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
+        decimals = numerals.decimals_for(*estimates[0].ends)
+        exact = numerals.number(record.exact.get(metrics[0]), decimals)
+        rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
+    header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
+    return document.shortened(Grid(header, rows, len(names)))
+
+
+def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
+    """The two swept parameters with their values, the longer first, if they make a small grid."""
+    axes = [(n, list(dict.fromkeys(cell[n] for cell in values))) for n in columns.varying(values)]
+    if len(axes) != 2:
+        return None
+    axes = axes[::-1] if len(axes[1][1]) > _WIDEST_GRID else axes
+    return axes if len(axes[1][1]) <= _WIDEST_GRID and len(axes[0][1]) <= 50 else None
+
+
+def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -> Grid:
+    (down, downs), (across, acrosses) = axes
+    found = {(v[down], v[across]): folder.estimate(c, metric) for c, v in enumerate(folder.values)}
+    halves = [
+        max(e.high - e.mean, e.mean - e.low)
+        for e in found.values()
+        if e.low is not None and e.high is not None and e.mean is not None
+    ]
+    widest = max(halves, default=0.0)
+    decimals = numerals.decimals_for(-widest, widest)
+    shown = None if decimals is None else max(decimals - 2 + (decimals < 4), 0)
+
+    def text(key: tuple[Any, Any]) -> str:
+        if key not in found:
+            return ""
+        return numerals.number(found[key].mean, shown) + ("*" if found[key].caveat else " ")
+
+    rows = [[units.as_text(d), *(text((d, a)) for a in acrosses)] for d in downs]
+    header = ["", *(f"{units.as_text(a)} " for a in acrosses)]
+    within = (
+        f"; every 95% interval is within ± {numerals.number(widest, decimals)}" if halves else ""
+    )
+    return Grid(header, rows, 1, f"{metric} ({down} down, {across} across{within})")
+
+
+def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
+    cells = len(folder.manifest.cells)
+    if len(metrics) == 1 or cells == 1 or cells * len(metrics) <= _LONG_FORM_ROWS:
+        return _long_form(folder, metrics)
+    if cells > _LONG_FORM_ROWS and (axes := grid_axes(folder.values)):
+        grids: Document = [_grid_form(folder, metric, axes) for metric in metrics]
+        return [
+            *grids,
+            f"Each cell's own interval: playout summary {folder.path} --metric {metrics[0]}",
+        ]
+    return _wide_form(folder, metrics)
+
+
+def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
+    cells = range(len(folder.manifest.cells))
+    estimates = [folder.estimate(cell, metric) for cell in cells for metric in metrics]
+    methods = "; ".join(sorted({e.method for e in estimates if e.method})) or "none yet"
+    notes = [f"95% intervals: {methods}."]
+    if caveats := sorted({e.caveat for e in estimates if e.caveat}):
+        notes.append(f"* Too thin a sample to trust the interval: {'; '.join(caveats)}.")
+    for metric in metrics:
+        if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells):
+            notes.append(f"{metric} is nan or infinite in {units.counted(odd, 'trial')}.")
+    return "\n".join(notes)
+
+
+def stop_note(folder: Folder) -> str | None:
+    """Why the run stopped, unless it simply played all its trials."""
+    cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
+    if folder.is_partial:
+        wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
+        why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")
+        return f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
+    if not rule:
+        return None
+    stopped = len(folder.ledger.verdicts)
+    why = (
+        f"precision {units.assignments(rule['precision'])}"
+        if "precision" in rule
+        else "an SPRT decision"
+    )
+    capped = f"; {cells - stopped:,} reached the cap of -n first" if stopped < cells else ""
+    return f"Stopped on {why} in {stopped:,} of {units.counted(cells, 'cell')}{capped}."
+
+
+def footer(folder: Folder) -> str:
+    timings = folder.manifest.timings
+    played, seconds = (sum(timing[key] for timing in timings) for key in ("trials", "seconds"))
+    speed = ""
+    if played and seconds:
+        speed = f", {played:,} of them" * (played != folder.trials_done)  # a kill leaves no timing
+        speed += f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
+    rows = f"Rows: {folder.path / TRIALS}"
+    kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
+    trials = units.counted(folder.trials_done, "trial")
+    return f"Seed {folder.manifest.seed}. {trials}{speed}.\n{kept}"
+
+
+def introduction(folder: Folder) -> str:
+    cells, counts = len(folder.values), {tally.trials for tally in folder.ledger.tallies}
+    size = units.counted(cells, "cell")
+    size += f" of {units.counted(min(counts), 'trial')}" if len(counts) == 1 else ""
+    lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder.values)]
+    return "\n".join(filter(None, [*lines, folder.manifest.remark]))
+
+
+def results(folder: Folder, metric: str | None = None) -> Document:
+    metrics = [folder.metric(metric)] if metric else list(folder.manifest.metrics)
+    parts: Document = [*_estimates(folder, metrics), _interval_notes(folder, metrics)]
+    if folder.manifest.match and not metric:
+        parts += of_match(folder)
+    return [*parts, *filter(None, [duplicate_warning(folder), stop_note(folder)])]
+
+
+def of_run(folder: Folder, metric: str | None = None) -> Document:
+    return [introduction(folder), *results(folder, metric), footer(folder)]

@@ -1,0 +1,69 @@
+"""Documents as HTML. All text is escaped, and a page loads nothing from anywhere."""
+
+import base64
+import html
+from importlib import resources
+from typing import Any
+
+from playout.errors import printable
+from playout.results.display.document import Command, Document, Grid, Heading, Picture
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _table(grid: Grid) -> str:
+    def row(texts: Any, tag: str) -> str:
+        opening = (f'<{tag} class="label">', f"<{tag}>")
+        fields = (
+            f"{opening[n >= grid.labels]}{_text(t.strip())}</{tag}>" for n, t in enumerate(texts)
+        )
+        return f"<tr>{''.join(fields)}</tr>"
+
+    title = f'<p class="title">{_text(grid.title)}</p>' if grid.title else ""
+    body = "\n".join(row(texts, "td") for texts in grid.rows)
+    head = f"<thead>{row(grid.header, 'th')}</thead>"
+    return (
+        f'{title}<div class="table" tabindex="0"><table>{head}<tbody>\n{body}</tbody></table></div>'
+    )
+
+
+def _part(item: Any) -> str:
+    if isinstance(item, Grid):
+        return _table(item)
+    if isinstance(item, Heading):
+        return f"<h{item.level:d}>{_text(item.text)}</h{item.level:d}>"
+    if isinstance(item, Command):
+        return f"<pre>{_text(item.text)}</pre>"
+    if isinstance(item, Picture):
+        data = base64.b64encode(item.svg.encode()).decode()
+        return f'<img alt="{_text(item.description)}" src="data:image/svg+xml;base64,{data}">'
+    return f"<p>{'<br>'.join(map(_text, item.splitlines()))}</p>"
+
+
+def fragment(document: Document) -> str:
+    return "\n".join(map(_part, document))
+
+
+def whole(title: str, document: Document) -> str:
+    style = resources.files(__package__).joinpath("page.css").read_text()
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{_text(title)}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<main>
+{fragment([Heading(title, 1), *document])}
+</main>
+</body>
+</html>
+"""

@@ -1,0 +1,1 @@
+"""Exact sums, and the estimates that follow from them."""

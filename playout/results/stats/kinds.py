@@ -1,0 +1,169 @@
+"""The kinds of column. Each knows how it is stored and, as a metric, how it is tallied and shown.
+
+Tallying needs compiled code, which results may not import. So the engine passes its kernels in.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from playout.results.stats import intervals
+from playout.results.stats.intervals import Estimate
+from playout.results.stats.tally import MAX_BINS, Exact, Histogram, Sums, bin_exponent, bin_of
+
+
+class Kernels(Protocol):
+    """What `playout.kernels.sums` offers."""
+
+    def integer_sums(self, values: Any) -> tuple[int, int, int, int]: ...
+    def wide_sums(self, values: Any, as_floats: bool) -> Any: ...
+    def count_small(self, values: Any, counts: Any) -> bool: ...
+    def count_integers(self, values: Any, exponent: int, first_bin: int, counts: Any) -> None: ...
+    def count_floats(self, values: Any, exponent: int, first_bin: int, counts: Any) -> None: ...
+
+
+class Kind:
+    name: str  # in the manifest
+    python: type
+    arrow: Any
+    polars: type[pl.DataType]
+    encoding: str | None = None  # Parquet's, where its default is not the best
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> str:
+        return self.name.upper()  # there is one of each, in this module
+
+
+class Text(Kind):
+    name, python, polars = "text", str, pl.String
+    arrow = pa.dictionary(pa.int32(), pa.string())  # which reads back as plain strings
+
+
+class Scalar(Kind, ABC):
+    """What a metric can be."""
+
+    is_whole = True
+    is_flag = False
+
+    @abstractmethod
+    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+        """`paired` values come in pairs of games, and `binned` ones also get a histogram."""
+
+    def estimate(self, sums: Sums, trials: int, paired: bool) -> Estimate:
+        """The mean, with a 95% interval."""
+        return intervals.mean_of(sums, trials, paired, whole=self.is_whole, flag=self.is_flag)
+
+    def quantity(self, metric: str) -> str:
+        """What the mean is called."""
+        return f"mean {metric}"
+
+    def after(self, values: Any) -> Any:
+        """The least values that are greater."""
+        return values + 1
+
+    def before(self, values: Any) -> Any:
+        """The greatest values that are less."""
+        return values - 1
+
+
+class Flag(Scalar):
+    name, python, arrow, polars = "bool", bool, pa.bool_(), pl.Boolean
+    is_flag = True
+
+    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+        count = int(np.count_nonzero(values))
+        squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
+        if binned:
+            return _of_counts(np.array([len(values) - count, count]), squares)
+        return Sums(count, count, squares, int(count == len(values)), int(count > 0))
+
+    def quantity(self, metric: str) -> str:
+        return f"chance of {metric}"
+
+
+class Whole(Scalar):
+    name, python, arrow, polars = "int", int, pa.int64(), pl.Int64
+    encoding = "DELTA_BINARY_PACKED"
+
+    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+        pair_squares = _integer_sums(values[::2] + values[1::2], kernels)[3] if paired else 0
+        if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
+            return _of_counts(counts, pair_squares)
+        least, greatest, total, squares = _integer_sums(values, kernels)
+        sums = Sums(total, squares, pair_squares, least, greatest)
+        return _with_histogram(sums, values, kernels.count_integers) if binned else sums
+
+
+class Real(Scalar):
+    name, python, arrow, polars = "float", float, pa.float64(), pl.Float64
+    encoding = "BYTE_STREAM_SPLIT"
+    is_whole = False
+
+    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+        assert not paired, "no match has a float metric"
+        nonfinite: tuple[int, ...] = (0, 0, 0)
+        if not (finite := np.isfinite(values)).all():
+            tests = np.isnan, np.isposinf, np.isneginf
+            nonfinite, values = tuple(int(test(values).sum()) for test in tests), values[finite]
+        if not len(values):
+            return Sums(nonfinite=nonfinite)
+        least, greatest = float(values.min()) + 0.0, float(values.max()) + 0.0
+        total, squares = _wide_sums(values.view(np.int64), True, kernels)
+        sums = Sums(total, squares, 0, least, greatest, nonfinite)
+        return _with_histogram(sums, values, kernels.count_floats) if binned else sums
+
+    def after(self, values: Any) -> Any:
+        return np.nextafter(values, np.inf)
+
+    def before(self, values: Any) -> Any:
+        return np.nextafter(values, -np.inf)
+
+
+BOOL, INT, FLOAT, TEXT = Flag(), Whole(), Real(), Text()
+SCALARS: dict[type, Scalar] = {kind.python: kind for kind in (BOOL, INT, FLOAT)}
+BY_NAME: dict[str, Any] = {kind.name: kind for kind in (BOOL, INT, FLOAT, TEXT)}
+
+
+def _wide_sums(values: Any, as_floats: bool, kernels: Kernels) -> tuple[Exact, Exact]:
+    rows = kernels.wide_sums(values, as_floats).tolist()
+    scale = min(rows[0][-1], 0)
+    total = squares = 0
+    for low, high, *square, power in rows:
+        total += (low + (high << 32)) << (power - scale)
+        squares += sum(digit << 32 * n for n, digit in enumerate(square)) << 2 * (power - scale)
+    if not as_floats:
+        return total, squares
+    return Fraction(total, 1 << -scale), Fraction(squares, 1 << -2 * scale)
+
+
+def _integer_sums(values: Any, kernels: Kernels) -> tuple[int, int, Exact, Exact]:
+    least, greatest, total, squares = kernels.integer_sums(values)
+    if max(-least, greatest) ** 2 * len(values) >= 2**63:
+        return least, greatest, *_wide_sums(values, False, kernels)
+    return least, greatest, total, squares
+
+
+def _with_histogram(sums: Sums, values: Any, count: Any) -> Sums:
+    least, greatest = sums.least, sums.greatest
+    assert least is not None and greatest is not None
+    exponent = bin_exponent(least, greatest)
+    first = bin_of(least, exponent)
+    counts = np.zeros(bin_of(greatest, exponent) - first + 1, np.int64)
+    count(values, exponent, first, counts)
+    at_min = int(np.count_nonzero(values == least))
+    return replace(sums, histogram=Histogram.of_counts(exponent, first, counts), at_min=at_min)
+
+
+def _of_counts(counts: Any, pair_squares: Exact) -> Sums:
+    """From how often 0, 1, 2, ... came up, with no other pass over the values."""
+    each = Histogram.of_counts(0, 0, counts)
+    total, squares = (int(each.counts @ each.bins**power) for power in (1, 2))
+    least, greatest, at_min = int(each.bins[0]), int(each.bins[-1]), int(each.counts[0])
+    return Sums(total, squares, pair_squares, least, greatest, histogram=each, at_min=at_min)

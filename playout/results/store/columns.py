@@ -1,0 +1,61 @@
+"""Parameters as columns of a table."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from playout.results.stats.kinds import SCALARS, TEXT, Kind
+from playout.support import units
+
+
+def unwrapped(value: Any) -> Any:
+    return value[0] if isinstance(value, tuple) and len(value) == 1 else value
+
+
+def kind_of(values: Iterable[Any]) -> Kind:
+    """A list parameter is a number where every cell has one item, and else text."""
+    kinds: set[Kind] = {SCALARS.get(type(unwrapped(value)), TEXT) for value in values}
+    return kinds.pop() if len(kinds) == 1 else TEXT
+
+
+def stored(value: Any, kind: Kind) -> Any:
+    return units.as_text(value) if kind is TEXT else unwrapped(value)
+
+
+def labels(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
+    """Each parameter's heading in a table whose other columns are `taken`."""
+    headings = {}
+    for name in names:
+        heading = name
+        while heading in taken or (heading != name and heading in names):
+            heading = f"param_{heading}"
+        headings[name] = heading
+    return headings
+
+
+def parameter_frame(cells: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    kinds = {name: kind_of(cell[name] for cell in cells) for name in cells[0]}
+    series = [pl.Series(n, [stored(c[n], k) for c in cells], k.polars) for n, k in kinds.items()]
+    return pl.DataFrame(series)
+
+
+def with_parameters(
+    cells: Sequence[Mapping[str, Any]], rows: Iterable[Sequence[Any]], schema: Mapping[str, Any]
+) -> pl.DataFrame:
+    """A table of the parameters, the schema's fields and `cell`. Each row starts with its cell."""
+    table = pl.DataFrame(list(rows), {"cell": pl.Int64, **schema}, orient="row")
+    parameters = parameter_frame(cells)
+    parameters = parameters.rename(labels(parameters.columns, table.columns))
+    columns = [column.gather(table["cell"]) for column in parameters]
+    return pl.DataFrame([*columns, *table.select(*schema, "cell")])
+
+
+def varying(cells: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [name for name in cells[0] if any(cell[name] != cells[0][name] for cell in cells)]
+
+
+def cell_names(cells: Sequence[Mapping[str, Any]]) -> list[str]:
+    """For each cell, the `name=value` words that tell it from the others."""
+    names = varying(cells)
+    return [units.assignments({name: cell[name] for name in names}) or "cell 0" for cell in cells]

@@ -1,0 +1,188 @@
+"""A run folder as it stood when it was opened, and its rows."""
+
+import functools
+import hashlib
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from playout.errors import InputError, PlayoutError, unknown
+from playout.results.stats import intervals
+from playout.results.stats.tally import Sums
+from playout.results.store import columns
+from playout.results.store.manifest import TABLES, TRIALS, Ledger, Manifest, Span, part_name
+from playout.results.store.parts import Layout
+from playout.support import units
+
+
+def table_digest(table: Any) -> str:
+    described = repr((table.dtype.str, table.shape)).encode()
+    return hashlib.sha256(described + table.tobytes()).hexdigest()[:16]
+
+
+def layout_of(manifest: Manifest) -> Layout:
+    headings = columns.labels(manifest.columns, ["cell", "trial", *manifest.metrics])
+    return Layout({headings[n]: kind for n, kind in manifest.columns.items()}, manifest.metrics)
+
+
+class Folder:
+    def __init__(self, path: Path, manifest: Manifest, ledger: Ledger) -> None:
+        self.path, self.manifest, self.ledger = path, manifest, ledger
+        self._absolute = path.absolute()
+        self._checked = False
+        self._estimates: dict[tuple[int, str, int], intervals.Estimate] = {}
+
+    @property
+    def values(self) -> list[dict[str, Any]]:
+        """Each cell's parameters."""
+        return [cell.parameters for cell in self.manifest.cells]
+
+    @property
+    def trials_done(self) -> int:
+        return sum(tally.trials for tally in self.ledger.tallies)
+
+    def trials_missing(self, cell: int) -> int:
+        if cell in self.ledger.verdicts:
+            return 0
+        return max(self.manifest.cells[cell].trials - self.ledger.tallies[cell].trials, 0)
+
+    @property
+    def is_partial(self) -> bool:
+        return any(map(self.trials_missing, range(len(self.manifest.cells))))
+
+    def metric(self, name: str | None) -> str:
+        """A checked metric name. The default is the first."""
+        if name is not None and name not in self.manifest.metrics:
+            raise unknown("metric", name, self.manifest.metrics)
+        return name or next(iter(self.manifest.metrics))
+
+    def cell_number(self, cell: Any) -> int:
+        """A cell by its number, by `name=value` words or by a dict of parameters."""
+        if not isinstance(cell, dict) and "=" not in str(cell):
+            return units.whole("The cell", cell, 0, len(self.manifest.cells) - 1)
+        words = (
+            cell if isinstance(cell, dict) else dict(w.partition("=")[::2] for w in cell.split())
+        )
+        values = self.values
+        for name in words.keys() - values[0].keys():
+            raise unknown("parameter", name, values[0])
+
+        def canonical(value: Any) -> Any:
+            number = units.decimal(text := units.as_text(value))
+            return text if number is None else number
+
+        found = [
+            number
+            for number, each in enumerate(values)
+            if all(canonical(each[name]) == canonical(value) for name, value in words.items())
+        ]
+        if len(found) != 1:
+            raise InputError(
+                f"{units.assignments(words)} fits {len(found)} cells of {self.path}. "
+                f'Name exactly one, as in "{columns.cell_names(values)[-1]}", or give its number.'
+            )
+        return found[0]
+
+    def sums(self, cell: int, metric: str) -> Sums:
+        return self.ledger.tallies[cell].metrics.get(metric) or Sums()
+
+    def estimate(self, cell: int, metric: str) -> intervals.Estimate:
+        tally, paired = self.ledger.tallies[cell], self.manifest.cells[cell].paired
+        key = cell, metric, tally.trials
+        if key not in self._estimates:
+            kind = self.manifest.metrics[metric]
+            self._estimates[key] = kind.estimate(self.sums(cell, metric), tally.trials, paired)
+        return self._estimates[key]
+
+    def table(self, digest: str) -> Any:
+        """A bot table, weight table or opening book that was stored with the run."""
+        path = self._absolute / TABLES / f"{digest}.npz"
+        try:
+            table = np.load(io.BytesIO(path.read_bytes()), allow_pickle=False)["table"]
+        except Exception:  # NumPy and zipfile raise many kinds
+            table = None
+        if table is None or table_digest(table) != digest:
+            raise PlayoutError(f"{path} is missing or damaged. Restore it from a copy.")
+        return table
+
+    def part_path(self, number: int) -> Path:
+        return self._absolute / TRIALS / part_name(number)
+
+    def part_fault(self, number: int, *, read: bool) -> str | None:
+        """What is wrong with a part's size or, with `read`, with its checksum."""
+        path, record = self.part_path(number), self.ledger.parts[number]
+        try:
+            if (size := path.stat().st_size) != record.size:
+                return f"has {size:,} bytes instead of {record.size:,}"
+            if read and zlib.crc32(path.read_bytes()) != record.crc32:
+                return "fails its checksum"
+        except FileNotFoundError:
+            return "is missing"
+        return None
+
+    def check_parts(self, *, read: bool) -> None:
+        for number in range(len(self.ledger.parts)):
+            if fault := self.part_fault(number, read=read):
+                raise PlayoutError(
+                    f"{self.path / TRIALS / part_name(number)} {fault}. "
+                    f"Regenerate it with: playout verify {self.path} --repair"
+                )
+
+    def need_rows(self, purpose: str) -> None:
+        if self.manifest.summary_only:
+            raise InputError(
+                f"{purpose} needs rows, and {self.path} kept none. Run it without --summary-only."
+            )
+        if not self._checked:
+            self.check_parts(read=True)
+            self._checked = True
+
+    def scan(self, *parts: int) -> pl.LazyFrame:
+        paths = [self.part_path(number) for number in parts]
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+
+    def blocks(self, *metrics: str) -> Iterator[tuple[Span, Any]]:
+        """All rows as floats, by [metric, row], a part at a time. A cell's trials come in order."""
+        for number, part in enumerate(self.ledger.parts):
+            values, offset = self._floats(self.scan(number), metrics), 0
+            for span in part.spans:
+                yield span, values[:, offset : offset + span.size]
+                offset += span.size
+
+    def read(self, wanted: Span, metric: str) -> Any:
+        """One metric for a stretch of one cell's trials, as floats."""
+        pieces = []
+        for number, offset, span in self._places.get(wanted.cell, ()):
+            first, stop = max(span.first, wanted.first), min(span.stop, wanted.stop)
+            if first < stop:
+                rows = self.scan(number).slice(offset + first - span.first, stop - first)
+                pieces.append(self._floats(rows, (metric,))[0])
+        return np.concatenate(pieces)
+
+    def row(self, cell: int, trial: int) -> dict[str, Any] | None:
+        """A stored row's metrics, if there is such a row."""
+        for number, offset, span in self._places.get(cell, ()):
+            if span.first <= trial < span.stop and not self.part_fault(number, read=True):
+                rows = self.scan(number).slice(offset + trial - span.first, 1)
+                return rows.select(*self.manifest.metrics).collect().row(0, named=True)
+        return None
+
+    @staticmethod
+    def _floats(rows: pl.LazyFrame, metrics: tuple[str, ...]) -> Any:
+        return rows.select(pl.col(*metrics).cast(pl.Float64)).collect().to_numpy().T
+
+    @functools.cached_property
+    def _places(self) -> dict[int, list[tuple[int, int, Span]]]:
+        """By cell: each span with its part and its first row there."""
+        places: dict[int, list[tuple[int, int, Span]]] = {}
+        for number, part in enumerate(self.ledger.parts):
+            offset = 0
+            for span in part.spans:
+                places.setdefault(span.cell, []).append((number, offset, span))
+                offset += span.size
+        return places

@@ -1,0 +1,1 @@
+"""Several runs, exact tables and charts from one file, ending in one report."""

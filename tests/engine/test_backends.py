@@ -1,0 +1,178 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import psutil
+import pytest
+
+import playout
+from playout.engine.backends import remote
+from playout.engine.backends.choice import choose
+from tests.support import HOG, rows_of, start, wait_until, words
+
+SLOW = "warehouse -n 600k --seed 1 --out out"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two workers on loopback, in a folder of their own."""
+    import distributed
+
+    (home := tmp_path / "elsewhere").mkdir()
+    port = free_port()
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"],
+    )
+
+    def launch(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *local]
+        return subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL)
+
+    processes = [launch("scheduler", "--port", str(port))]
+    processes += [launch("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    try:
+        with distributed.Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def has_rows():
+    return Path("out").exists() and rows_of("out").height > 0
+
+
+def assert_finishes_whole(process):
+    assert playout.load("out").is_partial
+    _, errors = process.communicate(timeout=200)
+    assert process.returncode == 0, errors
+    assert rows_of("out").equals(rows_of(playout.run("warehouse", trials="600k", seed=1).path))
+
+
+@pytest.mark.parametrize(
+    ("experiment", "parameters"),
+    [("pig-duel", "player=optimal,timid opponent=hold:20"), (HOG, "dice=2,3")],
+)
+def test_all_back_ends_give_the_same_rows(experiment, parameters):
+    runs = [
+        playout.run(experiment, words(parameters), trials=300_000, seed=1, jobs=2, backend=b)
+        for b in ("threads", "loky", "dask")
+    ]
+    assert rows_of(runs[0].path).equals(rows_of(runs[1].path))
+    assert rows_of(runs[0].path).equals(rows_of(runs[2].path))
+
+
+def test_a_cluster_needs_no_copy_of_the_users_files_and_refuses_another_revision(
+    cluster, write, monkeypatch
+):
+    write(
+        "cluster_rules.py",
+        "from typing import NamedTuple\nclass Result(NamedTuple):\n    face: int\n"
+        "def roll(rng): return rng.die(9)",
+    )
+    write(
+        "game.py", "from cluster_rules import *\ndef game(rng) -> Result: return Result(roll(rng))"
+    )
+    write("judge.py", "def judge(board): return board[0].sum()")
+    for experiment, parameters in (
+        ("game.py:game", {}),
+        ("reversi", {"player": "judge.py:judge:1"}),
+    ):
+        there, here = (
+            playout.run(experiment, parameters, trials=500, seed=1, scheduler=a)
+            for a in (cluster[0], None)
+        )
+        assert rows_of(there.path).equals(rows_of(here.path))
+    monkeypatch.setattr(remote, "revision", lambda: "0.1")
+    with pytest.raises(playout.PlayoutError, match=r"this run uses 0\.1"):
+        playout.run("pig", scheduler=cluster[0], out="refused")
+    assert not Path("refused").exists()
+
+
+def test_a_worker_that_joins_later_is_checked_too():
+    with pytest.raises(playout.PlayoutError, match="Install the same Playout"):
+        remote.work("0.1", b"")
+
+
+def test_a_killed_dask_worker_costs_a_retry(cluster):
+    address, (_, worker, _) = cluster
+    process = start("run", *SLOW.split(), "--scheduler", address)
+    wait_until(has_rows)
+    worker.kill()
+    assert_finishes_whole(process)
+
+
+def test_a_lost_scheduler_leaves_a_resumable_run(cluster):
+    address, (scheduler, *_) = cluster
+    process = start("run", "warehouse", "-n", "1B", "--out", "out", "--scheduler", address)
+    wait_until(has_rows)
+    scheduler.kill()
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert "scheduler" in errors.splitlines()[-1]
+    assert "Traceback" not in errors
+    assert playout.verify("out").ok
+
+
+def loky_workers(process):
+    return [
+        c for c in psutil.Process(process.pid).children() if "popen_loky" in " ".join(c.cmdline())
+    ]
+
+
+def test_a_killed_loky_worker_costs_a_retry():
+    process = start("run", *SLOW.split(), "--backend", "loky", "-j", 2)
+    wait_until(has_rows)
+    os.kill(loky_workers(process)[0].pid, signal.SIGKILL)
+    assert_finishes_whole(process)
+
+
+def test_workers_do_not_outlive_a_killed_run():
+    process = start("run", "warehouse", "-n", "1B", "--out", "out", "--backend", "loky", "-j", 2)
+    wait_until(has_rows)
+    workers = loky_workers(process)
+    process.kill()
+    process.wait()
+    assert len(workers) == 2
+    wait_until(
+        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10
+    )
+
+
+def test_loky_workers_end_with_a_run_even_if_they_are_idle():
+    with choose("loky", 2, None) as backend:
+        settings = backend._parallel_settings()
+        workers = set(joblib.Parallel(**settings)(joblib.delayed(os.getpid)() for _ in range(4)))
+        assert all(map(psutil.pid_exists, workers))
+    assert not any(map(psutil.pid_exists, workers))
+
+
+def test_far_more_jobs_than_cores_start_only_a_few_threads():
+    run = playout.run("pig", trials=100_000, jobs=4096)
+    (timing,) = json.loads((run.path / "manifest.json").read_text())["timings"]
+    assert (timing["trials"], timing["jobs"]) == (100_000, min(8 * joblib.cpu_count(), 4096))
+
+
+def test_an_unreachable_scheduler_fails_clearly(cli):
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unlistening.getsockname()[1]}"
+        assert (
+            f"No Dask scheduler answers at {address}"
+            in cli(f"run pig --scheduler {address} --out out", 1).stderr
+        )
+    assert not Path("out").exists()
