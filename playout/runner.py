@@ -28,7 +28,8 @@ def run(
     cells: CellTable | None = None,
     code: Code | None = None,
     summary_only: bool = False,
-    precision: Mapping[str, float] | Sequence[str] | str | None = None,
+    precision: Mapping[str, float | str] | Sequence[str] | str | None = None,
+    min_trials: Count | None = None,
     sprt: tuple[float, float] | str | None = None,
     time_limit: float | str | None = None,
     jobs: Count | None = None,
@@ -50,6 +51,8 @@ def run(
         code: Python files that a table of cells may refer to.
         summary_only: Keep statistics and histograms, but no rows.
         precision: Stop each cell when its 95% intervals have these half-widths, by metric.
+            `"1%"` is relative to the mean.
+        min_trials: The fewest trials after which `precision` may stop a cell.
         sprt: Stop each cell of a match when it is clear which of two Elo differences fits better.
         time_limit: Stop, resumably, after this many seconds, or a time such as `"5m"`.
         jobs: Workers. The default is one for each usable core.
@@ -82,5 +85,6 @@ def run(
         summary_only=summary_only,
         precision=precision,
         sprt=sprt,
+        min_trials=min_trials,
     )
     return execute(request, workers, time_limit=limit, progress=progress)

@@ -78,9 +78,13 @@ def run(
         list[str] | None,
         option(
             "METRIC=HALF_WIDTH",
-            "Stop each cell when its 95% interval is this narrow.",
+            "Stop each cell when its 95% interval is this narrow. 1% is relative to the mean.",
             "--precision",
         ),
+    ] = None,
+    min_trials: Annotated[
+        str | None,
+        option("N", "The fewest trials after which --precision may stop.", "--min-trials"),
     ] = None,
     time_limit: Annotated[
         str | None, option("T", "Stop, resumably, after 90s, 5m or 2h.", "--time-limit")
@@ -113,6 +117,7 @@ def run(
         code=code,
         summary_only=summary_only,
         precision=precision,
+        min_trials=min_trials,
         sprt=sprt,
         time_limit=time_limit,
         jobs=jobs,

@@ -66,10 +66,11 @@ def build_request(
     summary_only: bool = False,
     precision: Any = None,
     sprt: Any = None,
+    min_trials: Count | None = None,
 ) -> Request:
     """The arguments are those of `playout.run`."""
     found = catalogue.find(experiment, files)
-    rule = StopRule.parse(found, precision, sprt)
+    rule = StopRule.parse(found, precision, sprt, min_trials)
     path = _fresh_folder(found) if out is None else Path(out).expanduser()
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
     number = None if seed is None else units.whole("The seed", seed, 0, MAX_SEED)

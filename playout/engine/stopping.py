@@ -48,7 +48,9 @@ class StopRule:
     kinds: dict[str, Scalar] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, experiment: Experiment, precision: Any, sprt: Any) -> "StopRule":
+    def parse(
+        cls, experiment: Experiment, precision: Any, sprt: Any, min_trials: Any
+    ) -> "StopRule":
         kinds = kinds_of(experiment)
         if precision and sprt is not None:
             raise InputError("A run stops on precision or on an SPRT, not on both. Drop one.")

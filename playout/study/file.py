@@ -20,7 +20,17 @@ MAX_STEPS = 200
 
 # Each action, and the keys that may go with it.
 ACTIONS = {
-    "run": ("parameters", "cells", "trials", "seed", "summary_only", "precision", "sprt", "metric"),
+    "run": (
+        "parameters",
+        "cells",
+        "trials",
+        "seed",
+        "summary_only",
+        "precision",
+        "min_trials",
+        "sprt",
+        "metric",
+    ),
     "exact": ("parameters", "cells", "distribution"),
     "plot": ("metric", "kind", "cell", "versus", "goals", "trial"),
     "compare": ("metric", "baseline"),

@@ -27,6 +27,7 @@ class Sweep(NamedTuple):
     named: list[str]  # the parameters that the user gave, in that order
     words: list[str]  # the swept values, as command-line arguments
     from_table: bool
+    warnings: list[str]  # what was skipped or merged. They are kept with the run.
 
 
 def _too_many(what: str) -> InputError:
@@ -139,10 +140,10 @@ def _valid_cells(
             skipped.append(reason)
     if not cells:
         raise skipped[0]
-    if skipped:
-        counts = f"{len(skipped):,} of {len(rows):,} cells"
-        _log.warning("Skipped %s that make no sense. The first: %s", counts, skipped[0])
-    return cells
+    if not skipped:
+        return cells, []
+    counts = f"{len(skipped):,} of {len(rows):,} cells"
+    return cells, [f"Skipped {counts} that make no sense. The first: {skipped[0]}"]
 
 
 def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> Sweep:
@@ -170,8 +171,10 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
         f"{name}={given if isinstance(given, str) else ','.join(map(units.as_text, axes[name]))}"
         for name, given in (parameters or {}).items()
     ]
-    cells = _valid_cells(experiment, list(rows.values()), files)
-    return Sweep(cells, [*columns, *axes], words, table is not None)
+    cells, warnings = _valid_cells(experiment, list(rows.values()), files)
+    for warning in warnings:
+        _log.warning("%s", warning)
+    return Sweep(cells, [*columns, *axes], words, table is not None, warnings)
 
 
 def one_cell(experiment: Experiment, parameters: Any, files: Files) -> Cell:

@@ -6,6 +6,7 @@ from typing import Any
 from playout.results.display import document, numerals
 from playout.results.display.document import Document, Grid
 from playout.results.display.match_overview import duplicate_warning, of_match
+from playout.results.display.stops import stop_note
 from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -14,13 +15,6 @@ from playout.support import units
 
 _LONG_FORM_ROWS = 30
 _WIDEST_GRID = 14
-
-_STOPS = {
-    None: "It is still running, or was killed.",
-    "time-limit": "It stopped at its time limit.",
-    "interrupted": "It was interrupted.",
-    "error": "It stopped on an error.",
-}
 
 
 def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
@@ -120,25 +114,6 @@ def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
         if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells):
             notes.append(f"{metric} is nan or infinite in {units.counted(odd, 'trial')}.")
     return "\n".join(notes)
-
-
-def stop_note(folder: Folder) -> str | None:
-    """Why the run stopped, unless it simply played all its trials."""
-    cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
-    if folder.is_partial:
-        wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
-        why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")
-        return f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
-    if not rule:
-        return None
-    stopped = len(folder.ledger.verdicts)
-    why = (
-        f"precision {units.assignments(rule['precision'])}"
-        if "precision" in rule
-        else "an SPRT decision"
-    )
-    capped = f"; {cells - stopped:,} reached the cap of -n first" if stopped < cells else ""
-    return f"Stopped on {why} in {stopped:,} of {units.counted(cells, 'cell')}{capped}."
 
 
 def footer(folder: Folder) -> str:
