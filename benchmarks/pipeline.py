@@ -21,7 +21,7 @@ from playout.engine.restore import Restored
 from playout.experiments import catalogue
 from playout.kernels.lanes import WIDTH
 from playout.results.run import open_folder
-from playout.results.store.manifest import Span
+from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
 
 MILLION = 1_000_000
@@ -32,7 +32,7 @@ import time
 from playout.cli import main
 from playout.support import disk
 write = disk.write_synced
-disk.write_synced = lambda path, data: (time.sleep(len(data) / 20e6), write(path, data))
+disk.write_synced = lambda path, *data: (time.sleep(sum(map(len, data)) / 20e6), write(path, *data))
 main()
 """
 
@@ -118,6 +118,38 @@ def scaling() -> Iterator[Result]:
         10,
         "x",
     )
+
+
+def seconds_to_stop(*words: object) -> float:
+    """The longest that SIGTERM takes, at several moments of a run."""
+    whole, _ = timed(lambda: run(*words))
+    waits = []
+    for share in (0.3, 0.5, 0.7, 0.9):
+        shutil.rmtree(OUT, ignore_errors=True)
+        command = [sys.executable, "-m", "playout", "run", *map(str, words), "--out", OUT]
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as child:
+            time.sleep(share * whole)
+            child.terminate()
+            waits.append(timed(child.wait)[0])
+    return max(waits)
+
+
+def many_cells() -> Iterator[Result]:
+    sweep = "risk", "attackers=1..1000", "defenders=1..100", "-n", 100
+    (many, one), (peaks, _) = in_turns([lambda: run(*sweep), lambda: run("risk", "-n", "10M")], 2)
+    work = f"100,000 Risk cells of 100 trials ({np.median(many):.1f} s) over one cell of 10M"
+    yield at_most(work, np.median(many / one), 10, "x")
+    yield at_most("The same: peak memory", max(peaks), 600, " MB")
+    yield at_most("The same: SIGTERM", seconds_to_stop(*sweep), 2, " s")
+    floats = f"{Path(__file__).with_name('five_floats.py')}:five_floats", "k=1..5000", "-n", 3000
+    calls = [lambda: run(*floats, "--summary-only"), lambda: run(*floats)]
+    (light, full), peaks = in_turns(calls, 2)
+    work = "5,000 cells of five floats, `--summary-only` over keeping rows"
+    yield at_most(f"{work}: time", np.median(light / full), 1.5, "x")
+    yield at_most("The same: peak memory", max(peaks[0]) / max(peaks[1]), 1.5, "x")
+    yield at_most("The same: SIGTERM", seconds_to_stop(*floats, "--summary-only"), 2, " s")
 
 
 def start_up() -> Iterator[Result]:
@@ -225,4 +257,4 @@ def _time_a_chunk(backend: str) -> float:
     return (many - few) / 1000
 
 
-SUITES = (throughput, scaling, start_up, memory, analysis, coordinator)
+SUITES = (throughput, scaling, many_cells, start_up, memory, analysis, coordinator)

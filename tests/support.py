@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import json
 import math
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from scipy import stats
 from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import one_cell
+from playout.results.store import seal
 
 ROOT = Path(__file__).parent.parent
 HOG = f"{ROOT}/examples/hog.py:hog"
@@ -60,6 +62,14 @@ def assert_fits(values, outcomes, probabilities):
 def rows_of(path):
     """A folder's rows as an ordinary reader sees them."""
     return pl.read_parquet(Path(path) / "trials.parquet").sort("cell", "trial")
+
+
+def tamper(path, change):
+    """Change a sealed JSON file in place, and make its checksum fit."""
+    data = json.loads(Path(path).read_text())
+    data.pop("checksum")
+    change(data)
+    Path(path).write_bytes(b"".join(seal.seal(seal.line(json.dumps(data)[1:-1])).pieces))
 
 
 def snapshot(path):

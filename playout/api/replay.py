@@ -46,8 +46,10 @@ def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | Non
     folder = open_folder(run)
     number = folder.cell_number(cell)
     record = folder.manifest.cells[number]
-    trial = units.whole("The trial", trial, 0, record.trials - 1)
-    if number in folder.ledger.verdicts and trial >= (kept := folder.ledger.tallies[number].trials):
+    first = folder.manifest.first_trial
+    trial = units.whole("The trial", trial, first, first + record.trials - 1)
+    kept = first + folder.ledger.tallies[number].trials
+    if number in folder.ledger.verdicts and trial >= kept:
         raise InputError(f"That cell stopped after trial {kept - 1:,}. Choose an earlier trial.")
     restored = Restored(folder, code, edits_allowed=True)
     tell = functools.partial(
@@ -57,7 +59,7 @@ def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | Non
         tell() if folder.manifest.code else interruptibly(tell)
     )  # a debugger wants this thread
 
-    stored = folder.row(number, trial)
+    stored = folder.row(number, trial - first)
     if stored and not _agree(stored, replayed.row):
         _log.warning("The stored row differs: %s", units.assignments(stored))
     name = columns.cell_names(folder.values)[number]

@@ -9,7 +9,7 @@ from playout.errors import InputError, PlayoutError
 from playout.results.charts import canvas
 from playout.results.display import answers, overview, page
 from playout.results.display.document import Command, Document, Grid, Heading, Picture
-from playout.results.run import Run, RunOrPath, open_folder
+from playout.results.run import Run, RunOrPath, open_folder, path_of
 from playout.results.store.folder import Folder
 from playout.support import disk
 from playout.support.hints import FilePath
@@ -111,7 +111,7 @@ def report(run: RunOrPath, *, out: FilePath | None = None) -> Path:
     >>> report(playout.run("risk-roll", trials=100, out="roll")).as_posix()
     'roll/report.html'
     """
-    path = run.path if isinstance(run, Run) else Path(run).expanduser()
+    path = path_of(run)
     target = path / REPORT if out is None else Path(out)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target} must end in .html.")

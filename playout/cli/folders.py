@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def show_summary(run: "Run", metric: str | None, style: Format) -> None:
-    from playout.results.display import match_overview, overview, stops
+    from playout.results.display import overview, stops
     from playout.results.run import open_folder
 
     folder = open_folder(run)
@@ -25,7 +25,7 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
         return
     table = run.summary()
     options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
-    notes = match_overview.duplicate_warning(folder), stops.stop_note(folder)
+    notes = *run.warnings, stops.stop_note(folder)
     for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)
 

@@ -9,7 +9,7 @@ from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
 from playout.engine.worker import Job, Outcome
 from playout.experiments.contract import Cell
-from playout.results.store.manifest import Span
+from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
 
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
@@ -46,6 +46,7 @@ class Coordinator:
             raise outcome.error
         for span, _ in outcome.tallies:
             if span.stop == self._looks[span.cell]:
+                del self._looks[span.cell]
                 if onward := self._next_span(span.cell):
                     plan.add([onward])
                 else:

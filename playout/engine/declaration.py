@@ -16,9 +16,11 @@ from playout.experiments.inputs.sweeps import MAX_CELLS
 from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder, table_digest
-from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Ledger, Manifest
+from playout.results.store.ledger import Ledger
+from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Manifest
 
 DEFAULT_TRIALS = 100_000
+_NONE: dict[str, Any] = {}  # shared, as 100,000 cells would hold 20 MB of empty dicts
 _MOST_SOLVED_CELLS = 1_000
 
 
@@ -32,20 +34,20 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
     """Refuse a request that the stored run cannot take. Neither of the two is changed."""
     before = stored or _empty_folder(request)
     _check_settings(request, before)
-    records = list(before.manifest.cells)
+    records = [_completed(record, request.experiment) for record in before.manifest.cells]
     tallies = list(before.ledger.tallies)
-    numbers = {record.key: number for number, record in enumerate(records)}
+    numbers = {tuple(record.parameters.values()): number for number, record in enumerate(records)}
     trials = request.trials or max((r.trials for r in records), default=DEFAULT_TRIALS)
     tables = {id(table): table for cell in request.sweep.cells for table in cell.tables.values()}
     digests = {key: table_digest(table) for key, table in tables.items()}
 
-    cells = {}
+    cells, nothing = {}, Tally()
     for cell in request.sweep.cells:
         wanted = _record(request.experiment, cell, trials, digests)
-        number = numbers.get(wanted.key, len(records))
+        number = numbers.get(tuple(cell.values.values()), len(records))
         if number == len(records):
             records.append(wanted)
-            tallies.append(Tally())
+            tallies.append(nothing)
         else:
             _check_inputs(before, records[number], wanted)
             if request.trials:
@@ -58,6 +60,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         cells=records,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),
+        warnings=list(dict.fromkeys([*before.manifest.warnings, *request.sweep.warnings])),
         given_in_python=before.manifest.given_in_python or request.given_in_python,
     )
     folder = Folder(request.path, manifest, replace(before.ledger, tallies=tallies))
@@ -107,7 +110,7 @@ def _empty_folder(request: Request) -> Folder:
         match=isinstance(experiment, Match),
         remark=experiment.remark,
         metrics=kinds_of(experiment),
-        columns={n: columns.kind_of(cell[n] for cell in values) for n in request.sweep.named},
+        columns={n: columns.kind_of({cell[n] for cell in values}) for n in request.sweep.named},
         stop_rule={},
         versions=versions,
         machine=machine,
@@ -118,11 +121,24 @@ def _empty_folder(request: Request) -> Folder:
     return Folder(request.path, manifest, Ledger())
 
 
+def _completed(record: CellRecord, experiment: Experiment) -> CellRecord:
+    """With the default of any parameter that the experiment has gained since."""
+    values = {p.name: record.parameters.get(p.name, p.default) for p in experiment.parameters}
+    return replace(record, parameters=values)
+
+
 def _record(experiment: Experiment, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
     paired = is_paired(experiment, cell)
     tables = {name: digests[id(table)] for name, table in cell.tables.items()}
     code = {name: _identity(each) for name, each in cell.code.items()}
-    return CellRecord(cell.values, trials + trials % 2 if paired else trials, paired, tables, code)
+    return CellRecord(
+        cell.values,
+        trials + trials % 2 if paired else trials,
+        paired,
+        tables or _NONE,
+        code or _NONE,
+        _NONE,
+    )
 
 
 def _exact_means(experiment: Experiment, cells: dict[int, Cell]) -> dict[int, dict[str, float]]:
@@ -179,10 +195,10 @@ def _check_columns(folder: Folder) -> None:
     values, kinds = folder.values, folder.manifest.columns
     if len(values) > MAX_CELLS:
         raise _refuse(folder, f"would have more than {MAX_CELLS:,} cells")
-    for name in columns.varying(values):
+    for name in folder.swept:
         if name not in kinds:
             raise _refuse(folder, f"has no column for {name}, so {name} cannot vary in it")
-        if kinds[name] != columns.kind_of(cell[name] for cell in values):
+        if kinds[name] != columns.kind_of({cell[name] for cell in values}):
             raise _refuse(
                 folder, f"stores {name} as {kinds[name]}, and these cells would change that"
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from playout.engine.audit import first_rows_recompute
 from playout.engine.backends.base import Backend
 from playout.engine.coordinator import Coordinator
 from playout.engine.declaration import declare
@@ -17,14 +18,16 @@ from playout.engine.request import Request
 from playout.engine.worker import Job
 from playout.errors import InputError, Interrupted, PlayoutError
 from playout.experiments.contract import Cell
+from playout.results.display.warnings import trial_warnings
 from playout.results.run import Run, open_folder
 from playout.results.store.folder import Folder
-from playout.results.store.manifest import LEDGER, MANIFEST, TRIALS
+from playout.results.store.manifest import is_run
 from playout.results.store.writer import Writer, is_vacant
 from playout.support import units
 from playout.support.disk import locked
 from playout.support.signals import held_signals, interruptibly
 
+_QUICK_SUMMARY = 10_000  # rows
 _log = logging.getLogger("playout")
 
 
@@ -42,19 +45,28 @@ def execute(
             return Run(stored)
 
         interruptibly(lambda: _warm_up(job, cells))
+        if stored and not interruptibly(lambda: first_rows_recompute(stored, job, cells)):
+            raise InputError(
+                f"{path} holds rows that this seed and code do not give, so one of them has "
+                "changed since. Choose another --out for a new run."
+            )
         held.enter_context(backend)
-        signals = held.enter_context(held_signals())
         folder.manifest.state, folder.manifest.stop_reason = "running", None
         if stored:
-            _log.info(
-                "Adding to %s, which holds %s.", path, units.counted(folder.trials_done, "trial")
-            )
+            done = units.counted(folder.trials_done, "trial")
+            _log.info("Adding to %s, which holds %s.", path, done)
             writer.clean_up()
             writer.declare(tables)
         else:
             held.enter_context(writer.creating(tables))
-        with meter(progress) as show, _recording(writer, coordinator, backend):
-            folder.manifest.stop_reason = coordinator.run(backend, time_limit, signals, show)
+        with _recording(writer, coordinator, backend), held_signals() as signals:
+            with meter(progress) as show:
+                folder.manifest.stop_reason = coordinator.run(backend, time_limit, signals, show)
+            writer.commit(last=True)
+            if signals:
+                raise KeyboardInterrupt
+    for warning in trial_warnings(folder):
+        _log.warning("%s", warning)
     _say_how_to_resume(folder, backend)
     return Run(folder)
 
@@ -72,7 +84,7 @@ def _explaining_disk_errors(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _locked_run(path: Path) -> Iterator[Folder]:
-    if not (path / MANIFEST).is_file() or not any((path / n).exists() for n in (LEDGER, TRIALS)):
+    if not is_run(path):
         raise InputError(f"{path} holds something other than a Playout run. Choose another --out.")
     with locked(path):
         folder = open_folder(path)
@@ -86,7 +98,7 @@ def _warm_up(job: Job, cells: Mapping[int, Cell]) -> None:
     for cell in with_code.values():
         job.experiment.warm_up(cell)
     for value in (0, -1):  # small counts are tallied by another kernel than the rest
-        job.tally(cell, {n: np.full(2, value, k.python) for n, k in job.layout.metrics.items()})
+        job.tally(cell, {n: np.full(1000, value, k.python) for n, k in job.layout.metrics.items()})
 
 
 @contextlib.contextmanager
@@ -99,17 +111,23 @@ def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> It
         done = {"seconds": round(coordinator.seconds, 4), "trials": folder.trials_done - before}
         how = {"backend": backend.name, "jobs": backend.jobs, "command": manifest.command}
         manifest.timings.append(timing | done | how)
-        manifest.state = "stopped" if folder.is_partial else "complete"
-        writer.describe()
+        is_cut_short = folder.is_partial or manifest.stop_reason == "interrupted"
+        manifest.state = "stopped" if is_cut_short else "complete"
+        writer.write_manifest()
 
     try:
         yield
-        writer.commit()
+        writer.write_summary()  # which can take seconds, so a signal may cut it short
+    except KeyboardInterrupt:
+        manifest.stop_reason = "interrupted"
+        if len(manifest.cells) * len(manifest.metrics) <= _QUICK_SUMMARY:
+            writer.write_summary()
     except Exception as error:
         manifest.stop_reason = "error"
         with contextlib.suppress(OSError):
             if not isinstance(error, OSError):  # after a failed write, only the ledger is sure
-                writer.commit()
+                writer.commit(last=True)
+            writer.write_summary()
             close()
         raise
     close()

@@ -12,12 +12,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from playout.engine.worker import Outcome
-from playout.results.store.manifest import Span
+from playout.results.store.ledger import Span
 
 TASK_SECONDS = 0.4
 SHORTEST_TASK_SECONDS = 0.03
 _SHORTEST_TURN_SECONDS = 0.005
 _TASKS_PER_JOB = 6
+_MOST_SPANS = 500  # in a task, as each one's outcome takes some kilobytes
 _FIRST_GUESS = 0.002  # seconds a trial
 
 
@@ -142,7 +143,7 @@ class Plan:
         turn = max(seconds / len(source), _SHORTEST_TURN_SECONDS) if take_turns else seconds
         spans: list[Span] = []
         rows = self._most_rows
-        while source and seconds > 0 and rows > 0:
+        while source and seconds > 0 and rows > 0 and len(spans) < _MOST_SPANS:
             span = source.popleft()
             cost = self._costs.get(span.cell, self._last_cost)
             batches = int(min(min(seconds, turn) / cost, rows)) // self._batch + 1

@@ -1,16 +1,18 @@
 """From a block of rows to its tally."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 
 from playout.experiments.abilities import GAME_HASH
-from playout.experiments.contract import Columns, Experiment
+from playout.experiments.contract import NOTES, Columns, Experiment
 from playout.kernels import sums as kernels
 from playout.results.stats.kinds import SCALARS, Scalar
 from playout.results.stats.tally import (
     SKETCH_SIZE,
     Tally,
+    counted_notes,
 )
 
 
@@ -26,10 +28,11 @@ def tally_of(
         for name, kind in kinds.items()
     }
     trials = len(columns[next(iter(kinds))])
+    notes = counted_notes(Counter(columns[NOTES]).items()) if NOTES in columns else ()
     if not match:
-        return Tally(trials, metrics)
+        return Tally(trials, metrics, notes=notes)
     halves = 1 + columns["win"].view(np.int8) - columns["loss"].view(np.int8)
     by_seat = np.bincount(halves + 3 * columns["player_first"].view(np.int8), minlength=6).tolist()
     pairs = np.bincount(halves[::2] + halves[1::2], minlength=5).tolist() if paired else ()
     sketch = np.unique(columns[GAME_HASH])[:SKETCH_SIZE].tolist() if GAME_HASH in columns else ()
-    return Tally(trials, metrics, tuple(by_seat), tuple(pairs), tuple(sketch))
+    return Tally(trials, metrics, tuple(by_seat), tuple(pairs), tuple(sketch), notes)

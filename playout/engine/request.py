@@ -12,7 +12,7 @@ from playout.experiments import catalogue
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import Sweep, sweep
-from playout.results.store.manifest import CELLS
+from playout.results.store.names import CELLS
 from playout.support import units
 from playout.support.hints import (
     CellTable,

@@ -14,10 +14,12 @@ from playout.results.stats.kinds import Kind
 from playout.results.stats.tally import Tally
 from playout.results.store.columns import stored
 from playout.results.store.folder import layout_of
-from playout.results.store.manifest import Manifest, Span
+from playout.results.store.ledger import Span
+from playout.results.store.manifest import Manifest
 from playout.results.store.parts import ROW_GROUP, Block, EncodedPart, Encoder, Layout, joined
 
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
+_FIRST_BATCHES = 16
 DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
 
 
@@ -56,37 +58,58 @@ class Outcome(NamedTuple):
     error: PlayoutError | None = None  # of the next trials. Raised in turn, so the first one wins.
 
 
+class Pace:
+    """How many trials to ask of a sampler at once: few at first, and more while calls are quick."""
+
+    def __init__(self, batch: int) -> None:
+        self.size = self._batch = batch
+
+    def note(self, count: int, seconds: float) -> None:
+        wanted = count * min(CALL_SECONDS / max(seconds, 1e-9), 256)
+        self.size = max(int(wanted) // self._batch, 1) * self._batch
+
+    def start_cell(self) -> None:
+        """Its trials may be far slower than the last one's."""
+        self.size = min(self.size, _FIRST_BATCHES * self._batch)
+
+
+def _joined(pieces: Sequence[Columns]) -> Columns:
+    if len(pieces) == 1:
+        return pieces[0]
+    return {name: joined([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
 def play_span(
-    job: Job, cell: Cell, span: Span, stop: Any, deadline: float = float("inf")
+    job: Job, cell: Cell, span: Span, stop: Any, pace: Pace, deadline: float = float("inf")
 ) -> Iterator[tuple[Span, Columns]]:
-    """A span in blocks of up to a row group. Calls start small, and grow while they are quick."""
-    sampler, batch = job.experiment.sampler(cell, job.seed, stop), job.experiment.batch
+    """A span in blocks of up to a row group."""
+    sampler = job.experiment.sampler(cell, job.seed, stop)
+    pace.start_cell()
     pieces: list[Columns] = []
-    size, first, at, going = batch, span.first, span.first, True
+    first, at, going = span.first, span.first, True
     while going:
-        count, began = min(size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
+        count, began = min(pace.size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
         with contextlib.suppress(Abandoned):
-            pieces.append(sampler(at, count))
+            pieces.append(sampler(job.layout.first_trial + at, count))
             at += count
         now = time.perf_counter()
-        wanted = count * min(CALL_SECONDS / max(now - began, 1e-9), 256)
-        size = max(int(wanted) // batch, 1) * batch
+        pace.note(count, now - began)
         going = at < span.stop and not stop[0] and now < deadline
         if pieces and (not going or at - first == ROW_GROUP):
-            yield Span(span.cell, first, at), {n: joined([p[n] for p in pieces]) for n in pieces[0]}
+            yield Span(span.cell, first, at), _joined(pieces)
             pieces, first = [], at
 
 
 def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:
     began = time.perf_counter()
     deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
-    tallies, seconds, error = [], [], None
+    tallies, seconds, error, pace = [], [], None, Pace(job.experiment.batch)
     for span in spans:
         if stop[0] or began > deadline or error:
             break
         cell, tally = cells[span.cell], Tally()
         try:
-            for played, columns in play_span(job, cell, span, stop, deadline):
+            for played, columns in play_span(job, cell, span, stop, pace, deadline):
                 tally += job.tally(cell, columns)
                 if job.keep_rows:
                     encoder.add(job.block(cell, played, columns))

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Columns: TypeAlias = dict[str, NDArray[Any]]
 Sampler: TypeAlias = Callable[[int, int], Columns]  # (first trial, count) -> a column a metric
 
+NOTES = "#notes"  # an extra column of any length: a warning's text for each trial that gave it
+
 
 class InvalidCell(InputError):
     """The parameters contradict each other. A sweep skips such a cell."""
@@ -35,7 +37,7 @@ class Metric(NamedTuple):
     description: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     """One checked value for each parameter, and whatever those values refer to."""
 

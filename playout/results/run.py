@@ -9,8 +9,10 @@ import polars as pl
 from playout.results.analysis import best, compare, distributions, matches, ratings
 from playout.results.analysis.compare import Comparison
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
-from playout.results.store import columns, manifest
+from playout.results.display.warnings import warnings_of
+from playout.results.store import columns
 from playout.results.store.folder import Folder, layout_of
+from playout.results.store.opening import read_folder
 from playout.results.store.summary import cells_table, summary_table
 from playout.support.hints import CellName, FilePath
 
@@ -40,6 +42,16 @@ class Run:
     def stop_reason(self) -> str | None:
         """trials, precision, sprt, time-limit, interrupted or error. None while it runs."""
         return self._folder.manifest.stop_reason
+
+    @property
+    def mode(self) -> str:
+        """How the trials were played: compiled, or python."""
+        return self._folder.manifest.mode
+
+    @property
+    def warnings(self) -> list[str]:
+        """All that was skipped, merged or remarked on, and that bears on the numbers."""
+        return warnings_of(self._folder)
 
     def cells(self) -> pl.DataFrame:
         """One row for each cell, with every parameter."""
@@ -124,11 +136,12 @@ class Run:
 RunOrPath: TypeAlias = Run | FilePath
 
 
+def path_of(run: RunOrPath) -> Path:
+    return run.path if isinstance(run, Run) else Path(run).expanduser()
+
+
 def open_folder(run: RunOrPath) -> Folder:
-    if isinstance(run, Run):
-        return run._folder
-    path = Path(run).expanduser()
-    return Folder(path, *manifest.read(path))
+    return run._folder if isinstance(run, Run) else read_folder(path_of(run))
 
 
 def load(path: FilePath) -> Run:

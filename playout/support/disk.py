@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,16 +36,16 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def write_synced(path: Path, data: bytes) -> None:
+def write_synced(path: Path, *pieces: bytes) -> None:
     with path.open("wb") as file:
-        file.write(data)
+        file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
 
 
-def replace(path: Path, data: bytes, temporary: Path) -> None:
+def replace(path: Path, temporary: Path, *pieces: bytes) -> None:
     """Write a file so that, whenever the power fails, it is either the old one or the new."""
-    write_synced(temporary, data)
+    write_synced(temporary, *pieces)
     os.replace(temporary, path)
     sync_folder(path.parent)
 
@@ -58,3 +59,11 @@ def save(path: FilePath, data: bytes) -> None:
         raise PlayoutError(
             f"Could not write {path}: {error.strerror}. Choose another place."
         ) from error
+
+
+def remove(path: Path) -> None:
+    """A file, or a folder with all that it holds."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -53,7 +53,7 @@ def append(path: str | os.PathLike[str], samples: pl.DataFrame) -> pl.DataFrame:
             samples = samples.with_columns(format_version=FORMAT_VERSION, entry=entry)
             samples = samples.select(*SCHEMA).cast(pl.Schema(SCHEMA))
             pl.concat([earlier, samples]).write_parquet(buffer := io.BytesIO())
-            disk.replace(target, buffer.getvalue(), target.with_name(f".{target.name}.tmp"))
+            disk.replace(target, target.with_name(f".{target.name}.tmp"), buffer.getvalue())
     except OSError as error:
         raise PlayoutError(
             f"Could not write {path}: {error.strerror}. Choose another --history."

@@ -1,4 +1,3 @@
-import json
 import shutil
 import zlib
 from pathlib import Path
@@ -7,7 +6,7 @@ import polars as pl
 import pytest
 
 import playout
-from tests.support import rows_of
+from tests.support import rows_of, tamper
 
 PART = Path("out/trials.parquet/part-000001.parquet")
 
@@ -26,17 +25,14 @@ def flip_a_bit():
 
 
 def miscount():
-    ledger = json.loads(Path("out/ledger.json").read_text())
-    ledger["cells"][1]["metrics"]["turns"]["sum"] = "7"
-    Path("out/ledger.json").write_text(json.dumps(ledger))
+    tamper("out/ledger.json", lambda ledger: ledger["cells"][1]["metrics"]["turns"].update(sum="7"))
 
 
 def rewrite(change):
     """Tamper with the rows, and make the ledger's checksum fit."""
     change(pl.read_parquet(PART)).write_parquet(PART)
-    ledger = json.loads(Path("out/ledger.json").read_text())
-    ledger["parts"][1] |= {"size": PART.stat().st_size, "crc32": zlib.crc32(PART.read_bytes())}
-    Path("out/ledger.json").write_text(json.dumps(ledger))
+    record = {"size": PART.stat().st_size, "crc32": zlib.crc32(PART.read_bytes())}
+    tamper("out/ledger.json", lambda ledger: ledger["parts"][1].update(record))
 
 
 @pytest.mark.parametrize(
@@ -82,8 +78,7 @@ def test_commands_that_read_rows_check_checksums_and_summary_checks_sizes(cli, r
 def test_a_folder_cannot_lead_a_kernel_astray(cli, write):
     write("bot.py", "def go(points, pot): return points + pot < 20 or pot < 9")
     cli("run pig bot=bot.py:go goal=30 -n 10 --out out")
-    manifest = Path("out/manifest.json")
-    manifest.write_text(manifest.read_text().replace('"goal": 30', '"goal": 900'))
+    tamper("out/manifest.json", lambda data: data["cells"][0]["parameters"].update(goal=900))
     assert "damaged" in cli("replay out --trial 0", 1).stderr
     next(Path("out/tables").iterdir()).write_bytes(b"")
     assert "missing or damaged" in cli("replay out --trial 0", 1).stderr

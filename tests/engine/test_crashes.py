@@ -142,7 +142,7 @@ def test_every_file_is_synced_before_it_is_renamed_and_parts_before_the_ledger(m
 def test_a_folder_that_cannot_be_written_gives_one_line(cli, monkeypatch):
     cli("run pig -n 10 --out out")
 
-    def refuse(path, data):
+    def refuse(path, *pieces):
         raise OSError(errno.EROFS, "Read-only file system")
 
     monkeypatch.setattr(disk, "write_synced", refuse)

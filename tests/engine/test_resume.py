@@ -6,7 +6,7 @@ import pytest
 
 import playout
 from playout.support.disk import locked
-from tests.support import rows_of, snapshot, words
+from tests.support import rows_of, snapshot, tamper, words
 
 
 def test_more_trials_and_more_cells_add_only_what_is_missing():
@@ -154,8 +154,7 @@ def test_a_run_that_lost_its_ledger_is_called_damaged(cli):
 
 def test_the_rate_names_the_trials_that_were_timed():
     playout.run("pig", trials=10, out="out")
-    manifest = json.loads(Path("out/manifest.json").read_text())
-    Path("out/manifest.json").write_text(json.dumps(manifest | {"timings": []}))  # as after a kill
+    tamper("out/manifest.json", lambda manifest: manifest.update(timings=[]))  # as after a kill
     assert "30 trials, 20 of them in" in repr(playout.run("pig", trials=30, out="out"))
 
 
@@ -174,14 +173,15 @@ def test_summary_only_keeps_no_rows_and_the_same_statistics():
 def test_counts_stay_right_past_2_to_the_32():
     """A run that is made to look as if it had nearly got there goes on across that line."""
     playout.run("pig-turns", words("bot=timid sides=2"), trials=1, summary_only=True, out="out")
-    done, ledger = 2**32 - 50, json.loads(Path("out/ledger.json").read_text())
-    ledger["cells"][0]["trials"] = done
-    ledger["cells"][0]["metrics"]["rolls"] |= {
-        "sum": str(done),
-        "squares": str(done),
-        "counts": [done],
-    }
-    Path("out/ledger.json").write_text(json.dumps(ledger))
+    done = 2**32 - 50
+
+    def inflate(ledger):
+        ledger["cells"][0]["trials"] = done
+        rolls = ledger["cells"][0]["metrics"]["rolls"]
+        del rolls["packed"]
+        rolls |= {"sum": str(done), "squares": str(done), "bins": [1], "counts": [done]}
+
+    tamper("out/ledger.json", inflate)
     run = playout.run(
         "pig-turns", words("bot=timid sides=2"), trials=done + 100, summary_only=True, out="out"
     )

@@ -1,3 +1,4 @@
+import json
 import math
 import statistics
 from fractions import Fraction
@@ -12,8 +13,12 @@ import playout
 from playout.engine.reduce import tally_of
 from playout.results.stats import intervals
 from playout.results.stats.kinds import BOOL, FLOAT, INT
-from playout.results.stats.tally import Tally
+from playout.results.store import ledger
 from tests.support import play, words
+
+
+def as_json(tally):
+    return json.loads(ledger.cell_json(0, tally, None).rstrip(b",\n"))
 
 
 def tally(values, paired=False, binned=False):
@@ -47,7 +52,7 @@ def test_sums_are_exact_however_the_values_are_split(values, cut):
         sum(map(Fraction, values)),
         sum(Fraction(v) ** 2 for v in values),
     )
-    assert merged.to_json() == whole.to_json() == Tally.from_json(whole.to_json()).to_json()
+    assert as_json(merged) == as_json(whole) == as_json(ledger._tally(as_json(whole)))
     assert sums.histogram.counts.sum() == len(values)
     if max(map(abs, values)) < 1e300:
         spread = intervals.deviation(sums.total, sums.squares, len(values))

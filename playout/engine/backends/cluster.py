@@ -26,7 +26,8 @@ except ImportError:
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
-_NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio")  # with tracebacks
+# These log tracebacks of what Playout says in a line.
+_NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio", "concurrent.futures")
 
 
 class _FollowCoordinator(distributed.WorkerPlugin):

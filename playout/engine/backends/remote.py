@@ -18,7 +18,7 @@ import playout
 from playout.engine import worker
 from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
-from playout.results.store.manifest import Span
+from playout.results.store.ledger import Span
 
 _stop = np.zeros(1, np.uint8)
 

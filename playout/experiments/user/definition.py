@@ -10,7 +10,15 @@ from typing import Any, overload
 import numpy as np
 
 from playout.errors import InputError, PlayoutError
-from playout.experiments.contract import Cell, Columns, Experiment, InvalidCell, Replay, Sampler
+from playout.experiments.contract import (
+    NOTES,
+    Cell,
+    Columns,
+    Experiment,
+    InvalidCell,
+    Replay,
+    Sampler,
+)
 from playout.experiments.inputs.files import Files, blame
 from playout.experiments.user import signature
 from playout.experiments.user.code import UserCode
@@ -25,7 +33,7 @@ _DECODERS: dict[type, Callable[[Any], Any]] = {
     float: lambda words: words.view(np.float64),
 }
 _DIFFERENT = (
-    "Warning: compiled, %s gives another result in trial %d than as plain Python. Look for "
+    "Compiled, %s gives another result in trial %d than as plain Python. Look for "
     "integers past 64 bits, an integer to a negative power, or a variable that is unset."
 )
 
@@ -107,13 +115,16 @@ class UserExperiment(Experiment):
         def play(first: int, count: int) -> Columns:
             began, played = time.perf_counter(), columns(first, count)
             is_quick = time.perf_counter() - began < _QUICK_SECONDS * count
+            notes = []
             if is_quick and first < _PROBED_TRIALS and self.code not in _probed:
-                self._probe(cell, seed, first, played, columns)
-            return played
+                notes = self._probe(cell, seed, first, played, columns)
+            return played | {NOTES: np.array(notes, object)}
 
         return play
 
-    def _probe(self, cell: Cell, seed: int, first: int, played: Columns, again: Sampler) -> None:
+    def _probe(
+        self, cell: Cell, seed: int, first: int, played: Columns, again: Sampler
+    ) -> list[str]:
         """Play the first trials again. Compiled, they must agree; as plain Python, they should."""
         assert self.code
         rows = np.transpose(list(played.values()))[: _PROBED_TRIALS - first].astype(float)
@@ -130,10 +141,10 @@ class UserExperiment(Experiment):
                 plain = -1 - np.abs(np.nan_to_num(row))
             if not np.allclose(plain, row, equal_nan=True):
                 _probed.add(self.code)
-                _log.warning(_DIFFERENT, self.name, trial)
-                break
+                return [_DIFFERENT % (self.name, trial)]
         if first + len(rows) == _PROBED_TRIALS:
             _probed.add(self.code)
+        return []
 
     def _arguments(self, cell: Cell) -> dict[str, Any]:
         return {name: _argument(v, self._containers[name]) for name, v in cell.values.items()}

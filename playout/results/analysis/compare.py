@@ -14,7 +14,7 @@ from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
 from playout.results.store import columns
 from playout.results.store.folder import Folder
-from playout.results.store.manifest import Span
+from playout.results.store.ledger import Span
 
 RISK = 1 - intervals.LEVEL
 

@@ -82,8 +82,7 @@ def coarsened(histogram: Histogram, most_bins: int) -> Histogram:
     shift = 0
     while (histogram.bins[-1] >> shift) - (histogram.bins[0] >> shift) >= most_bins:
         shift += 1
-    empty = Histogram(histogram.exponent, histogram.bins, 0 * histogram.counts)
-    return empty.plus(histogram, histogram.exponent + shift)
+    return Histogram.of_bins(histogram.exponent + shift, histogram.bins >> shift, histogram.counts)
 
 
 def independent(folder: Folder, cell: int) -> int:

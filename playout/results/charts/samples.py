@@ -33,7 +33,7 @@ def _trimmed(histogram: Histogram) -> Histogram:
     shares = histogram.counts.cumsum() / histogram.counts.sum()
     first, last = shares.searchsorted([_RARE_TAIL, 1 - _RARE_TAIL])
     kept = slice(first, last + 1)
-    return Histogram(histogram.exponent, histogram.bins[kept], histogram.counts[kept])
+    return Histogram.of_bins(histogram.exponent, histogram.bins[kept], histogram.counts[kept])
 
 
 def _shared_exponent(histograms: Collection[Histogram], whole: bool) -> int:

@@ -3,13 +3,12 @@
 Every string in a document is plain text. The renderers escape it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
 from playout.results.display import numerals
-from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
 
@@ -40,18 +39,22 @@ Document: TypeAlias = list[str | Heading | Grid | Command | Picture]
 MOST_ROWS = 200
 
 
-def shortened(grid: Grid) -> Document:
-    """A table, or only its two ends if it is very long."""
-    if len(grid.rows) <= MOST_ROWS:
+def shown(count: int) -> list[int]:
+    """Which of so many rows `shortened` keeps."""
+    return list(range(count)) if count <= MOST_ROWS else [*range(20), *range(count - 20, count)]
+
+
+def shortened(grid: Grid, count: int | None = None) -> Document:
+    """A table, or only its two ends if it is very long. It may hold just those, of `count` rows."""
+    if (count := count or len(grid.rows)) <= MOST_ROWS:
         return [grid]
     rows = [*grid.rows[:20], ["..."] * len(grid.header), *grid.rows[-20:]]
-    note = f"Showing 40 of {len(grid.rows):,} rows. --format csv gives them all."
+    note = f"Showing 40 of {count:,} rows. --format csv gives them all."
     return [grid._replace(rows=rows), note]
 
 
-def shared_values(cells: Sequence[Mapping[str, Any]]) -> str:
-    swept = columns.varying(cells)
-    return units.assignments({name: value for name, value in cells[0].items() if name not in swept})
+def shared_values(folder: Folder) -> str:
+    return units.assignments({n: v for n, v in folder.values[0].items() if n not in folder.swept})
 
 
 def of_frame(
@@ -83,18 +86,27 @@ def of_frame(
 
     rows = [
         [*(units.as_text(row[name]) for name in swept), *(text(row, name) for name in fields)]
-        for row in frame.iter_rows(named=True)
+        for row in frame[shown(len(frame))].iter_rows(named=True)
     ]
     header = [*swept, *("95% interval" if name == "low" else name for name in fields)]
     labels = len(swept) + (frame[fields[0]].dtype == pl.String)
-    return shortened(Grid(header, rows, labels))
+    return shortened(Grid(header, rows, labels), len(frame))
 
 
-def cell_labels(folder: Folder) -> tuple[list[str], list[list[str]]]:
-    """The columns that tell cells apart, with the trials if those differ."""
-    values, counts = folder.values, [tally.trials for tally in folder.ledger.tallies]
-    names = columns.varying(values)
-    rows = [[units.as_text(cell[name]) for name in names] for cell in values]
-    if len(set(counts)) == 1:
-        return names, rows
-    return [*names, "trials"], [[*row, f"{n:,}"] for row, n in zip(rows, counts, strict=True)]
+class CellLabels:
+    """By cell: the columns that tell cells apart, with the trials if those differ."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._with_trials = len({tally.trials for tally in folder.ledger.tallies}) > 1
+        self.names = [*folder.swept, "trials"] if self._with_trials else folder.swept
+
+    def __getitem__(self, cell: int) -> list[str]:
+        texts = [units.as_text(self._folder.values[cell][name]) for name in self._folder.swept]
+        trials = self._folder.ledger.tallies[cell].trials
+        return [*texts, f"{trials:,}"] if self._with_trials else texts
+
+
+def cell_labels(folder: Folder) -> tuple[list[str], CellLabels]:
+    labels = CellLabels(folder)
+    return labels.names, labels

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import polars as pl
+
 from playout.results.display import document, numerals
 from playout.results.display.document import Document, Grid
-from playout.results.display.match_overview import duplicate_warning, of_match
+from playout.results.display.match_overview import of_match
 from playout.results.display.stops import stop_note
-from playout.results.stats import intervals
+from playout.results.display.warnings import warnings_of
 from playout.results.store import columns
 from playout.results.store.folder import Folder
-from playout.results.store.manifest import TRIALS
+from playout.results.store.names import TRIALS
+from playout.results.store.summary import remarks
 from playout.support import units
 
 _LONG_FORM_ROWS = 30
@@ -20,40 +23,35 @@ _WIDEST_GRID = 14
 def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
     names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
-    rows = []
-    for metric in metrics:
-        for cell, record in enumerate(folder.manifest.cells):
-            sums, trials = folder.sums(cell, metric), folder.ledger.tallies[cell].trials
-            mean, se, low, high, _, caveat = folder.estimate(cell, metric)
-            decimals = numerals.decimals_for(low, high)
-            spread = (
-                None
-                if se is None
-                else float(f"{intervals.deviation(sums.total, sums.squares, trials):.3g}")
-            )
-            rows.append(
-                [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
-                + [numerals.interval_text(low, high) + ("*" if caveat else " ")]
-                + [numerals.number(record.exact.get(metric), decimals)] * has_exact
-                + [numerals.number(each) for each in (spread, *sums.extremes)]
-            )
+    rows, cells = [], len(folder.values)
+    for place in document.shown(len(metrics) * cells):
+        metric, cell = metrics[place // cells], place % cells
+        mean, _, low, high, _, caveat = folder.estimate(cell, metric)
+        decimals, spread = numerals.decimals_for(low, high), folder.deviation(cell, metric)
+        row = [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
+        row.append(numerals.interval_text(low, high) + ("*" if caveat else " "))
+        if has_exact:
+            row.append(numerals.number(folder.manifest.cells[cell].exact.get(metric), decimals))
+        row.append(numerals.number(spread and float(f"{spread:.3g}")))
+        rows.append([*row, *map(numerals.number, folder.sums(cell, metric).extremes)])
     header = ["metric", *names, "mean", "95% interval "]
     header += ["exact"] * has_exact + ["std", "min", "max"]
-    return document.shortened(Grid(header, rows, 1 + len(names)))
+    return document.shortened(Grid(header, rows, 1 + len(names)), len(metrics) * cells)
 
 
 def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
     names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
     rows = []
-    for cell, record in enumerate(folder.manifest.cells):
+    for cell in document.shown(len(folder.values)):
+        record = folder.manifest.cells[cell]
         estimates = [folder.estimate(cell, metric) for metric in metrics]
         texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
         decimals = numerals.decimals_for(*estimates[0].ends)
         exact = numerals.number(record.exact.get(metrics[0]), decimals)
         rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
     header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
-    return document.shortened(Grid(header, rows, len(names)))
+    return document.shortened(Grid(header, rows, len(names)), len(folder.values))
 
 
 def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
@@ -104,15 +102,14 @@ def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
 
 
 def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
-    cells = range(len(folder.manifest.cells))
-    estimates = [folder.estimate(cell, metric) for cell in cells for metric in metrics]
-    methods = "; ".join(sorted({e.method for e in estimates if e.method})) or "none yet"
-    notes = [f"95% intervals: {methods}."]
-    if caveats := sorted({e.caveat for e in estimates if e.caveat}):
+    table = remarks(folder).filter(pl.col("metric").is_in(metrics))
+    methods, caveats = (sorted(table[n].drop_nulls().unique()) for n in ("ci_method", "caveat"))
+    notes = [f"95% intervals: {'; '.join(methods) or 'none yet'}."]
+    if caveats:
         notes.append(f"* Too thin a sample to trust the interval: {'; '.join(caveats)}.")
-    for metric in metrics:
-        if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells):
-            notes.append(f"{metric} is nan or infinite in {units.counted(odd, 'trial')}.")
+    odd = table.group_by("metric", maintain_order=True).agg(pl.col("nonfinite").sum())
+    for metric, count in odd.filter(pl.col("nonfinite") > 0).iter_rows():
+        notes.append(f"{metric} is nan or infinite in {units.counted(count, 'trial')}.")
     return "\n".join(notes)
 
 
@@ -133,7 +130,7 @@ def introduction(folder: Folder) -> str:
     cells, counts = len(folder.values), {tally.trials for tally in folder.ledger.tallies}
     size = units.counted(cells, "cell")
     size += f" of {units.counted(min(counts), 'trial')}" if len(counts) == 1 else ""
-    lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder.values)]
+    lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder)]
     return "\n".join(filter(None, [*lines, folder.manifest.remark]))
 
 
@@ -142,7 +139,7 @@ def results(folder: Folder, metric: str | None = None) -> Document:
     parts: Document = [*_estimates(folder, metrics), _interval_notes(folder, metrics)]
     if folder.manifest.match and not metric:
         parts += of_match(folder)
-    return [*parts, *filter(None, [duplicate_warning(folder), stop_note(folder)])]
+    return [*parts, *warnings_of(folder), *filter(None, [stop_note(folder)])]
 
 
 def of_run(folder: Folder, metric: str | None = None) -> Document:

@@ -66,7 +66,7 @@ def t_quantile(freedom: int, level: float = LEVEL) -> float:
 def wilson(share: float, count: float, level: float = LEVEL) -> tuple[float, float]:
     pull = normal_quantile(level) ** 2 / count
     half = math.sqrt(pull * share * (1 - share) + pull * pull / 4)
-    low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    low, high = (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
     return low if share > 0 else 0.0, high if share < 1 else 1.0
 
 
@@ -101,7 +101,10 @@ def deviation(total: Exact, squares: Exact, count: int) -> float:
     """The sample standard deviation. The subtraction is exact, so nothing cancels."""
     if count < 2:
         return 0.0
-    variance = Fraction(count * squares - total * total, count * (count - 1))
+    scatter = count * squares - total * total
+    if isinstance(scatter, int):  # the common case, which a Fraction would make slow
+        return math.sqrt(scatter / (count * (count - 1)))
+    variance = Fraction(scatter, count * (count - 1))
     halves = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
     if abs(halves) < 500:
         return math.sqrt(variance)

@@ -3,6 +3,7 @@
 Tallying needs compiled code, which results may not import. So the engine passes its kernels in.
 """
 
+import operator
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from fractions import Fraction
@@ -14,7 +15,17 @@ import pyarrow as pa
 
 from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
-from playout.results.stats.tally import MAX_BINS, Exact, Histogram, Sums, bin_exponent, bin_of
+from playout.results.stats.tally import (
+    FINITE,
+    MAX_BINS,
+    Exact,
+    Histogram,
+    Sums,
+    bin_exponent,
+    bin_of,
+)
+
+_FEW = 128  # values, for which letting go of the GIL would cost more than a kernel saves
 
 
 class Kernels(Protocol):
@@ -82,7 +93,7 @@ class Flag(Scalar):
         squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
         if binned:
             return _of_counts(np.array([len(values) - count, count]), squares)
-        return Sums(count, count, squares, int(count == len(values)), int(count > 0))
+        return Sums(len(values), count, count, squares, int(count == len(values)), int(count > 0))
 
     def quantity(self, metric: str) -> str:
         return f"chance of {metric}"
@@ -97,7 +108,7 @@ class Whole(Scalar):
         if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
             return _of_counts(counts, pair_squares)
         least, greatest, total, squares = _integer_sums(values, kernels)
-        sums = Sums(total, squares, pair_squares, least, greatest)
+        sums = Sums(len(values), total, squares, pair_squares, least, greatest)
         return _with_histogram(sums, values, kernels.count_integers) if binned else sums
 
 
@@ -108,15 +119,16 @@ class Real(Scalar):
 
     def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
         assert not paired, "no match has a float metric"
-        nonfinite: tuple[int, ...] = (0, 0, 0)
+        count = len(values)
+        nonfinite: tuple[int, ...] = FINITE
         if not (finite := np.isfinite(values)).all():
             tests = np.isnan, np.isposinf, np.isneginf
             nonfinite, values = tuple(int(test(values).sum()) for test in tests), values[finite]
         if not len(values):
-            return Sums(nonfinite=nonfinite)
+            return Sums(count, nonfinite=nonfinite)
         least, greatest = float(values.min()) + 0.0, float(values.max()) + 0.0
         total, squares = _wide_sums(values.view(np.int64), True, kernels)
-        sums = Sums(total, squares, 0, least, greatest, nonfinite)
+        sums = Sums(count, total, squares, 0, least, greatest, nonfinite)
         return _with_histogram(sums, values, kernels.count_floats) if binned else sums
 
     def after(self, values: Any) -> Any:
@@ -144,6 +156,9 @@ def _wide_sums(values: Any, as_floats: bool, kernels: Kernels) -> tuple[Exact, E
 
 
 def _integer_sums(values: Any, kernels: Kernels) -> tuple[int, int, Exact, Exact]:
+    if len(values) <= _FEW:
+        few = values.tolist()
+        return min(few), max(few), sum(few), sum(map(operator.mul, few, few))
     least, greatest, total, squares = kernels.integer_sums(values)
     if max(-least, greatest) ** 2 * len(values) >= 2**63:
         return least, greatest, *_wide_sums(values, False, kernels)
@@ -164,6 +179,7 @@ def _with_histogram(sums: Sums, values: Any, count: Any) -> Sums:
 def _of_counts(counts: Any, pair_squares: Exact) -> Sums:
     """From how often 0, 1, 2, ... came up, with no other pass over the values."""
     each = Histogram.of_counts(0, 0, counts)
-    total, squares = (int(each.counts @ each.bins**power) for power in (1, 2))
-    least, greatest, at_min = int(each.bins[0]), int(each.bins[-1]), int(each.counts[0])
-    return Sums(total, squares, pair_squares, least, greatest, histogram=each, at_min=at_min)
+    values, times = each.bins, each.counts
+    count, total, squares = (int(times @ values**power) for power in range(3))
+    ends = int(values[0]), int(values[-1])
+    return Sums(count, total, squares, pair_squares, *ends, histogram=each, at_min=int(times[0]))

@@ -4,9 +4,11 @@ Sums are exact integers or fractions, so tallies merge without rounding, in any 
 """
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +16,8 @@ Exact: TypeAlias = int | Fraction
 
 MAX_BINS = 2048
 SKETCH_SIZE = 128
+MOST_NOTES = 100
+FINITE = (0, 0, 0)
 _FINEST = -1000
 
 
@@ -37,37 +41,54 @@ def bin_exponent(least: float, greatest: float) -> int:
     return exponent
 
 
-@dataclass(frozen=True, eq=False)
-class Histogram:
-    """Bin b counts the values in [b, b + 1) x 2^exponent. Empty bins are left out."""
+class Histogram(NamedTuple):
+    """Bin b counts the values in [b, b + 1) x 2^exponent."""
 
     exponent: int
-    bins: Any
-    counts: Any
+    first: int
+    dense: Any  # the counts from the first filled bin to the last, in the narrowest type
 
     @classmethod
     def of_counts(cls, exponent: int, first_bin: int, counts: Any) -> "Histogram":
         filled = np.flatnonzero(counts)
-        return cls(exponent, filled + first_bin, counts[filled])
+        kept = counts[filled[0] : filled[-1] + 1]
+        return cls(
+            exponent, first_bin + int(filled[0]), kept.astype(np.min_scalar_type(kept.max()))
+        )
+
+    @classmethod
+    def of_bins(cls, exponent: int, bins: Any, counts: Any) -> "Histogram":
+        """The bins may repeat, and come in any order."""
+        dense = np.zeros(np.ptp(bins) + 1, np.int64)
+        np.add.at(dense, bins - bins.min(), counts)
+        return cls.of_counts(exponent, int(bins.min()), dense)
+
+    @property
+    def bins(self) -> Any:
+        """Those that are not empty."""
+        return np.flatnonzero(self.dense) + self.first
+
+    @property
+    def counts(self) -> Any:
+        """For each of `bins`."""
+        return self.dense[self.dense > 0].astype(np.int64)
 
     def plus(self, other: "Histogram", exponent: int) -> "Histogram":
-        bins = [h.bins >> min(exponent - h.exponent, 63) for h in (self, other)]
-        first, last = min(b[0] for b in bins), max(b[-1] for b in bins)
-        counts = np.zeros(last - first + 1, np.int64)
-        np.add.at(counts, np.concatenate(bins) - first, np.concatenate([self.counts, other.counts]))
-        return Histogram.of_counts(exponent, first, counts)
+        bins = np.concatenate([h.bins >> min(exponent - h.exponent, 63) for h in (self, other)])
+        return Histogram.of_bins(exponent, bins, np.concatenate([self.counts, other.counts]))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Sums:
-    """One metric's sums over its finite values."""
+    """One metric's sums over its finite values. Never changed, though freezing would be slow."""
 
+    count: int = 0  # of the trials that have a value, finite or not
     total: Exact = 0
     squares: Exact = 0
     pair_squares: Exact = 0  # of the sums of trials 2k and 2k + 1, in a paired cell
     least: float | None = None
     greatest: float | None = None
-    nonfinite: tuple[int, ...] = (0, 0, 0)  # how many were nan, inf and -inf
+    nonfinite: tuple[int, ...] = FINITE  # how many were nan, inf and -inf
     histogram: Histogram | None = None  # kept only when the rows are not
     at_min: int = 0  # with a histogram: how many equal the least, such as a common zero
 
@@ -88,6 +109,7 @@ class Sums:
         if self.histogram and other.histogram:
             histogram = self.histogram.plus(other.histogram, bin_exponent(min(ends), max(ends)))
         return Sums(
+            self.count + other.count,
             self.total + other.total,
             self.squares + other.squares,
             self.pair_squares + other.pair_squares,
@@ -98,32 +120,8 @@ class Sums:
             sum(each.at_min for each in (self, other) if each.least == min(ends, default=None)),
         )
 
-    def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"sum": str(self.total), "squares": str(self.squares)}
-        data |= {"min": self.least, "max": self.greatest}
-        if self.pair_squares:
-            data["pair_squares"] = str(self.pair_squares)
-        if any(self.nonfinite):
-            data["nonfinite"] = self.nonfinite
-        if h := self.histogram:
-            data |= {"exponent": h.exponent, "bins": h.bins.tolist(), "counts": h.counts.tolist()}
-            data["at_min"] = self.at_min
-        return data
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Sums":
-        texts = (data["sum"], data["squares"], data.get("pair_squares", "0"))
-        total, squares, pair_squares = (Fraction(t) if "/" in t else int(t) for t in texts)
-        histogram, at_min = None, 0
-        if "bins" in data:
-            bins, counts, at_min = np.array(data["bins"]), np.array(data["counts"]), data["at_min"]
-            histogram = Histogram(data["exponent"], bins, counts)
-        nonfinite = tuple(data.get("nonfinite", (0, 0, 0)))
-        least, greatest = data["min"], data["max"]
-        return cls(total, squares, pair_squares, least, greatest, nonfinite, histogram, at_min)
-
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Tally:
     """A cell's first `trials` trials, or one stretch of them."""
 
@@ -133,16 +131,22 @@ class Tally:
     by_seat: tuple[int, ...] = ()
     pairs: tuple[int, ...] = ()  # by the player's points: 0, 1/2, 1, 3/2, 2
     sketch: tuple[int, ...] = ()  # the least hashes of the games, to count the distinct ones
+    notes: tuple[tuple[str, int], ...] = ()  # warnings, each with how often trials gave it
 
     def __add__(self, other: "Tally") -> "Tally":
         if not self.trials:
             return other
+        both = {
+            n: sums + other.metrics[n] for n, sums in self.metrics.items() if n in other.metrics
+        }
+        hashes = {*self.sketch, *other.sketch} if self.sketch else ()  # a repair can lose them
         return Tally(
             self.trials + other.trials,
-            {name: sums + other.metrics[name] for name, sums in self.metrics.items()},
+            self.metrics | other.metrics | both,
             _added(self.by_seat, other.by_seat),
             _added(self.pairs, other.pairs),
-            tuple(sorted({*self.sketch, *other.sketch})[:SKETCH_SIZE]),
+            tuple(sorted(hashes)[:SKETCH_SIZE]),
+            counted_notes([*self.notes, *other.notes]),
         )
 
     def distinct_games(self) -> int | None:
@@ -151,17 +155,16 @@ class Tally:
             return len(self.sketch) or None
         return min(round((SKETCH_SIZE - 1) * 2**63 / self.sketch[-1]), self.trials)
 
-    def to_json(self) -> dict[str, Any]:
-        match = {"by_seat": self.by_seat, "pairs": self.pairs, "sketch": self.sketch}
-        metrics = {name: sums.to_json() for name, sums in self.metrics.items()}
-        return {"trials": self.trials, "metrics": metrics} | {k: v for k, v in match.items() if v}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Tally":
-        metrics = {name: Sums.from_json(sums) for name, sums in data["metrics"].items()}
-        by_seat, pairs, sketch = (tuple(data.get(k, ())) for k in ("by_seat", "pairs", "sketch"))
-        return cls(int(data["trials"]), metrics, by_seat, pairs, sketch)
-
 
 def _added(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(a + b for a, b in zip(first, second, strict=True))
+
+
+def counted_notes(notes: Iterable[tuple[str, int]]) -> tuple[tuple[str, int], ...]:
+    """Add up equal notes. Past MOST_NOTES kinds, the last in the alphabet are counted under ""."""
+    counts: Counter[str] = Counter()
+    for text, count in notes:
+        counts[text] += count
+    for text in sorted(filter(None, counts))[MOST_NOTES:]:
+        counts[""] += counts.pop(text)
+    return tuple(sorted(counts.items()))

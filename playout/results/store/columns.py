@@ -34,10 +34,15 @@ def labels(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
     return headings
 
 
+def _column(name: str, values: list[Any]) -> pl.Series:
+    distinct = {id(value): value for value in values}  # a sweep repeats the same few objects
+    kind = kind_of(distinct.values())
+    forms = {key: stored(value, kind) for key, value in distinct.items()}
+    return pl.Series(name, [forms[id(value)] for value in values], kind.polars)
+
+
 def parameter_frame(cells: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    kinds = {name: kind_of(cell[name] for cell in cells) for name in cells[0]}
-    series = [pl.Series(n, [stored(c[n], k) for c in cells], k.polars) for n, k in kinds.items()]
-    return pl.DataFrame(series)
+    return pl.DataFrame([_column(name, [cell[name] for cell in cells]) for name in cells[0]])
 
 
 def with_parameters(
@@ -45,10 +50,14 @@ def with_parameters(
 ) -> pl.DataFrame:
     """A table of the parameters, the schema's fields and `cell`. Each row starts with its cell."""
     table = pl.DataFrame(list(rows), {"cell": pl.Int64, **schema}, orient="row")
-    parameters = parameter_frame(cells)
+    return beside(parameter_frame(cells), table)
+
+
+def beside(parameters: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """The parameters of each row's `cell`, then the table's other columns, then `cell`."""
     parameters = parameters.rename(labels(parameters.columns, table.columns))
     columns = [column.gather(table["cell"]) for column in parameters]
-    return pl.DataFrame([*columns, *table.select(*schema, "cell")])
+    return pl.DataFrame([*columns, *table.select(pl.exclude("cell"), "cell")])
 
 
 def varying(cells: Sequence[Mapping[str, Any]]) -> list[str]:

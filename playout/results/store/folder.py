@@ -15,7 +15,9 @@ from playout.errors import InputError, PlayoutError, unknown
 from playout.results.stats import intervals
 from playout.results.stats.tally import Sums
 from playout.results.store import columns
-from playout.results.store.manifest import TABLES, TRIALS, Ledger, Manifest, Span, part_name
+from playout.results.store.ledger import Ledger, Span
+from playout.results.store.manifest import Manifest
+from playout.results.store.names import TABLES, TRIALS, part_name
 from playout.results.store.parts import Layout
 from playout.support import units
 
@@ -27,7 +29,11 @@ def table_digest(table: Any) -> str:
 
 def layout_of(manifest: Manifest) -> Layout:
     headings = columns.labels(manifest.columns, ["cell", "trial", *manifest.metrics])
-    return Layout({headings[n]: kind for n, kind in manifest.columns.items()}, manifest.metrics)
+    return Layout(
+        {headings[n]: kind for n, kind in manifest.columns.items()},
+        manifest.metrics,
+        manifest.first_trial,
+    )
 
 
 class Folder:
@@ -35,12 +41,16 @@ class Folder:
         self.path, self.manifest, self.ledger = path, manifest, ledger
         self._absolute = path.absolute()
         self._checked = False
-        self._estimates: dict[tuple[int, str, int], intervals.Estimate] = {}
 
-    @property
+    @functools.cached_property
     def values(self) -> list[dict[str, Any]]:
         """Each cell's parameters."""
         return [cell.parameters for cell in self.manifest.cells]
+
+    @functools.cached_property
+    def swept(self) -> list[str]:
+        """The parameters that tell the cells apart."""
+        return columns.varying(self.values)
 
     @property
     def trials_done(self) -> int:
@@ -92,12 +102,15 @@ class Folder:
         return self.ledger.tallies[cell].metrics.get(metric) or Sums()
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
-        tally, paired = self.ledger.tallies[cell], self.manifest.cells[cell].paired
-        key = cell, metric, tally.trials
-        if key not in self._estimates:
-            kind = self.manifest.metrics[metric]
-            self._estimates[key] = kind.estimate(self.sums(cell, metric), tally.trials, paired)
-        return self._estimates[key]
+        sums, paired = self.sums(cell, metric), self.manifest.cells[cell].paired
+        return self.manifest.metrics[metric].estimate(sums, sums.count, paired)
+
+    def deviation(self, cell: int, metric: str) -> float | None:
+        """The standard deviation of the trials, if they have one."""
+        if self.estimate(cell, metric).se is None:
+            return None
+        sums = self.sums(cell, metric)
+        return intervals.deviation(sums.total, sums.squares, sums.count)
 
     def table(self, digest: str) -> Any:
         """A bot table, weight table or opening book that was stored with the run."""

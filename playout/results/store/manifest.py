@@ -1,46 +1,25 @@
-"""The two JSON files of a run folder: what was asked for, and what has been committed."""
+"""What a run was asked to do.
+
+A field that a later release adds needs a default here, which is what older folders get.
+"""
 
 import json
 import re
+import shlex
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from playout.errors import InputError, PlayoutError
 from playout.results.stats import kinds
 from playout.results.stats.kinds import Kind, Scalar
-from playout.results.stats.tally import Tally
+from playout.results.store import seal
+from playout.results.store.names import LEDGER, MANIFEST, TRIALS
 
-FORMAT_VERSION = 1
-MANIFEST, LEDGER = "manifest.json", "ledger.json"
-CELLS, SUMMARY, TRIALS = "cells.parquet", "summary.parquet", "trials.parquet"
-TABLES, TEMPORARY = "tables", "tmp"
-PART_NAME = re.compile(r"part-(\d{6,})\.parquet")
+FORMAT_VERSION = 2
 
 
-class Span(NamedTuple):
-    """Trials `first` up to, but not including, `stop` of one cell."""
-
-    cell: int
-    first: int
-    stop: int
-
-    @property
-    def size(self) -> int:
-        return self.stop - self.first
-
-
-class Part(NamedTuple):
-    size: int
-    crc32: int
-    spans: list[Span]  # its rows, in order
-
-
-def part_name(number: int) -> str:
-    return f"part-{number:06}.parquet"
-
-
-@dataclass
+@dataclass(slots=True)
 class CellRecord:
     parameters: dict[str, Any]
     trials: int  # wanted
@@ -49,15 +28,10 @@ class CellRecord:
     code: dict[str, dict[str, str]] = field(default_factory=dict)  # by parameter: name, fingerprint
     exact: dict[str, float] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        values = self.parameters.items()
-        self.parameters = {name: tuple(v) if isinstance(v, list) else v for name, v in values}
-        if not all(re.fullmatch("[0-9a-f]+", digest) for digest in self.tables.values()):
-            raise ValueError("a table's name is no hash")
-
-    @property
-    def key(self) -> tuple[Any, ...]:
-        return tuple(self.parameters.values())
+    def to_json(self) -> bytes:
+        """Without the fields that are empty."""
+        filled = {name: value for name in self.__slots__ if (value := getattr(self, name))}
+        return seal.line(json.dumps(filled))
 
 
 @dataclass
@@ -80,81 +54,86 @@ class Manifest:
     machine: dict[str, Any]
     timings: list[dict[str, Any]]  # one for each command that added trials
     cells: list[CellRecord]
+    mode: str = "compiled"  # or python
+    first_trial: int = 0  # the number of each cell's first row. The ledger counts from it.
+    warnings: list[str] = field(
+        default_factory=list
+    )  # about the request. Tallies hold the trials'.
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
 
-    def to_bytes(self) -> bytes:
-        """Indented, but with one line for each cell."""
-        settings = {name: value for name, value in vars(self).items() if name != "cells"}
+    def sealed(self, cells: list[bytes]) -> seal.Sealed:
+        """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
+        settings = vars(self) | {"format_version": FORMAT_VERSION}
+        del settings["cells"]
         head = json.dumps(settings, indent=2, default=lambda kind: kind.name)
-        cells = ",\n".join(f"    {json.dumps(vars(cell))}" for cell in self.cells)
-        return f'{head[:-2]},\n  "cells": [\n{cells}\n  ]\n}}\n'.encode()
-
-
-@dataclass
-class Ledger:
-    """Replacing this file is what commits work. A part that it does not list does not count."""
-
-    parts: list[Part] = field(default_factory=list)
-    tallies: list[Tally] = field(default_factory=list)
-    verdicts: dict[int, str] = field(default_factory=dict)  # of the cells that a rule stopped
-
-    def to_bytes(self) -> bytes:
-        parts = [{"name": part_name(n)} | part._asdict() for n, part in enumerate(self.parts)]
-        cells = [tally.to_json() for tally in self.tallies]
-        for cell, verdict in self.verdicts.items():
-            cells[cell]["verdict"] = verdict
-        return json.dumps({"parts": parts, "cells": cells}, separators=(",", ":")).encode()
+        return seal.seal(seal.line(head[2:-2]), *seal.listing("cells", cells))
 
 
 def _known(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
     return {each.name: data[each.name] for each in fields(kind) if each.name in data}
 
 
-def _manifest_data(folder: Path) -> dict[str, Any]:
-    try:
-        data = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        data = {}
-    except ValueError:
-        if (folder / LEDGER).exists():
-            raise
-        data = {}
-    if not isinstance(data, dict) or "format_version" not in data:
-        problem = "is not a run folder" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} {problem}. Name a folder that `playout run` wrote.")
-    if data["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has the newer format version {data['format_version']}, and this Playout "
-            f"reads up to {FORMAT_VERSION}. Upgrade Playout to open it."
-        )
-    return data
+def _cells(listed: list[dict[str, Any]], columns: dict[str, Kind]) -> list[CellRecord]:
+    """A parameter that is not a column is the same in every cell, also in one that lacks it."""
+    shared = {n: v for cell in listed for n, v in cell.get("parameters", {}).items()}
+    cells = []
+    for cell in listed:
+        given = cell.get("parameters", {})
+        if not columns.keys() <= given.keys():
+            raise ValueError("a cell lacks a swept parameter")
+        values = {n: tuple(v) if isinstance(v, list) else v for n, v in (shared | given).items()}
+        cells.append(record := CellRecord(**_known(CellRecord, cell | {"parameters": values})))
+        if not all(re.fullmatch("[0-9a-f]+", digest) for digest in record.tables.values()):
+            raise ValueError("a table's name is no hash")
+    return cells
 
 
-def read(folder: Path) -> tuple[Manifest, Ledger]:
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    """It had no checksum, but its command repeats the seed."""
+    words = shlex.split(data["command"])
+    if str(data["seed"]) != words[len(words) - words[::-1].index("--seed")]:
+        raise ValueError("its seed is not that of its command")
+    values = (value for cell in data["cells"] for value in cell["parameters"].values())
+    in_python = words[2].startswith("FILE.py:") or any(str(v).startswith("py:") for v in values)
+    return {"given_in_python": in_python} | data
+
+
+def _parse(data: dict[str, Any]) -> Manifest:
+    if data["format_version"] == 1:
+        data = _from_format_1(data)
+    elif "checksum" not in data:
+        raise ValueError("it has no checksum")
+    manifest = Manifest(**_known(Manifest, data))
+    manifest.metrics = {name: kinds.BY_NAME[kind] for name, kind in data["metrics"].items()}
+    manifest.columns = {name: kinds.BY_NAME[kind] for name, kind in data["columns"].items()}
+    manifest.cells = _cells(data["cells"], manifest.columns)
+    return manifest
+
+
+def is_run(folder: Path) -> bool:
+    """Whether the folder holds a run, sound or not."""
+    return sum((folder / name).exists() for name in (MANIFEST, LEDGER, TRIALS)) > 1
+
+
+def read_manifest(folder: Path) -> Manifest:
     try:
-        while True:
-            data = _manifest_data(folder)
-            book = json.loads((folder / LEDGER).read_bytes())
-            if len(book["cells"]) <= len(data["cells"]) or _manifest_data(folder) == data:
-                break  # else a writer has just added cells
-        manifest = Manifest(**_known(Manifest, data))
-        manifest.metrics = {name: kinds.BY_NAME[kind] for name, kind in data["metrics"].items()}
-        manifest.columns = {name: kinds.BY_NAME[kind] for name, kind in data["columns"].items()}
-        manifest.cells = [CellRecord(**_known(CellRecord, cell)) for cell in data["cells"]]
-        ledger = Ledger(
-            [Part(p["size"], p["crc32"], [Span(*s) for s in p["spans"]]) for p in book["parts"]],
-            [Tally.from_json(cell) for cell in book["cells"]],
-            {number: c["verdict"] for number, c in enumerate(book["cells"]) if "verdict" in c},
-        )
-        if len(ledger.tallies) > len(manifest.cells):
-            raise ValueError("cells are missing")
+        data = seal.unseal((folder / MANIFEST).read_bytes())
+        if data["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has the newer format version {data['format_version']}, and this Playout "
+                f"reads up to {FORMAT_VERSION}. Upgrade Playout to open it."
+            )
+        return _parse(data)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:
+    except seal.DAMAGE as error:
+        if not is_run(folder):
+            problem = "is not a run folder" if folder.exists() else "does not exist"
+            raise InputError(
+                f"{folder} {problem}. Name a folder that `playout run` wrote."
+            ) from None
         raise PlayoutError(
-            f"{MANIFEST} or {LEDGER} in {folder} is damaged ({type(error).__name__}: {error}). "
-            f"Restore it from a copy. The rows in {TRIALS} can still be read without Playout."
+            f"{folder / MANIFEST} is damaged: {seal.reason(error)}. Nothing else says for sure "
+            f"what was run, so restore it from a copy. {TRIALS} can be read without Playout."
         ) from error
-    ledger.tallies += [Tally()] * (len(manifest.cells) - len(ledger.tallies))
-    return manifest, ledger

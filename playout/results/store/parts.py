@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playout.results.stats.kinds import INT, TEXT, Kind, Scalar
-from playout.results.store.manifest import Part, Span
+from playout.results.store.ledger import Part, Span
 
 ROW_GROUP = 1 << 17
 
@@ -35,6 +35,7 @@ class Layout:
 
     parameters: dict[str, Kind]
     metrics: dict[str, Scalar]
+    first_trial: int = 0
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -59,6 +60,14 @@ def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
     )
     indices = np.repeat(np.array([numbers[text] for text in values], np.int32), sizes)
     return pa.DictionaryArray.from_arrays(_array(indices), texts, safe=False)
+
+
+def _trials(spans: Sequence[Span], start: int) -> Any:
+    if len(spans) == 1:
+        return np.arange(start + spans[0].first, start + spans[0].stop)
+    _, firsts, stops = np.transpose(spans)
+    ends = np.cumsum(stops - firsts)
+    return np.arange(ends[-1]) + np.repeat(start + stops - ends, stops - firsts)
 
 
 def joined(arrays: Sequence[Any]) -> Any:
@@ -123,7 +132,7 @@ class Encoder:
         sizes = [block.span.size for block in blocks]
         columns = [
             _repeated([block.span.cell for block in blocks], INT, sizes),
-            _array(joined([np.arange(block.span.first, block.span.stop) for block in blocks])),
+            _array(_trials([block.span for block in blocks], self._layout.first_trial)),
         ]
         for place, kind in enumerate(self._layout.parameters.values()):
             columns.append(_repeated([block.parameters[place] for block in blocks], kind, sizes))

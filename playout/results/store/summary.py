@@ -1,15 +1,20 @@
 """The tables that describe a run: its cells and its summary."""
 
+import collections
+import io
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+import pyarrow.parquet as pq
 
 from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
+_BATCH = 2_000  # cells whose rows are held as Python objects at once
 _SCHEMA = {
+    "cell": pl.Int64,
     "metric": pl.String,
     "trials": pl.Int64,
     **dict.fromkeys(("mean", "std", "se", "low", "high", "min", "max"), pl.Float64),
@@ -18,26 +23,56 @@ _SCHEMA = {
     "caveat": pl.String,
     "nonfinite": pl.Int64,
     "exact": pl.Float64,
+    "missing": pl.Int64,
 }
 
 
 def cells_table(folder: Folder) -> pl.DataFrame:
-    table = columns.with_parameters(folder.values, ([n] for n in range(len(folder.values))), {})
+    numbers = pl.select(cell=pl.int_range(len(folder.values)))
+    table = columns.beside(columns.parameter_frame(folder.values), numbers)
     return table.select("cell", pl.exclude("cell"))
 
 
-def _rows(folder: Folder) -> Iterator[tuple[Any, ...]]:
-    for cell, record in enumerate(folder.manifest.cells):
-        trials = folder.ledger.tallies[cell].trials
-        for metric in folder.manifest.metrics:
+def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
+    for cell in cells:
+        record, trials = folder.manifest.cells[cell], folder.ledger.tallies[cell].trials
+        for metric, kind in folder.manifest.metrics.items():
             sums = folder.sums(cell, metric)
-            mean, se, low, high, method, caveat = folder.estimate(cell, metric)
-            std = None if se is None else intervals.deviation(sums.total, sums.squares, trials)
-            ends = (None if end is None else float(end) for end in sums.extremes)
+            mean, se, low, high, method, caveat = kind.estimate(sums, sums.count, record.paired)
+            std = None if se is None else intervals.deviation(sums.total, sums.squares, sums.count)
             notes = method, caveat is not None, caveat, sum(sums.nonfinite)
-            exact = record.exact.get(metric)
-            yield cell, metric, trials, mean, std, se, low, high, *ends, *notes, exact
+            extras = record.exact.get(metric), trials - sums.count
+            yield cell, metric, trials, mean, std, se, low, high, *sums.extremes, *notes, *extras
+
+
+def _batches(folder: Folder) -> Iterator[pl.DataFrame]:
+    """The summary without the parameters, some cells at a time. It leaves its `remarks` behind."""
+    cells, found = range(len(folder.values)), []
+    for start in cells[::_BATCH]:
+        fields = list(zip(*_rows(folder, cells[start : start + _BATCH]), strict=True))
+        yield (table := pl.DataFrame(fields, _SCHEMA, orient="col", strict=False))
+        groups = table.group_by("metric", "ci_method", "caveat", maintain_order=True)
+        found.append(groups.agg(pl.col("nonfinite", "missing").sum()))
+    folder.ledger.remarks = pl.concat(found)
+
+
+def remarks(folder: Folder) -> pl.DataFrame:
+    """The metrics' methods and caveats, with counts of the trials that are nonfinite or missing."""
+    if folder.ledger.remarks is None:
+        collections.deque(_batches(folder), maxlen=0)
+    assert folder.ledger.remarks is not None
+    return folder.ledger.remarks
 
 
 def summary_table(folder: Folder) -> pl.DataFrame:
-    return columns.with_parameters(folder.values, _rows(folder), _SCHEMA)
+    return columns.beside(columns.parameter_frame(folder.values), pl.concat(_batches(folder)))
+
+
+def summary_file(folder: Folder, *, empty: bool = False) -> bytes:
+    """The summary as Parquet, without ever holding all of it."""
+    parameters, nothing = columns.parameter_frame(folder.values), pl.DataFrame(schema=_SCHEMA)
+    schema = columns.beside(parameters, nothing).to_arrow().schema
+    with pq.ParquetWriter(buffer := io.BytesIO(), schema, compression="zstd") as writer:
+        for rows in () if empty else _batches(folder):
+            writer.write_table(columns.beside(parameters, rows).to_arrow())
+    return buffer.getvalue()

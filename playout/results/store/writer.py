@@ -20,25 +20,25 @@ import polars as pl
 from playout.errors import InputError
 from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder, layout_of
-from playout.results.store.manifest import (
+from playout.results.store.journal import Journal
+from playout.results.store.ledger import Ledger, Part, Span
+from playout.results.store.manifest import FORMAT_VERSION
+from playout.results.store.names import (
     CELLS,
-    LEDGER,
     MANIFEST,
     PART_NAME,
     SUMMARY,
     TABLES,
     TEMPORARY,
     TRIALS,
-    Ledger,
-    Part,
-    Span,
     part_name,
 )
 from playout.results.store.parts import Block, EncodedPart, Encoder
-from playout.results.store.summary import cells_table, summary_table
+from playout.results.store.summary import cells_table, summary_file
 from playout.support import disk
 
 _GATHERED_ROWS = 1 << 21  # small blocks are joined into parts of up to this many rows
+_OURS = (".json", ".parquet", ".npz")
 _UNFINISHED = "playout-is-creating-this-folder"
 
 
@@ -55,6 +55,11 @@ def is_vacant(path: Path) -> bool:
     return half_made or not any(path.iterdir())
 
 
+def uncommitted_parts(folder: Folder) -> list[Path]:
+    names = ((path, PART_NAME.fullmatch(path.name)) for path in (folder.path / TRIALS).iterdir())
+    return [path for path, name in names if name and int(name[1]) >= len(folder.ledger.parts)]
+
+
 class Writer:
     """Adds work to a folder whose lock the caller holds."""
 
@@ -64,6 +69,9 @@ class Writer:
         self.verdicts = dict(folder.ledger.verdicts)
         self._path = folder.path
         self._staged: list[Part] = []
+        self._changed: set[int] = set()  # cells, since the last commit
+        self._journal = Journal(folder.ledger)
+        self._cells = [cell.to_json() for cell in folder.manifest.cells]
         self._gathered = Encoder(layout_of(folder.manifest))
 
     @contextlib.contextmanager
@@ -98,23 +106,19 @@ class Writer:
         shutil.rmtree(self._path / TRIALS, ignore_errors=True)
         os.replace(temporary / TRIALS, self._path / TRIALS)
         self.folder.ledger.parts = [schema.record]
-        self._replace(LEDGER, self.folder.ledger.to_bytes())
+        self._journal.commit(self._path, self.folder.ledger, (), whole=True)
+        self._replace(SUMMARY, summary_file(self.folder, empty=True))
         self.declare(tables)
         (temporary / _UNFINISHED).unlink()
 
     def clean_up(self) -> None:
         """Remove what a dead writer left uncommitted."""
         (self._path / TEMPORARY).mkdir(exist_ok=True)
-        for path in (self._path / TEMPORARY).iterdir():
-            path.unlink()
-        for path in sorted(self.uncommitted_parts(), reverse=True):  # what stays is a prefix
-            path.unlink()
-
-    def uncommitted_parts(self) -> list[Path]:
-        names = ((path, PART_NAME.fullmatch(path.name)) for path in (self._path / TRIALS).iterdir())
-        return [
-            path for path, name in names if name and int(name[1]) >= len(self.folder.ledger.parts)
+        ours = [
+            p for p in (self._path / TEMPORARY).iterdir() if not p.is_dir() or p.suffix in _OURS
         ]
+        for path in [*ours, *sorted(uncommitted_parts(self.folder), reverse=True)]:
+            disk.remove(path)  # the last part first, so that what stays is a prefix
 
     def declare(self, tables: Mapping[str, Any]) -> None:
         """Record what is about to be run."""
@@ -123,12 +127,16 @@ class Writer:
             np.savez_compressed(buffer := io.BytesIO(), table=table)
             self._replace(f"{TABLES}/{digest}.npz", buffer.getvalue())
         self._replace(CELLS, _parquet(cells_table(self.folder)))
-        self.describe()
+        self.write_manifest()
 
-    def describe(self) -> None:
-        """Bring the summary and the manifest up to date with what is committed."""
-        self._replace(SUMMARY, _parquet(summary_table(self.folder)))
-        self._replace(MANIFEST, self.folder.manifest.to_bytes())
+    def write_summary(self) -> None:
+        self._replace(SUMMARY, summary_file(self.folder))
+
+    def write_manifest(self) -> None:
+        if self.folder.manifest.format_version == 1:  # whose ledger needs a checksum first
+            self._journal.commit(self._path, self.folder.ledger, (), whole=True)
+            self.folder.manifest.format_version = FORMAT_VERSION
+        self._replace(MANIFEST, *self.folder.manifest.sealed(self._cells).pieces)
 
     def add(self, tallies: Iterable[tuple[Span, Tally]], rows: EncodedPart | list[Block]) -> None:
         """Take the next trials of some cells. They count from the next commit."""
@@ -143,37 +151,20 @@ class Writer:
         for span, tally in tallies:
             assert span.first == self.tallies[span.cell].trials, "a cell's trials must leave no gap"
             self.tallies[span.cell] += tally
+            self._changed.add(span.cell)
 
-    def commit(self) -> None:
+    def commit(self, *, last: bool = False) -> None:
+        """After the `last` one, the whole ledger is in one file."""
         self._stage_gathered()
         parts = self.folder.ledger.parts
         for number in range(len(parts), len(parts) + len(self._staged)):
             name = part_name(number)
             os.replace(self._path / TEMPORARY / name, self._path / TRIALS / name)
         disk.sync_folder(self._path / TRIALS)
-        self._commit_ledger(Ledger(parts + self._staged, list(self.tallies), dict(self.verdicts)))
-        self._staged = []
-
-    def restore(self, number: int, part: EncodedPart) -> None:
-        """Put a regenerated part in the place of a damaged one."""
-        for folder in (TEMPORARY, TRIALS):
-            (self._path / folder).mkdir(exist_ok=True)
-        self._replace(f"{TRIALS}/{part_name(number)}", part.data)
-        self.folder.ledger.parts[number] = part.record
-        self._commit_ledger(self.folder.ledger)
-
-    def recount(self, tallies: Mapping[int, Tally]) -> None:
-        """Replace these cells' statistics, and write the tables that describe the run again."""
-        (self._path / TEMPORARY).mkdir(exist_ok=True)
-        for cell, tally in tallies.items():
-            self.folder.ledger.tallies[cell] = tally
-        self._commit_ledger(self.folder.ledger)
-        self.folder = Folder(self._path, self.folder.manifest, self.folder.ledger)
-        self.declare({})
-
-    def _commit_ledger(self, ledger: Ledger) -> None:
-        self._replace(LEDGER, ledger.to_bytes())
-        self.folder.ledger = ledger
+        self._changed |= {n for n, _ in self.verdicts.items() ^ self.folder.ledger.verdicts.items()}
+        ledger = Ledger(parts + self._staged, list(self.tallies), dict(self.verdicts))
+        self._journal.commit(self._path, ledger, self._changed, whole=last)
+        self.folder.ledger, self._staged, self._changed = ledger, [], set()
 
     def _stage_gathered(self) -> None:
         if self._gathered.rows:
@@ -185,6 +176,6 @@ class Writer:
         disk.write_synced(self._path / TEMPORARY / part_name(number), part.data)
         self._staged.append(part.record)
 
-    def _replace(self, name: str, data: bytes) -> None:
+    def _replace(self, name: str, *pieces: bytes) -> None:
         target = self._path / name
-        disk.replace(target, data, self._path / TEMPORARY / target.name)
+        disk.replace(target, self._path / TEMPORARY / target.name, *pieces)

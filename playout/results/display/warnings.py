@@ -1,0 +1,23 @@
+"""The warnings that are kept with a run."""
+
+from playout.results.display.match_overview import duplicate_warning
+from playout.results.stats.tally import counted_notes
+from playout.results.store.folder import Folder
+from playout.support import units
+
+_SHOWN = 5
+
+
+def trial_warnings(folder: Folder) -> list[str]:
+    """The commonest that the trials gave, and a count of the others."""
+    notes = dict(counted_notes(note for tally in folder.ledger.tallies for note in tally.notes))
+    others = notes.pop("", 0)
+    ranked = sorted(notes, key=lambda text: -notes[text])
+    others += sum(notes[text] for text in ranked[_SHOWN:])
+    lines = [f"In {units.counted(notes[text], 'trial')}: {text}" for text in ranked[:_SHOWN]]
+    return [*lines, f"Other warnings came {units.counted(others, 'time')}."] if others else lines
+
+
+def warnings_of(folder: Folder) -> list[str]:
+    found = [*folder.manifest.warnings, *trial_warnings(folder), duplicate_warning(folder)]
+    return [text for text in found if text]

@@ -1,0 +1,12 @@
+"""The names of a run folder's files."""
+
+import re
+
+MANIFEST, LEDGER, JOURNAL = "manifest.json", "ledger.json", "journal"
+CELLS, SUMMARY, TRIALS = "cells.parquet", "summary.parquet", "trials.parquet"
+TABLES, TEMPORARY = "tables", "tmp"
+PART_NAME = re.compile(r"part-(\d{6,})\.parquet")
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:06}.parquet"
