@@ -19,6 +19,7 @@ from playout.kernels.reversi import board, endgame, game
 from playout.results.run import RunOrPath, open_folder
 from playout.results.store.columns import with_parameters
 from playout.support import units
+from playout.support.compiling import require_jit
 from playout.support.hints import CellName, Code, Count, FilePath
 from playout.support.signals import interruptibly
 
@@ -27,6 +28,9 @@ __all__ = ["games", "perft", "solve"]
 MAX_PERFT_DEPTH = 14
 MAX_EMPTIES = 26
 MAX_GAMES = 5_000_000
+# What is typed in place of a file's name.
+_TRANSCRIPT = r"(\d+[.):]\s*)?[a-z]\d([\w\s,-]|(?<=\d)[.):](?=\s*([a-h]\d|pa|--)))*"
+_BOARD = r"[-XO*.\s]{20,}[a-z\s]*(;.*)?"
 
 
 def perft(depth: Count) -> int:
@@ -41,15 +45,16 @@ def perft(depth: Count) -> int:
     >>> perft(6)
     8200
     """
+    require_jit()
     plies = units.whole("The depth", depth, 0, MAX_PERFT_DEPTH)
     return interruptibly(lambda: board.perft(*Position()[:2], plies)) if plies else 1
 
 
 def _positions(source: FilePath) -> dict[int, Position]:
     text = os.fspath(source)
-    if os.path.isfile(text) or not re.fullmatch(r"(?i)[a-z]\d[\w\s,-]*|[-XO*.\s]{20,}(;.*)?", text):
+    if os.path.isfile(text) or not re.fullmatch(rf"(?i)\s*({_TRANSCRIPT}|{_BOARD})", text):
         return inputs.read_positions(Files().path(text))
-    return {1: inputs.parse_position(text)}
+    return {1: inputs.parse_position(text.strip())}
 
 
 def solve(source: FilePath) -> pl.DataFrame:
@@ -64,6 +69,7 @@ def solve(source: FilePath) -> pl.DataFrame:
     >>> solve("XO-" + "X" * 61 + " X")["move", "score"].row(0)
     ('c1', 64)
     """
+    require_jit()
     positions = _positions(source)
     empties = {line: 64 - (p.own | p.other).bit_count() for line, p in positions.items()}
     for line, count in empties.items():

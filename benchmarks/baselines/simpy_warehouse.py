@@ -11,7 +11,8 @@ import simpy
 class Shop:
     def __init__(self, rules: Any, rng: random.Random) -> None:
         self.rules, self.rng, self.clock = rules, rng, simpy.Environment()
-        self.stock, self.waiting, self.pending, self.since = rules.initial_stock, 0, False, 0.0
+        self.stock, self.waiting = max(rules.initial_stock, 0), max(-rules.initial_stock, 0)
+        self.pending, self.since = False, 0.0
         self.books: Any = Counter()
 
     def account(self) -> None:

@@ -13,6 +13,7 @@ from playout.results.run import Run, RunOrPath, open_folder, path_of
 from playout.results.store.folder import Folder
 from playout.support import disk
 from playout.support.hints import FilePath
+from playout.support.paths import local_path
 
 REPORT, STUDY = "report.html", "study.json"
 _MOST_CHARTS = 6
@@ -112,7 +113,7 @@ def report(run: RunOrPath, *, out: FilePath | None = None) -> Path:
     'roll/report.html'
     """
     path = path_of(run)
-    target = path / REPORT if out is None else Path(out)
+    target = path / REPORT if out is None else local_path(out)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target} must end in .html.")
     if (path / STUDY).is_file():

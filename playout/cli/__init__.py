@@ -64,7 +64,7 @@ for _command in (
 for _name, (_description, _tools) in games.GROUPS.items():
     app.add_typer(_tool_group := _group(_description), name=_name)
     for _tool in _tools:
-        _tool_group.command()(guarded(_tool))
+        _tool_group.command(cls=games.PARSERS.get(_tool))(guarded(_tool))
 
 
 def main() -> None:

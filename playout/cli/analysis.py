@@ -1,6 +1,5 @@
 """Commands that draw conclusions from a run: compare, distribution, match, plot and report."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +9,7 @@ from playout.cli import options
 from playout.cli.guard import notice
 from playout.cli.options import Format, argument, option
 from playout.errors import InputError, printable
+from playout.support.paths import local_path
 
 if TYPE_CHECKING:
     from playout.results.run import Run
@@ -135,7 +135,7 @@ def plot(
     ] = None,
 ) -> None:
     """Draw a chart of a run."""
-    target = out or str(Path(run, "plot.png"))
+    target = out or str(local_path(run) / "plot.png")
     playout.plot(
         run,
         metric,

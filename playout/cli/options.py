@@ -47,7 +47,7 @@ CellOption = Annotated[
     str | None, option("CELL", 'A cell\'s number, or "name=value ...".', "--cell")
 ]
 CellsOption = Annotated[
-    str | None, option("FILE", "Take cells from a CSV or Parquet file.", "--cells")
+    str | None, option("FILE", "Take cells from a CSV, .xlsx or Parquet file.", "--cells")
 ]
 CodeOption = Annotated[
     list[str] | None,

@@ -21,6 +21,7 @@ from playout.support.hints import (
     FilePath,
     Parameters,
 )
+from playout.support.paths import local_path
 
 MAX_TRIALS = 10**15
 MAX_SEED = 2**64 - 1
@@ -50,7 +51,7 @@ def _fresh_folder(experiment: Experiment) -> Path:
 
 def _cell_words(cells: Sweep, table: CellTable | None, path: Path, files: Files) -> list[str]:
     if isinstance(table, str | os.PathLike):
-        return [*cells.words, "--cells", str(files.folder / table)]
+        return [*cells.words, "--cells", str(files.folder / local_path(table))]
     return ["--cells", str(path / CELLS)] if cells.from_table else cells.words
 
 
@@ -71,7 +72,7 @@ def build_request(
     """The arguments are those of `playout.run`."""
     found = catalogue.find(experiment, files)
     rule = StopRule.parse(found, precision, sprt, min_trials)
-    path = _fresh_folder(found) if out is None else Path(out).expanduser()
+    path = _fresh_folder(found) if out is None else local_path(out)
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
     number = None if seed is None else units.whole("The seed", seed, 0, MAX_SEED)
     swept = sweep(found, parameters, cells, files)

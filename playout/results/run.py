@@ -15,6 +15,7 @@ from playout.results.store.folder import Folder, layout_of
 from playout.results.store.opening import read_folder
 from playout.results.store.summary import cells_table, summary_table
 from playout.support.hints import CellName, FilePath
+from playout.support.paths import local_path
 
 _WORTH_SORTING = 20_000_000
 
@@ -137,7 +138,7 @@ RunOrPath: TypeAlias = Run | FilePath
 
 
 def path_of(run: RunOrPath) -> Path:
-    return run.path if isinstance(run, Run) else Path(run).expanduser()
+    return run.path if isinstance(run, Run) else local_path(run)
 
 
 def open_folder(run: RunOrPath) -> Folder:

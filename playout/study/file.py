@@ -118,7 +118,7 @@ def _step(table: Any, number: int, path: Path) -> Step:
 
 def read_study(path: Path) -> Study:
     try:
-        data = tomllib.loads(read_text(path, tidy=False))
+        data = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     _check_keys(data, ("title", "text", "seed", "trials", "step"), str(path))

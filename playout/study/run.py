@@ -19,6 +19,7 @@ from playout.study.steps import Action, StudyContext
 from playout.support import disk, units
 from playout.support.disk import locked
 from playout.support.hints import Code, Count, FilePath
+from playout.support.paths import local_path
 
 _log = logging.getLogger("playout")
 
@@ -81,7 +82,7 @@ def run_study(
     files = Files(code=code)
     path = files.path(os.fspath(file))
     study, files.folder = read_study(path), path.parent
-    folder = Path("runs", f"study-{path.stem}") if out is None else Path(out).expanduser()
+    folder = Path("runs", f"study-{path.stem}") if out is None else local_path(out)
     record = folder / STUDY
     if not is_vacant(folder) and not record.is_file():
         raise InputError(f"{folder} holds something other than a study. Choose another --out.")

@@ -1,6 +1,5 @@
 """A study's steps: first all are checked, and then each is carried out."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -41,15 +40,20 @@ class StudyContext:
     progress: bool
     folders: dict[str, Folder] = field(default_factory=dict)  # of the runs: planned, then played
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    tabled: list[str] = field(default_factory=list)  # the checked steps that will leave a table
 
     def prepare(self, step: Step) -> Action:
         """Check a step, given those before it."""
         if step.action is None:
             return list
         if step.action in catalogue.BUILT_IN:
-            return self._question(step, step.action)
-        sources = {"run": self._run, "exact": self._exact, "query": self._query}
-        return sources.get(step.action, self._analysis)(step)
+            action = self._question(step, step.action)
+        else:
+            sources = {"run": self._run, "exact": self._exact, "query": self._query}
+            action = sources.get(step.action, self._analysis)(step)
+        if step.action != "plot":
+            self.tabled.append(step.name)
+        return action
 
     def _keep(self, step: Step, table: pl.DataFrame, parameters: int = 0) -> Document:
         self.tables[step.name] = table
@@ -79,13 +83,14 @@ class StudyContext:
     def _exact(self, step: Step) -> Action:
         option = step.options.get
         experiment = solvable(catalogue.find(step.subject, self.files), option("distribution"))
-        cells = sweep(experiment, option("parameters"), option("cells"), self.files).cells
+        swept = sweep(experiment, option("parameters"), option("cells"), self.files)
 
         def answer() -> Document:
-            table = solve(experiment, cells, option("distribution"))
+            table = solve(experiment, swept.cells, option("distribution"))
             self.tables[step.name] = table
             title = f"{experiment.name}, exact"
-            return answers.of_exact(title, experiment.remark, table, len(experiment.parameters))
+            shown = answers.of_exact(title, experiment.remark, table, len(experiment.parameters))
+            return [*shown, *swept.warnings]
 
         return answer
 
@@ -94,16 +99,10 @@ class StudyContext:
         return lambda: self._keep(step, table, questions.leading_parameters(game, table))
 
     def _query(self, step: Step) -> Action:
-        if not re.match(r"\s*(select|with)\b", step.subject, re.IGNORECASE):
-            raise InputError("A query must start with SELECT or WITH.")
+        from playout.study import queries  # only a query waits for the SQL parser
 
-        def ask() -> Document:
-            try:
-                return self._keep(step, pl.SQLContext(self.tables).execute(step.subject).collect())
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"The query fails: {str(error).splitlines()[0]}") from error
-
-        return ask
+        query = queries.checked(step.subject, self.tabled)
+        return lambda: self._keep(step, queries.answer(query, self.tables))
 
     def _analysis(self, step: Step) -> Action:
         if step.subject not in self.folders:

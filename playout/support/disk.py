@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playout.errors import InputError, PlayoutError
 from playout.support.hints import FilePath
+from playout.support.paths import local_path
 
 
 @contextlib.contextmanager
@@ -52,9 +53,10 @@ def replace(path: Path, temporary: Path, *pieces: bytes) -> None:
 
 def save(path: FilePath, data: bytes) -> None:
     """Write a chart, a page or another file that can simply be made again."""
+    target = local_path(path)
     try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(data)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(data)
     except OSError as error:
         raise PlayoutError(
             f"Could not write {path}: {error.strerror}. Choose another place."

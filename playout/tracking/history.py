@@ -2,13 +2,13 @@
 
 import io
 import os
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from playout.errors import InputError, PlayoutError
 from playout.support import disk
+from playout.support.paths import local_path
 
 FORMAT_VERSION = 1
 SCHEMA: dict[str, Any] = {
@@ -29,12 +29,12 @@ SCHEMA: dict[str, Any] = {
 
 
 def read(path: str | os.PathLike[str], *, missing_ok: bool = False) -> pl.DataFrame:
-    if not Path(path).exists():
+    if not local_path(path).exists():
         if missing_ok:
             return pl.DataFrame(schema=SCHEMA)
         raise InputError(f"There is no history at {path}. Run `playout bench` first.")
     try:
-        samples = pl.read_parquet(Path(path).read_bytes())
+        samples = pl.read_parquet(local_path(path).read_bytes())
         if max(samples["format_version"], default=0) > FORMAT_VERSION:
             raise InputError(f"{path} has a newer format than this Playout reads. Upgrade Playout.")
         return samples.select(*SCHEMA)
@@ -44,7 +44,7 @@ def read(path: str | os.PathLike[str], *, missing_ok: bool = False) -> pl.DataFr
 
 def append(path: str | os.PathLike[str], samples: pl.DataFrame) -> pl.DataFrame:
     """Give the samples the next entry number, and replace the file in one step."""
-    target = Path(path)
+    target = local_path(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with disk.locked(target.parent, wait=True):

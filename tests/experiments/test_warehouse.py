@@ -24,6 +24,7 @@ from tests.support import checked, play, words
             "horizon=300 shortage=backlog backlog_cost=1 initial_stock=0 order_up_to=75 "
             "lead_time=normal:8:12 late_discount=0.05"
         ),
+        "horizon=200 shortage=backlog backlog_cost=1 initial_stock=-10 reorder_point=-17",
         "horizon=400 review=24 lead_time=uniform:5:60 late_discount=0.02",
     ],
 )
@@ -53,7 +54,20 @@ shops = st.fixed_dictionaries(
 )
 
 
-@given(shops)
+owing_shops = st.builds(
+    lambda shop, stock, point, gap: (
+        shop
+        | {"shortage": "backlog", "initial_stock": stock}
+        | {"reorder_point": point, "order_up_to": point + gap}
+    ),
+    shops,
+    st.integers(-20, 5),
+    st.integers(-20, 5),
+    st.integers(0, 30),
+)
+
+
+@given(shops | owing_shops)
 def test_the_books_balance_and_match_the_event_log(shop):
     found, cell = checked("warehouse", shop)
     for trial, row in enumerate(pl.DataFrame(play("warehouse", shop, 9)).to_dicts()):
@@ -64,10 +78,12 @@ def test_the_books_balance_and_match_the_event_log(shop):
         )
         events = pl.DataFrame(story.events)
         received, left = events.filter(event="delivery")["units"].sum(), events["stock"][-1]
-        assert shop["initial_stock"] + received == row["sold"] + max(left, 0)
-        assert row["demanded"] == events.filter(event="customer")["units"].sum() >= row["sold"]
+        waiting = max(-shop["initial_stock"], 0)
+        assert max(shop["initial_stock"], 0) + received == row["sold"] + max(left, 0)
+        assert row["demanded"] == events.filter(event="customer")["units"].sum()
+        assert waiting + row["demanded"] >= row["sold"] >= 0
         if shop["shortage"] == "backlog":
-            assert row["demanded"] == row["sold"] + max(-left, 0)
+            assert waiting + row["demanded"] == row["sold"] + max(-left, 0)
         # Each level lasts until the next event: stock is integrated before it changes.
         hours, level = np.diff(events["hours"]), events["stock"].to_numpy()[:-1]
         assert row["holding"] == pytest.approx(0.1 * hours @ level.clip(0))
@@ -86,6 +102,19 @@ def test_a_shop_without_customers():
     assert {name: columns[name][0] for name in expected} == pytest.approx(expected)
     pending = play("warehouse", "arrival_rate=0 initial_stock=10 lead_time=fixed:3600", 1)
     assert (pending["orders"][0], pending["ordering"][0]) == (1, 0)
+
+
+def test_a_first_backlog_is_sold_on_delivery():
+    quiet = "arrival_rate=0 shortage=backlog backlog_cost=1 initial_stock=-10 lead_time=fixed:100"
+    columns = play("warehouse", f"{quiet} reorder_point=-7 order_up_to=5", 1)
+    expected = {"sold": 10, "revenue": 20, "ordering": 10 + 15, "backlog": 10 * 100, "orders": 1}
+    assert {name: columns[name][0] for name in expected} == expected
+    never = play("warehouse", f"{quiet} reorder_point=-10", 1)
+    assert (never["orders"][0], never["sold"][0], never["backlog"][0]) == (0, 0, 36_000)
+
+
+def test_without_a_backlog_a_negative_reorder_point_never_orders():
+    assert not play("warehouse", "reorder_point=-7", 8)["orders"].any()
 
 
 def test_a_delivery_comes_before_a_review_at_the_same_instant():
@@ -123,6 +152,7 @@ def test_senseless_cells_are_skipped_in_a_sweep_and_refused_alone(caplog):
         ("holding_cost=-1", "holding_cost must be a number from 0"),
         ("arrival_rate=nan", "arrival_rate must be"),
         ("horizon=1e12", "The limit is 100,000,000"),
+        ("initial_stock=-1", "Give shortage=backlog"),
         ("review=1e-9", "The limit is"),
         ("lead_time=normal:48", "normal:MEAN:SD"),
         ("lead_time=uniform:9:1", "LOW above HIGH"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import playout
+from playout.study import queries
 from tests.support import ROOT, snapshot
 
 STUDY = """
@@ -90,3 +91,46 @@ def test_mistakes_are_refused_before_any_work(cli, write, old, new, message):
     write("two.toml", STUDY.replace(old, new))
     assert message in cli("study two.toml --out out", 2).stderr
     assert not Path("out").exists()
+
+
+def querying(query):
+    return f"{STUDY}[[step]]\nquery = '''{query} '''\n"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM read_csv('secret.csv')",
+        "SELECT * FROM \"READ_CSV\" /* */ ('secret.csv')",
+        "SELECT * FROM `read_csv`('secret.csv')",
+        r"SELECT * FROM E'read\_csv'('secret.csv')",
+        "SELECT * FROM 'secret.csv'",
+        "SELECT * FROM secret.csv",
+        'SELECT * FROM a, "secret.csv"',
+        "SELECT * FROM a CROSS JOIN read_parquet('secret.csv')",
+        "SELECT * FROM a WHERE cell IN (SELECT x FROM read_csv('secret.csv'))",
+        "SELECT cell FROM a UNION SELECT x FROM ('secret.csv')",
+        'WITH "secret.csv" AS (SELECT * FROM "secret.csv") SELECT * FROM "secret.csv"',
+        "WITH read_csv AS (SELECT 1) SELECT * FROM read_csv('secret.csv')",
+        "SELECT * FROM step_3",
+    ],
+)
+def test_a_query_sees_earlier_steps_only(cli, write, query):
+    write("secret.csv", "x\n1\n")
+    write("two.toml", querying(query))
+    assert re.search("earlier steps only|not valid SQL", cli("study two.toml --out out", 2).stderr)
+    assert not Path("out").exists()
+
+
+def test_a_query_may_speak_of_files(write):
+    query = """-- no read_csv('secret.csv') here
+        WITH own AS (SELECT `bot`, 'from read_csv(x.csv)' AS note FROM a WHERE bot != 'brave')
+        SELECT DISTINCT bot || ' ' || note AS words FROM own;"""
+    report = playout.run_study(write("two.toml", querying(query)))
+    assert "timid from read_csv(x.csv)" in text_of(report)
+
+
+def test_a_plan_that_scans_a_file_is_not_run(write):
+    write("secret.csv", "x\n1\n")
+    with pytest.raises(playout.InputError, match="earlier steps only"):
+        queries.answer("SELECT * FROM read_csv('secret.csv')", {})

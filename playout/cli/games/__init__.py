@@ -15,3 +15,5 @@ GROUPS: dict[str, tuple[str, list[Any]]] = {
         [reversi.perft, reversi.solve, reversi.games],
     ),
 }
+# The tools whose arguments need a parser of their own.
+PARSERS: dict[Any, Any] = {reversi.solve: reversi.TakesBoards}

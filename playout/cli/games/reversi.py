@@ -1,10 +1,21 @@
 """Reversi's commands."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
+
+from typer.core import TyperCommand
 
 import playout
 from playout.cli import options
 from playout.cli.options import Format, argument, option
+
+
+class TakesBoards(TyperCommand):
+    """A board whose first square is empty starts with a dash, yet is no option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [f" {word}" if re.match(r"(?i)-[-XO*.\s]{15}", word) else word for word in args]
+        return super().parse_args(ctx, words)
 
 
 def perft(
@@ -22,9 +33,7 @@ def perft(
 
 
 def solve(
-    source: Annotated[
-        str, argument("FILE", "A file of positions or transcripts, or one transcript.")
-    ],
+    source: Annotated[str, argument("FILE", "A position, a transcript, or a file of them.")],
     style: options.FormatOption = Format.table,
 ) -> None:
     """Find an endgame's exact score and best move."""

@@ -1,5 +1,7 @@
-"""Cells from a table: a CSV or Parquet file, a DataFrame or a list of dicts."""
+"""Cells from a table: a CSV, Excel or Parquet file, a DataFrame or a list of dicts."""
 
+import functools
+import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,13 +11,17 @@ from typing import Any, TypeAlias
 from playout.errors import InputError, unknown
 from playout.experiments.inputs import sheets
 from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.numerals import Notation
+from playout.experiments.inputs.parameters import Parameter
+from playout.experiments.inputs.sheets import Row, Warn, tidy
 
 Rows: TypeAlias = Iterator[tuple[str, dict[str, Any]]]  # where a row stands, and its values
+Columns: TypeAlias = dict[int, Parameter]  # by their place in a row
 
 _MOST_ROWS_READ = 100_001  # one more than a sweep may have
 
 
-def read_cells(table: Any, names: Sequence[str], files: Files) -> Rows:
+def read_cells(table: Any, parameters: Sequence[Parameter], files: Files) -> Rows:
     """One cell a row. An empty field leaves its parameter at the default."""
     if isinstance(table, Sequence) and not isinstance(table, str):
         if not table or not all(isinstance(row, Mapping) for row in table):
@@ -25,10 +31,10 @@ def read_cells(table: Any, names: Sequence[str], files: Files) -> Rows:
     if isinstance(table, str | os.PathLike):
         path = files.path(os.fspath(table))
         with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1"
-        rows = _parquet_rows(path, names) if is_parquet else _text_rows(path, names)
+            read = _parquet_rows if file.read(4) == b"PAR1" else _sheet_rows
+        rows = read(path, parameters, files.warn)
     else:
-        rows = _frame_rows(table, names, "The table")
+        rows = _frame_rows(table, parameters, "The table", files.warn)
     found = False
     for place, row in rows:
         given = {n: v for n, v in row.items() if isinstance(v, list) or v not in (None, "")}
@@ -40,84 +46,159 @@ def read_cells(table: Any, names: Sequence[str], files: Files) -> Rows:
         raise InputError("The table of cells has a header but no rows. Add one row for each cell.")
 
 
-def _match(heading: str, names: Sequence[str]) -> str | None:
-    def key(text: str) -> str:
-        return re.sub(r"[\s_-]+", "", text).casefold()
+@functools.lru_cache(maxsize=1024)
+def _key(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "", heading).casefold()
 
+
+def _match(heading: str, parameters: Sequence[Parameter]) -> Parameter | None:
     for candidate in (heading, heading.removeprefix("param_")):
-        if candidate in names:
-            return candidate
-        if similar := [name for name in names if key(name) == key(candidate)]:
-            return similar[0]
+        if similar := [each for each in parameters if _key(each.name) == _key(candidate)]:
+            return next((each for each in similar if each.name == candidate), similar[0])
     return None
 
 
-def _columns(header: Sequence[str], names: Sequence[str], place: str) -> dict[int, str]:
-    """The parameter in each column. The numbering of a run's own cells.parquet is passed over."""
-    columns: dict[int, str] = {}
+def _columns(
+    header: Sequence[str], parameters: Sequence[Parameter], place: str, warn: Warn
+) -> Columns:
+    """Row numbers are passed over, such as those of a run's own cells.parquet."""
+    names, columns = [parameter.name for parameter in parameters], Columns()
     for index, heading in enumerate(header):
-        if not heading or (heading == "cell" and ("cell" not in names or "param_cell" in header)):
+        numbers_cells = heading == "cell" and ("cell" not in names or "param_cell" in header)
+        if heading in ("", "#") or numbers_cells:
             continue
-        name = _match(heading, names)
-        if name is None and re.fullmatch("(?i)(note|remark|comment)s?", heading):
-            continue
-        if name is None:
+        parameter = _match(heading, parameters)
+        if parameter is None and re.fullmatch("(?i)(note|remark|comment)s?", heading):
+            warn(f"{place}: left out the column {heading}, which is no parameter.")
+        elif parameter is None:
             raise InputError(f"{place}: {unknown('column', heading, names)}")
-        if name in columns.values():
-            raise InputError(f"{place}: there are two columns for {name}. Remove one.")
-        columns[index] = name
+        elif any(parameter is each for each in columns.values()):
+            raise InputError(f"{place}: there are two columns for {parameter.name}. Remove one.")
+        else:
+            columns[index] = parameter
     return columns
 
 
-def _frame_rows(frame: Any, names: Sequence[str], place: str) -> Rows:
+def _frame_rows(frame: Any, parameters: Sequence[Parameter], place: str, warn: Warn) -> Rows:
     import polars as pl
 
     try:
         frame = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
     except (TypeError, ValueError, pl.exceptions.PolarsError):
         raise InputError("Give cells as a file, a DataFrame or a list of dicts.") from None
-    columns = _columns(frame.columns, names, place)
+    columns = _columns(frame.columns, parameters, place, warn)
     for number, row in enumerate(frame.head(_MOST_ROWS_READ).iter_rows(), 1):
-        yield f"{place}, row {number}", {name: row[index] for index, name in columns.items()}
+        yield f"{place}, row {number}", {p.name: row[index] for index, p in columns.items()}
 
 
-def _parquet_rows(path: Path, names: Sequence[str]) -> Rows:
+def _parquet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows:
     import polars as pl
 
     try:
         frame = pl.read_parquet(path, glob=False, n_rows=_MOST_ROWS_READ)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from None
-    return _frame_rows(frame, names, str(path))
+    return _frame_rows(frame, parameters, str(path), warn)
 
 
-def _text_rows(path: Path, names: Sequence[str]) -> Rows:
-    text = sheets.read_text(path)
-    start = "\n".join(text.split("\n", 200)[:200])
+def _uncommented(row: Row) -> Row:
+    return Row(row.line, [tidy(row.fields[0]).lstrip("# "), *row.fields[1:]])
 
-    def known(row: sheets.Row) -> int:
-        return sum(_match(field, names) is not None for field in row.fields)
 
-    # The header is the row that names the most parameters, by whichever delimiter does that.
-    candidates = [(row, d) for d in sheets.DELIMITERS for row in sheets.split_rows(start, d, path)]
-    if not any(known(row) for row, _ in candidates):
-        raise InputError(f"{path} has no header row. Name its columns from {', '.join(names)}.")
-    header, delimiter = max(candidates, key=lambda candidate: known(candidate[0]))
-    columns = _columns(header.fields, names, f"{path}, line {header.line}")
-    body = [row for row in sheets.split_rows(text, delimiter, path) if row.line > header.line]
-    body = [row for row in body[:_MOST_ROWS_READ] if row.fields != header.fields]
-    for line, fields in sheets.plain_numbers(body, delimiter, path):
-        if any(fields[len(header.fields) :]) or _has_headless(fields, header.fields):
+def _header_score(row: Row, parameters: Sequence[Parameter]) -> int:
+    """The header names the most parameters. A comment, as NumPy writes, is only a last resort."""
+    named = sum(_match(tidy(field), parameters) is not None for field in _uncommented(row).fields)
+    return named if row.is_comment and row.fields[0] != "#" else named * 1000
+
+
+def _fields(row: Row, columns: Columns) -> Iterator[tuple[Parameter, str]]:
+    """The fields that are filled. Text loses only the ' that keeps it from being a formula."""
+    for index, field in enumerate(row.fields):
+        if (parameter := columns.get(index)) is None:
+            continue
+        field = re.sub("^'(?=[-=+@])", "", field) if parameter.holds == "text" else tidy(field)
+        if field:
+            yield parameter, field
+
+
+def _could_be_cell(row: Row, columns: Columns, width: int) -> bool:
+    fields = list(_fields(row, columns))
+    notation = Notation(["0.5"], ",")  # either reading of 1,250 is a number
+    try:
+        for parameter, field in fields:
+            parameter.parse(notation.plain(field) if parameter.holds == "numbers" else field)
+    except InputError:
+        return False
+    return bool(fields) and not any(row.fields[width:])
+
+
+def _body(rows: list[Row], header: Row, columns: Columns, path: Path, warn: Warn) -> list[Row]:
+    """The rows that are cells. Where a row could be taken either way, say how it was taken."""
+    body, width = [], len(header.fields)
+    doubts: dict[str, list[int]] = {}
+    for row in rows:
+        doubt, first = "", row.fields[0]
+        if row.line <= header.line:
+            if row is not header and not row.is_comment and _could_be_cell(row, columns, width):
+                doubt = "skipped as a title, above the header"
+        elif row.fields == header.fields:
+            doubt = "skipped as a repeat of the header"
+        elif not row.is_comment:
+            body.append(row)
+            if not any(tidy(field) for i, field in enumerate(row.fields) if i in columns):
+                doubt = "gives no value, so its cell has the defaults"
+            elif 0 not in columns and header.fields[0] in ("", "#") and not _is_count(first):
+                doubt = "left out the first field, whose column names no parameter"
+        elif _could_be_cell(row, columns, width):
+            is_quoted, is_full = isinstance(first, sheets.Quoted), width == 1 or any(row.fields[1:])
+            if is_full and (is_quoted or not first.startswith("# ")):
+                body.append(row)
+                doubt = "" if is_quoted else "read as a cell. Start a comment with # and a space"
+            else:
+                doubt = "skipped as a comment. If it is a cell, move the # out of the first field"
+        elif _could_be_cell(_uncommented(row), columns, width):
+            doubt = "skipped as a comment. If it is a cell, remove the #"
+        if doubt:
+            doubts.setdefault(doubt, []).append(row.line)
+    for doubt, lines in doubts.items():
+        more = f" and {len(lines) - 1:,} more" if lines[1:] else ""
+        warn(f"{path}, line {lines[0]}{more}: {doubt}.")
+    return body
+
+
+def _is_count(field: str) -> bool:
+    return not field or field.isdigit()
+
+
+def _sheet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows:
+    score = functools.partial(_header_score, parameters=parameters)
+    rows, delimiter = sheets.read_table(
+        path, ",;\t|", lambda start: max(map(score, start), default=0), warn
+    )
+    header = max(rows[: sheets.FIRST_ROWS], key=score, default=None)
+    if header is None or not score(header):
+        names = ", ".join(parameter.name for parameter in parameters)
+        raise InputError(f"{path} has no header row. Name its columns from {names}.")
+    headings = [tidy(field) for field in _uncommented(header).fields]
+    columns = _columns(headings, parameters, f"{path}, line {header.line}", warn)
+    body = _body(rows, header, columns, path, warn)[:_MOST_ROWS_READ]
+    filled = [list(_fields(row, columns)) for row in body]
+    notation = Notation((f for row in filled for p, f in row if p.holds == "numbers"), delimiter)
+    for row, fields in zip(body, filled, strict=True):
+        place = f"{path}, line {row.line}"
+        if _has_headless(row.fields, headings):
             raise InputError(
-                f"{path}, line {line} has a value with no heading above it. "
+                f"{place} has a value with no heading above it. "
                 "Add the heading, or put quotes round a value that holds a comma."
             )
-        values = {name: fields[index] for index, name in columns.items() if index < len(fields)}
-        yield f"{path}, line {line}", values
+        try:
+            values = {p.name: notation.plain(f) if p.holds == "numbers" else f for p, f in fields}
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        yield place, {name: str(value) for name, value in values.items()}
 
 
-def _has_headless(fields: list[str], header: list[str]) -> bool:
+def _has_headless(fields: list[str], headings: list[str]) -> bool:
     """A first column with no heading is taken for row numbers, as pandas and R write them."""
-    return any(
-        field and not heading for field, heading in zip(fields[1:], header[1:], strict=False)
-    )
+    pairs = itertools.zip_longest(fields[1:], headings[1:], fillvalue="")
+    return any(not heading and tidy(field) for field, heading in pairs)

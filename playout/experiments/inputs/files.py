@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import playout
 from playout.errors import InputError, unknown
 from playout.experiments.inputs.functions import FunctionName
+from playout.support.paths import local_path
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ class Files:
         ]
         self._functions: dict[str, Any] = {}
         self._memory: dict[Hashable, Any] = {}
+        self._warnings: dict[str, None] = {}
 
     @property
     def has_functions_from_python(self) -> bool:
@@ -67,8 +69,28 @@ class Files:
             self._memory[key] = make()
         return self._memory[key]  # type: ignore[no-any-return]
 
+    def read(self, name: str, reader: Callable[[Path, Callable[[str], None]], T]) -> T:
+        """What the reader makes of a file. Its warnings hold for every sweep that uses the file."""
+
+        def read_now() -> tuple[T, list[str]]:
+            warnings: list[str] = []
+            return reader(self.path(name), warnings.append), warnings
+
+        content, warnings = self.once((reader, name), read_now)
+        for warning in warnings:
+            self.warn(warning)
+        return content
+
+    def warn(self, text: str) -> None:
+        """Note something that was skipped, merged or guessed."""
+        self._warnings[text] = None
+
+    def take_warnings(self) -> list[str]:
+        warnings, self._warnings = list(self._warnings), {}
+        return warnings
+
     def path(self, name: str) -> Path:
-        path = self.folder / os.path.expanduser(name)
+        path = self.folder / local_path(name)
         if not os.path.isfile(path):
             raise InputError(f"There is no file {path}. Check the name and the current folder.")
         return path
@@ -109,7 +131,7 @@ class Files:
             return
         name = value.strip()[: value.strip().rindex(".py:") + 3]
         allowed = [path.resolve() for path in self.code if isinstance(path, Path)]
-        if (self.folder / os.path.expanduser(name)).resolve() not in allowed:
+        if (self.folder / local_path(name)).resolve() not in allowed:
             raise InputError(
                 f"{place} refers to code in {name}, and data is never run as code. "
                 f"If you trust that file, add --code {name}"

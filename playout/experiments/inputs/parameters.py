@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,12 +26,15 @@ class Parameter:
     accepts: str  # in words
     parse: Callable[[Any], Any]  # raises InputError
     is_list: bool = False
+    # How a table's field is read. Text stays as typed, a word loses typographic signs, and numbers,
+    # also those in a list or a term, may have decimal commas and grouped digits too.
+    holds: Literal["text", "word", "numbers"] = "text"
 
 
 def whole(name: str, description: str, default: int | None, low: int, high: int) -> Parameter:
     accepts = "a whole number" if low == -(2**63) else f"{low:,} to {high:,}"
     parse = functools.partial(units.whole, name, low=low, high=high)
-    return Parameter(name, description, default, accepts, parse)
+    return Parameter(name, description, default, accepts, parse, holds="numbers")
 
 
 def real(
@@ -43,7 +46,7 @@ def real(
 ) -> Parameter:
     accepts = f"{low:g} to {high:g}" if math.isfinite(low) else "a number"
     parse = functools.partial(units.real, name, low=low, high=high)
-    return Parameter(name, description, default, accepts, parse)
+    return Parameter(name, description, default, accepts, parse, holds="numbers")
 
 
 def boolean(name: str, description: str, default: bool | None) -> Parameter:
@@ -52,7 +55,7 @@ def boolean(name: str, description: str, default: bool | None) -> Parameter:
             raise InputError(f"{name} must be true or false, not {shorten(str(value))!r}.")
         return truth
 
-    return Parameter(name, description, default, "true or false", parse)
+    return Parameter(name, description, default, "true or false", parse, holds="word")
 
 
 def one_of(name: str, description: str, choices: Sequence[Any]) -> Parameter:
@@ -66,7 +69,10 @@ def one_of(name: str, description: str, choices: Sequence[Any]) -> Parameter:
             raise unknown(f"value for {name}:", typed, by_text)
         return by_text[typed if typed in by_text else matches[0]]
 
-    return Parameter(name, description, choices[0], ", ".join(by_text), parse)
+    parameter = Parameter(name, description, choices[0], ", ".join(by_text), parse)
+    if not any(isinstance(choice, str) for choice in choices):
+        return replace(parameter, holds="numbers")
+    return replace(parameter, holds="word") if parameter.accepts.isascii() else parameter
 
 
 def list_of(item: Parameter, longest: int, default: tuple[Any, ...] | None = None) -> Parameter:

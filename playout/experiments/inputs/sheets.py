@@ -1,18 +1,22 @@
-"""Text files as people and spreadsheets save them."""
+"""Text files and workbooks, as rows of fields."""
 
-import codecs
+import contextlib
 import csv
 import io
+import itertools
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from playout.errors import InputError
+from playout.experiments.inputs.workbooks import Number, is_workbook, read_sheets
+
+Warn: TypeAlias = Callable[[str], None]
 
 MAX_BYTES = 50_000_000
-DELIMITERS = ",;\t|"
-_GROUPED = {mark: rf"[-+]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+" for mark in ",."}
+FIRST_ROWS = 200  # in which a table must begin
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error, such as #DIV/0!
 _TYPOGRAPHY = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u201c": '"', "\u201d": '"', "\u2019": "'"}
@@ -21,87 +25,98 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
+class Quoted(str):
+    """A field that stood in quotes, so that its spaces or its # are meant."""
+
+
 class Row(NamedTuple):
     line: int
     fields: list[str]
 
+    @property
+    def is_comment(self) -> bool:
+        return bool(_COMMENT.match(tidy(self.fields[0])))
 
-def read_text(path: Path, *, tidy: bool = True) -> str:
-    """A file's text, whatever its encoding and line ends. `tidy` undoes typographic signs."""
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-        raw = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16", "replace")
-    elif b"\0" in raw:
+
+
+def read_text(path: Path) -> str:
+    """A file's text, whatever its encoding and line ends."""
+    from bs4.dammit import UnicodeDammit
+
+    # It goes by the BOM, or else the first that fits. A statistical guess would garble short files.
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    text = UnicodeDammit(read_bytes(path), user_encodings=encodings).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as CSV or plain text, in UTF-8.")
-    else:
-        try:
-            text = raw.decode()
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252", "replace")
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    return unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY) if tidy else text
+    return re.sub(r"\r\n?", "\n", text).removesuffix("\x1a")
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """Numbered lines, without blank ones, comments or the padding that a spreadsheet adds."""
-    lines = enumerate(read_text(path).split("\n"), 1)
-    bare = ((number, re.sub("[%#].*", "", line).strip(' \t,;"')) for number, line in lines)
-    return [(number, line) for number, line in bare if line and not line.startswith("sep=")]
+def tidy(field: str) -> str:
+    """Undo what word processors and spreadsheets do to a name or a number. Not for users' text."""
+    if isinstance(field, Number):
+        return field
+    if not (field.isascii() and field.isprintable()):
+        field = unicodedata.normalize("NFC", field).translate(_TYPOGRAPHY).strip().strip('"')
+    field = field.strip()
+    return re.sub(r"^'(?=[-=+@\d])", "", field) if field.startswith("'") else field
 
 
-def split_rows(text: str, delimiter: str, path: Path) -> list[Row]:
-    """The rows that hold anything, comments apart, with each field trimmed."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    rows = []
+def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+    """The rows that hold anything. Spaces round a field are dropped, unless it is in quotes."""
+    lines = [*io.StringIO(text), "\n", "\n"]  # only an open quote takes in the last of these
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    start = 0
     try:
         for fields in reader:
-            trimmed = [re.sub(r"^'(?=[-=+@\d])", "", field.strip()) for field in fields]
-            if any(trimmed) and not _COMMENT.match(trimmed[0]):
-                rows.append(Row(reader.line_num, trimmed))
+            if fields and reader.line_num == len(lines):
+                raise csv.Error("a quote is never closed")
+            source = "".join(lines[start : reader.line_num])
+            kept = [Quoted(f) if _in_quotes(f, source) else f.strip() for f in fields]
+            if any(map(tidy, kept)):
+                yield Row(start + 1, kept)
+            start = reader.line_num
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from None
-    return rows
+        raise InputError(f"{path}, line {start + 1}: {error}. Check its quotes.") from None
 
 
-def _readings(field: str) -> dict[str, str]:
-    """What a number would be with a decimal point, and with a decimal comma."""
-    readings = {}
-    for mark, other in (".,", ",."):
-        if re.fullmatch(rf"(?:{_GROUPED[other]}|[-+]?\d*)(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?", field):
-            readings[mark] = re.sub(f"[{other} ']", "", field).replace(mark, ".")
-    return readings
+def _in_quotes(field: str, source: str) -> bool:
+    return '"' in source and '"{}"'.format(field.replace('"', '""')) in source
 
 
-def plain_numbers(rows: list[Row], delimiter: str, path: Path) -> list[Row]:
-    """Rewrite decimal commas and grouped digits, also within values such as `normal:48:0,8`.
+def read_table(
+    path: Path, delimiters: str, score: Callable[[list[Row]], int], warn: Warn
+) -> tuple[list[Row], str]:
+    """The rows and their delimiter, by the delimiter or the sheet whose first rows score best."""
+    if is_workbook(path):
+        book = read_sheets(read_bytes(path), path)
+        sheets = {name: [Row(*row) for row in rows.items()] for name, rows in book.items()}
+        name = max(sheets, key=lambda name: score(sheets[name][:FIRST_ROWS]))
+        if others := ", ".join(repr(other) for other in sheets if other != name):
+            warn(f"{path}: read the sheet {name!r}, and left out {others}.")
+        return sheets[name], ","
+    text = read_text(path)
 
-    Whether `1,250` is over a thousand is settled by the file's other numbers, or else refused.
-    """
-    split = [[re.split("([:+])", field) for field in row.fields] for row in rows]
-    pieces = {piece for row in split for field in row for piece in field}
-    readings = {piece: _readings(piece) for piece in pieces}
-    marks = {mark for options in readings.values() if len(options) == 1 for mark in options}
+    def score_with(delimiter: str) -> int:
+        rows: list[Row] = []
+        with contextlib.suppress(InputError):  # the quotes of another delimiter may not pair up
+            rows.extend(itertools.islice(split_rows(text, delimiter, path), FIRST_ROWS))
+        return score(rows)
 
-    def plain(piece: str, line: int) -> str:
-        options = readings[piece]
-        if len(set(options.values())) < 2:
-            return next(iter(options.values()), piece)
-        if len(marks) == 1:
-            return options[next(iter(marks))]
-        if "," not in piece and delimiter != ";":
-            return options["."]
-        one, other = (f"{float(option):g}" for option in options.values())
-        raise InputError(
-            f"{path}, line {line}: {piece} could be {one} or {other}. "
-            "Write it with no thousands separator, and not with exactly three decimals."
-        )
+    delimiter = max(delimiters, key=score_with)
+    return list(split_rows(text, delimiter, path)), delimiter
 
-    return [
-        Row(row.line, ["".join(plain(piece, row.line) for piece in field) for field in fields])
-        for row, fields in zip(rows, split, strict=True)
-    ]
+
+def read_lines(path: Path, warn: Warn) -> list[tuple[int, str]]:
+    """Numbered lines of text, or the rows of a workbook's first sheet."""
+    if is_workbook(path):
+        rows, _ = read_table(path, "", lambda _: 0, warn)
+        return [(line, " ".join(fields)) for line, fields in rows]
+    return list(enumerate(read_text(path).split("\n"), 1))

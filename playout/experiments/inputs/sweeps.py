@@ -5,7 +5,8 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from playout.errors import InputError, shorten, unknown
@@ -83,7 +84,7 @@ def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
         given = _expand_text(given, parameter)
     elif isinstance(given, Iterable) and not isinstance(given, tuple):
         items = list(itertools.islice(given, MAX_CELLS + 1))
-        texts = (_expand_text(i, parameter) if _is_range(i) else [i] for i in items)
+        texts = (_expand_text(i, parameter) if _has_range(i, parameter) else [i] for i in items)
         given = list(itertools.islice(itertools.chain.from_iterable(texts), MAX_CELLS + 1))
     else:
         given = [given]
@@ -91,59 +92,88 @@ def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
         raise InputError(f"{parameter.name} has no values. Give at least one.")
     if len(given) > MAX_CELLS:
         raise _too_many(parameter.name)
-    return list(dict.fromkeys(_one_value(value, parameter, files) for value in given))
+    counts = Counter(_one_value(value, parameter, files) for value in given)
+    if repeated := [value for value, count in counts.items() if count > 1]:
+        shown = shorten(",".join(map(units.as_text, repeated)))
+        files.warn(f"{parameter.name}={shown} is given more than once, and is used once.")
+    return list(counts)
 
 
-def _is_range(item: Any) -> bool:
-    return isinstance(item, str) and bool(_RANGE.search(item))
+def _has_range(item: Any, parameter: Parameter) -> bool:
+    """Whether an item of a Python list is unrolled. Text that merely holds `1..3` is not."""
+    if not isinstance(item, str):
+        return False
+    if parameter.holds == "text":
+        return "," not in item and any(map(_RANGE.fullmatch, re.split("[:+]", item)))
+    return bool(_RANGE.search(item))
 
 
 def _parameter(experiment: Experiment, name: str) -> Parameter:
-    by_name = {parameter.name: parameter for parameter in experiment.parameters}
-    if name not in by_name:
-        raise unknown(f"parameter of {experiment.name}:", name, by_name)
-    return by_name[name]
+    for parameter in experiment.parameters:
+        if parameter.name == name:
+            return parameter
+    names = [parameter.name for parameter in experiment.parameters]
+    raise unknown(f"parameter of {experiment.name}:", name, names)
 
 
 def _listed_cells(experiment: Experiment, table: Any, files: Files) -> list[dict[str, Any]]:
-    rows = []
-    for place, row in read_cells(table, [p.name for p in experiment.parameters], files):
+    """The values that each row gives. Rows that come to the same cell are merged."""
+    defaults = {parameter.name: parameter.default for parameter in experiment.parameters}
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    repeats = []
+    for place, row in read_cells(table, experiment.parameters, files):
         try:
-            rows.append(
-                {n: _one_value(v, _parameter(experiment, n), files) for n, v in row.items()}
-            )
+            given = {n: _one_value(v, _parameter(experiment, n), files) for n, v in row.items()}
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        if len(rows) > MAX_CELLS:
+        if (key := tuple((defaults | given).values())) in rows:
+            repeats.append(place)
+        rows.setdefault(key, {}).update(given)
+        if len(rows) + len(repeats) > MAX_CELLS:
             raise _too_many("The table")
-    return rows
-
-
-def _complete(experiment: Experiment, given: dict[str, Any]) -> dict[str, Any]:
-    values = {p.name: given.get(p.name, p.default) for p in experiment.parameters}
-    if missing := [name for name, value in values.items() if value is None]:
-        wanted = " ".join(f"{name}=..." for name in missing)
-        raise InputError(
-            f"{experiment.name} has no default for {' or '.join(missing)}. Give {wanted}"
+    if repeats:
+        files.warn(
+            f"Merged {units.counted(len(repeats), 'repeated row')}, since equal cells have equal "
+            f"trials. The first: {repeats[0]}."
         )
-    return values
+    return list(rows.values())
+
+
+def _combinations(
+    experiment: Experiment, listed: list[dict[str, Any]], axes: dict[str, list[Any]]
+) -> Iterator[dict[str, Any]]:
+    """Each cell's values, in the order of the experiment's parameters."""
+    defaults = {parameter.name: parameter.default for parameter in experiment.parameters}
+    required = [name for name, value in defaults.items() if value is None and name not in axes]
+    choices = [[(name, value) for value in values] for name, values in axes.items()]
+    for row in listed:
+        if missing := [name for name in required if name not in row]:
+            wanted = " ".join(f"{name}=..." for name in missing)
+            raise InputError(
+                f"{experiment.name} has no default for {' or '.join(missing)}. Give {wanted}"
+            )
+        fixed = defaults | row
+        for combination in itertools.product(*choices):
+            values = fixed.copy()
+            values.update(combination)
+            yield values
 
 
 def _valid_cells(
-    experiment: Experiment, rows: Sequence[dict[str, Any]], files: Files
+    experiment: Experiment, rows: Iterable[dict[str, Any]], files: Files
 ) -> list[Cell]:
     cells, skipped = [], []
     for values in rows:
         try:
             cells.append(experiment.cell(values, files))
         except InvalidCell as reason:
-            skipped.append(reason)
+            skipped.append(str(reason))
     if not cells:
-        raise skipped[0]
-    if not skipped:
-        return cells, []
-    counts = f"{len(skipped):,} of {len(rows):,} cells"
-    return cells, [f"Skipped {counts} that make no sense. The first: {skipped[0]}"]
+        raise InvalidCell(skipped[0])
+    if skipped:
+        counts = f"{len(skipped):,} of {len(skipped) + len(cells):,} cells"
+        files.warn(f"Skipped {counts} that make no sense. The first: {skipped[0]}")
+    return cells
 
 
 def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> Sweep:
@@ -163,15 +193,12 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
     if len(listed) * math.prod(map(len, axes.values())) > MAX_CELLS:
         raise _too_many("The sweep")
 
-    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row, *combination in itertools.product(listed, *axes.values()):
-        values = _complete(experiment, row | dict(zip(axes, combination, strict=True)))
-        rows[tuple(values.values())] = values
     words = [
         f"{name}={given if isinstance(given, str) else ','.join(map(units.as_text, axes[name]))}"
         for name, given in (parameters or {}).items()
     ]
-    cells, warnings = _valid_cells(experiment, list(rows.values()), files)
+    cells = _valid_cells(experiment, _combinations(experiment, listed, axes), files)
+    warnings = files.take_warnings()
     for warning in warnings:
         _log.warning("%s", warning)
     return Sweep(cells, [*columns, *axes], words, table is not None, warnings)

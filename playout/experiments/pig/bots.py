@@ -54,7 +54,7 @@ def bot_parameter(
             raise unknown("bot", text, all_but(barred))
         return Term(kind)
 
-    return Parameter(name, description, default and parse(default), "a bot", parse)
+    return Parameter(name, description, default and parse(default), "a bot", parse, holds="numbers")
 
 
 def _table(go: Any, max_rolls: int = UNLIMITED) -> Policy:

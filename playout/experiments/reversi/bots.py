@@ -68,12 +68,12 @@ def bot_parameter(name: str, description: str, default: str) -> Parameter:
         is_searcher = kind in _SEARCHERS or isinstance(kind, FunctionName)
         if not is_searcher or (file and kind != "weights"):
             raise unknown("bot", str(value).strip(), BOTS)
-        if kind == "weights" and not file and str(depth).lower().endswith(".csv"):
+        if kind == "weights" and not file and str(depth).lower().endswith((".csv", ".xlsx")):
             raise InputError(f"{value} has no depth. Write weights:{DEFAULT_DEPTH}:{depth}")
         plies = units.whole(f"D in {kind}:D", depth, 1, MAX_DEPTH)
         return Term(kind, plies, file) if file else Term(kind, plies)
 
-    return Parameter(name, description, parse(default), "a bot", parse)
+    return Parameter(name, description, parse(default), "a bot", parse, holds="numbers")
 
 
 def searches(cell: Cell) -> bool:

@@ -106,6 +106,7 @@ class Reversi(Match, WithBots):
             0,
             f"0 to {game.LONGEST_GAME}, or a file",
             _parse_opening,
+            holds="numbers",
         ),
         parameters.one_of(
             "end", "a blocked side passes, or ends the game", ("standard", "no-move")
@@ -128,15 +129,12 @@ class Reversi(Match, WithBots):
         for seat in ("player", "opponent"):
             kind, *details = values[seat].parts
             if len(details) == 2:
-                file = details[1]
-                read = functools.partial(inputs.read_weights, files.path(file))
-                cell.tables[seat] = files.once(("weights", file), read)
+                cell.tables[seat] = files.read(details[1], inputs.read_weights)
             elif isinstance(kind, FunctionName):
                 inspect = functools.partial(UserCode.of, files.function(kind))
                 cell.code[seat] = files.once(("evaluation", kind), inspect)
         if isinstance(file := values["opening"], str):
-            read = functools.partial(inputs.read_openings, files.path(file))
-            cell.tables["opening"] = files.once(("openings", file), read)
+            cell.tables["opening"] = files.read(file, inputs.read_openings)
         return cell
 
     def is_sound(self, cell: Cell) -> bool:

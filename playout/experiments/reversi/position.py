@@ -9,6 +9,9 @@ from playout.kernels.reversi import board
 
 SQUARES = [f"{file}{rank}" for rank in range(1, 9) for file in "abcdefgh"]
 _NUMBERS = {name: square for square, name in enumerate(SQUARES)}
+# A move's number or a hyphen between moves, which are dropped; or else a move.
+_WORD = re.compile(r"\d+[.):]+|-(?=[a-h])|(pass|..?)")
+_SIDES = {"X": "X", "B": "X", "BLACK": "X", "O": "O", "W": "O", "WHITE": "O"}
 
 
 class Position(NamedTuple):
@@ -52,10 +55,10 @@ def transcript(squares: Iterable[int]) -> str:
 
 
 def follow(text: str) -> tuple[list[int], Position]:
-    """The moves of a transcript such as `f5d6c3`, and where they lead. Passes may be left out."""
+    """The moves of `f5d6c3` or `1. F5 d6 2. C3`, and where they lead. Passes may be left out."""
     squares: list[int] = []
     position = Position()
-    for word in re.findall(r"pass|..?", re.sub(r"[\s,;]", "", text.lower())):
+    for word in filter(None, _WORD.findall(re.sub(r"[\s,;]", "", text.lower()))):
         blocked, move = not board.moves_of(position.own, position.other), f"move {len(squares) + 1}"
         if word in ("pa", "ps", "pass", "--"):
             if not blocked:
@@ -78,10 +81,12 @@ def read_position(text: str) -> Position:
     signs = (
         re.sub(r'[\s,"]', "", text.partition(";")[0]).upper().replace("*", "X").replace(".", "-")
     )
-    if not re.fullmatch("[XO-]{64}[XO]", signs):
+    side = _SIDES.get(re.sub("TO(MOVE|PLAY)$", "", signs[64:]))
+    if side is None or not re.fullmatch("[XO-]{64}", signs[:64]):
         raise InputError(
-            f"{shorten(text)!r} is no position. Write 64 squares as X, O or -, then X or O to move."
+            f"{shorten(text)!r} is no position. "
+            "Write 64 squares as X, O or -, then the side to move: X, O, Black or White."
         )
-    black, white = (sum(1 << s for s in range(64) if signs[s] == side) for side in "XO")
+    black, white = (sum(1 << s for s in range(64) if signs[s] == sign) for sign in "XO")
     position = Position(black, white)
-    return position if signs[64] == "X" else position.passed()
+    return position if side == "X" else position.passed()

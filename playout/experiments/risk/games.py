@@ -1,5 +1,6 @@
 """The Risk experiments."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -36,34 +37,49 @@ _LOSSES = (
 _KERNEL_COLUMNS = ("conquered", "territories", "attacker_losses", "defender_losses", "rounds")
 
 
+# A sweep's many cells share a few sets of dice, so these two are worked out once for each set.
+@functools.lru_cache(maxsize=4096)
+def _misfit(settings: tuple[Any, ...], territories: int) -> str | None:
+    """The rule whose list is not as long as the chain, if any. Too many throws are refused."""
+    for name, setting in zip(rules.Rules._fields, settings, strict=True):
+        if len(rules.as_list(setting)) not in (1, territories):
+            return name
+    for dice in rules.by_territory(settings, territories):
+        dice.check()
+    return None
+
+
+@functools.lru_cache(maxsize=256)
+def _tables(settings: tuple[Any, ...], territories: int) -> tuple[Any, Any]:
+    """The kernel's `defender_dice` and `cuts`."""
+    chain = rules.by_territory(settings, territories)
+    return np.array([d.defender_dice for d in chain]), np.array([rules.cuts(d) for d in chain])
+
+
 class _Risk(Solvable):
     max_rounds: int
     remark = "attackers counts the armies risked, not the one left at home."
     batch = WIDTH
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
-        territories = np.size(values["defenders"])
-        for name in rules.DEFENDER_RULES:
-            if np.size(values[name]) not in (1, territories):
-                raise InvalidCell(
-                    f"{name}={units.as_text(values[name])} has {len(values[name])} values, but "
-                    f"defenders={units.as_text(values['defenders'])} has {territories}. "
-                    "Give one value, or one for each territory."
-                )
-        cell = Cell(values)
-        for _, dice in rules.chain_of(cell):
-            dice.check()
-        return cell
+        territories = len(rules.as_list(values["defenders"]))
+        if name := _misfit(rules.settings_of(values), territories):
+            raise InvalidCell(
+                f"{name}={units.as_text(values[name])} has {len(values[name])} values, but "
+                f"defenders={units.as_text(values['defenders'])} has {territories}. "
+                "Give one value, or one for each territory."
+            )
+        return Cell(values)
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
-        chain = rules.chain_of(cell)
+        values = cell.values
+        defenders = rules.as_list(values["defenders"])
         battle = (
-            cell["attackers"],
-            cell["attacker_dice"],
-            np.array([defenders for defenders, _ in chain]),
-            np.array([dice.defender_dice for _, dice in chain]),
-            np.array([rules.cuts(dice) for _, dice in chain]),
-            cell.values.get("stop_at", 0),
+            values["attackers"],
+            values["attacker_dice"],
+            np.array(defenders),
+            *_tables(rules.settings_of(values), len(defenders)),
+            values.get("stop_at", 0),
             self.max_rounds,
         )
 

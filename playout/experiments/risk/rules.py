@@ -6,6 +6,7 @@ loser one army.
 
 import functools
 import itertools
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,15 +48,24 @@ class Rules(NamedTuple):
         return np.clip(np.add(defence, bonuses), 1, self.defender_sides)
 
 
+# A cell's values for the fields of Rules. Each of the defender's may be a list, by territory.
+settings_of = operator.itemgetter(*Rules._fields)
+
+
+def as_list(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+@functools.lru_cache(maxsize=4096)
+def by_territory(settings: tuple[Any, ...], territories: int) -> tuple[Rules, ...]:
+    lists = [as_list(setting) for setting in settings]
+    return tuple(Rules(*(v[min(t, len(v) - 1)] for v in lists)) for t in range(territories))
+
+
 def chain_of(cell: Cell) -> list[tuple[int, Rules]]:
     """Each territory's defenders and rules."""
-
-    def at(name: str, territory: int) -> Any:
-        values = cell[name] if isinstance(cell[name], tuple) else (cell[name],)
-        return values[min(territory, len(values) - 1)]
-
-    territories = range(np.size(cell["defenders"]))
-    return [(at("defenders", t), Rules(*(at(n, t) for n in Rules._fields))) for t in territories]
+    defenders = as_list(cell["defenders"])
+    return list(zip(defenders, by_territory(settings_of(cell.values), len(defenders)), strict=True))
 
 
 @functools.lru_cache(maxsize=32)

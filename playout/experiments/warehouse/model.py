@@ -47,8 +47,8 @@ def _lead_time(term: Term) -> tuple[float, float, bool]:
     return (first, last, True) if kind == "normal" else ((first + last) / 2, last - first, False)
 
 
-def _units(name: str, description: str, default: int) -> parameters.Parameter:
-    return parameters.whole(name, description, default, 0, _MOST_UNITS)
+def _level(name: str, description: str, default: int) -> parameters.Parameter:
+    return parameters.whole(name, description, default, -_MOST_UNITS, _MOST_UNITS)
 
 
 def _amount(name: str, description: str, default: float) -> parameters.Parameter:
@@ -77,6 +77,8 @@ def _model(cell: Cell) -> tuple[warehouse.Model, Any]:
 
 def _books(cell: Cell, counts: Any) -> Columns:
     held, owed, empty, paid, orders, customers, satisfied, demanded, sold = counts
+    if cell["initial_stock"] < 0:  # the kernel counts a first backlog as negative units received
+        sold = sold - cell["initial_stock"]
     revenue = cell["price"] * sold
     holding, backlog = cell["holding_cost"] * held, cell["backlog_cost"] * owed
     whole = {"orders": orders, "customers": customers, "demanded": demanded, "sold": sold}
@@ -95,9 +97,9 @@ class Warehouse(Experiment):
     name = "warehouse"
     description = "A shop reorders stock for random customers. One trial is the whole horizon."
     parameters = (
-        _units("reorder_point", "order when stock, less any backlog, is below this", 30),
-        _units("order_up_to", "the level that an order restores", 100),
-        _units("initial_stock", "free units at the start", 70),
+        _level("reorder_point", "order when stock, less any backlog, is below this", 30),
+        _level("order_up_to", "the level that an order restores", 100),
+        _level("initial_stock", "free units at the start; below 0, a backlog", 70),
         parameters.real("horizon", "hours in a trial", 3600.0, 1e-9, _MOST),
         _amount("arrival_rate", "customers an hour", 0.5),
         parameters.list_of(
@@ -110,13 +112,14 @@ class Warehouse(Experiment):
         _amount("order_cost", "for each order", 10),
         _amount("unit_cost", "for each unit ordered", 1),
         _amount("bulk_unit_cost", "for every unit of an order of bulk_size or more", 0.75),
-        _units("bulk_size", "the smallest order at the bulk price", 50),
+        parameters.whole("bulk_size", "the smallest order at the bulk price", 50, 0, _MOST_UNITS),
         parameters.Parameter(
             "lead_time",
             "hours from order to delivery",
             Term("normal", 48.0, 0.8),
             "normal:MEAN:SD, uniform:LOW:HIGH, fixed:T",
             _parse_lead_time,
+            holds="numbers",
         ),
         parameters.real("late_discount", "share off the invoice for each 3 hours late", 1e-4, 0, 1),
         _amount("review", "hours between looks at the stock; 0 looks all the time", 0),
@@ -149,6 +152,11 @@ class Warehouse(Experiment):
             )
         if _lead_time(cell["lead_time"])[1] < 0:
             raise InvalidCell(f"lead_time={cell['lead_time']} has LOW above HIGH. Swap them.")
+        if cell["initial_stock"] < 0 and cell["shortage"] != "backlog":
+            raise InvalidCell(
+                f"initial_stock={cell['initial_stock']} is a backlog, which shortage=lost rules "
+                "out. Give shortage=backlog, or a stock of 0 or more."
+            )
         if cell["reorder_point"] > cell["order_up_to"]:
             raise InvalidCell(
                 f"reorder_point={cell['reorder_point']} is above "

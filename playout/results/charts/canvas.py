@@ -5,7 +5,6 @@ import os
 import textwrap
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -13,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from playout.errors import InputError, printable, shorten
 from playout.support import disk
+from playout.support.paths import local_path
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -70,7 +70,7 @@ def encode(figure: Any, kind: str) -> bytes:
 
 
 def file_format(path: str | os.PathLike[str]) -> str:
-    if (kind := Path(path).suffix[1:].lower()) not in FORMATS:
+    if (kind := local_path(path).suffix[1:].lower()) not in FORMATS:
         raise InputError(f"{path} must end in .png, .svg or .pdf.")
     return kind
 
