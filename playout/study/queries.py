@@ -19,6 +19,7 @@ from playout.errors import InputError, shorten
 class _PolarsSql(DuckDB):
     class Tokenizer(DuckDB.Tokenizer):
         IDENTIFIERS: ClassVar = ['"', "`"]
+        HEX_STRINGS: ClassVar = [("x'", "'"), ("X'", "'")]
 
 
 def _not_a_step(source: str, steps: Collection[str]) -> InputError:

@@ -116,7 +116,10 @@ def test_cells_from_a_workbook():
         ("7", 2.5),
         ("a", 0.3),
     ]
-    assert found.warnings == ["book.xlsx: read the sheet 'plan', and left out 'about'."]
+    assert found.warnings == [
+        "book.xlsx: read the sheet 'plan', and left out 'about'.",
+        "book.xlsx, line 1: skipped as a title, above the header.",
+    ]
 
 
 @pytest.mark.parametrize(
