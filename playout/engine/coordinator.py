@@ -31,12 +31,15 @@ class Coordinator:
     def _next_span(self, cell: int) -> Span | None:
         """The trials up to a cell's next look, unless it is finished."""
         tally, record = self._writer.tallies[cell], self._records[cell]
-        verdict = self._rule.verdict(tally, record.trials, record.paired)
-        if verdict:
+        is_kept = cell in self._writer.folder.manifest.stop_rule.get("kept", ())
+        if is_kept and self._rule.settings and cell in self._writer.verdicts:
+            return None
+        if verdict := self._rule.verdict(tally, record.trials, record.paired):
             self._writer.verdicts[cell] = verdict
-        if verdict or tally.trials >= record.trials:
             return None
         self._writer.verdicts.pop(cell, None)
+        if tally.trials >= record.trials:
+            return None
         self._looks[cell] = self._rule.next_look(tally.trials, record.trials)
         return Span(cell, tally.trials, self._looks[cell])
 

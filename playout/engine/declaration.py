@@ -155,13 +155,15 @@ def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict
     """A run has one rule, which stays while it has stopped cells that the request leaves out."""
     stored, wanted = folder.manifest.stop_rule, request.rule.settings
     leaves_out = bool(folder.ledger.verdicts.keys() - cells.keys())
-    if stored and wanted and stored != wanted:
+    if stored and wanted and not request.rule.is_same(stored):
         before = f"was run with {' '.join(StopRule(stored).words())}"
         if "sprt" in stored | wanted:
             raise _refuse(folder, f"{before}, not {' '.join(request.rule.words())}")
         if leaves_out:
             raise InputError(f"{folder.path} {before}. To change that, name all its cells.")
-    return stored if leaves_out and not wanted else wanted
+    if leaves_out and not wanted:
+        return stored
+    return request.rule.succeeding(stored, folder.ledger.verdicts)
 
 
 def _command(request: Request, seed: int, trials: int) -> str:

@@ -1,6 +1,7 @@
 """Rules that stop a cell early. They look only at fixed trial counts, so timing cannot matter."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,25 +10,38 @@ from playout.errors import InputError, unknown
 from playout.experiments.abilities import Match
 from playout.experiments.contract import Experiment
 from playout.results.analysis import matches
+from playout.results.stats.intervals import FEWEST_TRIALS
 from playout.results.stats.kinds import Scalar
-from playout.results.stats.tally import Tally
+from playout.results.stats.tally import Sums, Tally
 from playout.support import units
 
+NUMERIC_FLOOR = 5_000  # trials, which show an event of 1 in 1,000 more than 99 times in 100
 _FIRST_LOOKS = {"precision": 100, "sprt": 20}
+_MORE_EXTREMES = 50  # that a skewed sample's interval must have room for
+_HIGHEST_FLOOR = 10**15
 
 
-def _precision(given: Any, kinds: Mapping[str, Scalar]) -> dict[str, float]:
+def _half_width(metric: str, given: Any) -> float | str:
+    """A number, or text such as `1%` for a share of the mean."""
+    if isinstance(given, str) and (text := given.strip()).endswith("%"):
+        percent = units.real(f"The precision of {metric}, in percent,", text[:-1], 1e-12, 100)
+        return f"{units.as_text(percent)}%"
+    return units.real(f"The precision of {metric}", given, 1e-300, 1e300)
+
+
+def _precision(given: Any, kinds: Mapping[str, Scalar]) -> dict[str, float | str]:
     if not isinstance(given, Mapping):
         texts = given if isinstance(given, list | tuple) else [given]
         words = [word for text in texts for word in str(text).split(",")]
         if not all("=" in word for word in words):
+            first = next(iter(kinds))
             raise InputError(
-                f"Write precision as METRIC=HALF_WIDTH, as in {next(iter(kinds))}=0.001."
+                f"Write precision as METRIC=HALF_WIDTH, as in {first}=0.001 or {first}=1%."
             )
         given = dict(word.strip().split("=", 1) for word in words)
     for metric in given.keys() - kinds.keys():
         raise unknown("metric", metric, kinds)
-    return {m: units.real(f"The precision of {m}", v, 1e-300, 1e300) for m, v in given.items()}
+    return {metric: _half_width(metric, value) for metric, value in given.items()}
 
 
 def _sprt(given: Any, experiment: Experiment) -> list[float]:
@@ -42,10 +56,35 @@ def _sprt(given: Any, experiment: Experiment) -> list[float]:
     return elos
 
 
+def _is_precise(kind: Scalar, sums: Sums, trials: int, paired: bool, wanted: float | str) -> bool:
+    """Whether the interval is narrow enough, and would be if the long tail showed more of itself.
+
+    A skewed sample that is short of extreme values has both a mean that is off and an interval
+    that is too narrow, so its width alone would stop just the samples that are wrong.
+    """
+    mean, se, low, high, _, caveat = kind.estimate(sums, trials, paired)
+    if caveat or mean is None or not se or low is None or high is None:
+        return False
+    half = (high - low) / 2
+    if not kind.is_flag:
+        assert sums.least is not None and sums.greatest is not None
+        overhang = (sums.greatest - mean) - (mean - sums.least)  # near 0 if the tails are alike
+        half *= math.hypot(1, math.sqrt(_MORE_EXTREMES) * (overhang / trials) / se)
+    if isinstance(wanted, str):  # of the end nearer to 0, so never met while 0 is in the interval
+        return half <= float(wanted.removesuffix("%")) / 100 * max(low, -high)
+    return half <= wanted
+
+
 @dataclass(frozen=True)
 class StopRule:
-    settings: dict[str, Any] = field(default_factory=dict)  # as in the manifest. Empty for none.
+    """`settings` are as in the manifest, and empty for no rule.
+
+    They hold `sprt`, or `precision` and any floor as `min_trials`.
+    """
+
+    settings: dict[str, Any] = field(default_factory=dict)
     kinds: dict[str, Scalar] = field(default_factory=dict)
+    has_default_floor: bool = False
 
     @classmethod
     def parse(
@@ -54,42 +93,74 @@ class StopRule:
         kinds = kinds_of(experiment)
         if precision and sprt is not None:
             raise InputError("A run stops on precision or on an SPRT, not on both. Drop one.")
+        if min_trials is not None and not precision:
+            raise InputError("--min-trials is the floor of --precision. Add that, or use -n.")
         if sprt is not None:
             return cls({"sprt": _sprt(sprt, experiment)}, kinds)
-        return cls({"precision": _precision(precision, kinds)}, kinds) if precision else cls()
-
-    @property
-    def name(self) -> str:
-        return next(iter(self.settings), "trials")
+        if not precision:
+            return cls()
+        targets = _precision(precision, kinds)
+        if min_trials is not None:
+            floor = units.whole("--min-trials", min_trials, 1, _HIGHEST_FLOOR)
+            return cls({"precision": targets, "min_trials": floor}, kinds)
+        if all(kinds[metric].is_flag for metric in targets):
+            return cls({"precision": targets}, kinds)
+        settings = {"precision": targets, "min_trials": NUMERIC_FLOOR}
+        return cls(settings, kinds, has_default_floor=True)
 
     def words(self) -> list[str]:
         """As command-line arguments."""
         if "sprt" in self.settings:
             return [f"--sprt={','.join(map(units.as_text, self.settings['sprt']))}"]
-        targets = self.settings.get("precision", {}).items()
-        return [
-            word for m, half in targets for word in ("--precision", f"{m}={units.as_text(half)}")
-        ]
+        words = []
+        for metric, half in self.settings.get("precision", {}).items():
+            words += ["--precision", f"{metric}={units.as_text(half)}"]
+        if "min_trials" in self.settings and not self.has_default_floor:
+            words += ["--min-trials", str(self.settings["min_trials"])]
+        return words
+
+    def succeeding(self, stored: Mapping[str, Any], stopped: Collection[int]) -> dict[str, Any]:
+        """The settings to store in a run that has the rule `stored` and these stopped cells.
+
+        Release 1.0.0 stopped numeric metrics with no floor and no allowance for skew. Its cells
+        would not pass `verdict`, so `kept` lists them for as long as the same rule is given.
+        """
+        if not self.has_default_floor or stored.get("precision") != self.settings["precision"]:
+            return self.settings
+        kept = stored.get("kept") if "min_trials" in stored else sorted(stopped)
+        return self.settings | {"kept": kept} if kept else self.settings
+
+    def is_same(self, stored: Mapping[str, Any]) -> bool:
+        """Whether a stored rule was given in the same terms as this one."""
+        if self.has_default_floor:
+            stored = {"min_trials": NUMERIC_FLOOR, **stored}
+        return self.settings == {key: value for key, value in stored.items() if key != "kept"}
 
     def next_look(self, done: int, cap: int) -> int:
-        """Each look is an eighth later than the last, and at an even count."""
-        look = _FIRST_LOOKS.get(self.name, cap)
-        while look <= done < cap:
+        """The first look is at the floor. Looks are an eighth apart, and at even counts."""
+        if not self.settings:
+            return cap
+        look = _FIRST_LOOKS["sprt" if "sprt" in self.settings else "precision"]
+        floor = max(self.settings.get("min_trials", look), min(look, FEWEST_TRIALS))
+        floor += floor % 2
+        if done < floor:
+            return min(floor, cap)
+        look = min(look, floor)
+        while look <= done:
             look += look // 16 * 2
         return min(look, cap)
 
     def verdict(self, tally: Tally, cap: int, paired: bool) -> str | None:
         """Why a cell with this tally stops, if it does."""
         is_look = tally.trials and self.next_look(tally.trials - 1, cap) == tally.trials
-        if not self.settings or not is_look:
+        if not self.settings or not is_look or tally.trials < self.settings.get("min_trials", 0):
             return None
         if "sprt" in self.settings:
             counts = matches.outcome_counts(tally)
             ratio = matches.log_likelihood_ratio(counts, *self.settings["sprt"])
             return None if abs(ratio) < matches.SPRT_BOUND else "H1" if ratio > 0 else "H0"
-        for metric, wanted in self.settings["precision"].items():
-            sums, kind = tally.metrics[metric], self.kinds[metric]
-            _, _, low, high, _, caveat = kind.estimate(sums, tally.trials, paired)
-            if caveat or low is None or high is None or high - low > 2 * wanted:
-                return None
-        return "precision"
+        is_precise = all(
+            _is_precise(self.kinds[metric], tally.metrics[metric], tally.trials, paired, wanted)
+            for metric, wanted in self.settings["precision"].items()
+        )
+        return "precision" if is_precise else None

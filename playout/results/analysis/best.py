@@ -1,81 +1,138 @@
 """The best cell for a metric, and those that cannot be told from it."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
 
 from playout.errors import InputError
-from playout.results.analysis import compare
-from playout.results.analysis.compare import Comparison
+from playout.results.analysis import compare, evidence
+from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
 from playout.results.analysis.conditions import Condition
 from playout.results.display import numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
-_STANDINGS = ("best", "not told apart", "worse", "no estimate", "ruled out")
+BEST, BEST_RANKED = "best", "best of those ranked"
+MAY_MISS, WORSE, RULED_OUT = "may miss the condition", "worse", "ruled out"
+_ORDER = (BEST, BEST_RANKED, NO_ESTIMATE, MAY_MISS, NOT_TOLD_APART, TOO_THIN, WORSE, RULED_OUT)
 
 
-def _standing(
-    folder: Folder, cell: int, conditions: Sequence[Condition]
-) -> tuple[bool, bool, bool]:
-    """Whether a cell surely, apparently and possibly meets the conditions."""
-    checks = [(True, True, True)]
-    for condition in conditions:
-        estimate = folder.estimate(cell, condition.metric)
-        values = [estimate.mean, *(end for end in estimate.ends if end is not None)]
-        met = [value is not None and condition.holds(value) for value in values]
-        checks.append((all(met), met[0], any(met)))
-    surely, apparently, possibly = map(all, zip(*checks, strict=True))
-    return surely, apparently, possibly
+class _Meets(IntEnum):
+    """Whether a cell meets a condition. Of several conditions, the least counts."""
+
+    NO = 0
+    UNKNOWN = 1  # the condition's metric has no estimate
+    PERHAPS = 2
+    YES = 3
+
+
+def _meets(folder: Folder, cell: int, condition: Condition) -> _Meets:
+    if not evidence.is_finite(folder.estimate(cell, condition.metric)):
+        return _Meets.UNKNOWN
+    low, high = evidence.range_of_mean(folder, cell, condition.metric)
+    met = [condition.holds(value) for value in (low, high, min(max(condition.bound, low), high))]
+    return _Meets.YES if all(met) else _Meets.PERHAPS if any(met) else _Meets.NO
+
+
+def _why_unranked(folder: Folder, cells: Sequence[int], metrics: Sequence[str]) -> str:
+    estimates = ((metric, folder.estimate(cell, metric)) for cell in cells for metric in metrics)
+    reasons = {f"{metric}: {e.caveat}" for metric, e in estimates if not evidence.is_finite(e)}
+    return "; ".join(sorted(reasons))
+
+
+def _conclusion(
+    folder: Folder,
+    metrics: Sequence[str],
+    goal: str,
+    given: str,
+    leader: int,
+    verdicts: Mapping[int, str],
+) -> str:
+    """`metrics` are the one to rank by and then those of the conditions, which `given` states."""
+    names = columns.cell_names(folder.values)
+    others: dict[str, list[int]] = {verdict: [] for verdict in _ORDER}
+    for cell, verdict in verdicts.items():
+        if cell != leader:
+            others[verdict].append(cell)
+    named = {v: compare.listed([names[cell] for cell in cells]) for v, cells in others.items()}
+    value = numerals.estimate_text(folder.estimate(leader, metrics[0]))
+    extreme = f"{'highest' if goal == 'max' else 'lowest'} {metrics[0]}"
+    found = f"is {value}, at {names[leader]}."
+
+    sentences = []
+    if unranked := others[NO_ESTIMATE]:
+        why = _why_unranked(folder, unranked, metrics)
+        sentences.append(f"No best can be named: {named[NO_ESTIMATE]} could not be ranked ({why}).")
+    if verdicts[leader] == MAY_MISS:
+        sentences.append(f"No cell is shown to have {given}.")
+        sentences.append(f"Of those that may miss the condition, the {extreme} {found}")
+        return " ".join(sentences)
+    opening = "Of the other cells, the" if unranked else "The"
+    sentences.append(f"{opening} {extreme}{f' with {given}' if given else ''} {found}")
+    if others[NOT_TOLD_APART]:
+        sentences.append(f"It cannot be told from {named[NOT_TOLD_APART]}.")
+    if others[TOO_THIN]:
+        sentences.append(f"The sample is too thin to tell it from {named[TOO_THIN]}.")
+    if others[MAY_MISS]:
+        sentences.append(f"As good or better, but may miss the condition: {named[MAY_MISS]}.")
+    if len(sentences) == 1:
+        sentences.append(f"No other cell{' that meets the condition' if given else ''} is as good.")
+    return " ".join(sentences)
 
 
 def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) -> Comparison:
     """Keep each cell that the leader does not beat in a one-sided test.
 
     The true best is lost only if one of the others beats it by chance, so testing each at
-    5% / (cells - 1) keeps it at least 95% of the time.
+    5% / (cells - 1) keeps it at least 95% of the time. Only a cell that is shown to meet the
+    conditions can beat another.
     """
     metric, count = folder.metric(metric), compare.count_comparisons(folder)
     if goal not in ("max", "min"):
         raise InputError(f"The best is the max or the min, not {goal!r}.")
     sign, conditions = 1 if goal == "max" else -1, [Condition.parse(text, folder) for text in where]
-    means = {cell: folder.estimate(cell, metric).mean for cell in range(count + 1)}
-    merit = {
-        c: sign * mean for c, mean in means.items() if mean is not None and math.isfinite(mean)
-    }
-    standing = {cell: _standing(folder, cell, conditions) for cell in means}
-    ranked = sorted(means, key=lambda cell: -merit.get(cell, -math.inf))
-    given = f" with {' and '.join(map(str, conditions))}" if conditions else ""
-    allowed = [cell for cell in ranked if cell in merit and standing[cell][1]]
-    if not allowed:
-        raise InputError(
-            f"There is no cell{given}. Widen the sweep or ease the condition."
-            if merit
-            else f"No cell has a finite {metric}. Choose another metric."
-        )
-    leader = allowed[0]
-    yardstick = next((cell for cell in allowed if standing[cell][0]), leader)
-    results = compare.against(folder, metric, yardstick, 1 - 2 * compare.RISK / count)
+    cells, given = range(count + 1), " and ".join(map(str, conditions))
+    metrics = [metric, *(condition.metric for condition in conditions)]
+    meets = [min((_meets(folder, c, one) for one in conditions), default=_Meets.YES) for c in cells]
+    estimates = {cell: folder.estimate(cell, metric) for cell in cells}
+    merit = {c: sign * (e.mean or 0) for c, e in estimates.items() if evidence.is_finite(e)}
 
-    verdicts = {}
-    for cell in ranked:
-        beaten = sign * compare.direction(results[cell]) < 0
-        verdict = "worse" if beaten else "not told apart" if cell in merit else "no estimate"
-        verdicts[cell] = "best" if cell == leader else verdict if standing[cell][2] else "ruled out"
-    verdicts = dict(sorted(verdicts.items(), key=lambda item: _STANDINGS.index(item[1])))
-    names = columns.cell_names(folder.values)
-    rivals = [names[cell] for cell, verdict in verdicts.items() if verdict == "not told apart"]
-    value = numerals.estimate_text(folder.estimate(leader, metric))
-    conclusion = (
-        f"The {'highest' if sign > 0 else 'lowest'} {metric}{given} is {value}, at {names[leader]}."
+    candidates = [cell for cell in merit if meets[cell] >= _Meets.PERHAPS]
+    if not candidates:
+        if possible := [cell for cell in cells if meets[cell] != _Meets.NO]:
+            why = _why_unranked(folder, possible, metrics)
+            advice = "Finish the run" if folder.is_partial else "Choose another metric"
+            raise InputError(f"No cell can be ranked ({why}). {advice}.")
+        raise InputError(f"There is no cell with {given}. Widen the sweep or ease the condition.")
+    leader = max(candidates, key=lambda cell: (meets[cell], merit[cell]))
+    results = compare.against(folder, metric, leader, 1 - 2 * compare.RISK / count)
+
+    def verdict_of(cell: int) -> str:
+        against_leader = compare.verdict_of(folder, cell, leader, results[cell])
+        if meets[cell] == _Meets.NO:
+            return RULED_OUT
+        if meets[leader] == _Meets.YES and against_leader == ("lower" if sign > 0 else "higher"):
+            return WORSE
+        if cell not in merit or meets[cell] == _Meets.UNKNOWN:
+            return NO_ESTIMATE
+        if meets[cell] == _Meets.PERHAPS:
+            return MAY_MISS
+        return TOO_THIN if against_leader in (TOO_THIN, NO_ESTIMATE) else NOT_TOLD_APART
+
+    verdicts = {cell: verdict_of(cell) for cell in cells}
+    if meets[leader] == _Meets.YES:
+        verdicts[leader] = BEST_RANKED if NO_ESTIMATE in verdicts.values() else BEST
+    order = sorted(cells, key=lambda c: (c != leader, _ORDER.index(verdicts[c]), -merit.get(c, 0)))
+    verdicts = {cell: verdicts[cell] for cell in order}
+
+    method = f"Differences are from {columns.cell_names(folder.values)[leader]}. "
+    method += "One-sided tests keep the true best at least 95% of the time."
+    if conditions:
+        method += " Conditions are judged by each cell's own 95% interval."
+    conclusion = _conclusion(folder, metrics, goal, given, leader, verdicts)
+    return Comparison(
+        compare.table_of(folder, metric, leader, results, verdicts),
+        conclusion + compare.warning_of(folder, results),
+        compare.method_of(folder, method),
+        columns.varying(folder.values),
+        is_ranking=True,
     )
-    conclusion += "" if standing[leader][0] else " It meets the condition only within its error."
-    conclusion += (
-        f" It cannot be told from {compare.listed(rivals)}."
-        if rivals
-        else " No other cell is as good."
-    )
-    kept = f"Differences are from {names[yardstick]}. "
-    kept += "One-sided tests keep the true best at least 95% of the time."
-    table = compare.table_of(folder, metric, yardstick, results, verdicts)
-    method, swept = compare.method_of(folder, kept), columns.varying(folder.values)
-    return Comparison(table, conclusion + compare.warning_of(results), method, swept)

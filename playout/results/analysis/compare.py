@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from playout.errors import InputError
+from playout.results.analysis import evidence
 from playout.results.display import numerals
 from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
@@ -17,6 +18,7 @@ from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
 RISK = 1 - intervals.LEVEL
+NOT_TOLD_APART, TOO_THIN, NO_ESTIMATE = "not told apart", "too thin to tell", "no estimate"
 
 _ROUNDING = 1e-12  # floats that differ by less than this share of the largest count as equal
 _NAMED = 5  # cells in a sentence
@@ -36,6 +38,7 @@ class Comparison:
     conclusion: str
     method: str
     swept: Sequence[str]  # the parameters that tell the cells apart
+    is_ranking: bool = False  # whether the table has the best cells first
 
     def __repr__(self) -> str:
         return f"{self.table}\n{self.conclusion}\n{self.method}"
@@ -81,6 +84,11 @@ def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]
     return common - common % 2 * in_pairs, in_pairs
 
 
+def _independent_trials(folder: Folder, cell: int, baseline: int) -> int:
+    common, in_pairs = _common_trials(folder, cell, baseline)
+    return common // 2 if in_pairs else common
+
+
 def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
     folder.need_rows("A paired comparison")
     sums = [_Differences() for _ in folder.manifest.cells]
@@ -113,14 +121,21 @@ def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
 def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Estimate:
     """The sum of two standard errors bounds that of their difference, whatever the correlation."""
     own, base = folder.estimate(cell, metric), folder.estimate(baseline, metric)
-    caveat = own.caveat or base.caveat
     if own.mean is None or base.mean is None:
-        return Estimate(caveat=caveat)
-    difference, se = own.mean - base.mean, (own.se or 0) + (base.se or 0)
-    common, in_pairs = _common_trials(folder, cell, baseline)
-    if not se or (freedom := common // (1 + in_pairs) - 1) < 1:
+        return Estimate(caveat=intervals.NO_TRIALS)
+    caveats = own.caveat, base.caveat
+    gravest_first = intervals.FEW_TRIALS, intervals.RARE_EVENT, intervals.NO_VARIANCE
+    caveat = next((each for each in gravest_first if each in caveats), None)
+    difference, count = own.mean - base.mean, _independent_trials(folder, cell, baseline)
+    if count < 2:
         return Estimate(difference, caveat=caveat)
-    half = intervals.t_quantile(freedom, level) * se
+    se = (own.se or 0) + (base.se or 0)
+    half = intervals.t_quantile(count - 1, level) * se
+    if folder.manifest.metrics[metric].is_whole:  # a cell that never varied may yet be off by one
+        half += [own.se, base.se].count(0) * intervals.wilson(0.0, count, level)[1]
+    if not half:
+        is_rounding = math.isclose(own.mean, base.mean, rel_tol=_ROUNDING)
+        return Estimate(0.0 if is_rounding else difference, caveat=caveat)
     return Estimate(
         difference, se, difference - half, difference + half, "sum of standard errors", caveat
     )
@@ -139,12 +154,15 @@ def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
     return results
 
 
-def direction(estimate: Estimate) -> int:
-    """A difference of floats that never varied has no interval, but it has a sign."""
-    if estimate.low is None or estimate.high is None:
-        steady = estimate.mean if estimate.caveat == intervals.NO_VARIANCE else None
-        return int(np.sign(steady or 0))
-    return (estimate.low > 0) - (estimate.high < 0)
+def verdict_of(folder: Folder, cell: int, baseline: int, difference: Estimate) -> str:
+    if not evidence.is_finite(difference):
+        return NO_ESTIMATE
+    low, high = evidence.shown_range(difference, _independent_trials(folder, cell, baseline))
+    if low > 0 or high < 0:
+        return "higher" if low > 0 else "lower"
+    if difference.low is None or difference.high is None:
+        return TOO_THIN if difference.mean else NOT_TOLD_APART
+    return NOT_TOLD_APART if difference.low <= 0 <= difference.high else TOO_THIN
 
 
 def table_of(
@@ -178,31 +196,46 @@ def count_comparisons(folder: Folder) -> int:
     return len(folder.manifest.cells) - 1
 
 
-def warning_of(results: Sequence[Estimate]) -> str:
-    caveats = [result.caveat for result in results if result.caveat]
-    if not caveats:
-        return ""
-    return f" Treat {len(caveats)} of the comparisons with care: {'; '.join(sorted(set(caveats)))}."
+def warning_of(folder: Folder, results: Sequence[Estimate]) -> str:
+    warning = ""
+    if caveats := [r.caveat for r in results if r.caveat and evidence.is_finite(r)]:
+        reasons = "; ".join(sorted(set(caveats)))
+        warning = f" Treat {len(caveats):,} of the comparisons with care: {reasons}."
+    return warning + (" The run is partial." if folder.is_partial else "")
+
+
+def _conclusion(
+    folder: Folder, metric: str, base: int, results: Sequence[Estimate], verdicts: dict[int, str]
+) -> str:
+    names = columns.cell_names(folder.values)
+    if not evidence.is_finite(own := folder.estimate(base, metric)):
+        return (
+            f"Nothing can be compared with {names[base]} ({metric}: {own.caveat}). "
+            "Choose another baseline."
+        )
+    findings, sentences = [], []
+    for word in ("higher", "lower", NOT_TOLD_APART, TOO_THIN):
+        cells = [cell for cell, verdict in verdicts.items() if verdict == word]
+        described = [f"{names[c]} ({numerals.estimate_text(results[c], sign=True)})" for c in cells]
+        if cells and word == TOO_THIN:
+            sentences.append(f"The sample is too thin to tell for {listed(described)}.")
+        elif cells:
+            findings.append(f"{word} for {listed(described)}")
+    if cells := [cell for cell, verdict in verdicts.items() if verdict == NO_ESTIMATE]:
+        described = [f"{names[c]} ({results[c].caveat or 'too large'})" for c in cells]
+        sentences.append(f"There is no estimate for {listed(described)}.")
+    found = f"is {'. It is '.join(findings)}" if findings else "has no verdict"
+    return " ".join([f"Against {names[base]}, {metric} {found}.", *sentences])
 
 
 def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
     metric, base = folder.metric(metric), folder.cell_number(baseline)
     count = count_comparisons(folder)
     results = against(folder, metric, base, 1 - RISK / count)
-    words = {1: "higher", -1: "lower", 0: "not told apart"}
-    verdicts = {cell: words[direction(r)] for cell, r in enumerate(results) if cell != base}
-    names = columns.cell_names(folder.values)
-    findings = []
-    for word in words.values():
-        cells = [cell for cell, verdict in verdicts.items() if verdict == word]
-        if cells:
-            described = [
-                f"{names[c]} ({numerals.estimate_text(results[c], sign=True)})" for c in cells
-            ]
-            findings.append(f"{word} for {listed(described)}")
-    conclusion = f"Against {names[base]}, {metric} is {'. It is '.join(findings)}."
+    verdicts = {c: verdict_of(folder, c, base, r) for c, r in enumerate(results) if c != base}
+    conclusion = _conclusion(folder, metric, base, results, verdicts)
     together = f"The {count:,} intervals hold together at 95% (Bonferroni)."
     together = together if count > 1 else "The interval is 95%."
     table = table_of(folder, metric, base, results, verdicts)
     method, swept = method_of(folder, together), columns.varying(folder.values)
-    return Comparison(table, conclusion + warning_of(results), method, swept)
+    return Comparison(table, conclusion + warning_of(folder, results), method, swept)

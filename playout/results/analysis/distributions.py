@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from playout.results.analysis.conditions import Condition
+from playout.results.analysis.evidence import independent
 from playout.results.stats import intervals
 from playout.results.stats.tally import MAX_BINS, Histogram, bin_exponent, bin_of
 from playout.results.store import columns
@@ -83,11 +84,6 @@ def coarsened(histogram: Histogram, most_bins: int) -> Histogram:
     while (histogram.bins[-1] >> shift) - (histogram.bins[0] >> shift) >= most_bins:
         shift += 1
     return Histogram.of_bins(histogram.exponent + shift, histogram.bins >> shift, histogram.counts)
-
-
-def independent(folder: Folder, cell: int) -> int:
-    """How many of a cell's trials an interval may count."""
-    return folder.ledger.tallies[cell].trials // (2 if folder.manifest.cells[cell].paired else 1)
 
 
 def caveat_for(folder: Folder, cell: int, metric: str, otherwise: str | None) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from playout.results.analysis import distributions
+from playout.results.analysis import distributions, evidence
 from playout.results.analysis.distributions import CROWDED, IN_A_BIN, INTERVAL, caveat_for
 from playout.results.stats import intervals
 from playout.results.stats.tally import Histogram
@@ -36,7 +36,7 @@ class _Search:
         self, folder: Folder, cell: int, metric: str, histogram: Histogram, shares: Sequence[float]
     ) -> None:
         self.histogram, self.count = histogram, int(histogram.counts.sum())
-        independent = distributions.independent(folder, cell)
+        independent = evidence.independent(folder, cell)
         self.ranks = np.array([_ranks(share, self.count, independent) for share in shares])
         self._inside = self.ranks.clip(0, self.count - 1)
         bins = distributions.finest_bins(folder, cell, metric, histogram)

@@ -66,6 +66,12 @@ def cross_table(folder: Folder) -> pl.DataFrame:
     return table.insert_column(0, pl.Series("bot", tournament.bots))
 
 
+def games_played(folder: Folder) -> Any:
+    """By [bot, rival], in the order of the cross-table."""
+    tournament = _tournament(folder)
+    return tournament.crossed(tournament.points, tournament.games)[1]
+
+
 def fit(won: Any, played: Any) -> Any:
     """Bradley-Terry ratings with mean zero, by Newton's method.
 
@@ -84,9 +90,10 @@ def fit(won: Any, played: Any) -> Any:
     return _ELO * (strength - strength.mean())
 
 
-def _connected(played: Any) -> bool:
-    linked = (played > 0) | np.eye(len(played), dtype=bool)
-    return bool(np.linalg.matrix_power(linked, len(played)).all())
+def _connected(links: Any) -> bool:
+    """Whether a chain of links leads from every bot to every other."""
+    linked = links | np.eye(len(links), dtype=bool)
+    return bool(np.linalg.matrix_power(linked, len(links)).all())
 
 
 def _by_group(folder: Folder, groups: int) -> Any:
@@ -103,7 +110,7 @@ def ratings_table(folder: Folder) -> pl.DataFrame:
     """Cells share their openings, so the bootstrap draws pair numbers for all cells together."""
     tournament = _tournament(folder)
     won, played = tournament.crossed(tournament.points, tournament.games)
-    if not _connected(played):
+    if not _connected(played > 0):
         raise InputError("Some bots have no games that link them to the others. Finish the run.")
     folder.need_rows("An interval for ratings")
     groups = min(_MOST_GROUPS, math.ceil(tournament.games.max() / 2))
@@ -117,5 +124,9 @@ def ratings_table(folder: Folder) -> pl.DataFrame:
     thin = (np.minimum(points, games - points) < intervals.FEWEST_EVENTS) | (high - low < 1e-6)
     table = {"bot": tournament.bots, "elo": fit(won, played), "low": low, "high": high}
     table |= {"score": points / games, "games": games.astype(np.int64)}
-    table["thin"] = thin | (groups < intervals.FEWEST_TRIALS)
+    # If some bots never scored against the rest, the added draws set the gap. The mean is 0, so
+    # that moves every rating.
+    is_anchored = _connected((won > 0) & (played >= intervals.FEWEST_TRIALS))
+    few_pairs = np.minimum(games / 2, groups) < intervals.FEWEST_TRIALS
+    table["thin"] = thin | few_pairs | (not is_anchored)
     return pl.DataFrame(table).sort("elo", descending=True)

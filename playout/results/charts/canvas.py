@@ -41,7 +41,7 @@ def new_axes(title: str, x: str, y: str, *, note: str = "", height: float = 4.2)
     axes = Chart(figsize=(6.8, height), layout="constrained").add_subplot()
     axes.figure.suptitle(textwrap.fill(literal(title, 140), 64), fontweight="bold", fontsize=12)
     if note:
-        axes.set_title(textwrap.fill(literal(note, 200), 84), fontsize=9, color="#555555")
+        axes.set_title(textwrap.fill(literal(note.strip(), 500), 84), fontsize=9, color="#555555")
     axes.set_xlabel(literal(x), fontsize=11)
     axes.set_ylabel(literal(y), fontsize=11)
     axes.spines[["top", "right"]].set_visible(False)

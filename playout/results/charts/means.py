@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.errors import InputError
+from playout.results.analysis import evidence
 from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
 from playout.results.display import numerals
@@ -18,6 +19,7 @@ _MOST_BARS = 40
 _MOST_LINES = 8
 _MOST_TICKS = 14
 _MOST_LABELLED = 170
+_CROSSES: dict[str, Any] = {"marker": "x", "color": "black", "linewidths": 0.8, "zorder": 4}
 
 
 class Axis(NamedTuple):
@@ -52,17 +54,29 @@ def _axes_of(folder: Folder) -> list[Axis]:
     return [_axis(name, [cell[name] for cell in cells]) for name in columns.varying(cells)]
 
 
-def _means(folder: Folder, metric: str) -> tuple[Any, Any, Any, str]:
-    """By cell: the mean and the ends of its interval, with nan for none. Then a note on them."""
+def _means(folder: Folder, metric: str) -> Any:
+    """By cell: the mean and the ends of its interval, with nan for none."""
     estimates = [folder.estimate(cell, metric) for cell in range(len(folder.values))]
     table = np.array([(e.mean, e.low, e.high) for e in estimates], float)
-    table[~np.isfinite(table)] = np.nan
+    return np.where(np.isfinite(table), table, np.nan).T
+
+
+def _doubts(folder: Folder, *metrics: str, mark: str = "x") -> tuple[Any, str]:
+    """Which cells are drawn from a thin sample, and a note on them and on those not drawn."""
+    estimates = [[folder.estimate(c, m) for m in metrics] for c in range(len(folder.values))]
+    drawn = np.array([all(map(evidence.is_finite, each)) for each in estimates])
+    thin = drawn & [any(e.caveat for e in each) for each in estimates]
     note = ""
-    if missing := int(np.isnan(table[:, 0]).sum()):
+    if missing := int((~drawn).sum()):
         note += f" Not shown: {units.counted(missing, 'cell')} with nan, infinity or no trials."
-    if thin := sum(bool(e.caveat) for e in estimates) - missing:
-        note += f" Too thin a sample to trust: {units.counted(thin, 'cell')}."
-    return table[:, 0], table[:, 1], table[:, 2], note + " The run is partial." * folder.is_partial
+    if count := int(thin.sum()):
+        note += f" Too thin a sample to trust ({mark}): {units.counted(count, 'cell')}."
+    return thin, note + " The run is partial." * folder.is_partial
+
+
+def _cross_out(axes: Any, x: Any, y: Any, size: float = 36) -> None:
+    if len(x):
+        axes.scatter(x, y, size, rasterized=len(x) > _MOST_LABELLED, **_CROSSES)
 
 
 def quantity(folder: Folder, metric: str) -> str:
@@ -83,7 +97,8 @@ def suitable(folder: Folder) -> str:
 
 
 def bars(folder: Folder, metric: str) -> Any:
-    mean, low, high, note = _means(folder, metric)
+    mean, low, high = _means(folder, metric)
+    thin, note = _doubts(folder, metric, mark="x" if len(mean) > _MOST_BARS else "*")
     title, label, cells = _title(folder, metric), quantity(folder, metric), np.arange(len(mean))
     errors = np.nan_to_num([mean - low, high - mean]).clip(0)
     note = "With 95% intervals." + note
@@ -92,6 +107,7 @@ def bars(folder: Folder, metric: str) -> Any:
         axes.errorbar(
             cells, mean, errors, fmt=".", color=canvas.COLOURS[0], linewidth=0.7, rasterized=True
         )
+        _cross_out(axes, cells[thin], mean[thin])
         return axes.figure
     swept = columns.varying(folder.values)
     names = [", ".join(units.as_text(cell[n]) for n in swept) or "0" for cell in folder.values]
@@ -125,7 +141,7 @@ def line(folder: Folder, metric: str) -> Any:
         raise InputError(
             f"A line chart needs a numeric sweep and at most {_MOST_LINES} lines. Try heatmap."
         )
-    mean, low, high, note = _means(folder, metric)
+    (mean, low, high), (thin, note) = _means(folder, metric), _doubts(folder, metric)
     title, x = _title(folder, metric), np.array(across.values)
     axes = canvas.new_axes(
         title, across.label, quantity(folder, metric), note="Bands are 95% intervals." + note
@@ -136,10 +152,16 @@ def line(folder: Folder, metric: str) -> Any:
             (cell for cell, name in enumerate(names) if name == group), key=x.__getitem__
         )
         look = canvas.style(number)
-        handles += axes.plot(x[cells], mean[cells], markersize=4 * (len(cells) <= 60), **look)
+        has_gaps = np.isnan(mean[cells]).any()  # between two, a cell has no line to show it
+        size = 4 if len(cells) <= 60 else 2 if has_gaps else 0
+        handles += axes.plot(x[cells], mean[cells], markersize=size, **look)
         axes.fill_between(
             x[cells], low[cells], high[cells], color=look["color"], alpha=0.25, linewidth=0
         )
+        if has_gaps:
+            axes.vlines(x[cells], low[cells], high[cells], color=look["color"], alpha=0.25)
+    _cross_out(axes, x[thin], mean[thin])
+    axes.update_datalim([(x.min(), 0), (x.max(), 0)], updatey=False)  # cells not shown leave a gap
     canvas.whole_ticks(axes.xaxis, x)
     if others:
         canvas.legend(axes, handles, groups)
@@ -155,12 +177,16 @@ def heatmap(folder: Folder, metric: str) -> Any:
     swept = _axes_of(folder)
     if len(swept) != 2 or len(swept[0].levels) * len(swept[1].levels) > 10**6:
         raise InputError("A heat map needs a sweep over exactly two parameters. Try bars or line.")
-    (down, across), (mean, low, high, note) = swept, _means(folder, metric)
+    (down, across), (mean, low, high) = swept, _means(folder, metric)
     grid = np.full((len(down.levels), len(across.levels)), np.nan)
+    is_labelled = grid.size <= _MOST_LABELLED and grid.shape[1] <= _MOST_TICKS
+    thin, note = _doubts(folder, metric, mark="*" if is_labelled else "x")
     places = [{level: place for place, level in enumerate(axis.levels)} for axis in swept]
-    grid[[places[0][v] for v in down.values], [places[1][v] for v in across.values]] = mean
-    widest = float(np.nan_to_num([high - mean, mean - low]).max())
-    note = f"Every 95% interval is within ± {widest:.2g}." * (widest > 0) + note
+    ys, xs = (np.array([p[v] for v in axis.values]) for p, axis in zip(places, swept, strict=True))
+    grid[ys, xs] = mean
+    if widest := float(np.nan_to_num([high - mean, mean - low])[:, ~thin].max(initial=0)):
+        other = " other" if thin.any() else ""
+        note += f" Every{other} 95% interval is within ± {widest:.2g}."
     axes = canvas.new_axes(_title(folder, metric), across.label, down.label, note=note, height=5.4)
     origin = "lower" if down.is_numeric else "upper"
     image = axes.imshow(
@@ -172,13 +198,14 @@ def heatmap(folder: Folder, metric: str) -> Any:
     _label_levels(axes.yaxis, down.levels)
     if not across.is_numeric:
         axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="right")
-    if grid.size <= _MOST_LABELLED and grid.shape[1] <= _MOST_TICKS:
-        digits = ".2f" if 0.1 < np.nan_to_num(np.abs(grid)).max() < 10 else ".4g"
-        for row, column in np.argwhere(np.isfinite(grid)):
-            colour = "white" if image.norm(value := grid[row, column]) < 0.55 else "black"
-            axes.text(
-                column, row, f"{value:{digits}}", ha="center", va="center", color=colour, size=8
-            )
+    if not is_labelled:
+        _cross_out(axes, xs[thin], ys[thin], size=min(200 / max(grid.shape), 6) ** 2)
+        return axes.figure
+    digits = ".2f" if 0.1 < np.nan_to_num(np.abs(grid)).max() < 10 else ".4g"
+    for cell in np.flatnonzero(np.isfinite(mean)):
+        colour = "white" if image.norm(mean[cell]) < 0.55 else "black"
+        text = f"{mean[cell]:{digits}}{'*' if thin[cell] else ''}"
+        axes.text(xs[cell], ys[cell], text, ha="center", va="center", color=colour, size=8)
     return axes.figure
 
 
@@ -191,13 +218,27 @@ def _front(x: Any, y: Any) -> list[int]:
     return front
 
 
+def _shown_ranges(folder: Folder, metric: str, sign: int) -> Any:
+    """By cell, the worst and the best that its mean may be, turned so that higher is better."""
+    ranges = [evidence.range_of_mean(folder, cell, metric) for cell in range(len(folder.values))]
+    return np.sort(sign * np.array(ranges)).T
+
+
+def _surely_beaten(x_ranges: Any, y_ranges: Any) -> Any:
+    """By cell, whether another at its worst beats it at its best."""
+    (x_worst, x_best), (y_worst, y_best) = x_ranges, y_ranges
+    front = _front(x_worst, y_worst)[::-1]  # along which x rises and y falls
+    xs, ys = x_worst[front], np.append(y_worst[front], -np.inf)
+    as_far, further = (ys[xs.searchsorted(x_best, side)] for side in ("left", "right"))
+    return (as_far > y_best) | (further >= y_best)
+
+
 def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> Any:
-    """Each cell as a point. A line joins those that no other cell beats on both metrics."""
+    """Each cell as a point. A line joins those whose means no other cell beats on both metrics."""
     if len(goals) != 2 or not set(goals) <= {"max", "min"}:
         raise InputError("Say which way each of the two metrics is better, as in max,min.")
-    y, y_low, y_high, note = _means(folder, metric)
-    x, x_low, x_high, other_note = _means(folder, versus)
-    note += other_note * (other_note != note)
+    (y, y_low, y_high), (x, x_low, x_high) = _means(folder, metric), _means(folder, versus)
+    thin, note = _doubts(folder, metric, versus)
     swept = columns.varying(folder.values)
     title = f"{folder.manifest.experiment}: {metric} against {versus}"
     note = f"Cells with 95% intervals, labelled by ({', '.join(swept)})." + note
@@ -207,6 +248,10 @@ def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> 
     cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
     up, right = (1 if goal == "max" else -1 for goal in goals)
     front = _front(right * x, up * y)
+    beaten = _surely_beaten(_shown_ranges(folder, versus, right), _shown_ranges(folder, metric, up))
+    close = np.setdiff1d(np.flatnonzero(~beaten & np.isfinite(x + y)), front)
+    rings = axes.plot(x[close], y[close], "o", markersize=7, mfc="none", mec=canvas.COLOURS[1])
+    _cross_out(axes, x[thin], y[thin])
     edge = axes.plot(x[front], y[front], markersize=4, **canvas.style(1), zorder=3)
     axes.margins(0.12, 0.08)
     width, height, last = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim()), (np.inf, np.inf)
@@ -220,6 +265,8 @@ def tradeoff(folder: Folder, metric: str, versus: str, goals: Sequence[str]) -> 
                 literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side
             )
             last = x[cell], y[cell]
-    best = f"best trade-offs ({goals[0]} {metric}, {goals[1]} {versus})"
-    canvas.legend(axes, [cloud, *edge], ["cells", best])
+    entries = {"cells": cloud, f"best means ({goals[0]} {metric}, {goals[1]} {versus})": edge[0]}
+    if len(close):
+        entries["not shown to be beaten"] = rings[0]
+    canvas.legend(axes, list(entries.values()), list(entries))
     return axes.figure

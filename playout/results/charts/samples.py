@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from playout.results.analysis import distributions
+from playout.results.analysis import distributions, evidence
 from playout.results.charts import canvas
 from playout.results.charts.means import quantity
 from playout.results.stats import intervals
@@ -21,11 +21,20 @@ _RARE_TAIL = 1e-4
 _EXACT_DOTS: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mec": "black", "mew": 0.5}
 
 
-def _note(folder: Folder, metric: str, cells: Sequence[int]) -> str:
+def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[int]) -> str:
+    """On the `cells` that were asked for, of which some could be `drawn`."""
     count = len(folder.values)
     note = f" Showing {len(cells)} of {count:,} cells." * (1 < len(cells) < count)
-    odd = sum(sum(folder.sums(cell, metric).nonfinite) for cell in cells)
-    return note + f" Not shown: nan or infinity in {units.counted(odd, 'trial')}." * (odd > 0)
+    if missing := len(cells) - len(drawn):
+        note += (
+            f" Not shown: {units.counted(missing, 'cell')} with nan, infinity or too few trials."
+        )
+    if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in drawn):
+        note += f" Not shown: nan or infinity in {units.counted(odd, 'trial')}."
+    estimates = [folder.estimate(cell, metric) for cell in drawn]
+    if thin := sum(bool(e.caveat) for e in estimates if evidence.is_finite(e)):
+        note += f" Too thin a sample to trust: {units.counted(thin, 'cell')}."
+    return note + " The run is partial." * folder.is_partial
 
 
 def _trimmed(histogram: Histogram) -> Histogram:
@@ -58,7 +67,10 @@ def distribution(
     width = 2.0**exponent
     label = "share of trials" + ("" if whole and width == 1 else f" in each bin of {width:g}")
     title = f"{folder.manifest.experiment}: distribution of {metric}"
-    axes = canvas.new_axes(title, metric, label, note=_note(folder, metric, cells).strip())
+    note = _note(folder, metric, cells, shown)
+    if cut := sum(int(found[cell].counts.sum() - h.counts.sum()) for cell, h in shown.items()):
+        note += f" The far tails, with up to {units.counted(cut, 'trial')}, are cut off."
+    axes = canvas.new_axes(title, metric, label, note=note)
     names, handles = [], []
     for number, (cell, trimmed) in enumerate(shown.items()):
         shift, colour = min(exponent - trimmed.exponent, 63), canvas.COLOURS[number]
@@ -82,7 +94,7 @@ def distribution(
     if exact:
         handles.append(Line2D([], [], color="black", **_EXACT_DOTS))
         names.append("exact")
-    if len(names) > 1:
+    if len(names) > 1 or (names and len(cells) > 1):
         canvas.legend(axes, handles, names)
     return axes.figure
 
@@ -121,8 +133,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     title = f"{folder.manifest.experiment}: how {quantity(folder, metric)} settles"
     has_exact = any(metric in folder.manifest.cells[cell].exact for cell in marks)
     note = "Bands are 95% intervals." + " Dashes mark exact values." * has_exact
-    note += _note(folder, metric, cells)
-    note += " Cells with under 4 trials are left out." * (len(marks) < len(cells))
+    note += _note(folder, metric, cells, marks)
     axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
     axes.set_xscale("log")
     handles = []

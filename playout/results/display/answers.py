@@ -12,7 +12,7 @@ _RUNNERS_UP = 15
 
 def of_comparison(comparison: Comparison, parameters: int) -> Document:
     table, more = comparison.table, []
-    if table["verdict"][0] == "best" and len(table) > _RUNNERS_UP:
+    if comparison.is_ranking and len(table) > _RUNNERS_UP:
         more = [f"Showing the first {_RUNNERS_UP} of {len(table):,} cells."]
         table = table.head(_RUNNERS_UP)
     hidden = ("metric", "se", "ci_method")

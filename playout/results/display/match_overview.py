@@ -6,6 +6,7 @@ from playout.errors import InputError
 from playout.results.analysis import matches, ratings
 from playout.results.display import document, numerals
 from playout.results.display.document import Document, Grid
+from playout.results.stats.intervals import FEWEST_TRIALS
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
@@ -41,20 +42,34 @@ def of_match(folder: Folder) -> Document:
     return parts + (of_ratings(folder) if ratings.is_tournament(folder) else [])
 
 
+def _of_cross_table(folder: Folder) -> Document:
+    cross, played = ratings.cross_table(folder), ratings.games_played(folder)
+    thin = (played > 0) & (played < FEWEST_TRIALS)
+    rows = []
+    for (bot, *scores), marks in zip(cross.iter_rows(), thin, strict=True):
+        texts = (numerals.number(score, 3) for score in scores)
+        rows.append([bot, *(t + "*" if mark else t for t, mark in zip(texts, marks, strict=True))])
+    grid = Grid(["", *cross.columns[1:]], rows, 1, "Score of each bot (down) against each other")
+    return [grid, f"* From under {FEWEST_TRIALS} games."] if thin.any() else [grid]
+
+
 def of_ratings(folder: Folder) -> Document:
-    cross = ratings.cross_table(folder)
-    rows = [[bot, *(numerals.number(s, 3) for s in scores)] for bot, *scores in cross.iter_rows()]
-    parts: Document = [
-        Grid(["", *cross.columns[1:]], rows, 1, "Score of each bot (down) against each other")
-    ]
+    parts = _of_cross_table(folder)
     try:
-        parts += document.of_frame(ratings.ratings_table(folder))
+        table = ratings.ratings_table(folder)
     except InputError as reason:
         return [*parts, f"No ratings. {reason}"]
-    return [
-        *parts,
-        "Bradley-Terry Elo with mean 0. Intervals: bootstrap of pair numbers over all cells.",
-    ]
+    notes = ["Bradley-Terry Elo with mean 0. Intervals: bootstrap of pair numbers over all cells."]
+    if (table["low"] <= table["high"].shift(-1)).any():
+        notes.append("Where intervals overlap, the order of the bots may be chance.")
+    if table["thin"].any():
+        notes.append(
+            "Do not trust a thin rating or its interval: too few games, games that never vary, "
+            "or bots that hardly ever scored against the others."
+        )
+    if {"H0", "H1"} & set(folder.ledger.verdicts.values()):
+        notes.append("The ratings are biased by the SPRT's stop.")
+    return [*parts, *document.of_frame(table), "\n".join(notes)]
 
 
 def duplicate_warning(folder: Folder) -> str | None:

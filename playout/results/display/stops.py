@@ -1,5 +1,9 @@
 """Why a run stopped, in words."""
 
+import math
+
+from playout.results.analysis.evidence import independent
+from playout.results.stats import intervals
 from playout.results.store.folder import Folder
 from playout.support import units
 
@@ -11,6 +15,34 @@ _STOPS = {
 }
 
 
+def _unseen(folder: Folder) -> list[str]:
+    """The chance of an event that the shortest stopped cell would miss one time in twenty."""
+    counts = [independent(folder, cell) for cell in folder.ledger.verdicts]
+    if not counts:
+        return []
+    chance = -math.expm1(math.log(1 - intervals.LEVEL) / min(counts))
+    odds = float(f"{1 / chance:.2g}")
+    return [f"An event rarer than about 1 in {odds:,.0f} trials could still be unseen."]
+
+
+def _obstacles(folder: Folder, cell: int) -> list[str]:
+    """What but a wide interval kept a cell from stopping on precision."""
+    rule = folder.manifest.stop_rule
+    if folder.ledger.tallies[cell].trials < (floor := rule.get("min_trials", 0)):
+        return [f"No cell stops before {floor:,} trials; --min-trials changes that."]
+    found = []
+    for metric, wanted in rule["precision"].items():
+        _, _, low, high, _, caveat = folder.estimate(cell, metric)
+        if caveat:
+            found.append(f"The interval of {metric} could not be trusted: {caveat}.")
+        elif isinstance(wanted, str) and low is not None and high is not None and low <= 0 <= high:
+            found.append(
+                f"The mean of {metric} may be 0, and then no interval is within {wanted} of it. "
+                "Give a half-width instead."
+            )
+    return found
+
+
 def stop_note(folder: Folder) -> str | None:
     """Why the run stopped, unless it simply played all its trials."""
     cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
@@ -20,11 +52,12 @@ def stop_note(folder: Folder) -> str | None:
         return f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
     if not rule:
         return None
-    stopped = len(folder.ledger.verdicts)
-    why = (
-        f"precision {units.assignments(rule['precision'])}"
-        if "precision" in rule
-        else "an SPRT decision"
-    )
-    capped = f"; {cells - stopped:,} reached the cap of -n first" if stopped < cells else ""
-    return f"Stopped on {why} in {stopped:,} of {units.counted(cells, 'cell')}{capped}."
+    capped = [cell for cell in range(cells) if cell not in folder.ledger.verdicts]
+    where = f"in {cells - len(capped):,} of {units.counted(cells, 'cell')}"
+    if capped:
+        where += f"; {len(capped):,} reached the cap of -n first"
+    if "sprt" in rule:
+        return f"Stopped on an SPRT decision {where}."
+    obstacles = dict.fromkeys(text for cell in capped for text in _obstacles(folder, cell))
+    stopped = f"Stopped on precision {units.assignments(rule['precision'])} {where}."
+    return "\n".join([stopped, *_unseen(folder), *obstacles])
