@@ -1,6 +1,5 @@
 """Rules that stop a cell early. They look only at fixed trial counts, so timing cannot matter."""
 
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,15 +8,14 @@ from playout.engine.reduce import kinds_of
 from playout.errors import InputError, unknown
 from playout.experiments.abilities import Match
 from playout.experiments.contract import Experiment
-from playout.results.analysis import matches
+from playout.results.analysis import evidence, matches
 from playout.results.stats.intervals import FEWEST_TRIALS
 from playout.results.stats.kinds import Scalar
-from playout.results.stats.tally import Sums, Tally
+from playout.results.stats.tally import Tally
 from playout.support import units
 
 NUMERIC_FLOOR = 5_000  # trials, which show an event of 1 in 1,000 more than 99 times in 100
 _FIRST_LOOKS = {"precision": 100, "sprt": 20}
-_MORE_EXTREMES = 50  # that a skewed sample's interval must have room for
 _HIGHEST_FLOOR = 10**15
 
 
@@ -56,30 +54,11 @@ def _sprt(given: Any, experiment: Experiment) -> list[float]:
     return elos
 
 
-def _is_precise(kind: Scalar, sums: Sums, trials: int, paired: bool, wanted: float | str) -> bool:
-    """Whether the interval is narrow enough, and would be if the long tail showed more of itself.
-
-    A skewed sample that is short of extreme values has both a mean that is off and an interval
-    that is too narrow, so its width alone would stop just the samples that are wrong.
-    """
-    mean, se, low, high, _, caveat = kind.estimate(sums, trials, paired)
-    if caveat or mean is None or not se or low is None or high is None:
-        return False
-    half = (high - low) / 2
-    if not kind.is_flag:
-        assert sums.least is not None and sums.greatest is not None
-        overhang = (sums.greatest - mean) - (mean - sums.least)  # near 0 if the tails are alike
-        half *= math.hypot(1, math.sqrt(_MORE_EXTREMES) * (overhang / trials) / se)
-    if isinstance(wanted, str):  # of the end nearer to 0, so never met while 0 is in the interval
-        return half <= float(wanted.removesuffix("%")) / 100 * max(low, -high)
-    return half <= wanted
-
-
 @dataclass(frozen=True)
 class StopRule:
     """`settings` are as in the manifest, and empty for no rule.
 
-    They hold `sprt`, or `precision` and any floor as `min_trials`.
+    They hold `sprt`, or `precision` with any floor as `min_trials`, and perhaps `kept`.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
@@ -159,8 +138,23 @@ class StopRule:
             counts = matches.outcome_counts(tally)
             ratio = matches.log_likelihood_ratio(counts, *self.settings["sprt"])
             return None if abs(ratio) < matches.SPRT_BOUND else "H1" if ratio > 0 else "H0"
-        is_precise = all(
-            _is_precise(self.kinds[metric], tally.metrics[metric], tally.trials, paired, wanted)
-            for metric, wanted in self.settings["precision"].items()
-        )
-        return "precision" if is_precise else None
+        metrics = self.settings["precision"]
+        return "precision" if all(self._is_precise(m, tally, paired) for m in metrics) else None
+
+    def _is_precise(self, metric: str, tally: Tally, paired: bool) -> bool:
+        """A skewed sample must be confirmed by a larger count, whatever its width.
+
+        One that is short of extreme values has both a mean that is off and an interval that is
+        too narrow, so a rule on the width alone stops just the samples that are wrong.
+        """
+        kind, sums, trials = self.kinds[metric], tally.metrics[metric], tally.trials
+        _, _, low, high, _, caveat = kind.estimate(sums, trials, paired)
+        if caveat or low is None or high is None:
+            return False
+        wanted = self.settings["precision"][metric]
+        if isinstance(wanted, str):  # of the end nearer to 0, so never met with 0 in the interval
+            wanted = float(wanted.removesuffix("%")) / 100 * max(low, -high)
+        if high - low > 2 * wanted:
+            return False
+        is_confirmed = trials >= evidence.SKEWED_FLOORS * self.settings.get("min_trials", 0)
+        return kind.is_flag or is_confirmed or not evidence.is_skewed(sums, trials)

@@ -4,9 +4,11 @@ import math
 
 from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
+from playout.results.stats.tally import Sums
 from playout.results.store.folder import Folder
 
 ANYTHING = -math.inf, math.inf
+SKEWED_FLOORS = 10  # a skewed sample stops on precision only at this many times the floor
 
 
 def is_finite(estimate: Estimate) -> bool:
@@ -27,6 +29,19 @@ def shown_range(estimate: Estimate, count: int) -> tuple[float, float]:
     if caveat == intervals.RARE_EVENT and method != "Wilson":
         return low - (mean - low), high + (high - mean)
     return low, high
+
+
+def is_skewed(sums: Sums, trials: int) -> bool:
+    """Whether one tail is longer than the other by ten standard deviations.
+
+    A sample of under 5,000 cannot reach so far, and has a lower bar.
+    """
+    if sums.least is None or sums.greatest is None:
+        return False
+    mean = float(sums.total / trials)
+    overhang = abs((sums.greatest - mean) - (mean - sums.least))
+    bar = min(10, math.sqrt(trials / 50))
+    return overhang > bar * intervals.deviation(sums.total, sums.squares, trials)
 
 
 def independent(folder: Folder, cell: int) -> int:

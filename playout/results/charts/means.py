@@ -100,7 +100,7 @@ def bars(folder: Folder, metric: str) -> Any:
     mean, low, high = _means(folder, metric)
     thin, note = _doubts(folder, metric, mark="x" if len(mean) > _MOST_BARS else "*")
     title, label, cells = _title(folder, metric), quantity(folder, metric), np.arange(len(mean))
-    errors = np.nan_to_num([mean - low, high - mean]).clip(0)
+    errors = np.array([mean - low, high - mean]).clip(0)
     note = "With 95% intervals." + note
     if len(cells) > _MOST_BARS:
         axes = canvas.new_axes(title, "cell", label, note=note)

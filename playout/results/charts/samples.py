@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter
 
 from playout.results.analysis import distributions, evidence
 from playout.results.charts import canvas
@@ -136,6 +137,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     note += _note(folder, metric, cells, marks)
     axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
     axes.set_xscale("log")
+    axes.xaxis.set_minor_formatter(LogFormatter())  # as plain numbers, which do not collide
     handles = []
     for number, (cell, (total, squares)) in enumerate(_running_sums(folder, metric, marks).items()):
         record, counts, colour = folder.manifest.cells[cell], marks[cell], canvas.COLOURS[number]

@@ -2,7 +2,7 @@
 
 import math
 
-from playout.results.analysis.evidence import independent
+from playout.results.analysis import evidence
 from playout.results.stats import intervals
 from playout.results.store.folder import Folder
 from playout.support import units
@@ -17,7 +17,7 @@ _STOPS = {
 
 def _unseen(folder: Folder) -> list[str]:
     """The chance of an event that the shortest stopped cell would miss one time in twenty."""
-    counts = [independent(folder, cell) for cell in folder.ledger.verdicts]
+    counts = [evidence.independent(folder, cell) for cell in folder.ledger.verdicts]
     if not counts:
         return []
     chance = -math.expm1(math.log(1 - intervals.LEVEL) / min(counts))
@@ -27,10 +27,10 @@ def _unseen(folder: Folder) -> list[str]:
 
 def _obstacles(folder: Folder, cell: int) -> list[str]:
     """What but a wide interval kept a cell from stopping on precision."""
-    rule = folder.manifest.stop_rule
-    if folder.ledger.tallies[cell].trials < (floor := rule.get("min_trials", 0)):
+    rule, trials = folder.manifest.stop_rule, folder.ledger.tallies[cell].trials
+    if trials < (floor := rule.get("min_trials", 0)):
         return [f"No cell stops before {floor:,} trials; --min-trials changes that."]
-    found = []
+    found, confirmed_at = [], evidence.SKEWED_FLOORS * floor
     for metric, wanted in rule["precision"].items():
         _, _, low, high, _, caveat = folder.estimate(cell, metric)
         if caveat:
@@ -40,6 +40,9 @@ def _obstacles(folder: Folder, cell: int) -> list[str]:
                 f"The mean of {metric} may be 0, and then no interval is within {wanted} of it. "
                 "Give a half-width instead."
             )
+        elif trials < confirmed_at and not folder.manifest.metrics[metric].is_flag:
+            if evidence.is_skewed(folder.sums(cell, metric), trials):
+                found.append(f"{metric} is skewed, so it needs {confirmed_at:,} trials or more.")
     return found
 
 
