@@ -45,7 +45,7 @@ def test_a_rare_large_claim_is_seen_and_confirmed():
 
 def test_the_floor_can_be_changed(cli):
     def stops(more):
-        cli(f"run pig --seed 1 --precision turns=2 --out out {more}")
+        cli(f"run risk attackers=5 defenders=7 --seed 1 --precision rounds=2 --out out {more}")
         return counts(playout.load("out"))
 
     assert stops("--min-trials 201") == [202]

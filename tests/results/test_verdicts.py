@@ -93,14 +93,11 @@ def test_a_few_rare_events_give_no_verdict():
     def prize(rng, size: int = 0) -> int:
         return size * (rng.random() < 0.001)
 
-    first_six = rows_until_sixth(playout.run(prize, {"size": 1}, trials=50_000, seed=1))
-    result = playout.run(prize, {"size": [0, 1]}, trials=first_six, seed=1).compare()
+    rows = playout.run(prize, {"size": 1}, trials=50_000, seed=1).trials().collect()
+    six_prizes = rows.filter(value=1)["trial"][5] + 1
+    result = playout.run(prize, {"size": [0, 1]}, trials=six_prizes, seed=1).compare()
     assert result.table["low"].item() > 0
     assert verdicts(result) == ["too thin to tell"]
-
-
-def rows_until_sixth(run):
-    return run.trials().collect().filter(value=1)["trial"][5] + 1
 
 
 def test_the_trade_off_rings_cells_that_are_not_shown_to_be_beaten():
@@ -114,11 +111,13 @@ def test_the_trade_off_rings_cells_that_are_not_shown_to_be_beaten():
 
 @pytest.mark.parametrize("kind", ["bars", "line", "heatmap", "convergence"])
 def test_charts_count_thin_cells_and_those_left_out(kind):
-    run = playout.run(shop, {"gain": [0, 1, 2], "flaw": [0, 3, 1]}, trials=29, seed=1)
-    odd = run.summary().filter(metric="gain")["nonfinite"] > 0
+    def patchy(rng, x: int = 0, y: int = 0) -> float:
+        return np.nan if x + y == 0 else rng.normal()
+
+    run = playout.run(patchy, {"x": [0, 1, 2], "y": [0, 1]}, trials=29, seed=1)
     text = note(playout.plot(run, kind=kind))
     assert "Too thin a sample to trust" in text
-    assert ("Not shown" in text) == odd.any()
+    assert "Not shown: 1 cell" in text
     assert "interval is within" not in text
 
 
