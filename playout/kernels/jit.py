@@ -1,7 +1,7 @@
 """Every JIT flag and the compile cache, in one place.
 
-`kernel` marks an entry point that Python calls. `inline`, `routine` and `recursive` mark code that
-only kernels call; it is compiled into them and cached with them.
+`kernel` and `Direct` mark an entry point that Python calls. `inline`, `routine` and `recursive`
+mark code that only kernels call; it is compiled into them and cached with them.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ from typing import Annotated, Any, TypeVar, cast, get_args
 import numba
 import numpy as np
 from numba import types
-from numba.core import caching
+from numba.core import caching, ccallback
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -24,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # A kernel's annotations are its one Numba signature.
 Word = Annotated[Any, types.uint64]
+HalfWord = Annotated[Any, types.uint32]
 Bytes1 = Annotated[NDArray[np.uint8], types.uint8[::1]]
 Bytes2 = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
 Bytes3 = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
@@ -94,17 +95,25 @@ def _numba_type(annotation: Any) -> Any:
     return get_args(annotation)[1]
 
 
+def _argument_types(function: Any) -> tuple[Any, ...]:
+    names = function.__code__.co_varnames[: function.__code__.co_argcount]
+    return tuple(_numba_type(function.__annotations__[name]) for name in names)
+
+
+def _load_or_compile(compiler: Any, function: Any, *signature: Any) -> Any:
+    with contextlib.suppress(RuntimeError, OSError):  # no writable cache folder
+        compiler._cache = _Cache(function)
+    with numba.core.event.install_listener("numba:compile", _Announce()):
+        return compiler.compile(*signature)
+
+
 def kernel(function: F) -> F:
     """Compile on the first call, for the annotated types alone, and cache the code on disk."""
     dispatcher = numba.njit(**_FLAGS)(function)
     lock = threading.Lock()
 
     def build() -> None:
-        with contextlib.suppress(RuntimeError, OSError):  # no writable cache folder
-            dispatcher._cache = _Cache(function)
-        names = function.__code__.co_varnames[: function.__code__.co_argcount]
-        with numba.core.event.install_listener("numba:compile", _Announce()):
-            dispatcher.compile(tuple(_numba_type(function.__annotations__[n]) for n in names))
+        _load_or_compile(dispatcher, function, _argument_types(function))
         dispatcher.disable_compile()
 
     @functools.wraps(function)
@@ -116,6 +125,32 @@ def kernel(function: F) -> F:
         return dispatcher(*arguments)
 
     return cast(F, call)
+
+
+class Direct:
+    """A kernel so short that Numba's dispatch would outlast it. `call` is its bare entry point.
+
+    It keeps the GIL, and converts its arguments unchecked: a float given for an int is truncated.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._dispatcher = numba.njit(**_FLAGS | {"nogil": False})(function)
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        signature = _argument_types(self._function)
+        self.call = _load_or_compile(self._dispatcher, self._function, signature)
+        return self.call(*arguments)
+
+
+@functools.cache
+def c_function(function: Callable[..., Any]) -> Any:
+    """A kernel for C code to call, at its `address`."""
+    signature = _argument_types(function), _numba_type(function.__annotations__["return"])
+    compiled = ccallback.CFunc(function, signature, locals={}, options={"error_model": "numpy"})
+    _load_or_compile(compiled, function)
+    return compiled
 
 
 def inline(function: F) -> F:

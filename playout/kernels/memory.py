@@ -20,6 +20,17 @@ def scratch(typing: Any, size: Any) -> Any:
 
 
 @intrinsic
+def pointer_to(typing: Any, address: Any, dtype: Any) -> Any:
+    """The items of a NumPy type that start at `address`."""
+    kind = types.CPointer(dtype.instance_type)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(kind))
+
+    return kind(types.int64, dtype), emit
+
+
+@intrinsic
 def flag_is_set(typing: Any, address: Any) -> Any:
     """Whether the byte at `address`, which another thread may write, is not zero."""
 

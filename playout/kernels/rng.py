@@ -1,259 +1,216 @@
-"""The random numbers of a user's experiment.
+"""The random numbers of a user's experiment, in the interpreter.
 
-Each distribution is written once, in Python that Numba can compile. A replay runs it as it stands;
-`rng_type` gives the same methods to compiled code. Only the underscored primitives and `substream`
-exist twice.
+A call for one value goes to the compiled form of `Distributions`, or to its Python form when an
+integer does not suit a kernel. Any other call is NumPy's own, over the same stream.
 """
 
-import math
-from collections.abc import Callable, MutableSequence
+# mypy: disable-error-code="override"
+
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-SUBSTREAMS = 65_536
-_WORD = 2**64 - 1
-_UNIT = 2.0**-53
-_LAYERS = 256
+from playout.kernels import rng_calls as calls
+from playout.kernels.bit_generator import Xoshiro
+from playout.kernels.distributions import Distributions, size_of
+from playout.kernels.rng_type import SUBSTREAMS
 
-
-def _ziggurat(
-    edge: float, tail: float, density: Callable[[float], float], inverse: Callable[[float], float]
-) -> tuple[Any, Any]:
-    """Widths and floors of 256 layers of equal area under a density (Marsaglia and Tsang, 2000)."""
-    area = edge * density(edge) + tail
-    widths = [area / density(edge), edge]
-    while len(widths) < _LAYERS:
-        widths.append(inverse(density(widths[-1]) + area / widths[-1]))
-    widths.append(0.0)
-    return np.array(widths), np.array([density(width) for width in widths])
+_INTEGER = int, np.integer
+_FLAG = bool, np.bool_
+_LARGE = 2**62  # the distance between two smaller integers fits a kernel's int64
 
 
-_NORMAL_EDGE, _EXPONENTIAL_EDGE = 3.6541528853610088, 7.69711747013104972
-_NORMAL_WIDTHS, _NORMAL_FLOORS = _ziggurat(
-    _NORMAL_EDGE,
-    math.sqrt(math.pi / 2) * math.erfc(_NORMAL_EDGE / math.sqrt(2)),
-    lambda x: math.exp(-x * x / 2),
-    lambda y: math.sqrt(-2 * math.log(y)),
-)
-_EXPONENTIAL_WIDTHS, _EXPONENTIAL_FLOORS = _ziggurat(
-    _EXPONENTIAL_EDGE, math.exp(-_EXPONENTIAL_EDGE), lambda x: math.exp(-x), lambda y: -math.log(y)
-)
+class Substreams:
+    """The substreams of a trial. Their objects outlast it, as making one costs many draws."""
+
+    def __init__(self, seed: int, trial: int) -> None:
+        self.seed, self.trial = seed, trial
+        self.opened: dict[int, Rng] = {}
+        self._made: dict[int, Rng] = {}
+
+    def open(self, i: int) -> "Rng":
+        if not 0 <= i < SUBSTREAMS:
+            raise ValueError("substream(i) needs i from 0 to 65,535")
+        if i not in self._made:
+            self._made[i] = Rng.__new__(Rng)
+            self._made[i]._attach(Xoshiro(), self)
+        rng = self.opened[i] = self._made[i]
+        rng._stream.open(self.seed, self.trial, int(i) + 1)
+        return rng
 
 
-class Rng:
-    """The random stream of one trial. Every method gives one value a call.
+class Rng(Distributions, Generator):  # type: ignore[misc]
+    """The random stream of one trial: a NumPy `Generator`, with `die` and `substream` besides.
 
     Playout passes one to your experiment. Make your own to call the experiment directly:
 
     >>> Rng(seed=1, trial=0).die(6) == Rng(seed=1, trial=0).die(6)
     True
+    >>> Rng(seed=1, trial=0).gamma(2.0, size=3).shape
+    (3,)
     """
 
     def __init__(self, seed: int = 0, trial: int = 0) -> None:
-        self._seed, self._trial = seed, trial
-        self._substreams: dict[int, Rng] = {}
-        self._open(0)
+        self._attach(Xoshiro(), Substreams(seed, trial))
+        self._stream.open(seed, trial, 0)
 
-    def _open(self, substream: int) -> None:
-        counter = (self._trial + (substream << 64) - 1) % 2**256  # NumPy counts, then encrypts
-        words = np.random.Philox(key=self._seed, counter=counter).random_raw(4)
-        self._state = tuple(int(word) for word in words)
+    def _attach(self, stream: Xoshiro, substreams: Substreams) -> None:
+        Generator.__init__(self, stream)
+        self._stream, self._address, self._substreams = stream, stream.address, substreams
+
+    def __reduce__(self) -> Any:
+        return type(self), (), (self._stream, self._substreams)
+
+    def __setstate__(self, state: Any) -> None:
+        self._attach(*state)
+
+    def __copy__(self) -> "Rng":
+        """A copy goes on from the same place by itself, and shares the substreams."""
+        twin = Rng()
+        twin._stream.state, twin._substreams = self._stream.state, self._substreams
+        return twin
 
     def _word(self) -> int:
-        a, b, c, d = self._state
-        total = (a + d) & _WORD
-        word = ((total << 23 | total >> 41) + a) & _WORD
-        c, d = c ^ a, d ^ b
-        self._state = a ^ d, b ^ c, (c ^ b << 17) & _WORD, (d << 45 | d >> 19) & _WORD
-        return word
-
-    def _bits(self) -> int:
-        """63 random bits."""
-        return self._word() >> 1
-
-    def _below(self, count: int) -> int:
-        """An integer in [0, count), without bias (Lemire, 2019)."""
-        while True:
-            high, low = divmod(self._word() * int(count), 2**64)
-            if low >= 2**64 % int(count):
-                return high
+        return calls.word.call(self._address)
 
     def substream(self, i: int) -> "Rng":
         """Stream number `i` of this trial, which no draw from another stream disturbs.
 
         Asking for it again gives the same stream, going on from where it was.
         """
-        if not 0 <= i < SUBSTREAMS:
-            raise ValueError("substream(i) needs i from 0 to 65,535")
-        if i not in self._substreams:
-            child = self._substreams[i] = Rng(self._seed, self._trial)
-            child._substreams = self._substreams
-            child._open(int(i) + 1)
-        return self._substreams[i]
+        return self._substreams.opened.get(i) or self._substreams.open(i)
 
-    def die(self, sides: int) -> int:
+    def spawn(self, n_children: int) -> list[Generator]:
+        """Independent generators, seeded by two draws from this one."""
+        return [Generator(stream) for stream in self._stream.spawn(n_children)]
+
+    def die(self, sides: int, size: Any = None) -> Any:
         """One of 1 to `sides`."""
-        if sides < 1:
-            raise ValueError("die(sides) needs at least one side")
-        return self._below(sides) + 1
+        if size is None and isinstance(sides, _INTEGER) and sides < _LARGE:
+            return calls.die.call(self._address, sides)
+        if size is None and not hasattr(sides, "__len__"):
+            return Distributions.die(self, sides)
+        return Generator.integers(self, 1, sides, size, endpoint=True)
 
-    def random(self) -> float:
+    def random(self, size: Any = None, dtype: Any = np.float64, out: Any = None) -> Any:
         """A float in [0, 1)."""
-        return (self._bits() >> 10) * _UNIT
+        if size is None and dtype is np.float64 and out is None:
+            return calls.random.call(self._address)
+        return Generator.random(self, size, dtype, out)
 
-    def integers(self, low: int, high: int | None = None, endpoint: bool = False) -> int:
-        """An integer in [low, high), or in [0, low). With `endpoint`, the upper end is included."""
+    def integers(
+        self,
+        low: Any,
+        high: Any = None,
+        size: Any = None,
+        dtype: Any = np.int64,
+        endpoint: bool = False,
+    ) -> Any:
+        """An integer in [low, high), or in [0, low). With `endpoint`, the upper end is included.
+
+        A bool in the place of `size` is `endpoint`.
+        """
         if high is None:
-            start, end = 0, low
-        else:
-            start, end = low, high
-        if end < start or (end == start and not endpoint):
-            raise ValueError("integers(low, high) needs low < high")
-        return start + self._below(end - start + endpoint)
+            low, high = 0, low
+        if size is not None and isinstance(size, _FLAG):
+            size, endpoint = None, bool(size)
+        if size is None and dtype is np.int64:
+            whole = isinstance(low, _INTEGER) and isinstance(high, _INTEGER)
+            if whole and -_LARGE < low <= high < _LARGE:
+                return calls.integers.call(self._address, low, high, endpoint)
+            if not (hasattr(low, "__len__") or hasattr(high, "__len__")):
+                return Distributions.integers(self, low, high, endpoint)
+        return Generator.integers(self, low, high, size, dtype, endpoint)
 
-    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         """A float in [low, high)."""
-        if not low <= high:
-            raise ValueError("uniform(low, high) needs low <= high")
-        return low + (high - low) * self.random()
+        if size is not None or hasattr(low, "__len__") or hasattr(high, "__len__"):
+            return Generator.uniform(self, low, high, size)
+        return calls.uniform.call(self._address, low, high)
 
-    def normal(self, loc: float = 0.0, scale: float = 1.0) -> float:
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         """A normal value with mean `loc` and standard deviation `scale`."""
-        if not scale >= 0:
-            raise ValueError("normal(loc, scale) needs scale >= 0")
-        while True:
-            bits = self._bits()
-            layer, sign = bits & 255, 1 - ((bits >> 7) & 2)
-            size = (bits >> 10) * _UNIT * _NORMAL_WIDTHS[layer]
-            if size < _NORMAL_WIDTHS[layer + 1]:
-                break
-            if layer == 0:
-                size = self._normal_tail()
-                break
-            floor, ceiling = _NORMAL_FLOORS[layer], _NORMAL_FLOORS[layer + 1]
-            if floor + (ceiling - floor) * self.random() < math.exp(-size * size / 2):
-                break
-        return float(loc + scale * sign * size)
+        if size is not None or hasattr(loc, "__len__") or hasattr(scale, "__len__"):
+            return Generator.normal(self, loc, scale, size)
+        return calls.normal.call(self._address, loc, scale)
 
-    def _normal_tail(self) -> float:
-        while True:
-            excess = -math.log(1 - self.random()) / _NORMAL_EDGE
-            if -2 * math.log(1 - self.random()) > excess * excess:
-                return _NORMAL_EDGE + excess
-
-    def exponential(self, scale: float = 1.0) -> float:
+    def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         """An exponential value with mean `scale`."""
-        if not scale >= 0:
-            raise ValueError("exponential(scale) needs scale >= 0")
-        while True:
-            bits = self._bits()
-            layer = bits & 255
-            size = (bits >> 10) * _UNIT * _EXPONENTIAL_WIDTHS[layer]
-            if size < _EXPONENTIAL_WIDTHS[layer + 1]:
-                return float(scale * size)
-            if layer == 0:
-                return scale * (_EXPONENTIAL_EDGE - math.log(1 - self.random()))
-            floor, ceiling = _EXPONENTIAL_FLOORS[layer], _EXPONENTIAL_FLOORS[layer + 1]
-            if floor + (ceiling - floor) * self.random() < math.exp(-size):
-                return float(scale * size)
+        if size is not None or hasattr(scale, "__len__"):
+            return Generator.exponential(self, scale, size)
+        return calls.exponential.call(self._address, scale)
 
-    def poisson(self, lam: float = 1.0) -> int:
-        """A Poisson count with mean `lam`. From 10 up, by Hörmann's transformed rejection."""
-        if not 0 <= lam <= 1e10:
-            raise ValueError("poisson(lam) needs lam from 0 to 1e10")
-        if lam < 10:
-            count, product, limit = 0, self.random(), math.exp(-lam)
-            while product > limit:
-                count, product = count + 1, product * self.random()
-            return count
-        b = 0.931 + 2.53 * math.sqrt(lam)
-        a = -0.059 + 0.02483 * b
-        while True:
-            u, v = self.random() - 0.5, 1 - self.random()
-            rim = 0.5 - abs(u)
-            if rim < 0.013 and v > rim:
-                continue
-            count = math.floor((2 * a / rim + b) * u + lam + 0.43)
-            if rim >= 0.07 and v <= 0.9277 - 3.6224 / (b - 2):
-                return count
-            height = math.log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (rim * rim) + b))
-            if count >= 0 and height <= count * math.log(lam) - lam - math.lgamma(count + 1.0):
-                return count
+    def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
+        """A Poisson count with mean `lam`."""
+        if size is not None or hasattr(lam, "__len__"):
+            return Generator.poisson(self, lam, size)
+        return calls.poisson.call(self._address, lam)
 
-    def binomial(self, n: int, p: float) -> int:
+    def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         """The successes in `n` tries that each succeed with chance `p`."""
-        if not (0 <= n <= 10**10 and 0 <= p <= 1):
-            raise ValueError("binomial(n, p) needs n from 0 to 1e10 and p from 0 to 1")
-        rarer = min(p, 1.0 - p)
-        count = self._few_of(n, rarer) if n * rarer < 10 else self._many_of(n, rarer)
-        return int(count if p <= 0.5 else n - count)
+        if size is not None or hasattr(n, "__len__") or hasattr(p, "__len__"):
+            return Generator.binomial(self, n, p, size)
+        if isinstance(n, _INTEGER) and n < _LARGE:
+            return calls.binomial.call(self._address, n, p)
+        return Distributions.binomial(self, n, p)
 
-    def _few_of(self, n: int, p: float) -> int:
-        """Walk up the distribution function."""
-        while True:
-            left, chance, count = self.random(), math.exp(n * math.log1p(-p)), 0
-            while left >= chance > 0:
-                left -= chance
-                chance *= (n - count) * p / ((count + 1) * (1 - p))
-                count += 1
-            if chance > 0:
-                return count
+    def choice(
+        self,
+        a: Any,
+        size_or_p: Any = None,
+        replace: bool = True,
+        p: Any = None,
+        axis: int = 0,
+        shuffle: bool = True,
+        *,
+        size: Any = None,
+    ) -> Any:
+        """An item of the sequence `a`, or of `range(a)`, with equal chances or those in `p`.
 
-    def _many_of(self, n: int, p: float) -> int:
-        """Hörmann's transformed rejection."""
-        spread = math.sqrt(n * p * (1 - p))
-        b = 1.15 + 2.53 * spread
-        a = -0.0873 + 0.0248 * b + 0.01 * p
-        mode = math.floor((n + 1) * p)
-        while True:
-            u, v = self.random() - 0.5, 1 - self.random()
-            rim = max(0.5 - abs(u), _UNIT)
-            point = (2 * a / rim + b) * u + n * p + 0.5
-            if not 0 <= point < n + 1:
-                continue
-            count = math.floor(point)
-            if rim >= 0.07 and v <= 0.92 - 4.2 / b:
-                return count
-            height = math.log(v * (2.83 + 5.1 / b) * spread / (a / (rim * rim) + b))
-            at_mode = math.lgamma(mode + 1.0) + math.lgamma(n - mode + 1.0)
-            at_count = math.lgamma(count + 1.0) + math.lgamma(n - count + 1.0)
-            if height <= at_mode - at_count + (count - mode) * math.log(p / (1 - p)):
-                return count
+        A second argument is `p` if it holds chances, and otherwise `size`.
+        """
+        if size_or_p is not None:
+            if p is None and _are_chances(size_or_p, a):
+                p = size_or_p
+            else:
+                size = size_or_p
+        if size is not None or axis != 0:
+            return Generator.choice(self, a, size, replace, p, axis, shuffle)
+        is_count = isinstance(a, _INTEGER)
+        count = a if is_count else len(a)
+        if p is not None:
+            index = calls.weighted_choice.call(self._address, count, np.fromiter(p, np.float64))
+        elif count < _LARGE:
+            index = calls.choice.call(self._address, count)
+        else:
+            index = self._below(count)
+        if is_count:
+            return index
+        # A pandas object would take the index for a label.
+        return np.asarray(a)[index] if hasattr(a, "iloc") else a[index]
 
-    def choice(self, a: Any, p: Any = None) -> Any:
-        """An item of the sequence `a`, or of `range(a)`, with equal chances or those in `p`."""
-        size = size_of(a)
-        if size < 1:
-            raise ValueError("choice(a) needs something to choose from")
-        if p is None:
-            return item_of(a, self._below(size))
-        point, total, chosen = self.random(), 0.0, 0
-        for index, chance in enumerate(p):
-            if not chance >= 0:
-                raise ValueError("choice(a, p) needs chances of zero or more")
-            if total <= point and chance > 0:
-                chosen = index
-            total += chance
-        if len(p) != size or abs(total - 1) > 1e-8:
-            raise ValueError("choice(a, p) needs one chance for each item, and a sum of 1")
-        return item_of(a, chosen)
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Put a mutable sequence, or an array along an axis, in random order."""
+        if axis != 0:
+            Generator.shuffle(self, x, axis)
+        elif type(x) is list:
+            x[:] = [x[index] for index in self._order(len(x)).tolist()]
+        elif isinstance(x, np.ndarray):
+            x[...] = x[self._order(len(x))]
+        else:
+            Distributions.shuffle(self, x)
 
-    def shuffle(self, x: MutableSequence[Any] | np.ndarray) -> None:
-        """Put a list, or an array along its first axis, in random order."""
-        for index in range(len(x) - 1, 0, -1):
-            other = self._below(index + 1)
-            x[index], x[other] = held(x[other]), held(x[index])
+    def _order(self, count: int) -> Any:
+        order = np.arange(count, dtype=np.int64)
+        calls.shuffle.call(self._address, order)
+        return order
 
 
-def size_of(choices: Any) -> int:
-    return int(choices) if isinstance(choices, int | np.integer) else len(choices)
-
-
-def item_of(choices: Any, index: int) -> Any:
-    return index if isinstance(choices, int | np.integer) else choices[index]
-
-
-def held(item: Any) -> Any:
-    """A row of an array is a view, which a swap would overwrite."""
-    return item.copy() if isinstance(item, np.ndarray) else item
+def _are_chances(values: Any, choices: Any) -> bool:
+    """Whole numbers are a shape, unless they give one of the choices the chance 1."""
+    if not hasattr(values, "__len__"):
+        return False
+    if not all(isinstance(value, _INTEGER) for value in values):
+        return True
+    return len(values) == size_of(choices) and sum(values) == 1

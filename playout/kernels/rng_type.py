@@ -13,11 +13,12 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, overload_method, register_model
 
-from playout.kernels import rng as plain
+from playout.kernels import distributions
 from playout.kernels.jit import Word, Words2, inline, kernel
 from playout.kernels.lanes import WIDTH, lane_numbers, multiply_wide, store, view
-from playout.kernels.rng import SUBSTREAMS, Rng
 from playout.kernels.streams import draw, open_stream
+
+SUBSTREAMS = 65_536
 
 # A slot's words after the stream's four. The epoch counts trials, to tell a stale slot.
 _SEED, _TRIAL, _EPOCH, _SLOT = range(4, 8)
@@ -50,6 +51,16 @@ def _first_slot(typing: Any, pool: Any) -> Any:
         return context.make_array(pool)(context, builder, values[0]).data
 
     return RNG(pool), emit
+
+
+@intrinsic
+def rng_at(typing: Any, address: Any) -> Any:
+    """The stream whose four words are at an address. It is in no pool, so has no substreams."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+
+    return RNG(types.int64), emit
 
 
 @intrinsic
@@ -91,7 +102,7 @@ def current_trial(pool: Any) -> int:
 
 
 @inline
-def _word(rng: Any) -> Word:
+def next_word(rng: Any) -> Word:
     words = _words(rng)
     bits, stream = draw((words[0], words[1], words[2], words[3]))
     words[0], words[1], words[2], words[3] = stream
@@ -99,14 +110,14 @@ def _word(rng: Any) -> Word:
 
 
 def _bits(self: Any) -> int:
-    return view(_word(self) >> 1, np.int64)
+    return view(next_word(self) >> 1, np.int64)
 
 
 def _below(self: Any, count: int) -> int:
     bound = np.uint64(count | 0)  # `| 0` refuses a float
-    high, low = multiply_wide(_word(self), bound)
+    high, low = multiply_wide(next_word(self), bound)
     while low < bound and low < (np.uint64(0) - bound) % bound:
-        high, low = multiply_wide(_word(self), bound)
+        high, low = multiply_wide(next_word(self), bound)
     return view(high, np.int64)
 
 
@@ -122,32 +133,72 @@ def _substream(self: Any, i: int) -> Any:
     return child
 
 
+def _integers(self: Any, low: int, high: Any = None, size: Any = False, endpoint: Any = False) -> int:
+    return self._one_integer(low, high, _endpoint(size, endpoint))
+
+
+def _choice(self: Any, a: Any, size: Any = None, p: Any = None) -> Any:
+    return self._one_choice(a, _chances(size, p))
+
+
+# NumPy has `size` where Rng also takes `endpoint` or `p`. A real size finds no implementation
+# here, so such code does not compile, and is left to the interpreter.
+
+
+@intrinsic
+def _endpoint(typing: Any, size: Any, endpoint: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.or_(*values)
+
+    if isinstance(size, types.Boolean):
+        return types.boolean(types.boolean, types.boolean), emit
+    return None
+
+
+def _chances(size: Any, p: Any) -> Any:
+    raise NotImplementedError("only compiled code calls this")
+
+
+@overload(_chances, strict=False)
+def _compiled_chances(size: Any, p: Any) -> Any:
+    if size == types.none:
+        return lambda size, p: p
+    if p == types.none and isinstance(getattr(size, "dtype", None), types.Float):
+        return lambda size, p: size
+    return None
+
+
 def _add_method(name: str, method: Any) -> None:
     @functools.wraps(method)
     def implementation(*arguments: Any, **keywords: Any) -> Any:
-        return method
+        has_array = any(isinstance(kind, types.Array) for kind in (*arguments, *keywords.values()))
+        return None if has_array and name not in _TAKE_ARRAYS else method
 
-    options = {"forceinline": name in ("die", "random", "_bits", "_below"), "error_model": "numpy"}
+    options = {"forceinline": name in _INLINED, "error_model": "numpy"}
     overload_method(RngType, name, jit_options=options, strict=False)(implementation)
 
 
-_METHODS: dict[str, Any] = dict(inspect.getmembers(Rng, inspect.isfunction))
-_METHODS |= {"_bits": _bits, "_below": _below, "substream": _substream}
-for _name in _METHODS.keys() - {"__init__", "_open", "_word"}:
+_TAKE_ARRAYS = "choice", "_one_choice", "shuffle"
+_INLINED = "die", "random", "integers", "choice", "_bits", "_below"
+_METHODS: dict[str, Any] = dict(inspect.getmembers(distributions.Distributions, inspect.isfunction))
+_METHODS |= {"_one_integer": _METHODS["integers"], "_one_choice": _METHODS["choice"]}
+_METHODS |= {"integers": _integers, "choice": _choice, "substream": _substream}
+_METHODS |= {"_bits": _bits, "_below": _below}
+for _name in _METHODS.keys() - {"_word"}:
     _add_method(_name, _METHODS[_name])
 
 
-@overload(plain.size_of, strict=False)
+@overload(distributions.size_of, strict=False)
 def _size_of(choices: Any) -> Any:
     return (lambda n: n) if isinstance(choices, types.Integer) else (lambda a: len(a))
 
 
-@overload(plain.item_of, strict=False)
+@overload(distributions.item_of, strict=False)
 def _item_of(choices: Any, index: Any) -> Any:
     return (lambda n, i: i) if isinstance(choices, types.Integer) else (lambda a, i: a[i])
 
 
-@overload(plain.held, strict=False)
+@overload(distributions.held, strict=False)
 def _held(item: Any) -> Any:
     return (lambda row: row.copy()) if isinstance(item, types.Array) else (lambda one: one)
 

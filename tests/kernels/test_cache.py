@@ -46,4 +46,4 @@ def test_kernels_run_with_no_place_for_a_cache(tmp_path):
     shutil.copytree(Path(playout.__file__).parent, tmp_path / "playout", ignore=ignored)
     (blocked := tmp_path / "playout/kernels/__pycache__").touch()
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    assert int(draw_with_copy(tmp_path, **places)) == playout.Rng(1, 0)._state[0]
+    assert int(draw_with_copy(tmp_path, **places)) == playout.Rng(1, 0).bit_generator.words[0]

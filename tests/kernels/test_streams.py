@@ -24,7 +24,7 @@ def test_lanes_of_philox_match_numpy(seed, first):
 def test_xoshiro_matches_its_published_output():
     """The first outputs of Blackman and Vigna's xoshiro256++ from the state 1, 2, 3, 4."""
     rng = playout.Rng()
-    rng._state = (1, 2, 3, 4)
+    rng.bit_generator.words[:] = (1, 2, 3, 4)
     assert [rng._word() for _ in range(4)] == [
         41943041,
         58720359,

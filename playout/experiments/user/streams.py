@@ -1,0 +1,324 @@
+"""Make `random`, `np.random` and a script's own generators draw from the streams of a trial.
+
+The algorithms stay Python's and NumPy's. Only the states, and what a seed means, are Playout's.
+docs/reproducibility.md lists the streams' numbers.
+"""
+
+import contextlib
+import ctypes
+import functools
+import random
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from types import FrameType, MethodType
+from typing import Any
+
+import numpy as np
+from numpy.random import MT19937, BitGenerator, Generator, RandomState, SeedSequence
+
+from playout.errors import PlayoutError
+from playout.kernels import rng_calls
+from playout.kernels.bit_generator import Xoshiro
+from playout.kernels.rng import Rng
+from playout.kernels.rng_calls import TWISTER, TWISTER_LENGTH, XOSHIRO
+
+PYTHON_STREAM, NUMPY_STREAM = 2**20, 2**20 + 1
+FIRST_ADOPTED, FIRST_SEEDED = 2**21, 2**22
+
+_LOADING_SEED = 0x706C61796F7574
+_BIT_GENERATORS = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
+# What these make is made once in a process, so it must not shift the streams of that one trial.
+_ONCE_A_PROCESS = frozenset({"importlib._bootstrap", "tempfile"})
+
+_PYTHON_GLOBAL: random.Random = random.random.__self__  # type: ignore[attr-defined]
+_NUMPY_GLOBAL: RandomState = np.random.random.__self__  # type: ignore[attr-defined]
+_python_seed = random.Random.seed
+_default_rng = np.random.default_rng
+_get_global_bits: Callable[[], Any] = np.random.get_bit_generator
+_set_global_bits: Callable[[Any], None] = np.random.set_bit_generator
+
+# Who says what a seed means just now. With None, it means what it usually does.
+_current: "Load | TrialStreams | None" = None
+
+
+class Load:
+    """One load of a user's module. `drew_unseeded` is final when the load is over."""
+
+    def __init__(self) -> None:
+        self.drew_unseeded = False
+        self._seeds = random.Random()
+        _python_seed(self._seeds, _LOADING_SEED)
+        # For each global generator without a seed of the module's: has it moved since?
+        self._watches: dict[str, Callable[[], bool]] = {}
+
+    def fixed_seed(self, bits: int = 32) -> int:
+        return self._seeds.getrandbits(bits)
+
+    def seed_global(
+        self, family: str, seed: Any, set_seed: Callable[[Any], None], state: Callable[[], Any]
+    ) -> None:
+        self.end_watch(family)
+        set_seed(self.fixed_seed() if seed is None else seed)
+        if seed is None:
+            untouched = state()
+            self._watches[family] = lambda: state() != untouched
+
+    def end_watch(self, family: str) -> None:
+        if family in self._watches and self._watches.pop(family)():
+            self.drew_unseeded = True
+
+
+def _loading_bits(load: Load) -> BitGenerator:
+    """NumPy's usual global bit generator, but it tells `load` of each `np.random.seed`."""
+
+    def legacy_seeding(bits: Any, seed: Any) -> None:
+        def state() -> Any:
+            twister = bits.state["state"]
+            return twister["pos"], twister["key"].tobytes()
+
+        load.seed_global("numpy", seed, functools.partial(MT19937._legacy_seeding, bits), state)
+
+    # NumPy writes the class's name into a state, and checks it.
+    bits: BitGenerator = type("MT19937", (MT19937,), {"_legacy_seeding": legacy_seeding})(0)
+    return bits
+
+
+@contextlib.contextmanager
+def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextlib.contextmanager
+def loading() -> Iterator[Load]:
+    """Make a load repeatable: seeds work as usual, and whatever has none gets a fixed one."""
+    with contextlib.ExitStack() as undo:
+        undo.callback(random.setstate, random.getstate())
+        undo.callback(np.random.set_state, np.random.get_state(legacy=False))
+        undo.callback(_set_global_bits, _get_global_bits())
+        undo.enter_context(_replaced(sys.modules[__name__], "_current", None))
+        load = Load()
+        for owner, name, value in [
+            (sys.modules[__name__], "_current", load),
+            (random.Random, "seed", _seed_python),
+            (random, "seed", _seed_python_global),
+            (np.random.bit_generator, "randbits", load.fixed_seed),  # all of NumPy's entropy
+        ]:
+            undo.enter_context(_replaced(owner, name, value))
+        _set_global_bits(_loading_bits(load))
+        random.seed()
+        np.random.seed()
+        undo.callback(load.end_watch, "python")
+        undo.callback(load.end_watch, "numpy")
+        yield load
+
+
+class TrialStreams:
+    """All the streams of the trial that this process plays. Making one patches for good."""
+
+    def __init__(self) -> None:
+        _check_twister_layout()
+        self.rng = Rng()
+        self._trial = self.rng._substreams
+        self._global_bits = _LegacyBits()
+        self._seeds: dict[Hashable, int] = {}
+        self._stand_ins = _patch()
+        self.adopt([], [])
+
+    def adopt(self, namespaces: Iterable[dict[str, Any]], generators: Iterable[Any]) -> None:
+        """Take over a newly loaded program: its modules' names, and the generators that it made."""
+        for namespace in namespaces:
+            for name, value in list(namespace.items()):
+                if id(value) in self._stand_ins:
+                    namespace[name] = self._stand_ins[id(value)][1]
+        rows = [
+            (self.rng._address, XOSHIRO, 0),
+            (_twister_address(_PYTHON_GLOBAL), TWISTER, PYTHON_STREAM),
+            (self._global_bits.address, XOSHIRO, NUMPY_STREAM),
+        ]
+        self._twisters = [_PYTHON_GLOBAL]
+        self._legacy: list[tuple[RandomState, Xoshiro]] = []
+        self._kept: list[Xoshiro] = []  # the table must not outlive what it points to
+        own = [each for each in generators if self._can_adopt(each)]
+        for number, generator in enumerate(own, FIRST_ADOPTED):
+            if isinstance(generator, random.Random):
+                self._twisters.append(generator)
+                rows.append((_twister_address(generator), TWISTER, number))
+            else:
+                self._kept.append(self._convert(generator))
+                rows.append((self._kept[-1].address, XOSHIRO, number))
+        self._table = np.array(rows, np.int64)
+        self._table_address, self._count = self._table.ctypes.data, len(rows)
+
+    def _can_adopt(self, generator: Any) -> bool:
+        has_stream = generator in (_PYTHON_GLOBAL, _NUMPY_GLOBAL, self.rng)
+        return not has_stream and not isinstance(generator, random.SystemRandom)
+
+    def _convert(self, generator: Generator | RandomState) -> Xoshiro:
+        """Give a generator a stream in place, so that its bound methods follow."""
+        if isinstance(generator, RandomState):
+            self._legacy.append((generator, legacy_bits := _LegacyBits()))
+            return legacy_bits
+        bits = Xoshiro()
+        if isinstance(generator, Rng):
+            generator._attach(bits, self._trial)
+        else:
+            Generator.__init__(generator, bits)
+        return bits
+
+    def start(self, seed: int, trial: int) -> None:
+        """Put every generator at the start of its stream for a trial."""
+        global _current
+        _current = self
+        rng_calls.open_all.call(self._table_address, self._count, seed, trial)
+        self._trial.seed, self._trial.trial = seed, trial
+        self._trial.opened.clear()
+        self._seeds.clear()
+        # Each of these also drops the spare normal value that the generator may hold.
+        _set_global_bits(self._global_bits)
+        for twister in self._twisters:
+            twister.gauss_next = None  # type: ignore[attr-defined]
+        for generator, bits in self._legacy:
+            RandomState.__init__(generator, bits)
+
+    def open_seeded(self, address: int, kind: int, family: str, seed: Any) -> None:
+        """Open the stream that a seed stands for in this trial. None is unlike every other seed.
+
+        Families are kept apart, as `random.seed(1)` and `default_rng(1)` usually are unrelated.
+        """
+        key = object() if seed is None else (family, _hashable(seed))
+        number = FIRST_SEEDED + self._seeds.setdefault(key, len(self._seeds))
+        rng_calls.open_one.call(address, kind, self._trial.seed, self._trial.trial, number)
+
+
+def _playing() -> TrialStreams | None:
+    """The streams of the trial, if it is the trial that asks."""
+    if not isinstance(_current, TrialStreams):
+        return None
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None:
+        if frame.f_globals.get("__name__") in _ONCE_A_PROCESS:
+            return None
+        frame = frame.f_back
+    return _current
+
+
+def _hashable(seed: Any) -> Hashable:
+    if isinstance(seed, SeedSequence):
+        return _hashable([seed.entropy, *seed.spawn_key] if seed.spawn_key else seed.entropy)
+    if isinstance(seed, np.ndarray):
+        return _hashable(seed.tolist())
+    if isinstance(seed, dict):
+        return _hashable(list(seed.items()))
+    if isinstance(seed, list | tuple | range | bytearray):
+        return tuple(map(_hashable, seed))
+    return seed if isinstance(seed, Hashable) else repr(seed)
+
+
+def _twister_address(generator: random.Random) -> int:
+    """CPython keeps `int index; uint32_t state[624];` right after the object's header."""
+    return id(generator) + object.__basicsize__
+
+
+def _check_twister_layout() -> None:
+    probe = random.Random()
+    probe.random()
+    *state, index = probe.getstate()[1]
+    memory = (ctypes.c_uint32 * (TWISTER_LENGTH + 1)).from_address(_twister_address(probe))
+    if sys.implementation.name != "cpython" or list(memory) != [index, *state]:
+        raise PlayoutError("Playout cannot seed this Python's `random` module. Use CPython.")
+
+
+@functools.wraps(_python_seed)
+def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
+    if streams := _playing():
+        is_new = not hasattr(self, "gauss_next")
+        if a is not None or is_new:
+            streams.open_seeded(_twister_address(self), TWISTER, "Random", a)
+            self.gauss_next = None
+    elif isinstance(_current, Load):
+        set_seed = functools.partial(_python_seed, self, version=version)
+        if self is _PYTHON_GLOBAL:
+            _current.seed_global("python", a, set_seed, self.getstate)
+        else:
+            set_seed(_current.fixed_seed(128) if a is None else a)
+    elif _current is None or self is not _PYTHON_GLOBAL:
+        _python_seed(self, a, version)
+
+
+_seed_python_global = MethodType(_seed_python, _PYTHON_GLOBAL)
+
+
+class _LegacyBits(Xoshiro, MT19937):  # type: ignore[misc]
+    """A stream for a `RandomState`, whose `seed` method takes nothing but an MT19937."""
+
+    def _legacy_seeding(self, seed: Any) -> None:
+        if seed is not None and (streams := _playing()):
+            streams.open_seeded(self.address, XOSHIRO, "RandomState", seed)
+
+
+def _seeded(bits: Xoshiro, streams: TrialStreams, family: str, seed: Any) -> Xoshiro:
+    streams.open_seeded(bits.address, XOSHIRO, family, seed)
+    return bits
+
+
+@functools.wraps(_default_rng)
+def _trial_default_rng(seed: Any = None) -> Generator:
+    if not isinstance(seed, Generator | BitGenerator | RandomState) and (streams := _playing()):
+        seed = _seeded(Xoshiro(), streams, "PCG64", seed)
+    return _default_rng(seed)
+
+
+def _new_random_state(seed: Any = None) -> RandomState:
+    if not isinstance(seed, BitGenerator) and (streams := _playing()):
+        seed = _seeded(_LegacyBits(), streams, "RandomState", seed)
+    return RandomState(seed)
+
+
+def _new_bits(kind: type, seed: Any = None, *arguments: Any, **keywords: Any) -> Any:
+    if not (streams := _playing()):
+        return kind(seed, *arguments, **keywords)
+    if arguments or keywords:  # Philox's counter and key
+        seed = seed, arguments, keywords
+    return _seeded(_LegacyBits() if kind is MT19937 else Xoshiro(), streams, kind.__name__, seed)
+
+
+def _stand_in(original: type, make: Callable[..., Any]) -> type:
+    """NumPy's classes cannot be changed. This one passes for `original`, but a call is `make`'s."""
+
+    class StandIn(type(original)):  # type: ignore[misc]
+        def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+            return (make if cls is stand_in else super().__call__)(*arguments, **keywords)
+
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return issubclass(type(instance), cls)
+
+        def __subclasscheck__(cls, other: type) -> bool:
+            return type.__subclasscheck__(original if cls is stand_in else cls, other)
+
+    stand_in: type = StandIn(original.__name__, (original,), {"__module__": "numpy.random"})
+    return stand_in
+
+
+@functools.cache
+def _patch() -> dict[int, tuple[Any, Any]]:
+    """Replace all that takes a seed. Gives each original with its stand-in, by the former's id."""
+    patches: list[tuple[Any, str, Any]] = [
+        (random.Random, "seed", _seed_python),
+        (random, "seed", _seed_python_global),
+        (np.random, "default_rng", _trial_default_rng),
+        (np.random, "RandomState", _stand_in(RandomState, _new_random_state)),
+    ]
+    for name in _BIT_GENERATORS:
+        kind = getattr(np.random, name)
+        patches.append((np.random, name, _stand_in(kind, functools.partial(_new_bits, kind))))
+    stand_ins = {}
+    for owner, name, stand_in in patches:
+        original = getattr(owner, name)
+        stand_ins[id(original)] = original, stand_in
+        setattr(owner, name, stand_in)
+    return stand_ins
