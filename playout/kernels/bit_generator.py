@@ -5,7 +5,7 @@ import functools
 from typing import Any, Self
 
 import numpy as np
-from numpy.random import BitGenerator, SeedSequence
+from numpy.random import BitGenerator, Philox, SeedSequence
 from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from playout.kernels import rng_calls
@@ -60,7 +60,7 @@ class Xoshiro(BitGenerator):
             rng_calls.open_one.call(self.address, rng_calls.XOSHIRO, seed, trial, number)
         else:  # wider than the kernel's words
             counter = (trial + (number << 64) - 1) % 2**256  # NumPy counts, then encrypts
-            self.words[:] = np.random.Philox(key=seed, counter=counter).random_raw(4).tolist()
+            self.words[:] = Philox(key=seed, counter=counter).random_raw(4).tolist()
 
     def jumped(self, jumps: int = 1) -> Self:
         """An independent stream, which depends on this one's state and on `jumps`."""

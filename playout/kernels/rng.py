@@ -6,6 +6,7 @@ integer does not suit a kernel. Any other call is NumPy's own, over the same str
 
 # mypy: disable-error-code="override"
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Substreams:
         return rng
 
 
-class Rng(Distributions, Generator):  # type: ignore[misc]
+class Rng(Distributions, Generator):
     """The random stream of one trial: a NumPy `Generator`, with `die` and `substream` besides.
 
     Playout passes one to your experiment. Make your own to call the experiment directly:
@@ -194,8 +195,8 @@ class Rng(Distributions, Generator):  # type: ignore[misc]
         """Put a mutable sequence, or an array along an axis, in random order."""
         if axis != 0:
             Generator.shuffle(self, x, axis)
-        elif type(x) is list:
-            x[:] = [x[index] for index in self._order(len(x)).tolist()]
+        elif type(x) is list and len(x) > 1:
+            x[:] = itemgetter(*self._order(len(x)).tolist())(x)
         elif isinstance(x, np.ndarray):
             x[...] = x[self._order(len(x))]
         else:

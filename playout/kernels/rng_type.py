@@ -133,7 +133,9 @@ def _substream(self: Any, i: int) -> Any:
     return child
 
 
-def _integers(self: Any, low: int, high: Any = None, size: Any = False, endpoint: Any = False) -> int:
+def _integers(
+    self: Any, low: int, high: Any = None, size: Any = False, endpoint: Any = False
+) -> int:
     return self._one_integer(low, high, _endpoint(size, endpoint))
 
 

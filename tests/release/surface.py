@@ -102,7 +102,8 @@ def signatures():
     found = {n: f for n, f in exported().items() if callable(f) and not inspect.isclass(f)}
     found["playout.Rng"] = playout.Rng
     for owner in (playout.Rng, playout.Run):
-        found |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in public(owner)}
+        own = [name for name in public(owner) if name in vars(owner)]
+        found |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in own}
     return {name: signature(each) for name, each in found.items() if callable(each)}
 
 

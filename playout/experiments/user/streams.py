@@ -7,8 +7,11 @@ docs/reproducibility.md lists the streams' numbers.
 import contextlib
 import ctypes
 import functools
+import hashlib
+import os
 import random
 import sys
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from types import FrameType, MethodType
 from typing import Any
@@ -25,7 +28,6 @@ from playout.kernels.rng_calls import TWISTER, TWISTER_LENGTH, XOSHIRO
 PYTHON_STREAM, NUMPY_STREAM = 2**20, 2**20 + 1
 FIRST_ADOPTED, FIRST_SEEDED = 2**21, 2**22
 
-_LOADING_SEED = 0x706C61796F7574
 _BIT_GENERATORS = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
 # What these make is made once in a process, so it must not shift the streams of that one trial.
 _ONCE_A_PROCESS = frozenset({"importlib._bootstrap", "tempfile"})
@@ -34,8 +36,8 @@ _PYTHON_GLOBAL: random.Random = random.random.__self__  # type: ignore[attr-defi
 _NUMPY_GLOBAL: RandomState = np.random.random.__self__  # type: ignore[attr-defined]
 _python_seed = random.Random.seed
 _default_rng = np.random.default_rng
-_get_global_bits: Callable[[], Any] = np.random.get_bit_generator
-_set_global_bits: Callable[[Any], None] = np.random.set_bit_generator
+_get_global_bits: Callable[[], Any] = np.random.mtrand.get_bit_generator
+_set_global_bits: Callable[[Any], None] = np.random.mtrand.set_bit_generator
 
 # Who says what a seed means just now. With None, it means what it usually does.
 _current: "Load | TrialStreams | None" = None
@@ -46,19 +48,29 @@ class Load:
 
     def __init__(self) -> None:
         self.drew_unseeded = False
-        self._seeds = random.Random()
-        _python_seed(self._seeds, _LOADING_SEED)
+        self._seeds_given: Counter[str] = Counter()
         # For each global generator without a seed of the module's: has it moved since?
         self._watches: dict[str, Callable[[], bool]] = {}
 
-    def fixed_seed(self, bits: int = 32) -> int:
-        return self._seeds.getrandbits(bits)
+    def entropy(self, bits: int) -> int:
+        """A fixed seed. Each file has its own series, as only the first load imports a library."""
+        for frame in _callers():
+            if frame.f_globals.get("__name__") == "tempfile":  # its names must not repeat
+                return random.SystemRandom().getrandbits(bits)
+            if frame.f_code.co_name == "<module>":
+                return self._next_seed(os.path.basename(frame.f_code.co_filename), bits)
+        return self._next_seed("", bits)
+
+    def _next_seed(self, series: str, bits: int) -> int:
+        self._seeds_given[series] += 1
+        digest = hashlib.sha256(repr((series, self._seeds_given[series])).encode()).digest()
+        return int.from_bytes(digest) % (1 << bits)
 
     def seed_global(
         self, family: str, seed: Any, set_seed: Callable[[Any], None], state: Callable[[], Any]
     ) -> None:
         self.end_watch(family)
-        set_seed(self.fixed_seed() if seed is None else seed)
+        set_seed(self._next_seed(family, 32) if seed is None else seed)
         if seed is None:
             untouched = state()
             self._watches[family] = lambda: state() != untouched
@@ -100,13 +112,12 @@ def loading() -> Iterator[Load]:
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))
         undo.callback(_set_global_bits, _get_global_bits())
-        undo.enter_context(_replaced(sys.modules[__name__], "_current", None))
         load = Load()
         for owner, name, value in [
             (sys.modules[__name__], "_current", load),
             (random.Random, "seed", _seed_python),
             (random, "seed", _seed_python_global),
-            (np.random.bit_generator, "randbits", load.fixed_seed),  # all of NumPy's entropy
+            (np.random.bit_generator, "randbits", load.entropy),  # all of NumPy's entropy
         ]:
             undo.enter_context(_replaced(owner, name, value))
         _set_global_bits(_loading_bits(load))
@@ -195,15 +206,20 @@ class TrialStreams:
         rng_calls.open_one.call(address, kind, self._trial.seed, self._trial.trial, number)
 
 
+def _callers() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
 def _playing() -> TrialStreams | None:
     """The streams of the trial, if it is the trial that asks."""
     if not isinstance(_current, TrialStreams):
         return None
-    frame: FrameType | None = sys._getframe(2)
-    while frame is not None:
+    for frame in _callers():
         if frame.f_globals.get("__name__") in _ONCE_A_PROCESS:
             return None
-        frame = frame.f_back
     return _current
 
 
@@ -245,7 +261,7 @@ def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
         if self is _PYTHON_GLOBAL:
             _current.seed_global("python", a, set_seed, self.getstate)
         else:
-            set_seed(_current.fixed_seed(128) if a is None else a)
+            set_seed(_current.entropy(128) if a is None else a)
     elif _current is None or self is not _PYTHON_GLOBAL:
         _python_seed(self, a, version)
 
@@ -253,7 +269,7 @@ def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
 _seed_python_global = MethodType(_seed_python, _PYTHON_GLOBAL)
 
 
-class _LegacyBits(Xoshiro, MT19937):  # type: ignore[misc]
+class _LegacyBits(Xoshiro, MT19937):
     """A stream for a `RandomState`, whose `seed` method takes nothing but an MT19937."""
 
     def _legacy_seeding(self, seed: Any) -> None:

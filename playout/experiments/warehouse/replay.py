@@ -84,7 +84,7 @@ class Shop:
     def _lead_time(self) -> float:
         model = self.model
         if not model.lead_normal:
-            return model.lead_mean + model.lead_spread * (self.leads.random() - 0.5)
+            return model.lead_mean + model.lead_spread * (float(self.leads.random()) - 0.5)
         x = radius = 0.0
         while not 0 < radius < 1:
             x, y = 2 * self.leads.random() - 1, 2 * self.leads.random() - 1
