@@ -49,7 +49,9 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
             records.append(wanted)
             tallies.append(nothing)
         else:
-            _check_inputs(before, records[number], wanted)
+            _check_inputs(before, records[number], wanted, cell)
+            if wanted.code:
+                records[number] = replace(records[number], code=wanted.code)
             if request.trials:
                 count = max(wanted.trials, tallies[number].trials)
                 records[number] = replace(records[number], trials=count)
@@ -57,6 +59,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
 
     manifest = replace(
         before.manifest,
+        code=_identity(request.experiment.code),
         cells=records,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),
@@ -75,6 +78,12 @@ def _identity(code: Any) -> Any:
     return code and {"name": code.name, "fingerprint": code.fingerprint}
 
 
+def _is_same_code(stored: dict[str, str] | None, code: Any) -> bool:
+    if not stored or not code:
+        return not stored and not code
+    return stored["name"] == code.name and bool(code.matches(stored["fingerprint"]))
+
+
 def _refuse(folder: Folder, difference: str) -> InputError:
     return InputError(f"{folder.path} {difference}. Choose another --out for a new run.")
 
@@ -90,7 +99,7 @@ def check_experiment(folder: Folder, experiment: Experiment) -> None:
             folder,
             f"holds revision {stored.revision} of {stored.experiment}, not {experiment.revision}",
         )
-    if stored.code != _identity(experiment.code) or stored.metrics != kinds_of(experiment):
+    if not _is_same_code(stored.code, experiment.code) or stored.metrics != kinds_of(experiment):
         raise _refuse(folder, f"was written by other code: {stored.experiment} has changed since")
 
 
@@ -184,10 +193,10 @@ def _check_settings(request: Request, folder: Folder) -> None:
         )
 
 
-def _check_inputs(folder: Folder, stored: CellRecord, wanted: CellRecord) -> None:
+def _check_inputs(folder: Folder, stored: CellRecord, wanted: CellRecord, cell: Cell) -> None:
     for name, value in wanted.parameters.items():
-        inputs = [(record.tables.get(name), record.code.get(name)) for record in (stored, wanted)]
-        if inputs[0] != inputs[1]:
+        is_same_table = stored.tables.get(name) == wanted.tables.get(name)
+        if not is_same_table or not _is_same_code(stored.code.get(name), cell.code.get(name)):
             raise _refuse(
                 folder, f"was run with other code or data: {name}={value} has changed since"
             )

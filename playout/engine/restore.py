@@ -36,7 +36,7 @@ class Restored:
                 f"{path} was run with your function {name}, and a run folder never executes code. "
                 "Name the file that defines it with --code FILE.py"
             )
-        if UserCode.of(function).fingerprint != stored["fingerprint"]:
+        if not UserCode.of(function).matches(stored["fingerprint"]):
             if not self._edits_allowed:
                 raise InputError(
                     f"{name} has changed since {path} was run. Give the original code."

@@ -1,60 +1,26 @@
 """A user's function together with all that it refers to, and a fingerprint of the whole."""
 
 import ast
-import dis
-import hashlib
 import inspect
 import os
 import sys
-import textwrap
 import types
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from playout.errors import InputError
-from playout.experiments.inputs.files import is_users, short_path
+from playout.experiments.inputs.files import short_path
+from playout.experiments.user import syntax
+from playout.experiments.user.anatomy import Kind
+from playout.experiments.user.fingerprint import digest, fingerprint, script_fingerprint
+from playout.experiments.user.first_fingerprint import first_fingerprint
+from playout.experiments.user.helpers import fixed_signatures, is_own, plain, references
+from playout.experiments.user.reach import Reach
+
+__all__ = ["UserCode", "digest", "fixed_signatures", "is_own", "plain", "references"]
 
 _OUTSIDE_RANDOMNESS = ("random", "numpy.random", "secrets", "uuid", "time", "os.urandom")
-
-
-def plain(item: Any) -> Any:
-    """The function inside a Numba dispatcher or a Playout experiment, or else the item itself."""
-    inner = getattr(item, "py_func", None) if callable(item) else None
-    return plain(inner) if inspect.isfunction(inner) else item
-
-
-def is_own(item: Any, home: str) -> bool:
-    """Whether a function or module is the user's, and so is compiled and fingerprinted."""
-    filename: str | None
-    if inspect.isfunction(item):
-        filename = item.__code__.co_filename
-    else:
-        filename = getattr(item, "__file__", None) if inspect.ismodule(item) else None
-    return filename is not None and (filename == home or is_users(filename))
-
-
-def references(function: types.FunctionType) -> Iterator[tuple[list[str], Any, int]]:
-    """Each outside name that the function reads: its dotted path, its value and the line."""
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    closure = {name: cell.cell_contents for name, cell in cells}
-    scopes = {"LOAD_GLOBAL": function.__globals__, "LOAD_DEREF": closure}
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if inspect.iscode(constant)]
-        path: list[str] = []
-        value: Any = None
-        for step in dis.get_instructions(code):
-            if step.argval in scopes.get(step.opname, ()):
-                path, value = [step.argval], scopes[step.opname][step.argval]
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and inspect.ismodule(value):
-                path, value = [*path, step.argval], getattr(value, step.argval, None)
-            else:
-                value = value if step.opname == "EXTENDED_ARG" else None
-                continue
-            yield path, value, getattr(step.positions, "lineno", None) or code.co_firstlineno
 
 
 def _origin(value: Any) -> str:
@@ -76,89 +42,79 @@ def _refuse_randomness(name: str, value: Any, place: str) -> None:
         )
 
 
-def fixed_signatures(item: Any) -> list[Any]:
-    """Those that the user gave to `njit`."""
-    return [] if getattr(item, "_can_compile", True) else list(item.nopython_signatures)
+def _refuse_flat(function: types.FunctionType) -> None:
+    source = syntax.definition(function.__code__)
+    if source and ".flat[" in ast.unparse(source):
+        raise InputError(f"{function.__name__} indexes .flat, which is unchecked. Use .ravel()")
 
 
-def _source(function: types.FunctionType) -> str:
-    """The code without comments, docstring, decorators or layout."""
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    except (OSError, SyntaxError):
-        tree = None
-    if not isinstance(tree, ast.FunctionDef) or tree.name != function.__code__.co_name:
-        return _bytecode(function.__code__)
-    tree.decorator_list = []
-    tree.body = tree.body[1:] if ast.get_docstring(tree) and len(tree.body) > 1 else tree.body
-    return ast.unparse(tree)
-
-
-def _bytecode(code: types.CodeType) -> str:
-    constants = [_bytecode(c) if inspect.iscode(c) else repr(c) for c in code.co_consts]
-    return repr((code.co_code, constants, code.co_names))
-
-
-def _describe(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return repr((value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()))
-    if isinstance(value, np.generic):
-        return f"{value.dtype}:{value.item()!r}"
-    if isinstance(value, tuple | list):
-        return repr([getattr(value, "_fields", ()), *map(_describe, value)])
-    if isinstance(value, type):
-        members = {name: member.value for name, member in getattr(value, "__members__", {}).items()}
-        shape = [getattr(value, name, None) for name in ("_fields", "_field_defaults")]
-        return repr((value.__name__, shape, members))
-    return value.__name__ if hasattr(value, "__name__") else repr(value)
+def _helpers(function: types.FunctionType) -> tuple[types.FunctionType, ...]:
+    helpers, home = [function], function.__code__.co_filename
+    for helper in helpers:
+        used = {".".join(path): found for path, found, _ in references(helper)}
+        for _, found in sorted(used.items()):
+            value = plain(getattr(found, "_dispatcher", found) if callable(found) else found)
+            if inspect.isfunction(value) and is_own(value, home) and value not in helpers:
+                helpers.append(value)
+    return tuple(helpers)
 
 
 @dataclass(frozen=True)
 class UserCode:
+    """Two are equal if they have the same name and do the same."""
+
     name: str
     fingerprint: str
-    function: types.FunctionType = field(compare=False)
+    function: Any = field(compare=False)  # any callable, or None for a whole script
     helpers: tuple[types.FunctionType, ...] = field(compare=False)  # the function itself first
+    filename: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, function: Any) -> "UserCode":
         function = plain(function)
-        if not inspect.isfunction(function):
-            raise InputError(f"{function!r:.80} is not a plain function. Define it with def.")
-        helpers, facts = [function], []
-        for helper in helpers:
-            defaults = [*(helper.__defaults__ or ()), *(helper.__kwdefaults__ or {}).items()]
-            facts += [source := _source(helper), _describe(defaults)]
-            if ".flat[" in source:
-                raise InputError(
-                    f"{helper.__name__} indexes .flat, which is unchecked. Use .ravel()"
-                )
+        if not callable(function):
+            raise InputError(f"{function!r:.80} is not a function. Define it with def.")
+        reach = Reach([function])
+        named = getattr(function, "func", function)  # a partial has no name of its own
+        name = getattr(named, "__name__", type(named).__name__)
+        helpers = _helpers(function) if inspect.isfunction(function) else ()
+        filename = next((each.__code__.co_filename for each in reach.functions), "")
+        return cls(name, fingerprint(reach), function, helpers, filename)
+
+    @classmethod
+    def of_source(cls, name: str, path: str | Path, text: str | bytes) -> "UserCode":
+        """A whole script, with the modules beside it that it imports."""
+        return cls(name, script_fingerprint(Path(path), text), None, (), str(path))
+
+    def matches(self, stored_fingerprint: str) -> bool:
+        """Whether a run with this fingerprint, which release 1.0.0 may have made, had this code."""
+        if stored_fingerprint == self.fingerprint:
+            return True
+        return bool(self.helpers) and stored_fingerprint == first_fingerprint(self.function)
+
+    def refuse_uncompilable(self) -> None:
+        """Refuse what Numba would accept, but not run as Python does."""
+        if not self.helpers:
+            raise InputError(f"{self.name} is not a plain function. Define it with def.")
+        for helper in self.helpers:
+            _refuse_flat(helper)
             used = {".".join(path): (found, line) for path, found, line in references(helper)}
             for name, (found, line) in sorted(used.items()):
-                _refuse_randomness(
-                    name, found, f"{short_path(helper.__code__.co_filename)}, line {line}"
-                )
-                value = plain(getattr(found, "_dispatcher", found))  # also inside a vectorised one
-                if inspect.isfunction(value) and is_own(value, function.__code__.co_filename):
-                    if value not in helpers:
-                        helpers.append(value)
-                    facts.append(
-                        f"{name} is helper {helpers.index(value)} {fixed_signatures(found)}"
-                    )
-                elif not inspect.ismodule(value):
-                    facts.append(f"{name}={_describe(value)}")
-        digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:16]
-        return cls(function.__name__, digest, function, tuple(helpers))
+                place = f"{short_path(helper.__code__.co_filename)}, line {line}"
+                _refuse_randomness(name, found, place)
 
     @property
     def reference(self) -> str | None:
         """How the command line names it, if a file holds it."""
-        filename = self.function.__code__.co_filename
-        return f"{short_path(filename)}:{self.name}" if os.path.isfile(filename) else None
+        if not os.path.isfile(self.filename):
+            return None
+        file = short_path(self.filename)
+        return file if self.function is None else f"{file}:{self.name}"
 
     def modules(self) -> list[types.ModuleType]:
         """The user's modules that the code lives in or uses. They travel to workers by value."""
-        home = self.function.__code__.co_filename
-        values = [*self.helpers, *(v for h in self.helpers for _, v, _ in references(h))]
-        found = [v if inspect.ismodule(v) else sys.modules.get(_origin(v)) for v in values]
-        return [module for module in dict.fromkeys(found) if module and is_own(module, home)]
+        reach = Reach([self.function])
+        owned = [node.value for node in reach.nodes if node.kind in (Kind.FUNCTION, Kind.CLASS)]
+        found = [*reach.modules, *(sys.modules.get(each.__module__) for each in owned)]
+        loaded = [m for m in dict.fromkeys(found) if m and sys.modules.get(m.__name__) is m]
+        return [module for module in loaded if is_own(module, self.filename)]

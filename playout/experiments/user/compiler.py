@@ -127,6 +127,7 @@ def _explain(code: UserCode, error: Exception) -> str:
 
 @contextlib.contextmanager
 def compiling(code: UserCode) -> Iterator[None]:
+    code.refuse_uncompilable()
     _log.info("Compiling %s.", code.name)
     try:
         with warnings.catch_warnings():
