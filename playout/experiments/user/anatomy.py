@@ -35,6 +35,7 @@ class Kind(enum.Enum):
     CLASS = enum.auto()  # the user's
     MODULE = enum.auto()  # the user's, used as a whole
     OBJECT = enum.auto()  # a container, an array or an instance: all its state can be read
+    ROWS = enum.auto()
     FRAME = enum.auto()  # of pandas or Polars
     GENERATOR = enum.auto()  # of random numbers
     OPAQUE = enum.auto()  # has state that Python does not show
@@ -46,6 +47,13 @@ class Anatomy(NamedTuple):
     parts: Parts
 
 
+class Rows(NamedTuple):
+    """The lists or dicts of plain values in a big table, which are walked as one."""
+
+    rows: list[Any]
+
+
+_MANY_ROWS = 256
 ATOMS = frozenset({type(None), type(...), bool, int, float, complex, str, bytes})
 _SEQUENCES = (list, tuple, collections.deque)
 _READABLE = {
@@ -201,6 +209,10 @@ def _sort_key(value: Any, depth: int = 4) -> bytes:
 def _items(items: Collection[Any], keys: Iterable[Any] | None = None) -> tuple[Any, Parts]:
     if is_plain(items):
         return list(items), []
+    if len(items) > _MANY_ROWS and set(map(type, items)) <= {list, dict}:
+        values = (row.values() for row in items if type(row) is dict)
+        if is_plain(list(itertools.chain(*items, *values))):
+            return None, [("[...]", Rows(list(items)))]
     labels = map(_label, itertools.count() if keys is None else keys)
     return None, list(zip(labels, items, strict=False))
 
@@ -234,9 +246,10 @@ def _contents(value: Any) -> tuple[Any, Parts]:
         return (facts, value.maxlen if isinstance(value, collections.deque) else None), parts
     if isinstance(value, np.ndarray | bytearray | array.array):
         return _array(value)
+    atom: Any
     for atom in (int, float, complex, str, bytes):
         if isinstance(value, atom):
-            return atom.__getnewargs__(value), []  # type: ignore[arg-type]
+            return atom.__getnewargs__(value), []
     return None, []
 
 
@@ -356,6 +369,8 @@ def anatomy(value: Any) -> Anatomy:
     cls: Any = type(value)
     if cls in (list, dict, set, frozenset, tuple, np.ndarray):
         return _instance(value)
+    if cls is Rows:  # with how many are distinct, as [[0] * 3] * 300 has one row only
+        return Anatomy(Kind.ROWS, (value.rows, len(set(map(id, value.rows)))), [])
     home, name = package(cls), cls.__name__
     if cls in ATOMS or value is MISSING:
         return Anatomy(Kind.FIXED, "unset" if value is MISSING else (value,), [])
@@ -378,13 +393,16 @@ def anatomy(value: Any) -> Anatomy:
         return _numba(value)
     if home == "playout" and "py_func" in (own_dict(value) or {}):
         return Anatomy(Kind.FIXED, "experiment", _inner(value.py_func))
-    if home in _STATELESS or value is sys.stdout or value is sys.stderr:
-        if not is_users_class(cls):
-            return Anatomy(Kind.FIXED, home, [])
-    if _is_library_global(value):
+    if _is_library_global(value) or (home, name) == ("playout", "Rng"):
         return Anatomy(Kind.FIXED, (home, name), [])
     if isinstance(value, _GENERATORS):
-        return Anatomy(Kind.GENERATOR, "generator", _inner(cls))
+        return Anatomy(Kind.GENERATOR, "generator", _inner(cls) if is_users_class(cls) else [])
+    if (
+        (home in _STATELESS and not is_users_class(cls))
+        or value is sys.stdout
+        or value is sys.stderr
+    ):
+        return Anatomy(Kind.FIXED, "stateless", [])
     if isinstance(value, re.Pattern):
         return Anatomy(Kind.FIXED, (value.pattern, value.flags), [])
     is_told = home in _TOLD_BY_TEXT or name in ("Timestamp", "Timedelta", "NAType", "NaTType")
@@ -392,6 +410,8 @@ def anatomy(value: Any) -> Anatomy:
         return Anatomy(Kind.FIXED, (name, str(value)), [])
     if home in ("pandas", "polars") and name in ("DataFrame", "Series"):
         return _frame(value)
+    if home == "pandas" and name.endswith("Index"):
+        return Anatomy(Kind.FIXED, *_array(value))
     if _is_native(cls) and (inspect.isdatadescriptor(value) or inspect.ismethoddescriptor(value)):
         return Anatomy(
             Kind.FIXED, ("descriptor", getattr(value, "__name__", None)), _wrapped(value)

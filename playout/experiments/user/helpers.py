@@ -29,7 +29,7 @@ def is_own(item: Any, home: str) -> bool:
 def references(function: types.FunctionType) -> Iterator[tuple[list[str], Any, int]]:
     """Each outside name that the function reads: its dotted path, its value and the line."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    closure = {name: value for name, cell in cells if (value := cell_value(cell)) is not MISSING}
+    closure = {name: held for name, cell in cells if (held := cell_value(cell)) is not MISSING}
     scopes = {"LOAD_GLOBAL": function.__globals__, "LOAD_DEREF": closure}
     codes = [function.__code__]
     for code in codes:

@@ -3,6 +3,7 @@
 import builtins
 import inspect
 import re
+import sys
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -48,9 +49,17 @@ def _names(function: types.FunctionType) -> Iterator[tuple[int, list[str]]]:
         yield line, name.split(".")
 
 
+def _as_function(script: types.CodeType) -> types.FunctionType:
+    """A whole script, with the globals that it left when it last ran."""
+    scopes = (vars(module) for module in list(sys.modules.values()) if inspect.ismodule(module))
+    ran = [scope for scope in scopes if scope.get("__file__") == script.co_filename]
+    return types.FunctionType(script, max(ran, key=len, default={}))
+
+
 def impure_sources(roots: Iterable[Any]) -> list[str]:
     """Each as "game.py, line 7: time.time". They are suspects: a use may well be harmless."""
     found = []
+    roots = [_as_function(root) if inspect.iscode(root) else root for root in roots]
     for function in Reach(roots).functions:
         for line, path in _names(function):
             starts = (".".join(path[:length]) for length in range(len(path), 0, -1))

@@ -20,6 +20,8 @@ from playout.experiments.user.helpers import plain
 from playout.experiments.user.mentions import MISSING, Mention, first_value, mentions
 
 _SEE_ALL_GLOBALS = ("globals", "eval", "exec")
+# Only some versions of Python load `__class__` for super(). The instance leads there anyway.
+_UNCOUNTED_NAMES = ("__name__", "__file__", "__doc__", "__class__")
 _NOTEBOOK_NAMES = ("In", "Out", "exit", "quit", "get_ipython", "open")
 
 
@@ -59,7 +61,11 @@ class Reach:
         self.exposed: set[int] = set()  # namespaces in which code could assign any name
 
         pending = [
-            (getattr(root, "__name__", "") if callable(root) else "", root) for root in roots
+            (
+                getattr(root, "__name__", "") if callable(root) or inspect.ismodule(root) else "",
+                root,
+            )
+            for root in roots
         ]
         first = plain(pending[0][1]) if pending else None
         self._home = first.__code__.co_filename if inspect.isfunction(first) else None
@@ -77,6 +83,8 @@ class Reach:
             self.steps.append(len(self.nodes))
             self.nodes.append(node)
             for label, part in node.parts:
+                if not name and label.startswith("['"):  # a root that holds arguments by name
+                    label = label[2:-2]
                 is_variable = label[:1] not in ".["
                 pending.append((label if is_variable else (node.name + label)[-200:], part))
 
@@ -107,12 +115,12 @@ class Reach:
     def _function_parts(self, function: types.FunctionType) -> Parts:
         code, scope = function.__code__, function.__globals__
         self.namespaces[id(scope)] = scope
-        variables = {}
+        variables: dict[str, Any] = {}
         for mention in mentions(code).names:
             name, value = self._follow(function, mention)
             if value is MISSING and name in _SEE_ALL_GLOBALS:
                 variables |= self._expose(scope)
-            elif value is not MISSING and name not in ("__name__", "__file__", "__doc__"):
+            elif value is not MISSING and name not in _UNCOUNTED_NAMES:
                 variables[name] = value
         last_arguments = reversed(code.co_varnames[: code.co_argcount])
         defaults = dict(zip(last_arguments, reversed(function.__defaults__ or ()), strict=False))

@@ -143,7 +143,7 @@ class Variable(Record):
 
 
 class Names(Record):
-    """All the names in a class or a module. Only what differs is touched, to keep Python's caches."""
+    """Of a class or a module. Only what differs is touched, to keep Python's caches valid."""
 
     def __init__(self, prefix: str, owner: type | dict[str, Any]) -> None:
         super().__init__(prefix)

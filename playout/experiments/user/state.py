@@ -43,8 +43,15 @@ _MUTATORS = re.compile(
     r"|setdefault|subtract|move_to_end|fill|put"
 )
 _MUTATORS_OF_ARGUMENTS = re.compile(r"shuffle|heap\w+|insort\w*|copyto|fill_diagonal|setattr")
-_REPLAYABLE = (itertools.count, itertools.cycle, itertools.repeat, type(itertools.tee(())[0]))
-_COPYABLE = tuple(type(iter(each)) for each in ([], (), "", "é", range(0), reversed([])))
+_REPLAYABLE: tuple[type, ...] = (
+    itertools.count,
+    itertools.cycle,
+    itertools.repeat,
+    type(itertools.tee(())[0]),
+)
+_COPYABLE = tuple(
+    map(type, [iter([0]), iter((0,)), iter(""), iter("é"), iter(range(0)), reversed([0])])
+)
 
 
 def _targets(node: ast.AST) -> list[ast.expr]:
@@ -191,7 +198,7 @@ class Snapshot:
         targets = {id(part) for label, part in parts if label.rpartition(".")[2] in written}
 
         self._restored += _assigned_variables(reach)
-        families = collections.defaultdict(list)
+        families: dict[str, list[Record]] = collections.defaultdict(list)
         written_families = set()
         for node in reach.nodes:
             family = _family(node.name)
@@ -204,6 +211,10 @@ class Snapshot:
                 (self._restored if is_written else self._watched).append(record)
             elif node.kind is Kind.OBJECT:
                 families[family] += records_of(node.name, node.value)
+            elif node.kind is Kind.ROWS:
+                families[family] += (
+                    r for row in node.value.rows for r in records_of(node.name, row)
+                )
             elif node.kind is Kind.FRAME:
                 families[family].append(Frame(node.name, node.value))
             if id(node.value) in targets or family.rpartition(".")[2].rstrip("[]") in written:
@@ -234,9 +245,9 @@ class Snapshot:
                 (h, label) for h, label in holders[id(value)] if type(h.value) not in _REPLAYABLE
             ]
             places = [put for holder, label in held for put in _places(holder, label)]
-            is_inner = holders[id(value)] and not held
+            is_inner = {holder.kind for holder, _ in holders[id(value)]} == {Kind.OPAQUE}
             if is_inner and (kind in _COPYABLE or kind.__module__ == "itertools"):
-                continue
+                continue  # it is renewed or listed with the iterator that holds it
             if not places or len(places) < len(held) or kind not in _REPLAYABLE + _COPYABLE:
                 if node.name not in self.cannot_restore:
                     self.cannot_restore.append(node.name)
