@@ -1,6 +1,7 @@
 """From a run folder back to an experiment and its cells. Only code that the user names is run."""
 
 import functools
+import itertools
 import logging
 from typing import Any
 
@@ -10,7 +11,9 @@ from playout.experiments import catalogue
 from playout.experiments.abilities import WithBots
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.parameters import Parameter
 from playout.experiments.user.code import UserCode
+from playout.experiments.user.values import code_key
 from playout.results.store.folder import Folder
 
 _log = logging.getLogger("playout")
@@ -44,19 +47,46 @@ class Restored:
             _log.warning("%s has changed since the run, so it may not give the same result.", name)
         return function
 
+    def _held_function(self, stored: dict[str, str], parameter: Parameter, label: str) -> Any:
+        """A parameter's function. Its name may not tell, as with a lambda, but its code does."""
+        names = (label.rpartition(":")[2], stored["name"])
+        own = [parameter.reader.function_named(name) for name in names if parameter.reader]
+        named = [each for each in (*own, *map(self._files.allowed_function, names)) if each]
+        for function in (*named, *filter(callable, self._files.code)):
+            if UserCode.of(function).fingerprint == stored["fingerprint"]:
+                return function
+        if named and self._edits_allowed:
+            _log.warning("%s has changed since the run, so it may not give the same result.", label)
+            return named[0]
+        if named:
+            raise InputError(
+                f"{names[0]} has changed since {self._folder.path} was run. Give the original code."
+            )
+        return self._function(stored)
+
     def cell(self, number: int) -> Cell:
         """Checked again, since a folder is input too and kernels trust what they are given."""
         record = self._folder.manifest.cells[number]
-        values = {}
-        for parameter in self.experiment.parameters:
-            if (value := record.parameters.get(parameter.name, parameter.default)) is None:
-                raise InputError(f"The run has no value for {parameter.name}. Give that a default.")
-            values[parameter.name] = parameter.parse(value)
         tables = {
             n: self._files.once(d, functools.partial(self._folder.table, d))
             for n, d in record.tables.items()
         }
-        code = {n: UserCode.of(self._function(stored)) for n, stored in record.code.items()}
+        values: dict[str, Any] = {}
+        code: dict[str, UserCode] = {}
+        for parameter in self.experiment.parameters:
+            name, reader = parameter.name, parameter.reader
+            if (value := record.parameters.get(name, parameter.default)) is None:
+                raise InputError(f"The run has no value for {name}. Give that a default.")
+            keys = (code_key(name, count) for count in itertools.count())
+            held = {
+                key: self._held_function(record.code[key], parameter, str(value))
+                for key in itertools.takewhile(record.code.__contains__, keys)
+            }
+            code |= {key: UserCode.of(function) for key, function in held.items()}
+            if reader:
+                values[name] = reader.restore(value, tables.get(name), list(held.values()))
+            else:
+                values[name] = parameter.parse(value)
         cell = Cell(values, tables, code)
         if isinstance(self.experiment, WithBots) and not self.experiment.is_sound(cell):
             raise PlayoutError(

@@ -30,20 +30,58 @@ def read_cells(table: Any, parameters: Sequence[Parameter], files: Files) -> Row
         return
     if isinstance(table, str | os.PathLike):
         path = files.path(os.fspath(table))
-        with path.open("rb") as file:
-            read = _parquet_rows if file.read(4) == b"PAR1" else _sheet_rows
+        read = _parquet_rows if _is_parquet(path) else _sheet_rows
         rows = read(path, parameters, files.warn)
     else:
         rows = _frame_rows(table, parameters, "The table", files.warn)
     found = False
     for place, row in rows:
-        given = {n: v for n, v in row.items() if isinstance(v, list) or v not in (None, "")}
+        given = {n: v for n, v in row.items() if v is not None and not _is_blank(v)}
         for value in given.values():
             files.refuse_code_in(str(value), place)
         found = True
         yield place, given
     if not found:
         raise InputError("The table of cells has a header but no rows. Add one row for each cell.")
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def headings(table: Any, files: Files) -> list[str]:
+    """What may be the names of a table's columns, for when the parameters are not yet known."""
+    if isinstance(table, Sequence) and not isinstance(table, str):
+        return [name for row in table if isinstance(row, Mapping) for name in row]
+    if not isinstance(table, str | os.PathLike):
+        found = _frame(table).columns
+    elif _is_parquet(path := files.path(os.fspath(table))):
+        found = _parquet_frame(path).columns
+    else:
+        rows, _ = sheets.read_table(path, ",;\t|", lambda top: len(_names_in(top)), lambda _: None)
+        found = _names_in(rows[: sheets.FIRST_ROWS])
+    names = [_as_name(heading) for heading in found]
+    return [*names, *(name.removeprefix("param_") for name in names)]
+
+
+def _as_name(heading: str) -> str:
+    return re.sub(r"[\s-]+", "_", tidy(heading))
+
+
+def _names_in(rows: list[Row]) -> list[str]:
+    """The fields that could be names, down to the first row of values below any such."""
+    names: list[str] = []
+    for row in rows:
+        fields = [_as_name(field) for field in _uncommented(row).fields if field]
+        if names and not row.is_comment and any(field[:1].isdigit() for field in fields):
+            break
+        names += filter(str.isidentifier, fields)
+    return names
 
 
 @functools.lru_cache(maxsize=1024)
@@ -79,26 +117,33 @@ def _columns(
     return columns
 
 
-def _frame_rows(frame: Any, parameters: Sequence[Parameter], place: str, warn: Warn) -> Rows:
+def _frame(table: Any) -> Any:
     import polars as pl
 
     try:
-        frame = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+        return table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
     except (TypeError, ValueError, pl.exceptions.PolarsError):
         raise InputError("Give cells as a file, a DataFrame or a list of dicts.") from None
+
+
+def _frame_rows(table: Any, parameters: Sequence[Parameter], place: str, warn: Warn) -> Rows:
+    frame = _frame(table)
     columns = _columns(frame.columns, parameters, place, warn)
     for number, row in enumerate(frame.head(_MOST_ROWS_READ).iter_rows(), 1):
         yield f"{place}, row {number}", {p.name: row[index] for index, p in columns.items()}
 
 
-def _parquet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows:
+def _parquet_frame(path: Path) -> Any:
     import polars as pl
 
     try:
-        frame = pl.read_parquet(path, glob=False, n_rows=_MOST_ROWS_READ)
+        return pl.read_parquet(path, glob=False, n_rows=_MOST_ROWS_READ)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from None
-    return _frame_rows(frame, parameters, str(path), warn)
+
+
+def _parquet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows:
+    return _frame_rows(_parquet_frame(path), parameters, str(path), warn)
 
 
 def _uncommented(row: Row) -> Row:
@@ -126,6 +171,8 @@ def _could_be_cell(row: Row, columns: Columns, width: int) -> bool:
     notation = Notation(["0.5"], ",")  # either reading of 1,250 is a number
     try:
         for parameter, field in fields:
+            if parameter.reader and parameter.reader.is_optional and field == "None":
+                continue
             parameter.parse(notation.plain(field) if parameter.holds == "numbers" else field)
     except InputError:
         return False
@@ -179,14 +226,14 @@ def _sheet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows
     if header is None or not score(header):
         names = ", ".join(parameter.name for parameter in parameters)
         raise InputError(f"{path} has no header row. Name its columns from {names}.")
-    headings = [tidy(field) for field in _uncommented(header).fields]
-    columns = _columns(headings, parameters, f"{path}, line {header.line}", warn)
+    titles = [tidy(field) for field in _uncommented(header).fields]
+    columns = _columns(titles, parameters, f"{path}, line {header.line}", warn)
     body = _body(rows, header, columns, path, warn)[:_MOST_ROWS_READ]
     filled = [list(_fields(row, columns)) for row in body]
     notation = Notation((f for row in filled for p, f in row if p.holds == "numbers"), delimiter)
     for row, fields in zip(body, filled, strict=True):
         place = f"{path}, line {row.line}"
-        if _has_headless(row.fields, headings):
+        if _has_headless(row.fields, titles):
             raise InputError(
                 f"{place} has a value with no heading above it. "
                 "Add the heading, or put quotes round a value that holds a comma."
@@ -198,7 +245,7 @@ def _sheet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows
         yield place, {name: str(value) for name, value in values.items()}
 
 
-def _has_headless(fields: list[str], headings: list[str]) -> bool:
+def _has_headless(fields: list[str], titles: list[str]) -> bool:
     """A first column with no heading is taken for row numbers, as pandas and R write them."""
-    pairs = itertools.zip_longest(fields[1:], headings[1:], fillvalue="")
+    pairs = itertools.zip_longest(fields[1:], titles[1:], fillvalue="")
     return any(not heading and tidy(field) for field, heading in pairs)

@@ -53,12 +53,17 @@ class Files:
             c if callable(c) else self.path(re.sub(r"(?<=\.py):\w+$", "", str(c))) for c in named
         ]
         self._functions: dict[str, Any] = {}
+        self._has_python_values = False
         self._memory: dict[Hashable, Any] = {}
         self._warnings: dict[str, None] = {}
 
     @property
     def has_functions_from_python(self) -> bool:
-        return bool(self._functions)
+        return bool(self._functions) or self._has_python_values
+
+    def note_python_value(self) -> None:
+        """Note a value that no command line could give."""
+        self._has_python_values = True
 
     def words(self) -> list[str]:
         """As command-line arguments."""
@@ -120,8 +125,9 @@ class Files:
         """The function of this name in what the user gave as --code, if there is one."""
         for source in self.code:
             if isinstance(source, Path):
-                source = getattr(self.module(source), name, None)
-            if callable(source) and getattr(source, "__name__", None) == name:
+                if callable(found := getattr(self.module(source), name, None)):
+                    return found
+            elif getattr(source, "__name__", type(source).__name__) == name:
                 return source
         return None
 

@@ -5,13 +5,16 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from playout.errors import InputError, shorten, unknown
 from playout.support import units
 from playout.support.units import Value
+
+if TYPE_CHECKING:
+    from playout.experiments.user.readers import Reader
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # Neither a number's own sign nor its exponent's splits a list.
@@ -29,6 +32,7 @@ class Parameter:
     # How a table's field is read. Text stays as typed, a word loses typographic signs, and numbers,
     # also those in a list or a term, may have decimal commas and grouped digits too.
     holds: Literal["text", "word", "numbers"] = "text"
+    reader: "Reader | None" = None  # stands in for `parse` where a value may be of any kind
 
 
 def whole(name: str, description: str, default: int | None, low: int, high: int) -> Parameter:
@@ -47,6 +51,18 @@ def real(
     accepts = f"{low:g} to {high:g}" if math.isfinite(low) else "a number"
     parse = functools.partial(units.real, name, low=low, high=high)
     return Parameter(name, description, default, accepts, parse, holds="numbers")
+
+
+def number(name: str) -> Parameter:
+    """An int if it is whole, and else a float."""
+
+    def parse(value: Any) -> int | float:
+        exact = units.decimal(value)
+        if exact is not None and -(2**63) <= exact < 2**63 and exact == int(exact):
+            return int(exact)
+        return units.real(name, value)
+
+    return Parameter(name, "", None, "a number", parse, holds="numbers")
 
 
 def boolean(name: str, description: str, default: bool | None) -> Parameter:

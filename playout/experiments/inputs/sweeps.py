@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from playout.errors import InputError, shorten, unknown
 from playout.experiments.contract import Cell, Experiment, InvalidCell
-from playout.experiments.inputs.cell_files import read_cells
+from playout.experiments.inputs.cell_files import headings, read_cells
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 from playout.support import units
@@ -66,6 +66,8 @@ def _expand_text(text: str, parameter: Parameter) -> list[str]:
 
 
 def _one_value(value: Any, parameter: Parameter, files: Files) -> Any:
+    if parameter.reader:
+        return parameter.reader.read(value, files)
     if callable(value):
         value = files.name_function(value)
     elif isinstance(value, tuple) and value and callable(value[0]):
@@ -80,6 +82,8 @@ def _one_value(value: Any, parameter: Parameter, files: Files) -> Any:
 
 
 def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
+    if parameter.reader and (checked := parameter.reader.split(given, files)):
+        return _distinct(checked, parameter, files)
     if isinstance(given, str):
         given = _expand_text(given, parameter)
     elif isinstance(given, Iterable) and not isinstance(given, tuple):
@@ -92,7 +96,11 @@ def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
         raise InputError(f"{parameter.name} has no values. Give at least one.")
     if len(given) > MAX_CELLS:
         raise _too_many(parameter.name)
-    counts = Counter(_one_value(value, parameter, files) for value in given)
+    return _distinct([_one_value(value, parameter, files) for value in given], parameter, files)
+
+
+def _distinct(values: list[Any], parameter: Parameter, files: Files) -> list[Any]:
+    counts = Counter(values)
     if repeated := [value for value, count in counts.items() if count > 1]:
         shown = shorten(",".join(map(units.as_text, repeated)))
         files.warn(f"{parameter.name}={shown} is given more than once, and is used once.")
@@ -174,6 +182,20 @@ def _valid_cells(
         counts = f"{len(skipped):,} of {len(skipped) + len(cells):,} cells"
         files.warn(f"Skipped {counts} that make no sense. The first: {skipped[0]}")
     return cells
+
+
+def given_names(parameters: Any, cells: Any, files: Files) -> list[str]:
+    """The names that a request gives values for. A table may add some that are no parameters."""
+    if isinstance(parameters, Mapping):
+        names = list(parameters)
+    else:
+        names, cells = (
+            [],
+            parameters if cells is None and not isinstance(parameters, str) else cells,
+        )
+    if cells is not None:
+        names = [*headings(cells, files), *names]
+    return [name for name in dict.fromkeys(names) if isinstance(name, str)]
 
 
 def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> Sweep:

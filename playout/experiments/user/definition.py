@@ -21,6 +21,7 @@ from playout.experiments.contract import (
 )
 from playout.experiments.inputs.files import Files, blame
 from playout.experiments.user import signature
+from playout.experiments.user import values as user_values
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.driver import driver_for
 from playout.kernels import rng_type
@@ -69,8 +70,7 @@ class UserExperiment(Experiment):
         functools.update_wrapper(self, self.py_func, updated=())
         self.name, self._check = self.py_func.__name__, check
         self.description = (inspect.getdoc(self.py_func) or "").partition("\n")[0]
-        self.parameters = signature.parameters_of(self.py_func)
-        self._containers = signature.containers_of(self.py_func)
+        self.parameters = signature.parameters_of(self.py_func, ())
         self._result, self.metrics = signature.result_of(self.py_func)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -93,7 +93,7 @@ class UserExperiment(Experiment):
             if not sensible:
                 named = units.assignments({n: v for n, v in values.items() if n in wanted})
                 raise InvalidCell(f"{named} fails the check of {self.name}.")
-        return Cell(values)
+        return user_values.cell_of(values, files)
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         assert self.code
@@ -147,7 +147,7 @@ class UserExperiment(Experiment):
         return []
 
     def _arguments(self, cell: Cell) -> dict[str, Any]:
-        return {name: _argument(v, self._containers[name]) for name, v in cell.values.items()}
+        return user_values.arguments(cell)
 
     def _call_plainly(self, cell: Cell, seed: int, trial: int) -> Any:
         return self.py_func(Rng(seed, trial), **self._arguments(cell))
