@@ -38,7 +38,7 @@ def read_data(path: Path, form: Form, warn: sheets.Warn) -> Any:
 
 def _parquet(path: Path, form: Form) -> Any:
     if form == "pandas":
-        import pandas as pd
+        import pandas as pd  # type: ignore[import-untyped]
 
         return pd.read_parquet(path)
     import polars as pl
@@ -56,9 +56,7 @@ def _csv(path: Path, form: Form, warn: sheets.Warn) -> Any:
         import pandas as pd
 
         mark = "," if decimal_comma else "."
-        return pd.read_csv(
-            io.StringIO(text), sep=delimiter, decimal=mark, float_precision="round_trip"
-        )
+        return pd.read_csv(io.StringIO(text), sep=delimiter, decimal=mark)
     import polars as pl
 
     options: dict[str, Any] = {"separator": delimiter, "decimal_comma": decimal_comma}

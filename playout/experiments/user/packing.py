@@ -182,7 +182,8 @@ class _Unpacker:
     def _built(self, tag: str, parts: list[Any]) -> Any:
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag](parts)
-        match tag, *parts:
+        tagged: list[Any] = [tag, *parts]
+        match tagged:
             case "enum", name, value:
                 return self._class(name)(value)
             case "record", name, fields:
@@ -202,7 +203,7 @@ class _Unpacker:
                 return _polars_frame(schema, columns)
             case "first column", frame:
                 return frame.to_series()
-        return _from_pandas(tag, parts)
+        return _from_pandas(tagged)
 
     def _class(self, name: str) -> Any:
         if name not in self._classes:
@@ -231,10 +232,10 @@ def _polars_frame(schema: bytes, columns: list[Any]) -> Any:
     return pl.DataFrame([pl.Series(like.name, values, like.dtype) for like, values in pairs])
 
 
-def _from_pandas(tag: str, parts: list[Any]) -> Any:
-    import pandas as pd
+def _from_pandas(tagged: list[Any]) -> Any:
+    import pandas as pd  # type: ignore[import-untyped]
 
-    match tag, *parts:
+    match tagged:
         case "column", values, dtype:
             return pd.Series(values, dtype=dtype)
         case "category", codes, categories, ordered:
@@ -248,4 +249,4 @@ def _from_pandas(tag: str, parts: list[Any]) -> Any:
         case "pandas", index, headings, *columns:
             frame = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
             return frame.set_axis(index).set_axis(headings, axis=1)
-    raise InputError(f"it holds a {tag}, which this Playout does not know. Upgrade Playout.")
+    raise InputError(f"it holds a {tagged[0]}, which this Playout does not know. Upgrade Playout.")

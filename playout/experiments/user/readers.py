@@ -112,7 +112,7 @@ class Reader:
         if isinstance(given, str) and given == self.checked_default:
             return self.checked_default
         if self.family == "scalar":
-            return self._plain(given)
+            return self._plain(files.name_function(given) if callable(given) else given)
         if self.family == "enum":
             return self._member(given)
         if isinstance(given, str):
@@ -279,8 +279,9 @@ class Reader:
         """Whether an array is kept as a list of floats."""
         if not isinstance(given, tuple | list | np.ndarray):
             return _is_scalar(given)
-        is_array = isinstance(given, np.ndarray)
-        if is_array and (given.ndim != 1 or not (self.as_floats or given.dtype == float)):
+        if isinstance(given, np.ndarray) and (
+            given.ndim != 1 or not (self.as_floats or given.dtype == float)
+        ):
             return False
         longest = MAX_LIST if self.as_floats else _MOST_SHOWN_ITEMS
         return 0 < len(given) <= longest and all(units.decimal(x) is not None for x in given)
@@ -301,9 +302,10 @@ class Reader:
         """As the class that the parameter is meant to have."""
         try:
             if self.family == "record" and isinstance(item, Mapping):
-                if dataclasses.is_dataclass(self.kind) and isinstance(self.default, self.kind):
+                if isinstance(self.default, self.kind) and not isinstance(self.default, tuple):
                     return dataclasses.replace(self.default, **item)
-                return self.kind(**item)
+                known = self.default._asdict() if isinstance(self.default, self.kind) else {}
+                return self.kind(**{**known, **item})
             if self.family == "array" and (_is_array(item) or isinstance(item, list | tuple)):
                 return np.asarray(item)
             if self.family == "frame" and (_is_array(item) or isinstance(item, Mapping)):
@@ -372,7 +374,7 @@ def _is_same(value: Any, default: Any) -> bool:
     if not isinstance(value, tuple):
         return True
     if isinstance(value, ArrayItems):
-        return getattr(default, "dtype", None) == float and len(value) <= _MOST_SHOWN_ITEMS
+        return np.asarray(default).dtype == np.float64 and len(value) <= _MOST_SHOWN_ITEMS
     return isinstance(default, list | tuple) and [*map(type, value)] == [*map(type, default)]
 
 
@@ -426,7 +428,7 @@ def _label(item: Any, table: Any) -> str:
 
 def _sketch(entries: Iterable[Sequence[Any]], joint: str) -> str:
     """The entries in brackets, if they are all scalars."""
-    shown = []
+    shown: list[str] = []
     for entry in entries:
         if not all(map(_is_scalar, entry)) or len(shown) > _LONGEST_SKETCH:
             return ""

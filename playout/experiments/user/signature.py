@@ -89,7 +89,7 @@ def _parameter(
     is_inferred = annotation is _EMPTY and default is not _EMPTY and default is not None
     hint = _type_of(default) if is_inferred else kinds[0] if len(kinds) == 1 else None
     hint = None if hint in (_EMPTY, Any, object) else hint
-    kind = typing.get_origin(hint) or hint
+    kind: Any = typing.get_origin(hint) or hint
     typed = _typed(name, hint, default, is_inferred)
     family = _family(kind, typed, default)
     if set(kinds) == {int, float}:

@@ -213,8 +213,8 @@ def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
     ("source", "message"),
     [
         ("def game(rng): return 1", "needs a return type"),
-        ("def game(size: int) -> int: return 1", "first argument"),
-        ("def game(rng, table: dict) -> int: return 1", "parameter table"),
+        ("def game(size: int) -> int: return 1", "no default for size"),
+        ("def game(rng, table: dict) -> int: return 1", "no default for table"),
         ("def game(rng, size: int) -> int: return 1", "no default for size"),
         ("def gamme(rng) -> int: return 1", "Did you mean gamme?"),
         ("import nothing_of_this_name", "line 1: ModuleNotFoundError"),
