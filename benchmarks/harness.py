@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.results.display.numerals import rate_text
 from playout.results.store.parts import ROW_GROUP
 
@@ -48,9 +46,8 @@ def in_turns(
 
 def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], float]:
     """Playout's kernel on one core, in the blocks of a worker. It gives the metric's mean."""
-    files = Files()
-    found = catalogue.find(experiment, files)
-    sampler = found.sampler(one_cell(found, parameters, files), 1, np.zeros(1, np.uint8))
+    found, cell = catalogue.ready_cell(experiment, parameters)
+    sampler = found.sampler(cell, 1, np.zeros(1, np.uint8))
 
     def play(trials: int) -> float:
         blocks = range(0, trials, ROW_GROUP)

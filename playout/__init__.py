@@ -24,6 +24,8 @@ _HOMES = {
     "bench": "tracking.measure",
     "describe": "api.describe",
     "experiment": "experiments.user.definition",
+    "match": "experiments.user.definition",
+    "trace": "experiments.user.child.tracing",
     "Rng": "kernels.rng",
     "PlayoutError": "errors",
     "InputError": "errors",
@@ -42,6 +44,7 @@ __all__ = [
     "exact",
     "experiment",
     "load",
+    "match",
     "pig",
     "plot",
     "replay",
@@ -50,6 +53,7 @@ __all__ = [
     "risk",
     "run",
     "run_study",
+    "trace",
     "verify",
 ]
 
@@ -62,7 +66,8 @@ if TYPE_CHECKING:
     from playout.api.report import report
     from playout.api.verify import verify
     from playout.errors import InputError, Interrupted, PlayoutError
-    from playout.experiments.user.definition import experiment
+    from playout.experiments.user.child.tracing import trace
+    from playout.experiments.user.definition import experiment, match
     from playout.kernels.rng import Rng
     from playout.results.run import Run, load
     from playout.runner import run

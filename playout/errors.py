@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable
 
+_MOST_CHOICES = 40
+
 
 class PlayoutError(Exception):
     """The work failed. The command line exits with 1."""
@@ -22,7 +24,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     names = list(known)
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
     guess = f" Did you mean {nearest[0]}?" if nearest else ""
-    choices = f"Choose from {', '.join(names)}." if names else "There are none."
+    listed = ", ".join(names[:_MOST_CHOICES]) + (", ..." if names[_MOST_CHOICES:] else "")
+    choices = f"Choose from {listed}." if names else "There are none."
     return InputError(f"Unknown {kind} {shorten(str(name))!r}.{guess} {choices}")
 
 

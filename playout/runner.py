@@ -32,6 +32,9 @@ def run(
     min_trials: Count | None = None,
     sprt: tuple[float, float] | str | None = None,
     time_limit: float | str | None = None,
+    mode: str | None = None,
+    on_error: str | None = None,
+    results: Sequence[str] | str | None = None,
     jobs: Count | None = None,
     backend: str | None = None,
     scheduler: str | None = None,
@@ -42,7 +45,7 @@ def run(
     If `out` holds a run already, only what is missing is added.
 
     Args:
-        experiment: A built-in name, `"file.py:function"` or a `@playout.experiment` function.
+        experiment: A built-in name, `"file.py:function"`, `"file.py"` or a function.
         parameters: Values by name. A list or a range sweeps, and a tuple is one value.
         trials: For each cell. The default is 100,000, or what the run in `out` asked for.
         seed: The default is a fresh one, or that of the run in `out`.
@@ -55,6 +58,10 @@ def run(
         min_trials: The fewest trials after which `precision` may stop a cell.
         sprt: Stop each cell of a match when it is clear which of two Elo differences fits better.
         time_limit: Stop, resumably, after this many seconds, or a time such as `"5m"`.
+        mode: For your own code: `"auto"` compiles it if that is possible, `"compiled"` refuses it
+            if not, and `"python"` never tries. The default is auto, or that of the run in `out`.
+        on_error: `"record"` keeps going when a trial fails, and stores its error. Or `"stop"`.
+        results: With `"file.py"`: the whole script is a trial, and these variables its result.
         jobs: Workers. The default is one for each usable core.
         backend: `"threads"` (the default), `"loky"` or `"dask"`.
         scheduler: The address of a Dask scheduler. Without one, Dask starts a local cluster.
@@ -86,5 +93,8 @@ def run(
         precision=precision,
         sprt=sprt,
         min_trials=min_trials,
+        mode=mode,
+        on_error=on_error,
+        results=results,
     )
     return execute(request, workers, time_limit=limit, progress=progress)

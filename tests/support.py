@@ -12,8 +12,6 @@ import polars as pl
 from scipy import stats
 
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.results.store import seal
 
 ROOT = Path(__file__).parent.parent
@@ -27,11 +25,8 @@ def words(text):
 
 
 def checked(experiment, parameters):
-    files = Files()
-    found = catalogue.find(experiment, files)
-    return found, one_cell(
-        found, words(parameters) if isinstance(parameters, str) else parameters, files
-    )
+    given = words(parameters) if isinstance(parameters, str) else parameters
+    return catalogue.ready_cell(experiment, given)
 
 
 def play(experiment, parameters, trials, seed=1, first=0):

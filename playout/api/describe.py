@@ -1,5 +1,6 @@
 """What experiments there are, and what each one takes and gives."""
 
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from playout.experiments import catalogue
 from playout.experiments.abilities import Solvable, WithBots
 from playout.experiments.inputs.files import Files
+from playout.results.stats.fields import BY_TYPE
 from playout.support import units
 from playout.support.hints import ExperimentName
 
@@ -34,11 +36,13 @@ def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
         rows.append(
             ("parameter", parameter.name, default, parameter.accepts, parameter.description)
         )
+    rows += [("constant", name, None, None, "") for name in one.constants]
     if isinstance(one, WithBots):
         rows += [("bot", name, None, None, words) for name, words in one.bots.items()]
     rows += [
-        ("metric", metric.name, None, metric.type.__name__, metric.description)
+        ("metric", metric.name, None, BY_TYPE[metric.type].name, metric.description)
         for metric in one.metrics
+        if metric.type is not NoneType
     ]
     fields = ("kind", "name", "default", "values", "description")
     return pl.DataFrame(rows, dict.fromkeys(fields, pl.String), orient="row")

@@ -45,11 +45,11 @@ def _exact(folder: Folder, metric: str, cells: Sequence[int]) -> dict[int, Any]:
 def _trace(folder: Folder, cell: int, trial: Any, code: Any) -> Any:
     from playout.api.replay import replay
 
-    if folder.manifest.code:
-        raise InputError("Only built-in experiments record a trace. Try --kind distribution.")
     again = replay(Run(folder), trial, cell=cell, code=code)
     if again.events.is_empty():
-        raise InputError("Nothing happens in that trial, so it has no trace. Choose another cell.")
+        raise InputError(
+            "That trial has no steps. In your own code, record them with playout.trace(...)."
+        )
     name = f", {columns.cell_names(folder.values)[cell]}" * (len(folder.values) > 1)
     return tables.trace(
         again.events, again.series, f"{folder.manifest.experiment}: trial {trial}{name}"

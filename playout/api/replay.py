@@ -2,9 +2,7 @@
 
 import functools
 import logging
-import math
 from dataclasses import replace
-from typing import Any
 
 from playout.engine.restore import Restored
 from playout.errors import InputError
@@ -12,17 +10,11 @@ from playout.experiments.contract import Replay
 from playout.results.run import RunOrPath, open_folder
 from playout.results.store import columns
 from playout.support import units
+from playout.support.agreement import agree
 from playout.support.hints import CellName, Code, Count
 from playout.support.signals import interruptibly
 
 _log = logging.getLogger("playout")
-
-
-def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    return first.keys() == second.keys() and all(
-        math.isclose(value, second[name], rel_tol=1e-12) or str(value) == str(second[name])
-        for name, value in first.items()
-    )
 
 
 def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | None = None) -> Replay:
@@ -55,12 +47,10 @@ def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | Non
     tell = functools.partial(
         restored.experiment.replay, restored.cell(number), folder.manifest.seed, trial
     )
-    replayed = (
-        tell() if folder.manifest.code else interruptibly(tell)
-    )  # a debugger wants this thread
+    replayed = interruptibly(tell)
 
     stored = folder.row(number, trial - first)
-    if stored and not _agree(stored, replayed.row):
+    if stored and not agree(stored, replayed.row, 1e-12):
         _log.warning("The stored row differs: %s", units.assignments(stored))
     name = columns.cell_names(folder.values)[number]
     which = f"cell {number}" + (f" ({name})" if len(folder.values) > 1 else "")

@@ -49,7 +49,7 @@ def _caveats(folder: Folder) -> list[str]:
 
 
 def _charts(folder: Folder) -> Document:
-    run, kinds, is_sweep = Run(folder), folder.manifest.metrics, len(folder.values) > 1
+    run, kinds, is_sweep = Run(folder), folder.metrics, len(folder.values) > 1
     metrics = [metric for metric in kinds if is_drawable(folder, metric)]
     figures = [plot(run, metric) for metric in metrics[: _MOST_CHARTS * is_sweep]]
     numeric = [metric for metric in metrics if not kinds[metric].is_flag]

@@ -7,6 +7,7 @@ from pathlib import Path
 from playout.engine.audit import Audit, gaps
 from playout.engine.repair import STRAYS, CannotTell, from_rows, mend
 from playout.engine.restore import Restored
+from playout.engine.widening import finish_widening
 from playout.errors import PlayoutError
 from playout.results.run import RunOrPath, path_of
 from playout.results.store.folder import Folder
@@ -105,6 +106,8 @@ def verify(run: RunOrPath, *, repair: bool = False, code: Code | None = None) ->
     read_manifest(path)  # which refuses what is no run, before anything is locked
     try:
         with locked(path) if repair else contextlib.nullcontext():
+            if repair:
+                finish_widening(path)
             return _verify(path, repair, code)
     except OSError as error:
         raise PlayoutError(f"Could not check or mend {path}: {error}.") from error

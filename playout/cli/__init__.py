@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import playout
-from playout.cli import analysis, bench, folders, games, running
+from playout.cli import analysis, bench, folders, games, pictures, running
 from playout.cli.games import play
 from playout.cli.guard import guarded, prepare_process
 
@@ -52,8 +52,8 @@ for _command in (
     analysis.compare,
     analysis.distribution,
     analysis.match,
-    analysis.plot,
-    analysis.report,
+    pictures.plot,
+    pictures.report,
     running.study,
     folders.replay,
     folders.verify,

@@ -6,7 +6,7 @@ import typer
 
 import playout
 from playout.cli import options
-from playout.cli.guard import notice
+from playout.cli.guard import notice, said
 from playout.cli.options import Format, option
 from playout.errors import printable
 
@@ -21,11 +21,12 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
     folder = open_folder(run)
     if style == Format.table:
         folder.check_parts(read=False)
-        options.show_document(overview.of_run(folder, metric))
+        parts = overview.of_run(folder, metric)
+        options.show_document([p for p in parts if not (isinstance(p, str) and p in said)])
         return
     table = run.summary()
     options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
-    notes = *run.warnings, stops.stop_note(folder)
+    notes = *(w for w in run.warnings if w not in said), stops.stop_note(folder)
     for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)
 

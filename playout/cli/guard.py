@@ -15,6 +15,8 @@ import typer
 
 from playout.errors import InputError, Interrupted, PlayoutError, printable
 
+said: set[str] = set()  # what the library has logged
+
 
 def notice(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
@@ -23,13 +25,9 @@ def notice(text: str) -> None:
 class _Notices(logging.Handler):
     """Each notice once: several kernels may say that they are compiling."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._seen: set[str] = set()
-
     def emit(self, record: logging.LogRecord) -> None:
-        if (text := record.getMessage()) not in self._seen:
-            self._seen.add(text)
+        if (text := record.getMessage()) not in said:
+            said.add(text)
             notice(text)
 
 

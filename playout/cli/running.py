@@ -23,7 +23,7 @@ def _described(table: Any) -> Any:
             "More: playout list EXPERIMENT",
         ]
     parts = [f"{table['name'][0]}: {table['description'][0]}".removesuffix(": ")]
-    for kind in ("parameter", "bot", "metric"):
+    for kind in ("parameter", "constant", "bot", "metric"):
         entries = {}
         for _, name, default, values, words in table.filter(kind=kind).iter_rows():
             value = "(required)" if default is None else default
@@ -37,6 +37,7 @@ def _described(table: Any) -> Any:
                 initial_indent=f"  {head}".ljust(width),
                 subsequent_indent=" " * width,
             )
+            or f"  {head}"
             for head, words in entries.items()
         ]
         parts += ["\n".join([f"{kind.title()}s", *lines])] if lines else []
@@ -93,6 +94,20 @@ def run(
         str | None,
         option("ELO0,ELO1", "Stop a match when one of two Elo differences fits.", "--sprt"),
     ] = None,
+    mode: Annotated[
+        str | None,
+        option("auto|compiled|python", "Whether to compile your code. [default: auto]", "--mode"),
+    ] = None,
+    on_error: Annotated[
+        str | None,
+        option("stop|record", "What to do when a trial fails. [default: stop]", "--on-error"),
+    ] = None,
+    results: Annotated[
+        str | None,
+        option(
+            "NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"
+        ),
+    ] = None,
     backend: Annotated[
         str | None, option("threads|loky|dask", "[default: threads]", "--backend")
     ] = None,
@@ -119,6 +134,9 @@ def run(
         precision=precision,
         min_trials=min_trials,
         sprt=sprt,
+        mode=mode,
+        on_error=on_error,
+        results=results,
         time_limit=time_limit,
         jobs=jobs,
         backend=backend,

@@ -23,6 +23,8 @@ from playout.results.store.ledger import Span
 from playout.results.store.manifest import Manifest
 from playout.results.store.names import CELLS, SUMMARY, TRIALS, part_name
 from playout.results.store.writer import uncommitted_parts
+from playout.support.agreement import agree
+from playout.support.arrays import from_arrow, plain_row
 from playout.support.signals import interruptibly
 
 SAMPLE = 200  # rows to recompute
@@ -49,12 +51,12 @@ def spans_of(table: Any, manifest: Manifest) -> list[Span]:
 
 def count_rows(table: Any, spans: list[Span], manifest: Manifest, tallies: list[Tally]) -> None:
     """Add a part's rows to the tallies of their cells."""
-    whole, offset = {name: table[name].to_numpy().copy() for name in manifest.metrics}, 0
+    whole, offset = {name: from_arrow(table[name]) for name in manifest.fields}, 0
     for span in spans:
         columns = {name: column[offset : offset + span.size] for name, column in whole.items()}
         paired, offset = manifest.cells[span.cell].paired, offset + span.size
         tallies[span.cell] += tally_of(
-            columns, manifest.metrics, match=manifest.match, paired=paired, binned=False
+            columns, manifest.fields, match=manifest.match, paired=paired, binned=False
         )
 
 
@@ -69,7 +71,7 @@ def gaps(folder: Folder) -> list[int]:
 
 def _gives(sampler: Sampler, trial: int, stored: Mapping[str, Any]) -> bool:
     again = sampler(trial, 1)
-    return all(np.array_equal(again[m], [value], equal_nan=True) for m, value in stored.items())
+    return agree(stored, plain_row({name: again[name].tolist()[0] for name in stored}))
 
 
 def first_rows_recompute(folder: Folder, job: Job, cells: Mapping[int, Cell]) -> bool:
@@ -119,7 +121,10 @@ class Audit:
         if not self._restored or self._patience < 0:
             return True
         began, manifest = time.monotonic(), self.folder.manifest
-        cell, stored = self._restored.cell(row["cell"]), {m: row[m] for m in manifest.metrics}
+        cell, stored = (
+            self._restored.cell(row["cell"]),
+            plain_row({name: row[name] for name in manifest.fields}),
+        )
         sampler = self._restored.experiment.sampler(cell, manifest.seed, _NEVER)
         agrees = interruptibly(lambda: _gives(sampler, row["trial"], stored))
         if self.recomputed:  # the first one compiles

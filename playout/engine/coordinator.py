@@ -8,12 +8,14 @@ from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
 from playout.engine.worker import Job, Outcome
+from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
 
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
 FIRST_COMMIT_SECONDS = 1.0
+MAX_METRICS = 200_000
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for workers to hand back what they have
 _TASK_BYTES = 64_000_000  # of a task's metrics, before encoding
@@ -48,6 +50,11 @@ class Coordinator:
         if outcome.error:
             raise outcome.error
         for span, _ in outcome.tallies:
+            if len(self._writer.tallies[span.cell].metrics) > MAX_METRICS:
+                raise PlayoutError(
+                    f"Cell {span.cell} has over {MAX_METRICS:,} different labels, keys and items, "
+                    "which is the limit. Return a number, or fewer kinds of label."
+                )
             if span.stop == self._looks[span.cell]:
                 del self._looks[span.cell]
                 if onward := self._next_span(span.cell):
@@ -64,7 +71,7 @@ class Coordinator:
     ) -> str:
         """Play and commit until something stops the run, and say what did."""
         most_rows = (
-            _TASK_BYTES // (8 * len(self._job.layout.metrics)) if self._job.keep_rows else 2**62
+            _TASK_BYTES // (8 * len(self._job.layout.fields)) if self._job.keep_rows else 2**62
         )
         plan = Plan(
             backend.jobs, self._job.experiment.batch, most_rows, take_turns=bool(time_limit)

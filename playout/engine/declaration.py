@@ -1,16 +1,16 @@
 """Enter a request in a manifest: a new one, or a stored one that the request extends."""
 
-import secrets
 import shlex
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from playout.engine.environment import environment
+from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
 from playout.engine.request import Request
 from playout.engine.stopping import StopRule
 from playout.errors import InputError
-from playout.experiments.abilities import Match, Solvable, is_paired
+from playout.experiments.abilities import Adaptable, Match, Solvable, is_paired
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.sweeps import MAX_CELLS
 from playout.results.stats.tally import Tally
@@ -59,11 +59,11 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
 
     manifest = replace(
         before.manifest,
-        code=_identity(request.experiment.code),
+        code=identity(request.experiment.code) if request.experiment.code else None,
         cells=records,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),
-        warnings=list(dict.fromkeys([*before.manifest.warnings, *request.sweep.warnings])),
+        warnings=list(dict.fromkeys([*before.manifest.warnings, *request.warnings])),
         given_in_python=before.manifest.given_in_python or request.given_in_python,
     )
     folder = Folder(request.path, manifest, replace(before.ledger, tallies=tallies))
@@ -74,35 +74,6 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
     return Declaration(folder, cells, {digests[key]: table for key, table in tables.items()})
 
 
-def _identity(code: Any) -> Any:
-    return code and {"name": code.name, "fingerprint": code.fingerprint}
-
-
-def _is_same_code(stored: dict[str, str] | None, code: Any) -> bool:
-    if not stored or not code:
-        return not stored and not code
-    return stored["name"] == code.name and bool(code.matches(stored["fingerprint"]))
-
-
-def _refuse(folder: Folder, difference: str) -> InputError:
-    return InputError(f"{folder.path} {difference}. Choose another --out for a new run.")
-
-
-def check_experiment(folder: Folder, experiment: Experiment) -> None:
-    """Refuse an experiment that would not give the stored rows."""
-    stored = folder.manifest
-    if stored.experiment != experiment.name or bool(stored.code) != bool(experiment.code):
-        other = (experiment.code and experiment.code.reference) or experiment.name
-        raise _refuse(folder, f"holds the experiment {stored.experiment}, not {other}")
-    if stored.revision != experiment.revision:
-        raise _refuse(
-            folder,
-            f"holds revision {stored.revision} of {stored.experiment}, not {experiment.revision}",
-        )
-    if not _is_same_code(stored.code, experiment.code) or stored.metrics != kinds_of(experiment):
-        raise _refuse(folder, f"was written by other code: {stored.experiment} has changed since")
-
-
 def _empty_folder(request: Request) -> Folder:
     experiment, (versions, machine) = request.experiment, environment()
     values = [cell.values for cell in request.sweep.cells]
@@ -110,15 +81,17 @@ def _empty_folder(request: Request) -> Folder:
         format_version=FORMAT_VERSION,
         experiment=experiment.name,
         revision=experiment.revision,
-        code=_identity(experiment.code),
-        seed=secrets.randbits(32) if request.seed is None else request.seed,
+        code=identity(experiment.code) if experiment.code else None,
+        seed=request.seed,
         state="running",
         stop_reason=None,
         command="",
         summary_only=request.summary_only,
         match=isinstance(experiment, Match),
         remark=experiment.remark,
-        metrics=kinds_of(experiment),
+        fields=kinds_of(experiment),
+        nullable=isinstance(experiment, Adaptable),
+        mode=experiment.mode if isinstance(experiment, Adaptable) else "compiled",
         columns={n: columns.kind_of({cell[n] for cell in values}) for n in request.sweep.named},
         stop_rule={},
         versions=versions,
@@ -139,7 +112,7 @@ def _completed(record: CellRecord, experiment: Experiment) -> CellRecord:
 def _record(experiment: Experiment, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
     paired = is_paired(experiment, cell)
     tables = {name: digests[id(table)] for name, table in cell.tables.items()}
-    code = {name: _identity(each) for name, each in cell.code.items()}
+    code = {name: identity(each) for name, each in cell.code.items()}
     return CellRecord(
         cell.values,
         trials + trials % 2 if paired else trials,
@@ -167,7 +140,7 @@ def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict
     if stored and wanted and not request.rule.is_same(stored):
         before = f"was run with {' '.join(StopRule(stored).words())}"
         if "sprt" in stored | wanted:
-            raise _refuse(folder, f"{before}, not {' '.join(request.rule.words())}")
+            raise refusal(folder.path, f"{before}, not {' '.join(request.rule.words())}")
         if leaves_out:
             raise InputError(f"{folder.path} {before}. To change that, name all its cells.")
     if leaves_out and not wanted:
@@ -184,32 +157,34 @@ def _command(request: Request, seed: int, trials: int) -> str:
 
 
 def _check_settings(request: Request, folder: Folder) -> None:
-    check_experiment(folder, request.experiment)
-    if request.seed not in (None, folder.manifest.seed):
-        raise _refuse(folder, f"was run with the seed {folder.manifest.seed}, not {request.seed}")
+    check_experiment(folder.path, folder.manifest, request.experiment)
+    if request.seed != folder.manifest.seed:
+        raise refusal(
+            folder.path, f"was run with the seed {folder.manifest.seed}, not {request.seed}"
+        )
     if request.summary_only != folder.manifest.summary_only:
-        raise _refuse(
-            folder, f"was run {'without' if request.summary_only else 'with'} --summary-only"
+        raise refusal(
+            folder.path, f"was run {'without' if request.summary_only else 'with'} --summary-only"
         )
 
 
 def _check_inputs(folder: Folder, stored: CellRecord, wanted: CellRecord, cell: Cell) -> None:
     for name, value in wanted.parameters.items():
         is_same_table = stored.tables.get(name) == wanted.tables.get(name)
-        if not is_same_table or not _is_same_code(stored.code.get(name), cell.code.get(name)):
-            raise _refuse(
-                folder, f"was run with other code or data: {name}={value} has changed since"
+        if not is_same_table or not is_same_code(stored.code.get(name), cell.code.get(name)):
+            raise refusal(
+                folder.path, f"was run with other code or data: {name}={value} has changed since"
             )
 
 
 def _check_columns(folder: Folder) -> None:
     values, kinds = folder.values, folder.manifest.columns
     if len(values) > MAX_CELLS:
-        raise _refuse(folder, f"would have more than {MAX_CELLS:,} cells")
+        raise refusal(folder.path, f"would have more than {MAX_CELLS:,} cells")
     for name in folder.swept:
         if name not in kinds:
-            raise _refuse(folder, f"has no column for {name}, so {name} cannot vary in it")
+            raise refusal(folder.path, f"has no column for {name}, so {name} cannot vary in it")
         if kinds[name] != columns.kind_of({cell[name] for cell in values}):
-            raise _refuse(
-                folder, f"stores {name} as {kinds[name]}, and these cells would change that"
+            raise refusal(
+                folder.path, f"stores {name} as {kinds[name]}, and these cells would change that"
             )

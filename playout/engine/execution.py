@@ -4,7 +4,9 @@ import contextlib
 import datetime
 import logging
 import shlex
+import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +16,13 @@ from playout.engine.backends.base import Backend
 from playout.engine.coordinator import Coordinator
 from playout.engine.declaration import declare
 from playout.engine.progress import meter
+from playout.engine.reduce import kinds_of, tally_of
 from playout.engine.request import Request
+from playout.engine.widening import finish_widening, widen
 from playout.engine.worker import Job
 from playout.errors import InputError, Interrupted, PlayoutError
-from playout.experiments.contract import Cell
+from playout.experiments.abilities import Adaptable
+from playout.experiments.contract import Cell, Outgrown
 from playout.results.display.warnings import trial_warnings
 from playout.results.run import Run, open_folder
 from playout.results.store.folder import Folder
@@ -34,10 +39,31 @@ _log = logging.getLogger("playout")
 def execute(
     request: Request, backend: Backend, *, time_limit: float | None = None, progress: bool = False
 ) -> Run:
+    """Results that outgrow their columns end an attempt, and the next one widens the run."""
+    began = time.monotonic()
+    while True:
+        try:
+            return _attempt(request, backend, time_limit, progress)
+        except Outgrown as growth:
+            assert isinstance(request.experiment, Adaptable)
+            experiment = request.experiment.widened(growth.shape)
+            rule = replace(request.rule, kinds=kinds_of(experiment))
+            request = replace(request, experiment=experiment, rule=rule)
+            if time_limit:
+                time_limit, began = (
+                    max(time_limit - (time.monotonic() - began), 1e-3),
+                    time.monotonic(),
+                )
+
+
+def _attempt(request: Request, backend: Backend, time_limit: float | None, progress: bool) -> Run:
     path = request.path
     with _explaining_disk_errors(path), contextlib.ExitStack() as held:
         stored = None if is_vacant(path) else held.enter_context(_locked_run(path))
         folder, cells, tables = declare(request, stored)
+        if stored and stored.manifest.fields != (fields := kinds_of(request.experiment)):
+            _log.info("Widening the columns of %s, to take in new results.", path)
+            folder, cells, tables = declare(request, stored := widen(stored, fields))
         writer, job = Writer(folder), Job.of(request.experiment, folder.manifest)
         coordinator = Coordinator(writer, job, cells, request.rule)
         if stored and stored.manifest.state == "complete" and not coordinator.spans:
@@ -87,6 +113,7 @@ def _locked_run(path: Path) -> Iterator[Folder]:
     if not is_run(path):
         raise InputError(f"{path} holds something other than a Playout run. Choose another --out.")
     with locked(path):
+        finish_widening(path)
         folder = open_folder(path)
         folder.check_parts(read=False)
         yield folder
@@ -98,7 +125,9 @@ def _warm_up(job: Job, cells: Mapping[int, Cell]) -> None:
     for cell in with_code.values():
         job.experiment.warm_up(cell)
     for value in (0, -1):  # small counts are tallied by another kernel than the rest
-        job.tally(cell, {n: np.full(1000, value, k.python) for n, k in job.layout.metrics.items()})
+        for kind in {kind.item for kind in job.layout.fields.values()}:
+            values = {"": np.full(1000, value, kind.python if kind.is_whole else float)}
+            tally_of(values, {"": kind}, match=False, paired=False, binned=not job.keep_rows)
 
 
 @contextlib.contextmanager
@@ -120,7 +149,7 @@ def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> It
         writer.write_summary()  # which can take seconds, so a signal may cut it short
     except KeyboardInterrupt:
         manifest.stop_reason = "interrupted"
-        if len(manifest.cells) * len(manifest.metrics) <= _QUICK_SUMMARY:
+        if len(manifest.cells) * len(folder.metrics) <= _QUICK_SUMMARY:
             writer.write_summary()
     except Exception as error:
         manifest.stop_reason = "error"

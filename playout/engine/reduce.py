@@ -8,7 +8,8 @@ import numpy as np
 from playout.experiments.abilities import GAME_HASH
 from playout.experiments.contract import NOTES, Columns, Experiment
 from playout.kernels import sums as kernels
-from playout.results.stats.kinds import SCALARS, Scalar
+from playout.results.stats.fields import BY_TYPE, Fields
+from playout.results.stats.kinds import Method, Result
 from playout.results.stats.tally import (
     SKETCH_SIZE,
     Tally,
@@ -16,17 +17,16 @@ from playout.results.stats.tally import (
 )
 
 
-def kinds_of(experiment: Experiment) -> dict[str, Scalar]:
-    return {metric.name: SCALARS[metric.type] for metric in experiment.metrics}
+def kinds_of(experiment: Experiment) -> Fields:
+    return Fields({metric.name: BY_TYPE[metric.type] for metric in experiment.metrics})
 
 
 def tally_of(
-    columns: Columns, kinds: Mapping[str, Scalar], *, match: bool, paired: bool, binned: bool
+    columns: Columns, kinds: Mapping[str, Result], *, match: bool, paired: bool, binned: bool
 ) -> Tally:
-    metrics = {
-        name: kind.sums(columns[name], kernels, paired=paired, binned=binned)
-        for name, kind in kinds.items()
-    }
+    method, metrics = Method(kernels, paired, binned), {}
+    for name, kind in kinds.items():
+        metrics.update(kind.tally(name, columns[name], method))
     trials = len(columns[next(iter(kinds))])
     notes = counted_notes(Counter(columns[NOTES]).items()) if NOTES in columns else ()
     if not match:

@@ -53,7 +53,7 @@ def from_rows(path: Path) -> Folder:
     folder = Folder(path, manifest, ledger)
     if broken := gaps(folder):
         raise CannotTell(f"the parts do not hold each trial of cell {broken[0]} once")
-    rule = StopRule(manifest.stop_rule, manifest.metrics)
+    rule = StopRule(manifest.stop_rule, manifest.fields)
     for cell, (record, tally) in enumerate(zip(manifest.cells, ledger.tallies, strict=True)):
         if verdict := rule.verdict(tally, record.trials, record.paired):
             ledger.verdicts[cell] = verdict

@@ -1,17 +1,24 @@
 """What the user asks a run to be, checked once."""
 
 import datetime
+import functools
+import logging
 import os
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from playout.engine.identity import check_experiment, stored_settings
 from playout.engine.stopping import StopRule
+from playout.errors import InputError, unknown
 from playout.experiments import catalogue
+from playout.experiments.abilities import Adaptable, Settings
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import Sweep, sweep
+from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
+from playout.results.store.manifest import Manifest, is_run, read_manifest
 from playout.results.store.names import CELLS
 from playout.support import units
 from playout.support.hints import (
@@ -22,9 +29,12 @@ from playout.support.hints import (
     Parameters,
 )
 from playout.support.paths import local_path
+from playout.support.signals import interruptibly
 
+MODES = ("auto", "compiled", "python")
 MAX_TRIALS = 10**15
 MAX_SEED = 2**64 - 1
+_log = logging.getLogger("playout")
 
 
 @dataclass(frozen=True)
@@ -33,11 +43,12 @@ class Request:
     sweep: Sweep
     path: Path
     trials: int | None  # None leaves it to the stored run, or to the default
-    seed: int | None
+    seed: int
     summary_only: bool
     rule: StopRule
     words: tuple[str, ...]  # the experiment and its cells, as command-line arguments
     given_in_python: bool  # whether those words lack functions that no file holds
+    warnings: tuple[str, ...]  # to keep with the run
 
 
 def _fresh_name(experiment: Experiment) -> str:
@@ -55,6 +66,25 @@ def _cell_words(cells: Sweep, table: CellTable | None, path: Path, files: Files)
     return ["--cells", str(path / CELLS)] if cells.from_table else cells.words
 
 
+def _settings(
+    stored: Manifest | None, seed: Count | None, mode: str | None, on_error: str | None
+) -> Settings:
+    """What is not given is as in the stored run, which also keeps its mode."""
+    if mode not in (None, *MODES):
+        raise unknown("mode", mode, MODES)
+    if on_error not in (None, "stop", "record"):
+        raise unknown("value for --on-error:", on_error, ("stop", "record"))
+    usual = stored_settings(stored) if stored else Settings(secrets.randbits(32))
+    if stored and mode not in (None, "auto", stored.mode):
+        raise InputError(f"That run's mode is {stored.mode}. Drop --mode, or choose another --out.")
+    return Settings(
+        usual.seed if seed is None else units.whole("The seed", seed, 0, MAX_SEED),
+        usual.mode if stored else mode or "auto",
+        usual.keeps_errors if on_error is None else on_error == "record",
+        usual.shape,
+    )
+
+
 def build_request(
     files: Files,
     experiment: ExperimentName,
@@ -68,15 +98,53 @@ def build_request(
     precision: Any = None,
     sprt: Any = None,
     min_trials: Count | None = None,
+    mode: str | None = None,
+    on_error: str | None = None,
+    results: Sequence[str] | str | None = None,
 ) -> Request:
     """The arguments are those of `playout.run`."""
-    found = catalogue.find(experiment, files)
-    rule = StopRule.parse(found, precision, sprt, min_trials)
-    path = _fresh_folder(found) if out is None else local_path(out)
+    path = None if out is None else local_path(out)
+    stored = read_manifest(path) if path and is_run(path) else None
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
-    number = None if seed is None else units.whole("The seed", seed, 0, MAX_SEED)
+    settings = _settings(stored, seed, mode, on_error)
+    given = given_names(parameters, cells, files)
+    given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
+    found = catalogue.find(experiment, files, given, results)
+    path = path or _fresh_folder(found)
+    if stored:
+        check_experiment(path, stored, found)
     swept = sweep(found, parameters, cells, files)
+    warnings = swept.warnings
+    if isinstance(found, Adaptable):
+        found = interruptibly(functools.partial(found.ready, swept.cells, settings))
+        warnings = [*warnings, *found.warnings]
+        for warning in found.warnings:
+            _log.warning("%s", warning)
+    elif settings.mode == "python" or settings.keeps_errors:
+        raise InputError(
+            f"{found.name} is built in, and always compiled. Drop --mode and --on-error."
+        )
+    rule = StopRule.parse(found, precision, sprt, min_trials)
+
     name = found.code.reference if found.code else found.name
-    words = name or f"FILE.py:{found.name}", *_cell_words(swept, cells, path, files), *files.words()
+    words = [
+        name or f"FILE.py:{found.name}",
+        *_cell_words(swept, cells, path, files),
+        *files.words(),
+    ]
+    script = ",".join(catalogue.names_in(results))
+    for flag, value in (("--results", script), ("--mode", mode), ("--on-error", on_error)):
+        words += [flag, value] if value else []
     in_python = name is None or files.has_functions_from_python
-    return Request(found, swept, path, count, number, summary_only, rule, words, in_python)
+    return Request(
+        found,
+        swept,
+        path,
+        count,
+        settings.seed,
+        summary_only,
+        rule,
+        tuple(words),
+        in_python,
+        tuple(warnings),
+    )

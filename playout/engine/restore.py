@@ -3,17 +3,20 @@
 import functools
 import itertools
 import logging
+from pathlib import Path
 from typing import Any
 
-from playout.engine.declaration import check_experiment
+from playout.engine.identity import check_experiment, stored_settings
 from playout.errors import InputError, PlayoutError
 from playout.experiments import catalogue
-from playout.experiments.abilities import WithBots
+from playout.experiments.abilities import Adaptable, WithBots
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
+from playout.experiments.inputs.script import Script
+from playout.experiments.user import outline
 from playout.experiments.user.code import UserCode
-from playout.experiments.user.values import code_key
+from playout.experiments.user.parameters.values import code_key
 from playout.results.store.folder import Folder
 
 _log = logging.getLogger("playout")
@@ -25,26 +28,62 @@ class Restored:
     def __init__(self, folder: Folder, code: Any = None, *, edits_allowed: bool = False) -> None:
         self._folder, self._files, self._edits_allowed = folder, Files(code=code), edits_allowed
         stored = folder.manifest
-        if stored.code:
-            self.experiment: Experiment = catalogue.find(self._function(stored.code), self._files)
-        else:
-            self.experiment = catalogue.built_in(stored.experiment)
-            check_experiment(folder, self.experiment)
+        self.experiment = self._users(stored.code) if stored.code else self._built_in()
+        if isinstance(self.experiment, Adaptable):
+            settings = stored_settings(stored)
+            if edits_allowed:  # a replay is always interpreted
+                settings = settings._replace(mode="python")
+            self.experiment = self.experiment.ready([self.cell(0)], settings)
+
+    def _built_in(self) -> Experiment:
+        experiment = catalogue.built_in(self._folder.manifest.experiment)
+        check_experiment(self._folder.path, self._folder.manifest, experiment)
+        return experiment
+
+    def _users(self, stored: dict[str, str]) -> Experiment:
+        name, manifest = stored["name"], self._folder.manifest
+        is_script = name.endswith(".py")
+        results = [n for n, kind in manifest.fields.items() if kind.python is not BaseException]
+        for source in sorted(self._files.code, key=lambda each: getattr(each, "name", "") != name):
+            if not isinstance(source, Path):
+                reference = source if getattr(source, "__name__", None) == name else None
+            elif is_script:
+                reference = str(source)
+            else:
+                reference = (
+                    f"{source}:{name}"
+                    if outline.may_define(Script.read(source).source.tree(), name)
+                    else None
+                )
+            if reference:
+                given = list(manifest.cells[0].parameters)
+                found = catalogue.find(
+                    reference, self._files, given, results if is_script else None
+                )
+                assert found.code
+                self._check(found.code, stored)
+                return found
+        raise self._no_code(name)
+
+    def _no_code(self, name: str) -> InputError:
+        return InputError(
+            f"{self._folder.path} was run with your code {name}, and a run folder never executes "
+            "code. Name the file that defines it with --code FILE.py"
+        )
+
+    def _check(self, code: UserCode, stored: dict[str, str]) -> None:
+        if code.matches(stored["fingerprint"]):
+            return
+        if not self._edits_allowed:
+            raise InputError(
+                f"{code.name} has changed since {self._folder.path} was run. Give the original."
+            )
+        _log.warning("%s has changed since the run, so it may not give the same result.", code.name)
 
     def _function(self, stored: dict[str, str]) -> Any:
-        name, path = stored["name"], self._folder.path
-        function = self._files.allowed_function(name)
-        if function is None:
-            raise InputError(
-                f"{path} was run with your function {name}, and a run folder never executes code. "
-                "Name the file that defines it with --code FILE.py"
-            )
-        if not UserCode.of(function).matches(stored["fingerprint"]):
-            if not self._edits_allowed:
-                raise InputError(
-                    f"{name} has changed since {path} was run. Give the original code."
-                )
-            _log.warning("%s has changed since the run, so it may not give the same result.", name)
+        if (function := self._files.allowed_function(stored["name"])) is None:
+            raise self._no_code(stored["name"])
+        self._check(UserCode.of(function), stored)
         return function
 
     def _held_function(self, stored: dict[str, str], parameter: Parameter, label: str) -> Any:

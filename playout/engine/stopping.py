@@ -9,8 +9,9 @@ from playout.errors import InputError, unknown
 from playout.experiments.abilities import Match
 from playout.experiments.contract import Experiment
 from playout.results.analysis import evidence, matches
+from playout.results.stats.compounds import Keyed
+from playout.results.stats.fields import Fields
 from playout.results.stats.intervals import FEWEST_TRIALS
-from playout.results.stats.kinds import Scalar
 from playout.results.stats.tally import Tally
 from playout.support import units
 
@@ -27,7 +28,7 @@ def _half_width(metric: str, given: Any) -> float | str:
     return units.real(f"The precision of {metric}", given, 1e-300, 1e300)
 
 
-def _precision(given: Any, kinds: Mapping[str, Scalar]) -> dict[str, float | str]:
+def _precision(given: Any, kinds: Fields) -> dict[str, float | str]:
     if not isinstance(given, Mapping):
         texts = given if isinstance(given, list | tuple) else [given]
         words = [word for text in texts for word in str(text).split(",")]
@@ -37,8 +38,11 @@ def _precision(given: Any, kinds: Mapping[str, Scalar]) -> dict[str, float | str
                 f"Write precision as METRIC=HALF_WIDTH, as in {first}=0.001 or {first}=1%."
             )
         given = dict(word.strip().split("=", 1) for word in words)
-    for metric in given.keys() - kinds.keys():
-        raise unknown("metric", metric, kinds)
+    for metric in given:
+        if kinds.source(metric) is None:
+            raise unknown("metric", metric, kinds.metrics())
+        if isinstance(kinds.get(metric), Keyed):
+            raise InputError(f"{metric} has a metric for each key. Name one, as {metric}:KEY.")
     return {metric: _half_width(metric, value) for metric, value in given.items()}
 
 
@@ -62,7 +66,7 @@ class StopRule:
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
-    kinds: dict[str, Scalar] = field(default_factory=dict)
+    kinds: Fields = field(default_factory=Fields)
     has_default_floor: bool = False
 
     @classmethod
@@ -82,7 +86,7 @@ class StopRule:
         if min_trials is not None:
             floor = units.whole("--min-trials", min_trials, 1, _HIGHEST_FLOOR)
             return cls({"precision": targets, "min_trials": floor}, kinds)
-        if all(kinds[metric].is_flag for metric in targets):
+        if all(kinds.kind(metric).is_flag for metric in targets):
             return cls({"precision": targets}, kinds)
         settings = {"precision": targets, "min_trials": NUMERIC_FLOOR}
         return cls(settings, kinds, has_default_floor=True)
@@ -147,7 +151,8 @@ class StopRule:
         One that is short of extreme values has both a mean that is off and an interval that is
         too narrow, so a rule on the width alone stops just the samples that are wrong.
         """
-        kind, sums, trials = self.kinds[metric], tally.metrics[metric], tally.trials
+        kind, sums = self.kinds.kind(metric), self.kinds.sums(tally, metric)
+        trials = sums.count
         _, _, low, high, _, caveat = kind.estimate(sums, trials, paired)
         if caveat or low is None or high is None:
             return False

@@ -16,7 +16,8 @@ from playout.results.store.columns import stored
 from playout.results.store.folder import layout_of
 from playout.results.store.ledger import Span
 from playout.results.store.manifest import Manifest
-from playout.results.store.parts import ROW_GROUP, Block, EncodedPart, Encoder, Layout, joined
+from playout.results.store.parts import GROUP_BYTES, ROW_GROUP, Block, EncodedPart, Encoder, Layout
+from playout.support.arrays import joined, size_of
 
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
 _FIRST_BATCHES = 16
@@ -46,7 +47,7 @@ class Job:
     def tally(self, cell: Cell, columns: Columns) -> Tally:
         match, paired = isinstance(self.experiment, Match), is_paired(self.experiment, cell)
         binned = not self.keep_rows
-        return tally_of(columns, self.layout.metrics, match=match, paired=paired, binned=binned)
+        return tally_of(columns, self.layout.fields, match=match, paired=paired, binned=binned)
 
 
 class Outcome(NamedTuple):
@@ -86,18 +87,18 @@ def play_span(
     sampler = job.experiment.sampler(cell, job.seed, stop)
     pace.start_cell()
     pieces: list[Columns] = []
-    first, at, going = span.first, span.first, True
+    first, at, going, size = span.first, span.first, True, 0
     while going:
         count, began = min(pace.size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
         with contextlib.suppress(Abandoned):
             pieces.append(sampler(job.layout.first_trial + at, count))
-            at += count
+            at, size = at + count, size + size_of(pieces[-1])
         now = time.perf_counter()
         pace.note(count, now - began)
         going = at < span.stop and not stop[0] and now < deadline
-        if pieces and (not going or at - first == ROW_GROUP):
+        if pieces and (not going or at - first == ROW_GROUP or size >= GROUP_BYTES):
             yield Span(span.cell, first, at), _joined(pieces)
-            pieces, first = [], at
+            pieces, first, size = [], at, 0
 
 
 def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,28 @@ class WithBots(Experiment, ABC):
     @abstractmethod
     def is_sound(self, cell: Cell) -> bool:
         """Whether tables from a run folder have the shapes that the kernels take for granted."""
+
+
+class Settings(NamedTuple):
+    seed: int
+    mode: str = "auto"  # or compiled, or python
+    keeps_errors: bool = False
+    shape: dict[str, Any] | None = None  # of the results that a run holds already
+
+
+class Adaptable(Experiment, ABC):
+    """Its mode and the shape of its results are found by trying it."""
+
+    mode: str
+    warnings: list[str]
+
+    @abstractmethod
+    def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:
+        """A copy that can play these cells."""
+
+    @abstractmethod
+    def widened(self, shape: dict[str, Any]) -> Self:
+        """A copy that takes in the results which made it raise `Outgrown`."""
 
 
 class Raster(NamedTuple):

@@ -1,12 +1,16 @@
 """The experiments by name. Only the one that is asked for is imported."""
 
 import importlib
+import os
+from collections.abc import Collection, Sequence
 
 from playout.errors import InputError, unknown
-from playout.experiments.contract import Experiment
+from playout.experiments.abilities import Adaptable, Settings
+from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.files import Files
+from playout.experiments.inputs.sweeps import one_cell
 from playout.support.compiling import require_jit
-from playout.support.hints import ExperimentName
+from playout.support.hints import ExperimentName, Parameters
 
 BUILT_IN = {
     "pig": "pig.games",
@@ -30,14 +34,47 @@ def built_in(name: str) -> Experiment:
     return next(each for each in experiments if each.name == name)
 
 
-def find(experiment: ExperimentName | Experiment, files: Files) -> Experiment:
-    """The experiment for a built-in name, a `file.py:function` or a function."""
-    require_jit()
-    if isinstance(experiment, Experiment) and not callable(experiment):
-        return experiment
-    if isinstance(experiment, str) and ".py:" not in experiment and experiment[-3:] != ".py":
-        return built_in(experiment)
-    from playout.experiments.user.definition import UserExperiment
+def names_in(results: Sequence[str] | str | None) -> list[str]:
+    names = results.split(",") if isinstance(results, str) else results or ()
+    return list(dict.fromkeys(str(name).strip() for name in names))
 
-    function = experiment if callable(experiment) else files.function(str(experiment))
-    return UserExperiment.as_it_stands(function)
+
+def find(
+    experiment: ExperimentName | Experiment,
+    files: Files,
+    given: Collection[str] = (),
+    results: Sequence[str] | str | None = None,
+) -> Experiment:
+    """The experiment for a built-in name, a `file.py:function`, a `file.py` or a function.
+
+    `given` are the names that have values, which makes parameters of a module's constants.
+    """
+    if isinstance(experiment, Experiment):
+        return experiment
+    text = "" if callable(experiment) else os.fspath(experiment)
+    if bool(results) != text.endswith(".py"):
+        raise InputError(
+            "--results plays a whole script, so name the file alone, as FILE.py."
+            if results
+            else f"Name a function, as {text}:FUNCTION, or play the script with --results NAME."
+        )
+    if not callable(experiment) and not results and ".py:" not in text:
+        return built_in(text)
+    from playout.experiments.user import finding
+
+    if callable(experiment):
+        return finding.of_function(experiment, given, files)
+    if results:
+        return finding.whole_script(files.path(text), names_in(results), given)
+    file, _, name = text.rpartition(":")
+    return finding.in_file(files.path(file), name, given, files)
+
+
+def ready_cell(
+    experiment: ExperimentName, parameters: Parameters | None, seed: int = 0
+) -> tuple[Experiment, Cell]:
+    """An experiment that is ready to play one cell, with no run around it."""
+    files = Files()
+    found = find(experiment, files, list(parameters or ()))
+    cell = one_cell(found, parameters, files)
+    return found.ready([cell], Settings(seed)) if isinstance(found, Adaptable) else found, cell

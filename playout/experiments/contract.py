@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playout.errors import InputError
+from playout.errors import InputError, PlayoutError
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 
 if TYPE_CHECKING:
     from playout.experiments.user.code import UserCode
 
-Columns: TypeAlias = dict[str, NDArray[Any]]
+Columns: TypeAlias = dict[str, Any]  # NumPy arrays, or Arrow's if nested or with nulls
 Sampler: TypeAlias = Callable[[int, int], Columns]  # (first trial, count) -> a column a metric
 
 NOTES = "#notes"  # an extra column of any length: a warning's text for each trial that gave it
@@ -31,9 +31,20 @@ class Abandoned(Exception):
     """A sampler saw its stop flag and left its trials unfinished."""
 
 
+class Outgrown(PlayoutError):
+    """A trial's result needs wider columns. The run takes them, and goes on."""
+
+    def __init__(self, shape: dict[str, Any]) -> None:
+        super().__init__(shape)
+        self.shape = shape
+
+    def __str__(self) -> str:
+        return "A result no longer fits the columns of the run, so its code must have changed."
+
+
 class Metric(NamedTuple):
     name: str
-    type: type
+    type: Any  # bool, int or float. A user's experiment has more, which `user/shapes.py` lists.
     description: str = ""
 
 
@@ -77,6 +88,7 @@ class Experiment(ABC):
     description: str
     parameters: Sequence[Parameter]
     metrics: Sequence[Metric]  # the headline first
+    constants: Sequence[str] = ()  # that become parameters when a request names them
     remark = ""  # shown with its results, where the parameters alone could be misread
     revision = 1  # rises only when a wrong result is corrected
     code: "UserCode | None" = None
@@ -93,6 +105,10 @@ class Experiment(ABC):
     def warm_up(self, cell: Cell) -> None:
         """Compile what playing this cell needs, without playing a trial."""
         self.sampler(cell, 0, np.zeros(1, np.uint8))(0, 0)
+
+    def portable(self, cell: Cell) -> Cell:
+        """The cell as a worker in another process needs it."""
+        return cell
 
     @abstractmethod
     def replay(self, cell: Cell, seed: int, trial: int) -> Replay: ...

@@ -74,7 +74,7 @@ class Run:
         spans = [span for part in folder.ledger.parts for span in part.spans]
         if spans != sorted(spans) and folder.trials_done <= _WORTH_SORTING:
             rows = rows.sort("cell", "trial")
-        stored, metrics = layout_of(folder.manifest).parameters, folder.manifest.metrics
+        stored, metrics = layout_of(folder.manifest).parameters, folder.manifest.fields
         others = {n: v for n, v in folder.values[0].items() if n not in folder.manifest.columns}
         headings = columns.labels(others, ["cell", "trial", *stored, *metrics])
         constants = []

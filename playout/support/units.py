@@ -73,6 +73,11 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def as_label(value: object) -> str:
+    """A result among labels. Equal numbers get the same text, whatever their types."""
+    return as_text(int(value) if isinstance(value, bool) else value)
+
+
 def assignments(values: dict[str, Any]) -> str:
     return " ".join(f"{name}={as_text(value)}" for name, value in values.items())
 

@@ -12,8 +12,6 @@ import numpy as np
 
 from playout import runner
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.results.store.parts import ROW_GROUP
 from playout.support import units
 
@@ -56,11 +54,13 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+def _as_bytes(column: Any) -> bytes:
+    return column.tobytes() if isinstance(column, np.ndarray) else repr(column.tolist()).encode()
+
+
 def kernel(name: str | None, experiment: Any, parameters: Any) -> Workload:
     """An experiment's trials on one core, with nothing stored."""
-    files = Files()
-    found = catalogue.find(experiment, files)
-    cell, stop = one_cell(found, parameters, files), np.zeros(1, np.uint8)
+    (found, cell), stop = catalogue.ready_cell(experiment, parameters, SEED), np.zeros(1, np.uint8)
     samplers: list[Any] = []
 
     def play(trials: int) -> Any:
@@ -71,7 +71,7 @@ def kernel(name: str | None, experiment: Any, parameters: Any) -> Workload:
     def checksum() -> str:
         found.warm_up(cell)
         columns = found.sampler(cell, SEED, stop)(0, CHECKED_TRIALS)
-        return _digest(b"".join(columns[metric.name].tobytes() for metric in found.metrics))
+        return _digest(b"".join(_as_bytes(columns[metric.name]) for metric in found.metrics))
 
     named = {n: cell[n] for n in parameters or ()}
     identity = f"kernel {found.name} {units.assignments(cell.values)}"

@@ -31,7 +31,7 @@ def stop(draw, wanted, rng):
     while tally.trials < CAP and not rule.verdict(tally, CAP, False):
         values = draw(rng, rule.next_look(tally.trials, CAP) - tally.trials)
         total, squares = Fraction(values.sum()), Fraction(np.square(values).sum())
-        sums = Sums(total, squares, 0, float(values.min()), float(values.max()))
+        sums = Sums(len(values), total, squares, 0, float(values.min()), float(values.max()))
         tally += Tally(len(values), {"x": sums})
     return FLOAT.estimate(tally.metrics["x"], tally.trials, False), tally.trials
 

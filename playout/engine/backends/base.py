@@ -23,6 +23,7 @@ class Backend(ABC):
         self.stop = np.zeros(1, np.uint8)
 
     def __enter__(self) -> Self:
+        self.stop = np.zeros(1, np.uint8)
         return self
 
     def __exit__(self, *exception: object) -> None:

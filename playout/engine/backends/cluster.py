@@ -49,6 +49,7 @@ class Cluster(Pool):
         self._checked = self._last_seen = time.monotonic()
 
     def __enter__(self) -> "Cluster":
+        super().__enter__()
         with contextlib.ExitStack() as opened:
             for name in _NOISY_LOGGERS:
                 opened.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)

@@ -38,7 +38,9 @@ class Pool(Backend):
         def calls() -> Iterator[Any]:
             while task := plan.start_task():
                 running[id(task)] = task
-                needed = {span.cell: cells[span.cell] for span in task.spans}
+                needed = {
+                    span.cell: job.experiment.portable(cells[span.cell]) for span in task.spans
+                }
                 packed = remote.pack(job, needed, task.spans)
                 yield joblib.delayed(_numbered)(id(task), remote.work, remote.revision(), packed)
 

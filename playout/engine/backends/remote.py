@@ -18,6 +18,7 @@ import playout
 from playout.engine import worker
 from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
+from playout.experiments.user.child.transport import by_value
 from playout.results.store.ledger import Span
 
 _stop = np.zeros(1, np.uint8)
@@ -42,15 +43,8 @@ def mismatch(theirs: str, ours: str) -> PlayoutError:
 
 def pack(job: worker.Job, cells: Mapping[int, Cell], spans: Iterable[Span]) -> bytes:
     codes = {job.experiment.code, *(code for cell in cells.values() for code in cell.code.values())}
-    by_value = cloudpickle.list_registry_pickle_by_value()
-    modules = {m for code in codes if code for m in code.modules() if m.__name__ not in by_value}
-    try:
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
+    with by_value(module for code in codes if code for module in code.modules()):
         return cloudpickle.dumps((job, cells, spans))  # type: ignore[no-any-return]
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 def work(wanted_revision: str, task: bytes) -> worker.Outcome:

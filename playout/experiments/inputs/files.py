@@ -1,45 +1,20 @@
-"""The files and functions that parameters refer to. The one place where a user's file is run."""
+"""The files and functions that parameters refer to."""
 
-import contextlib
 import inspect
 import itertools
 import os
 import re
-import sys
-import traceback
 import types
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import playout
 from playout.errors import InputError, unknown
 from playout.experiments.inputs.functions import FunctionName
+from playout.experiments.inputs.script import Script
 from playout.support.paths import local_path
 
 T = TypeVar("T")
-
-
-def blame(error: BaseException) -> str:
-    """An exception in a user's code, in one line, with the place where it was raised."""
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}, line {error.lineno}: {error.msg}"
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users(f.filename)]
-    place = f"{short_path(frames[-1].filename)}, line {frames[-1].lineno}: " if frames else ""
-    return f"{place}{type(error).__name__}: {error}".removesuffix(": ")
-
-
-def is_users(filename: str) -> bool:
-    """Whether a source file belongs to neither Python, an installed package nor Playout."""
-    homes = (Path(os.__file__).parent, Path(playout.__file__).parent)
-    path = Path(filename)
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return not (installed or filename.startswith("<frozen") or any(map(path.is_relative_to, homes)))
-
-
-def short_path(filename: str) -> str:
-    path, here = Path(filename), Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
 class Files:
@@ -144,22 +119,4 @@ class Files:
             )
 
     def module(self, path: Path) -> types.ModuleType:
-        return self.once(("module", path.resolve()), lambda: _execute(path.resolve()))
-
-
-def _execute(path: Path) -> types.ModuleType:
-    """Run a file from its source, so that stale bytecode can never stand in for an edit."""
-    module = types.ModuleType(f"_playout_user_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses and NamedTuple look their module up
-    sys.path.insert(0, str(path.parent))  # as for a script
-    try:
-        with contextlib.redirect_stdout(sys.stderr):  # stdout is for results
-            exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{short_path(str(path))} could not be loaded. {blame(error)}") from error
-    finally:
-        sys.path.remove(str(path.parent))
-    return module
+        return self.once(("module", path.resolve()), lambda: Script.read(path).run())

@@ -14,7 +14,7 @@ from playout.support import units
 from playout.support.units import Value
 
 if TYPE_CHECKING:
-    from playout.experiments.user.readers import Reader
+    from playout.experiments.user.parameters.readers import Reader
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # Neither a number's own sign nor its exponent's splits a list.

@@ -121,7 +121,7 @@ def _parameter(experiment: Experiment, name: str) -> Parameter:
         if parameter.name == name:
             return parameter
     names = [parameter.name for parameter in experiment.parameters]
-    raise unknown(f"parameter of {experiment.name}:", name, names)
+    raise unknown(f"parameter of {experiment.name}:", name, [*names, *experiment.constants])
 
 
 def _listed_cells(experiment: Experiment, table: Any, files: Files) -> list[dict[str, Any]]:

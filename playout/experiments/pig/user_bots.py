@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from playout.errors import InputError
-from playout.experiments.inputs.files import blame
+from playout.support.blame import blame
 
 POT_LIMIT = 2_000
 DUEL_POT_LIMIT = 500

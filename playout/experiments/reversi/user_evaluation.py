@@ -13,11 +13,11 @@ import numba
 import numpy as np
 
 from playout.errors import InputError, PlayoutError
-from playout.experiments.inputs.files import blame
 from playout.experiments.reversi.position import Position
-from playout.experiments.user import compiler
 from playout.experiments.user.code import UserCode
+from playout.experiments.user.direct import compiler
 from playout.kernels.jit import Word, checked, routine
+from playout.support.blame import blame
 
 
 @routine

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from playout.errors import InputError
-from playout.experiments.inputs.files import short_path
-from playout.experiments.user import syntax
-from playout.experiments.user.anatomy import Kind
-from playout.experiments.user.fingerprint import digest, fingerprint, script_fingerprint
-from playout.experiments.user.first_fingerprint import first_fingerprint
-from playout.experiments.user.helpers import fixed_signatures, is_own, plain, references
-from playout.experiments.user.reach import Reach
+from playout.experiments.user.reach import syntax
+from playout.experiments.user.reach.anatomy import Kind
+from playout.experiments.user.reach.fingerprint import digest, fingerprint, script_fingerprint
+from playout.experiments.user.reach.first_fingerprint import first_fingerprint
+from playout.experiments.user.reach.helpers import fixed_signatures, is_own, plain, references
+from playout.experiments.user.reach.walk import Reach
+from playout.support.blame import short_path
 
 __all__ = ["UserCode", "digest", "fixed_signatures", "is_own", "plain", "references"]
 
@@ -68,6 +68,7 @@ class UserCode:
     function: Any = field(compare=False)  # any callable, or None for a whole script
     helpers: tuple[types.FunctionType, ...] = field(compare=False)  # the function itself first
     filename: str = field(default="", compare=False)
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # other fingerprints of the same
 
     @classmethod
     def of(cls, function: Any) -> "UserCode":
@@ -88,7 +89,7 @@ class UserCode:
 
     def matches(self, stored_fingerprint: str) -> bool:
         """Whether a run with this fingerprint, which release 1.0.0 may have made, had this code."""
-        if stored_fingerprint == self.fingerprint:
+        if stored_fingerprint in (self.fingerprint, *self.aliases):
             return True
         return bool(self.helpers) and stored_fingerprint == first_fingerprint(self.function)
 

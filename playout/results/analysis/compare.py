@@ -92,7 +92,7 @@ def _independent_trials(folder: Folder, cell: int, baseline: int) -> int:
 def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
     folder.need_rows("A paired comparison")
     sums = [_Differences() for _ in folder.manifest.cells]
-    whole = folder.manifest.metrics[metric].is_whole
+    whole = folder.metrics[metric].is_whole
     # Floats are measured in a power of two near the largest, so that no square overflows.
     reaches = [max(folder.sums(c, metric).reach for c in (n, baseline)) for n in range(len(sums))]
     units = [1.0 if whole else 2.0 ** (math.frexp(reach)[1] - 1) for reach in reaches]
@@ -131,7 +131,7 @@ def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: floa
         return Estimate(difference, caveat=caveat)
     se = (own.se or 0) + (base.se or 0)
     half = intervals.t_quantile(count - 1, level) * se
-    if folder.manifest.metrics[metric].is_whole:  # a cell that never varied may yet be off by one
+    if folder.metrics[metric].is_whole:  # a cell that never varied may yet be off by one
         half += [own.se, base.se].count(0) * intervals.wilson(0.0, count, level)[1]
     if not half:
         is_rounding = math.isclose(own.mean, base.mean, rel_tol=_ROUNDING)

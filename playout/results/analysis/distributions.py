@@ -61,7 +61,7 @@ def bins_of(folder: Folder, cell: int, metric: str, histogram: Histogram) -> Bin
     sums = folder.sums(cell, metric)
     with np.errstate(over="ignore"):  # the outermost bins may reach past the largest float
         starts, stops = (np.ldexp(histogram.bins + n, histogram.exponent) for n in (0.0, 1.0))
-    ends = folder.manifest.metrics[metric].before(stops)
+    ends = folder.metrics[metric].before(stops)
     return Bins(starts.clip(min=sums.least), ends.clip(max=sums.greatest), histogram.counts)
 
 
@@ -71,7 +71,7 @@ def finest_bins(folder: Folder, cell: int, metric: str, histogram: Histogram) ->
     at_min = folder.sums(cell, metric).at_min
     if not at_min or starts[0] == ends[0]:
         return bins
-    above = folder.manifest.metrics[metric].after(starts[0])
+    above = folder.metrics[metric].after(starts[0])
     return Bins(
         np.r_[starts[0], above, starts[1:]],
         np.r_[starts[0], ends],

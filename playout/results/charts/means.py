@@ -80,7 +80,7 @@ def _cross_out(axes: Any, x: Any, y: Any, size: float = 36) -> None:
 
 
 def quantity(folder: Folder, metric: str) -> str:
-    return folder.manifest.metrics[metric].quantity(metric)
+    return folder.metrics[metric].quantity(metric)
 
 
 def _title(folder: Folder, metric: str) -> str:

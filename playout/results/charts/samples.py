@@ -63,7 +63,7 @@ def distribution(
     """`exact` holds values and their probabilities for the cells that have them."""
     found = distributions.histograms(folder, metric)
     shown = {cell: _trimmed(found[cell]) for cell in cells if cell in found}
-    whole = folder.manifest.metrics[metric].is_whole
+    whole = folder.metrics[metric].is_whole
     exponent = _shared_exponent(shown.values(), whole)
     width = 2.0**exponent
     label = "share of trials" + ("" if whole and width == 1 else f" in each bin of {width:g}")
@@ -146,7 +146,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
         se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)
         half = se * [intervals.t_quantile(int(each)) for each in freedom]
         low, high = np.where(se > 1e-7 * np.abs(total / counts), [mean - half, mean + half], np.nan)
-        if folder.manifest.metrics[metric].is_flag:
+        if folder.metrics[metric].is_flag:
             wilson = np.transpose(
                 [intervals.wilson(*e) for e in zip(mean.clip(0, 1), freedom + 1, strict=True)]
             )

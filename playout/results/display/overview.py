@@ -135,7 +135,7 @@ def introduction(folder: Folder) -> str:
 
 
 def results(folder: Folder, metric: str | None = None) -> Document:
-    metrics = [folder.metric(metric)] if metric else list(folder.manifest.metrics)
+    metrics = [folder.metric(metric)] if metric else list(folder.metrics)
     parts: Document = [*_estimates(folder, metrics), _interval_notes(folder, metrics)]
     if folder.manifest.match and not metric:
         parts += of_match(folder)

@@ -5,9 +5,10 @@ Tallying needs compiled code, which results may not import. So the engine passes
 
 import operator
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ from playout.results.stats.tally import (
     Exact,
     Histogram,
     Sums,
+    Tally,
     bin_exponent,
     bin_of,
 )
@@ -40,16 +42,19 @@ class Kernels(Protocol):
 
 class Kind:
     name: str  # in the manifest
-    python: type
+    python: Any  # the type that an experiment gives for it
     arrow: Any
-    polars: type[pl.DataType]
+    polars: Any
     encoding: str | None = None  # Parquet's, where its default is not the best
 
     def __repr__(self) -> str:
         return self.name
 
-    def __reduce__(self) -> str:
-        return self.name.upper()  # there is one of each, in this module
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kind) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Text(Kind):
@@ -57,15 +62,64 @@ class Text(Kind):
     arrow = pa.dictionary(pa.int32(), pa.string())  # which reads back as plain strings
 
 
-class Scalar(Kind, ABC):
+class Method(NamedTuple):
+    """How to tally."""
+
+    kernels: Kernels
+    paired: bool  # the values come in pairs of games
+    binned: bool  # they get a histogram too
+
+
+class Result(Kind, ABC):
+    """What a field of a trial's result can be. Statistics see it as metrics of the kind `item`."""
+
+    item: "Scalar"
+
+    @abstractmethod
+    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+        """The column is a NumPy array, or an Arrow one if it is nested or has nulls."""
+
+    def metrics(self, name: str, keys: Collection[str]) -> list[str]:
+        """`keys` is what follows `name:` in the tallies."""
+        return [name]
+
+    def sums(self, tally: Tally, name: str, metric: str, binned: bool) -> Sums:
+        return tally.metrics.get(metric) or Sums()
+
+    def expression(self, name: str, metric: str) -> pl.Expr:
+        """A metric's values in the rows, with null for none."""
+        return pl.col(name)
+
+
+class Scalar(Result, ABC):
     """What a metric can be."""
 
     is_whole = True
     is_flag = False
 
+    @property
+    def item(self) -> "Scalar":  # type: ignore[override]
+        return self
+
     @abstractmethod
-    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
-        """`paired` values come in pairs of games, and `binned` ones also get a histogram."""
+    def reduce(self, values: Any, method: Method) -> Sums:
+        """Of a NumPy array that is not empty."""
+
+    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+        if not isinstance(column, np.ndarray):
+            column = column.drop_null().to_numpy(zero_copy_only=False).copy()
+        return {name: self.reduce(column, method)} if len(column) else {}
+
+    def constant(self, value: Any, count: int, binned: bool) -> Sums:
+        """Of so many equal values."""
+        value = int(value) if self.is_whole else float(value)
+        exact = value if self.is_whole else Fraction(value)
+        sums = Sums(count, exact * count, exact * exact * count, 0, value, value)
+        if not binned:
+            return sums
+        exponent = bin_exponent(value, value)
+        histogram = Histogram.of_counts(exponent, bin_of(value, exponent), np.array([count]))
+        return replace(sums, histogram=histogram, at_min=count)
 
     def estimate(self, sums: Sums, trials: int, paired: bool) -> Estimate:
         """The mean, with a 95% interval."""
@@ -88,7 +142,8 @@ class Flag(Scalar):
     name, python, arrow, polars = "bool", bool, pa.bool_(), pl.Boolean
     is_flag = True
 
-    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+    def reduce(self, values: Any, method: Method) -> Sums:
+        _, paired, binned = method
         count = int(np.count_nonzero(values))
         squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
         if binned:
@@ -103,7 +158,8 @@ class Whole(Scalar):
     name, python, arrow, polars = "int", int, pa.int64(), pl.Int64
     encoding = "DELTA_BINARY_PACKED"
 
-    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+    def reduce(self, values: Any, method: Method) -> Sums:
+        kernels, paired, binned = method
         pair_squares = _integer_sums(values[::2] + values[1::2], kernels)[3] if paired else 0
         if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
             return _of_counts(counts, pair_squares)
@@ -117,7 +173,8 @@ class Real(Scalar):
     encoding = "BYTE_STREAM_SPLIT"
     is_whole = False
 
-    def sums(self, values: Any, kernels: Kernels, *, paired: bool, binned: bool) -> Sums:
+    def reduce(self, values: Any, method: Method) -> Sums:
+        kernels, paired, binned = method
         assert not paired, "no match has a float metric"
         count = len(values)
         nonfinite: tuple[int, ...] = FINITE
@@ -140,7 +197,6 @@ class Real(Scalar):
 
 BOOL, INT, FLOAT, TEXT = Flag(), Whole(), Real(), Text()
 SCALARS: dict[type, Scalar] = {kind.python: kind for kind in (BOOL, INT, FLOAT)}
-BY_NAME: dict[str, Any] = {kind.name: kind for kind in (BOOL, INT, FLOAT, TEXT)}
 
 
 def _wide_sums(values: Any, as_floats: bool, kernels: Kernels) -> tuple[Exact, Exact]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from playout.results.stats.kinds import SCALARS, TEXT, Kind
+from playout.results.stats.kinds import FLOAT, INT, SCALARS, TEXT, Kind
 from playout.support import units
 
 
@@ -16,11 +16,13 @@ def unwrapped(value: Any) -> Any:
 def kind_of(values: Iterable[Any]) -> Kind:
     """A list parameter is a number where every cell has one item, and else text."""
     kinds: set[Kind] = {SCALARS.get(type(unwrapped(value)), TEXT) for value in values}
+    if kinds == {INT, FLOAT}:
+        return FLOAT
     return kinds.pop() if len(kinds) == 1 else TEXT
 
 
 def stored(value: Any, kind: Kind) -> Any:
-    return units.as_text(value) if kind is TEXT else unwrapped(value)
+    return units.as_text(value) if kind == TEXT else kind.python(unwrapped(value))
 
 
 def labels(names: Collection[str], taken: Collection[str]) -> dict[str, str]:

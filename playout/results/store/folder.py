@@ -13,6 +13,7 @@ import polars as pl
 
 from playout.errors import InputError, PlayoutError, unknown
 from playout.results.stats import intervals
+from playout.results.stats.kinds import Scalar
 from playout.results.stats.tally import Sums
 from playout.results.store import columns
 from playout.results.store.ledger import Ledger, Span
@@ -20,6 +21,7 @@ from playout.results.store.manifest import Manifest
 from playout.results.store.names import TABLES, TRIALS, part_name
 from playout.results.store.parts import Layout
 from playout.support import units
+from playout.support.arrays import plain_row
 
 
 def table_digest(table: Any) -> str:
@@ -28,10 +30,11 @@ def table_digest(table: Any) -> str:
 
 
 def layout_of(manifest: Manifest) -> Layout:
-    headings = columns.labels(manifest.columns, ["cell", "trial", *manifest.metrics])
+    headings = columns.labels(manifest.columns, ["cell", "trial", *manifest.fields])
     return Layout(
         {headings[n]: kind for n, kind in manifest.columns.items()},
-        manifest.metrics,
+        manifest.fields,
+        manifest.nullable,
         manifest.first_trial,
     )
 
@@ -41,6 +44,7 @@ class Folder:
         self.path, self.manifest, self.ledger = path, manifest, ledger
         self._absolute = path.absolute()
         self._checked = False
+        self.level = intervals.LEVEL  # of every interval
 
     @functools.cached_property
     def values(self) -> list[dict[str, Any]]:
@@ -65,11 +69,18 @@ class Folder:
     def is_partial(self) -> bool:
         return any(map(self.trials_missing, range(len(self.manifest.cells))))
 
+    @property
+    def metrics(self) -> dict[str, Scalar]:
+        """Each one's kind. A label or a list gives as many as the trials have shown."""
+        if self.ledger.metrics is None:
+            self.ledger.metrics = self.manifest.fields.metrics(self.ledger.tallies)
+        return self.ledger.metrics
+
     def metric(self, name: str | None) -> str:
         """A checked metric name. The default is the first."""
-        if name is not None and name not in self.manifest.metrics:
-            raise unknown("metric", name, self.manifest.metrics)
-        return name or next(iter(self.manifest.metrics))
+        if name is not None and name not in self.metrics:
+            raise unknown("metric", name, self.metrics)
+        return name or next(iter(self.metrics))
 
     def cell_number(self, cell: Any) -> int:
         """A cell by its number, by `name=value` words or by a dict of parameters."""
@@ -99,11 +110,12 @@ class Folder:
         return found[0]
 
     def sums(self, cell: int, metric: str) -> Sums:
-        return self.ledger.tallies[cell].metrics.get(metric) or Sums()
+        tally, binned = self.ledger.tallies[cell], self.manifest.summary_only
+        return self.manifest.fields.sums(tally, metric, binned=binned)
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
         sums, paired = self.sums(cell, metric), self.manifest.cells[cell].paired
-        return self.manifest.metrics[metric].estimate(sums, sums.count, paired)
+        return self.metrics[metric].estimate(sums, sums.count, paired)
 
     def deviation(self, cell: int, metric: str) -> float | None:
         """The standard deviation of the trials, if they have one."""
@@ -182,12 +194,12 @@ class Folder:
         for number, offset, span in self._places.get(cell, ()):
             if span.first <= trial < span.stop and not self.part_fault(number, read=True):
                 rows = self.scan(number).slice(offset + trial - span.first, 1)
-                return rows.select(*self.manifest.metrics).collect().row(0, named=True)
+                return plain_row(rows.select(*self.manifest.fields).collect().row(0, named=True))
         return None
 
-    @staticmethod
-    def _floats(rows: pl.LazyFrame, metrics: tuple[str, ...]) -> Any:
-        return rows.select(pl.col(*metrics).cast(pl.Float64)).collect().to_numpy().T
+    def _floats(self, rows: pl.LazyFrame, metrics: tuple[str, ...]) -> Any:
+        values = [self.manifest.fields.expression(metric).cast(pl.Float64) for metric in metrics]
+        return rows.with_columns(values).select(metrics).collect().to_numpy().T
 
     @functools.cached_property
     def _places(self) -> dict[int, list[tuple[int, int, Span]]]:

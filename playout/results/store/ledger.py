@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from playout.errors import PlayoutError
+from playout.results.stats.kinds import Scalar
 from playout.results.stats.tally import FINITE, Histogram, Sums, Tally
 from playout.results.store import seal
 from playout.results.store.manifest import Manifest
@@ -55,9 +56,9 @@ class Ledger:
     parts: list[Part] = field(default_factory=list)
     tallies: list[Tally] = field(default_factory=list)
     verdicts: dict[int, str] = field(default_factory=dict)  # of the cells that a rule stopped
-    remarks: pl.DataFrame | None = field(
-        default=None, init=False
-    )  # a cache for the summary's notes
+    # Caches of what follows from the tallies.
+    metrics: dict[str, Scalar] | None = field(default=None, init=False)
+    remarks: pl.DataFrame | None = field(default=None, init=False)
 
 
 def part_json(number: int, part: Part) -> bytes:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from playout.errors import InputError, PlayoutError
-from playout.results.stats import kinds
-from playout.results.stats.kinds import Kind, Scalar
+from playout.results.stats.fields import BY_NAME, Fields
+from playout.results.stats.kinds import Kind
 from playout.results.store import seal
 from playout.results.store.names import LEDGER, MANIFEST, TRIALS
 
@@ -47,7 +47,7 @@ class Manifest:
     summary_only: bool
     match: bool
     remark: str
-    metrics: dict[str, Scalar]
+    fields: Fields  # of the results. The file calls them metrics.
     columns: dict[str, Kind]  # the parameters in the rows
     stop_rule: dict[str, Any]
     versions: dict[str, str]
@@ -55,6 +55,7 @@ class Manifest:
     timings: list[dict[str, Any]]  # one for each command that added trials
     cells: list[CellRecord]
     mode: str = "compiled"  # or python
+    nullable: bool = False  # whether the results' columns are optional in Parquet
     first_trial: int = 0  # the number of each cell's first row. The ledger counts from it.
     warnings: list[str] = field(
         default_factory=list
@@ -66,6 +67,7 @@ class Manifest:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
         settings = vars(self) | {"format_version": FORMAT_VERSION}
         del settings["cells"]
+        settings["metrics"] = settings.pop("fields")
         head = json.dumps(settings, indent=2, default=lambda kind: kind.name)
         return seal.seal(seal.line(head[2:-2]), *seal.listing("cells", cells))
 
@@ -104,9 +106,9 @@ def _parse(data: dict[str, Any]) -> Manifest:
         data = _from_format_1(data)
     elif "checksum" not in data:
         raise ValueError("it has no checksum")
-    manifest = Manifest(**_known(Manifest, data))
-    manifest.metrics = {name: kinds.BY_NAME[kind] for name, kind in data["metrics"].items()}
-    manifest.columns = {name: kinds.BY_NAME[kind] for name, kind in data["columns"].items()}
+    kinds = Fields({name: BY_NAME[kind] for name, kind in data["metrics"].items()})
+    manifest = Manifest(**_known(Manifest, data | {"fields": kinds}))
+    manifest.columns = {name: BY_NAME[kind] for name, kind in data["columns"].items()}
     manifest.cells = _cells(data["cells"], manifest.columns)
     return manifest
 

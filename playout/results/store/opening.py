@@ -34,7 +34,7 @@ def _is_plausible(folder: Folder) -> bool:
         stored = {}
     try:
         for cell, tally in enumerate(folder.ledger.tallies):
-            for metric in folder.manifest.metrics if tally.trials else ():
+            for metric in folder.metrics if tally.trials else ():
                 found = folder.estimate(cell, metric).mean, folder.deviation(cell, metric)
                 pairs = zip(found, stored.get((cell, metric, tally.trials), found), strict=True)
                 if metric not in tally.metrics or not all(_same(*pair) for pair in pairs):

@@ -10,10 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playout.results.stats.kinds import INT, TEXT, Kind, Scalar
+from playout.results.stats.compounds import Series
+from playout.results.stats.fields import Fields
+from playout.results.stats.kinds import INT, TEXT, Kind
 from playout.results.store.ledger import Part, Span
+from playout.support.arrays import joined, size_of, to_arrow
 
 ROW_GROUP = 1 << 17
+GROUP_BYTES = 32_000_000  # which wide rows reach first
 
 
 class Block(NamedTuple):
@@ -21,7 +25,7 @@ class Block(NamedTuple):
 
     span: Span
     parameters: tuple[Any, ...]  # the values of the layout's parameter columns
-    metrics: Mapping[str, Any]
+    fields: Mapping[str, Any]
 
 
 class EncodedPart(NamedTuple):
@@ -34,24 +38,18 @@ class Layout:
     """The columns after `cell` and `trial`, each with its kind."""
 
     parameters: dict[str, Kind]
-    metrics: dict[str, Scalar]
+    fields: Fields
+    nullable: bool = False
     first_trial: int = 0
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return {"cell": INT, "trial": INT, **self.parameters, **self.metrics}
-
-
-def _array(values: Any) -> Any:
-    """Wrap the memory as it is. `pa.array` would import pandas, which takes longer than a run."""
-    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
-    buffer = pa.py_buffer(np.ascontiguousarray(data))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+        return {"cell": INT, "trial": INT, **self.parameters, **self.fields}
 
 
 def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
-    if kind is not TEXT:
-        return _array(np.repeat(values, sizes))
+    if kind != TEXT:
+        return to_arrow(np.repeat(values, sizes))
     numbers = {text: number for number, text in enumerate(dict.fromkeys(values))}
     encoded = [text.encode(errors="replace") for text in numbers]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
@@ -59,7 +57,7 @@ def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
         len(encoded), *map(pa.py_buffer, (offsets, b"".join(encoded)))
     )
     indices = np.repeat(np.array([numbers[text] for text in values], np.int32), sizes)
-    return pa.DictionaryArray.from_arrays(_array(indices), texts, safe=False)
+    return pa.DictionaryArray.from_arrays(to_arrow(indices), texts, safe=False)
 
 
 def _trials(spans: Sequence[Span], start: int) -> Any:
@@ -70,17 +68,13 @@ def _trials(spans: Sequence[Span], start: int) -> Any:
     return np.arange(ends[-1]) + np.repeat(start + stops - ends, stops - firsts)
 
 
-def joined(arrays: Sequence[Any]) -> Any:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
 class Encoder:
     """Gathers blocks, and encodes them a row group at a time."""
 
     def __init__(self, layout: Layout) -> None:
         self.rows = 0
         self.waiting: list[Block] = []
-        self._layout, self._waiting_rows = layout, 0
+        self._layout, self._waiting_rows, self._waiting_bytes = layout, 0, 0
         self._spans: list[Span] = []
         self._sink: Any = None
         self._writer: Any = None
@@ -93,7 +87,8 @@ class Encoder:
         self.waiting.append(block)
         self.rows += block.span.size
         self._waiting_rows += block.span.size
-        if self._waiting_rows >= ROW_GROUP:
+        self._waiting_bytes += size_of(block.fields)
+        if self._waiting_rows >= ROW_GROUP or self._waiting_bytes >= GROUP_BYTES:
             self._write_waiting()
 
     @property
@@ -108,12 +103,22 @@ class Encoder:
 
     def _start(self) -> None:
         kinds = self._layout.kinds
+        encodings = {name: kind.encoding for name, kind in kinds.items() if kind.encoding}
+        for name, kind in self._layout.fields.items():
+            if isinstance(kind, Series) and kind.item.encoding:
+                encodings[f"{name}.list.element"] = kind.item.encoding
+        optional = self._layout.fields if self._layout.nullable else {}
         self._sink = io.BytesIO()
         self._writer = pq.ParquetWriter(
             self._sink,
-            pa.schema(pa.field(name, kind.arrow, nullable=False) for name, kind in kinds.items()),
-            use_dictionary=[name for name, kind in kinds.items() if kind is TEXT],
-            column_encoding={name: k.encoding for name, k in kinds.items() if k.encoding},
+            pa.schema(
+                pa.field(name, kind.arrow, nullable=name in optional)
+                for name, kind in kinds.items()
+            ),
+            use_dictionary=[
+                name for name, kind in kinds.items() if kind.arrow in (TEXT.arrow, pa.string())
+            ],
+            column_encoding=encodings,
             compression="zstd",
             compression_level=1,
             write_statistics=["cell"],
@@ -126,17 +131,18 @@ class Encoder:
     def _write_waiting(self) -> None:
         if not self.started:
             self._start()
-        blocks, self.waiting, self._waiting_rows = self.waiting, [], 0
+        blocks, self.waiting = self.waiting, []
+        self._waiting_rows = self._waiting_bytes = 0
         if not blocks:
             return
         sizes = [block.span.size for block in blocks]
         columns = [
             _repeated([block.span.cell for block in blocks], INT, sizes),
-            _array(_trials([block.span for block in blocks], self._layout.first_trial)),
+            to_arrow(_trials([block.span for block in blocks], self._layout.first_trial)),
         ]
         for place, kind in enumerate(self._layout.parameters.values()):
             columns.append(_repeated([block.parameters[place] for block in blocks], kind, sizes))
         columns += [
-            _array(joined([b.metrics[name] for b in blocks])) for name in self._layout.metrics
+            to_arrow(joined([b.fields[name] for b in blocks])) for name in self._layout.fields
         ]
         self._writer.write_table(pa.Table.from_arrays(columns, schema=self._writer.schema))

@@ -12,7 +12,7 @@ from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
-_BATCH = 2_000  # cells whose rows are held as Python objects at once
+_BATCH = 10_000  # rows that are held as Python objects at once
 _SCHEMA = {
     "cell": pl.Int64,
     "metric": pl.String,
@@ -36,7 +36,7 @@ def cells_table(folder: Folder) -> pl.DataFrame:
 def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
     for cell in cells:
         record, trials = folder.manifest.cells[cell], folder.ledger.tallies[cell].trials
-        for metric, kind in folder.manifest.metrics.items():
+        for metric, kind in folder.metrics.items():
             sums = folder.sums(cell, metric)
             mean, se, low, high, method, caveat = kind.estimate(sums, sums.count, record.paired)
             std = None if se is None else intervals.deviation(sums.total, sums.squares, sums.count)
@@ -48,8 +48,9 @@ def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
 def _batches(folder: Folder) -> Iterator[pl.DataFrame]:
     """The summary without the parameters, some cells at a time. It leaves its `remarks` behind."""
     cells, found = range(len(folder.values)), []
-    for start in cells[::_BATCH]:
-        fields = list(zip(*_rows(folder, cells[start : start + _BATCH]), strict=True))
+    step = _BATCH // len(folder.metrics) + 1
+    for start in cells[::step]:
+        fields = list(zip(*_rows(folder, cells[start : start + step]), strict=True))
         yield (table := pl.DataFrame(fields, _SCHEMA, orient="col", strict=False))
         groups = table.group_by("metric", "ci_method", "caveat", maintain_order=True)
         found.append(groups.agg(pl.col("nonfinite", "missing").sum()))

@@ -9,7 +9,7 @@ import pytest
 
 import playout
 from playout.experiments.user.code import UserCode, digest
-from playout.experiments.user.first_fingerprint import first_fingerprint
+from playout.experiments.user.reach.first_fingerprint import first_fingerprint
 from tests.experiments.user.scripts import load
 
 PROGRAM = '''

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from playout.experiments.user.state import Snapshot, impure_sources
+from playout.experiments.user.reach.state import Snapshot, impure_sources
 from tests.experiments.user.scripts import load
 
 HEAD = "import array, collections, functools, itertools, random\nimport numpy as np\n"

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 from playout import Rng
-from playout.experiments.user.streams import TrialStreams, loading
+from playout.experiments.user.child.streams import TrialStreams, loading
 from tests.kernels.test_rng import Twin
 from tests.support import FOUR_SIGMA
 

@@ -17,7 +17,7 @@ import playout
 from playout.errors import InputError
 from playout.experiments.inputs import sweeps
 from playout.experiments.inputs.files import Files
-from playout.experiments.user import packing, signature, values
+from playout.experiments.user.parameters import packing, signature, values
 
 EMPTY = inspect.Parameter.empty
 CONTACTS = np.array([[6, 3], [3, 5]])

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from playout.experiments.user import syntax
-from playout.experiments.user.anatomy import Kind, encoded, is_users
-from playout.experiments.user.mentions import mentions
-from playout.experiments.user.reach import Reach
+from playout.experiments.user.reach import syntax
+from playout.experiments.user.reach.anatomy import Kind, encoded, is_users
+from playout.experiments.user.reach.mentions import mentions
+from playout.experiments.user.reach.walk import Reach
 
 
 def _hash(facts: Iterable[Any]) -> str:

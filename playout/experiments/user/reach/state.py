@@ -18,12 +18,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from playout.experiments.user import syntax
-from playout.experiments.user.anatomy import Kind, is_users, own_dict, slots
-from playout.experiments.user.impurity import impure_sources
-from playout.experiments.user.mentions import mentions
-from playout.experiments.user.reach import Node, Reach
-from playout.experiments.user.records import (
+from playout.experiments.user.reach import syntax
+from playout.experiments.user.reach.anatomy import Kind, is_users, own_dict, slots
+from playout.experiments.user.reach.impurity import impure_sources
+from playout.experiments.user.reach.mentions import mentions
+from playout.experiments.user.reach.records import (
     Entries,
     Frame,
     Names,
@@ -33,6 +32,7 @@ from playout.experiments.user.records import (
     Watch,
     records_of,
 )
+from playout.experiments.user.reach.walk import Node, Reach
 
 __all__ = ["Snapshot", "impure_sources"]
 

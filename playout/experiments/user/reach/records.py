@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.user.anatomy import is_special, own_dict, package, slot_value, slots
-from playout.experiments.user.mentions import MISSING, cell_value
+from playout.experiments.user.reach.anatomy import is_special, own_dict, package, slot_value, slots
+from playout.experiments.user.reach.mentions import MISSING, cell_value
 
 Step = Callable[[], Any]
 

@@ -1,4 +1,4 @@
-"""Read an experiment's parameters from its signature, and its metrics from its return type."""
+"""Read an experiment's parameters from its signature."""
 
 import collections.abc
 import contextlib
@@ -14,12 +14,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from playout.errors import InputError
-from playout.experiments.contract import Metric
 from playout.experiments.inputs import parameters
 from playout.experiments.inputs.parameters import Parameter
-from playout.experiments.user import packing
-from playout.experiments.user.readers import ACCEPTS, MAX_LIST, Family, Reader, depth_of
+from playout.experiments.user.parameters import packing
+from playout.experiments.user.parameters.readers import ACCEPTS, MAX_LIST, Family, Reader, depth_of
 
 _EMPTY = inspect.Parameter.empty
 _SCALARS = (bool, int, float)
@@ -181,25 +179,3 @@ def _annotated_depth(hint: Any) -> int:
     if (typing.get_origin(hint) or hint) not in _LISTS:
         return 0
     return 1 + max(map(_annotated_depth, typing.get_args(hint)), default=0)
-
-
-def result_of(function: Any) -> tuple[Any, list[Metric]]:
-    """The return type and its metrics. A bare number is one metric, called `value`."""
-    result: Any = hints_of(function, function).get("return")
-    name = function.__name__
-    if result in _SCALARS:
-        return result, [Metric("value", result)]
-    if not getattr(result, "_fields", None) or not hasattr(result, "__annotations__"):
-        raise InputError(
-            f"{name} needs a return type: a NamedTuple whose fields are the metrics, "
-            f"as in `def {name}(rng, ...) -> Result`."
-        )
-    kinds = hints_of(result, function)
-    for field in result._fields:
-        if kinds.get(field) not in _SCALARS:
-            raise InputError(f"The metric {field} of {name} must be a bool, an int or a float.")
-        if field in ("cell", "trial"):
-            raise InputError(
-                f"{name} has a metric called {field}, as every run's rows do. Rename it."
-            )
-    return result, [Metric(field, kinds[field]) for field in result._fields]

@@ -14,9 +14,9 @@ import numba
 import numpy as np
 
 from playout.errors import InputError, PlayoutError, shorten
-from playout.experiments.inputs.files import short_path
 from playout.experiments.user.code import UserCode, fixed_signatures, is_own, plain, references
-from playout.kernels.jit import checked
+from playout.kernels.jit import checked, routine
+from playout.support.blame import short_path
 
 _log = logging.getLogger("playout")
 _LONGEST_TUPLE = 1000  # that Numba takes
@@ -54,6 +54,11 @@ def _constant(value: Any) -> Any:
     return tuple(map(float if mixed else _constant, value))
 
 
+@routine
+def _silent(*values: Any) -> None:
+    """Stands in for `print`."""
+
+
 def _copy(function: types.FunctionType) -> types.FunctionType:
     """With its own globals and closure, and no keyword-only arguments, which Numba mixes up."""
     code, keywords = function.__code__, function.__kwdefaults__ or {}
@@ -64,7 +69,9 @@ def _copy(function: types.FunctionType) -> types.FunctionType:
             defaults.append(keywords.get(name))
     cells = tuple(types.CellType() for _ in code.co_freevars)
     code = code.replace(co_argcount=count, co_kwonlyargcount=0)
-    return types.FunctionType(code, dict(function.__globals__), None, tuple(defaults), cells)
+    # Numba finds a recursive callee by its module, which a worker may not have.
+    scope = function.__globals__ | {"__name__": __name__, "print": _silent}
+    return types.FunctionType(code, scope, None, tuple(defaults), cells)
 
 
 def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None) -> Any:

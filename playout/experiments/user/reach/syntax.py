@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from playout.experiments.user.mentions import nested
+from playout.experiments.user.reach.mentions import nested
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

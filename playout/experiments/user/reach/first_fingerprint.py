@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.user.helpers import fixed_signatures, is_own, plain, references
+from playout.experiments.user.reach.helpers import fixed_signatures, is_own, plain, references
 
 
 def _source(function: types.FunctionType) -> str:

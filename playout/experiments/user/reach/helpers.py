@@ -6,8 +6,8 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
-from playout.experiments.inputs.files import is_users
-from playout.experiments.user.mentions import MISSING, cell_value
+from playout.experiments.user.reach.mentions import MISSING, cell_value
+from playout.support.blame import is_users
 
 
 def plain(item: Any) -> Any:

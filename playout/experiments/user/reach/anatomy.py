@@ -22,9 +22,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.experiments.inputs import files
-from playout.experiments.user.helpers import fixed_signatures
-from playout.experiments.user.mentions import MISSING, cell_value
+from playout.experiments.user.reach.helpers import fixed_signatures
+from playout.experiments.user.reach.mentions import MISSING, cell_value
+from playout.support import blame
 
 Parts = list[tuple[str, Any]]  # each with its label: ".name", "[key]", or "" for an inner part
 
@@ -69,7 +69,7 @@ _METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _JIT_OPTIONS = ("error_model", "fastmath", "parallel")  # those that change results
 
-is_users = functools.cache(files.is_users)
+is_users = functools.cache(blame.is_users)
 
 
 def package(cls: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from playout.experiments.user.anatomy import (
+from playout.experiments.user.reach.anatomy import (
     Anatomy,
     Kind,
     Parts,
@@ -16,8 +16,8 @@ from playout.experiments.user.anatomy import (
     is_users_function,
     is_users_module,
 )
-from playout.experiments.user.helpers import plain
-from playout.experiments.user.mentions import MISSING, Mention, first_value, mentions
+from playout.experiments.user.reach.helpers import plain
+from playout.experiments.user.reach.mentions import MISSING, Mention, first_value, mentions
 
 _SEE_ALL_GLOBALS = ("globals", "eval", "exec")
 # Only some versions of Python load `__class__` for super(). The instance leads there anyway.

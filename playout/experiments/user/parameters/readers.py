@@ -17,13 +17,20 @@ import numpy as np
 
 from playout.errors import InputError, shorten, unknown
 from playout.experiments.inputs import data_files
-from playout.experiments.inputs.files import Files, blame
+from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.functions import FunctionName
 from playout.experiments.inputs.parameters import Parameter, one_of
-from playout.experiments.user import packing
 from playout.experiments.user.code import UserCode, plain
-from playout.experiments.user.values import NONE, OWN_DEFAULT, ArrayItems, Labelled, ListItems
+from playout.experiments.user.parameters import packing
+from playout.experiments.user.parameters.values import (
+    NONE,
+    OWN_DEFAULT,
+    ArrayItems,
+    Labelled,
+    ListItems,
+)
 from playout.support import units
+from playout.support.blame import blame
 
 Family: TypeAlias = Literal[
     "scalar", "list", "array", "frame", "dict", "record", "enum", "function", "any"

@@ -8,10 +8,10 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from playout.experiments.inputs.files import short_path
-from playout.experiments.user.anatomy import is_users_module
-from playout.experiments.user.mentions import MISSING, first_value, mentions
-from playout.experiments.user.reach import Reach
+from playout.experiments.user.reach.anatomy import is_users_module
+from playout.experiments.user.reach.mentions import MISSING, first_value, mentions
+from playout.experiments.user.reach.walk import Reach
+from playout.support.blame import short_path
 
 _IMPURE = re.compile(
     r"""time\.(?!sleep|strptime|struct_time)\w+ | datetime\.\w+\.(now|utcnow|today)

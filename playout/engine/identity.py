@@ -1,0 +1,47 @@
+"""Whether an experiment is the one that a run was made with."""
+
+from pathlib import Path
+
+from playout.errors import InputError
+from playout.experiments.abilities import Settings
+from playout.experiments.contract import Experiment
+from playout.experiments.user.code import UserCode
+from playout.results.store.manifest import Manifest
+
+
+def identity(code: UserCode) -> dict[str, str]:
+    return {"name": code.name, "fingerprint": code.fingerprint}
+
+
+def is_same_code(stored: dict[str, str] | None, code: UserCode | None) -> bool:
+    if not stored or not code:
+        return not stored and not code
+    return stored["name"] == code.name and code.matches(stored["fingerprint"])
+
+
+def refusal(path: Path, difference: str) -> InputError:
+    return InputError(f"{path} {difference}. Choose another --out for a new run.")
+
+
+def check_experiment(path: Path, stored: Manifest, experiment: Experiment) -> None:
+    """Refuse an experiment that would not give the stored rows."""
+    code, name = experiment.code, stored.experiment
+    if name != experiment.name or bool(stored.code) != bool(code):
+        other = (code and code.reference) or experiment.name
+        raise refusal(path, f"holds the experiment {name}, not {other}")
+    if stored.revision != experiment.revision:
+        raise refusal(
+            path, f"holds revision {stored.revision} of {name}, not {experiment.revision}"
+        )
+    has_same_shape = shape_of(stored) == {each.name: each.type for each in experiment.metrics}
+    if not (is_same_code(stored.code, code) if code else has_same_shape):
+        raise refusal(path, f"was written by other code: {name} has changed since")
+
+
+def shape_of(stored: Manifest) -> dict[str, type]:
+    return {name: kind.python for name, kind in stored.fields.items()}
+
+
+def stored_settings(stored: Manifest) -> Settings:
+    shape = shape_of(stored)
+    return Settings(stored.seed, stored.mode, BaseException in shape.values(), shape)

@@ -1,0 +1,124 @@
+"""Give a run wider columns, when a trial returns a float among whole numbers, or a new field.
+
+All parts must share one schema. So the whole run is written again in tmp/, and then moved in.
+"""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from playout.engine.reduce import tally_of
+from playout.errors import PlayoutError
+from playout.results.stats.compounds import Label, Nothing
+from playout.results.stats.fields import Fields
+from playout.results.stats.kinds import Result
+from playout.results.stats.tally import Histogram, Sums, Tally, bin_exponent, bin_of
+from playout.results.store.columns import stored
+from playout.results.store.folder import Folder, layout_of
+from playout.results.store.ledger import Ledger
+from playout.results.store.names import JOURNAL, LEDGER, MANIFEST, TEMPORARY, TRIALS
+from playout.results.store.opening import read_folder
+from playout.results.store.parts import Block, Encoder
+from playout.results.store.writer import Writer
+from playout.support import disk, units
+from playout.support.arrays import from_arrow
+
+_UNDER_WAY, _READY = "widening", "widened"
+
+
+def _cast(table: Any, name: str, kind: Result) -> Any:
+    if name not in table.column_names or table[name].null_count == len(table):
+        return pa.nulls(len(table), kind.arrow)
+    column = table[name]
+    if isinstance(kind, Label):
+        texts = [None if each is None else units.as_label(each) for each in column.to_pylist()]
+        return pa.array(texts, kind.arrow)
+    return from_arrow(column.cast(kind.arrow, safe=False))
+
+
+def _as_floats(sums: Sums) -> Sums:
+    """Of whole numbers, with the finer bins that floats get."""
+    if sums.least is None or sums.greatest is None or not sums.histogram:
+        return sums
+    least, greatest = float(sums.least), float(sums.greatest)
+    exponent, starts = bin_exponent(least, greatest), sums.histogram.bins << sums.histogram.exponent
+    bins = np.array([bin_of(max(float(start), least), exponent) for start in starts])
+    histogram = Histogram.of_bins(exponent, bins, sums.histogram.counts)
+    return replace(sums, least=least, greatest=greatest, histogram=histogram)
+
+
+def _without_rows(tally: Tally, before: Fields, after: Fields) -> Tally:
+    metrics = dict(tally.metrics)
+    for metric, sums in tally.metrics.items():
+        name = before.source(metric) or metric
+        if isinstance(after[name], Label) and not isinstance(before[name], Label | Nothing):
+            raise PlayoutError(
+                f"{name} was a number and is now a label, and this run kept no rows to convert. "
+                "Annotate it as str, and choose another --out."
+            )
+        if before[name].item.is_whole and not after[name].item.is_whole:
+            metrics[metric] = _as_floats(sums)
+    return replace(tally, metrics=metrics)
+
+
+def _copy_rows(folder: Folder, writer: Writer) -> None:
+    manifest = writer.folder.manifest
+    for number, part in enumerate(folder.ledger.parts):
+        table, encoder, offset = (
+            pq.read_table(folder.part_path(number), partitioning=None),
+            Encoder(layout_of(manifest)),
+            0,
+        )
+        whole = {name: _cast(table, name, kind) for name, kind in manifest.fields.items()}
+        tallies = []
+        for span in part.spans:
+            columns = {name: column[offset : offset + span.size] for name, column in whole.items()}
+            record, offset = manifest.cells[span.cell], offset + span.size
+            values = tuple(stored(record.parameters[n], k) for n, k in manifest.columns.items())
+            encoder.add(Block(span, values, columns))
+            how = {"match": manifest.match, "paired": record.paired, "binned": False}
+            tallies.append((span, tally_of(columns, manifest.fields, **how)))
+        if tallies:
+            writer.add(tallies, encoder.finish())
+
+
+def widen(folder: Folder, fields: Fields) -> Folder:
+    """The caller holds the lock."""
+    scratch, old = folder.path / TEMPORARY / _UNDER_WAY, folder.ledger.tallies
+    shutil.rmtree(scratch, ignore_errors=True)
+    if folder.manifest.summary_only:
+        tallies = [_without_rows(tally, folder.manifest.fields, fields) for tally in old]
+    else:
+        folder.check_parts(read=True)
+        tallies = [Tally()] * len(old)
+    manifest = replace(folder.manifest, fields=fields, nullable=True)
+    writer = Writer(Folder(scratch, manifest, Ledger([], tallies, folder.ledger.verdicts)))
+    with writer.creating({}):
+        _copy_rows(folder, writer)
+        writer.tallies = [
+            replace(a, notes=b.notes) for a, b in zip(writer.tallies, old, strict=True)
+        ]
+        writer.commit(last=True)
+    scratch.rename(scratch.with_name(_READY))
+    finish_widening(folder.path)
+    return read_folder(folder.path)
+
+
+def finish_widening(path: Path) -> None:
+    """Move a widened run in. After a crash, the next writer calls this again."""
+    if not (ready := path / TEMPORARY / _READY).is_dir():
+        return
+    if (ready / TRIALS).exists() and (path / TRIALS).exists():
+        os.replace(path / TRIALS, ready / "before")
+    for name in (TRIALS, LEDGER, MANIFEST):
+        if (ready / name).exists():
+            os.replace(ready / name, path / name)
+    disk.sync_folder(path)
+    shutil.rmtree(path / JOURNAL, ignore_errors=True)
+    shutil.rmtree(ready)

@@ -1,0 +1,1 @@
+"""Python mode: the child interpreter, and what passes between it and its parent."""

@@ -1,0 +1,77 @@
+"""From the fields that trials gave to the columns of a run."""
+
+from collections.abc import Mapping, Sequence
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from playout.experiments.contract import NOTES, Columns, Outgrown
+from playout.experiments.user import shapes
+from playout.experiments.user.child.results import Field
+from playout.experiments.user.shapes import Shape
+from playout.support import units
+from playout.support.arrays import joined, plain_row
+
+_ARROW = {
+    NoneType: pa.float64(),
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+}
+
+
+def shape_of(fields: Mapping[str, Field]) -> Shape:
+    return {name: field.type for name, field in fields.items()}
+
+
+def _items(values: Any, absent: Any, kind: Any) -> Any:
+    if kind is str:
+        texts = values if values.dtype == object else list(map(units.as_label, values.tolist()))
+        return pa.array(texts, pa.string(), mask=absent)
+    numbers = values.astype(float if kind is NoneType else kind, copy=False)
+    return numbers if absent is None else pa.array(numbers, mask=absent)
+
+
+def _column(field: Field | None, kind: Any, count: int) -> Any:
+    container, item = shapes.split(kind)
+    if field is None or field.type is NoneType:
+        forms = {
+            None: lambda t: t,
+            list: pa.list_,
+            dict: lambda t: pa.list_(pa.struct({"key": pa.string(), "value": t})),
+        }
+        return pa.nulls(count, forms[container](_ARROW[item]))
+    if container is None:
+        return _items(field.values, field.absent, item)
+    offsets = pa.array(np.r_[0, np.cumsum(field.lengths)], pa.int32())
+    items = pa.array(_items(field.values, field.absent_items, item))
+    mask = None if field.absent is None else pa.array(field.absent)
+    if container is dict:
+        keys = pa.array(field.keys, pa.string())
+        items = pa.StructArray.from_arrays([keys, items], ["key", "value"])
+    return pa.ListArray.from_arrays(offsets, items, mask=mask)
+
+
+def columns_of(fields: Mapping[str, Field], shape: Shape, count: int) -> Columns:
+    """Raises `Outgrown` if the shape cannot hold them."""
+    if (needed := shapes.joined(shape, shape_of(fields))) != shape:
+        raise Outgrown(needed)
+    return {name: _column(fields.get(name), kind, count) for name, kind in shape.items()}
+
+
+def interleaved(pieces: Sequence[Columns], places: Any = None) -> Columns:
+    """The rows of all pieces. Those after the first piece's go to `places`, or else to the end."""
+    whole = {name: joined([piece[name] for piece in pieces]) for name in pieces[0]}
+    if places is None:
+        return whole
+    count = len(next(iter(whole.values())))
+    order = np.argsort(np.r_[np.delete(np.arange(count), places), places])
+    return {name: each if name == NOTES else each.take(order) for name, each in whole.items()}
+
+
+def rows_of(columns: Columns) -> list[dict[str, Any]]:
+    lists = [column.tolist() for column in columns.values()]
+    return [plain_row(dict(zip(columns, row, strict=True))) for row in zip(*lists, strict=True)]

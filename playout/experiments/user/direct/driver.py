@@ -1,0 +1,176 @@
+"""The compiled loop that plays a user's function for many trials."""
+
+import collections
+import inspect
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from playout.errors import InputError
+from playout.experiments.contract import Cell, Metric
+from playout.experiments.user.child.results import Field
+from playout.experiments.user.code import UserCode
+from playout.experiments.user.direct import compiler
+from playout.experiments.user.modes import Kernel
+from playout.experiments.user.parameters import values
+from playout.experiments.user.parameters.signature import hints_of
+from playout.kernels import rng_type
+from playout.kernels.jit import checked, routine
+from playout.kernels.lanes import WIDTH, padded
+
+if TYPE_CHECKING:
+    from playout.experiments.user.experiment import UserExperiment
+
+_TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
+_DECODERS: dict[type, Callable[[Any], Any]] = {
+    bool: lambda words: words != 0,
+    int: lambda words: words,
+    float: lambda words: words.view(np.float64),
+}
+_drivers: dict[Any, Any] = {}
+_lock = threading.Lock()
+
+
+def _converter(metric: Metric) -> Any:
+    """Widen a value to the metric's type, but never round one."""
+    target = _TYPES[metric.type]
+    fitting = (types.Boolean, types.Integer, *([types.Float] if metric.type is float else []))
+
+    def convert(typing: Any, value: Any) -> Any:
+        if not isinstance(value, fitting):
+            problem = f"{metric.name} is declared as {metric.type.__name__} but is given {value}"
+            raise numba.TypingError(f"Playout: {problem}. Change the type or convert the value")
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if metric.type is bool and isinstance(value, types.Integer):
+                with builder.if_then(builder.icmp_unsigned(">", values[0], values[0].type(1))):
+                    context.call_conv.return_user_exc(builder, ValueError, ("no bool",))
+            return context.cast(builder, values[0], value, target)
+
+        return target(value), emit
+
+    return intrinsic(convert)
+
+
+def _constructor(result: Any, metrics: Sequence[Metric]) -> Any:
+    """Stands in for the user's NamedTuple, so that `Result(0)` and `Result(0.5)` are one type."""
+    names = [metric.name for metric in metrics]
+    scope = {f"_as_{metric.name}": _converter(metric) for metric in metrics}
+    scope["_Result"] = collections.namedtuple("Result", names)
+    converted = ", ".join(f"_as_{name}({name})" for name in names)
+    constructor = eval(f"lambda {', '.join(names)}: _Result({converted})", scope)
+    constructor.__defaults__ = tuple(getattr(result, "_field_defaults", {}).values())
+    return routine(constructor)
+
+
+def _caller(function: Any, lists: Sequence[bool]) -> Any:
+    """Gives each trial a fresh copy of each list, so that none can change it for the next."""
+    values = "".join(f", list(v[{n}])" if copied else f", v[{n}]" for n, copied in enumerate(lists))
+    return checked(eval(f"lambda rng, v: function(rng{values})", {"function": function}))
+
+
+def _build(
+    code: UserCode, result: Any, metrics: Sequence[Metric], arguments: Any, lists: Sequence[bool]
+) -> Any:
+    construct = _constructor(result, metrics)
+    is_tuple = hasattr(result, "_fields")
+    with compiler.compiling(code):
+        function = _caller(compiler.jitted(code, {result: construct} if is_tuple else None), lists)
+        returned = compiler.result_type(function, [rng_type.RNG, arguments])
+        if is_tuple and not (
+            isinstance(returned, types.BaseTuple) and len(returned) == len(metrics)
+        ):
+            raise InputError(f"{code.name} must return a {result.__name__} on every path.")
+        if is_tuple and getattr(returned, "fields", result._fields) != result._fields:
+            raise InputError(f"{code.name} returns other fields than those of {result.__name__}.")
+        as_row: Any = routine((lambda r: construct(*r)) if is_tuple else (lambda r: construct(r)))
+
+        def drive(pool: Any, streams: Any, first: int, start: int, out: Any, values: Any) -> None:
+            for row in range(start, out.shape[1]):
+                rng = rng_type.start_trial(pool, streams, row, first + row)
+                rng_type.store_metrics(out, row, as_row(function(rng, values)))
+
+        driver = checked(drive)
+        arrays = (
+            types.uint64[::1],
+            types.uint64[:, ::1],
+            types.int64,
+            types.int64,
+            types.int64[:, ::1],
+        )
+        driver.compile((*arrays, arguments))
+    return driver.overloads[*arrays, arguments].entry_point
+
+
+def _frozen(items: Any) -> Any:
+    if isinstance(items[0], str):
+        return tuple(items)
+    array = np.array(items)
+    array.flags.writeable = False
+    return array
+
+
+class Direct:
+    """A function that Numba compiles as it stands."""
+
+    def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
+        program, code = experiment.program, experiment.code
+        assert code
+        self.shape, self._code = program.declared, code
+        is_plain = self.shape and set(self.shape.values()) <= _TYPES.keys()
+        if not (is_plain and program.takes_stream) or program.constants or program.is_match:
+            raise InputError(f"{program.name} cannot be compiled without rng and a return type.")
+        self._result = hints_of(code.function, code.function)["return"]
+        for cell in {tuple(map(_kind, cell.values.values())): cell for cell in cells}.values():
+            self._driver(cell)
+
+    def _driver(self, cell: Cell) -> tuple[Any, Any]:
+        """With its arguments. It is compiled once in each process, for each of their types."""
+        call = inspect.signature(self._code.function).bind(None, **values.arguments(cell))
+        call.apply_defaults()
+        given = list(call.arguments.values())[1:]
+        lists = tuple(isinstance(value, list) for value in given)
+        try:
+            arguments = tuple(
+                _frozen(value) if isinstance(value, list) else value for value in given
+            )
+            kinds = numba.typeof(arguments)
+        except (ValueError, IndexError):
+            raise InputError(
+                f"{self._code.name} cannot be compiled with these parameters."
+            ) from None
+        metrics = tuple(Metric(*field) for field in self.shape.items())
+        with _lock:
+            if (key := (self._code, metrics, kinds, lists)) not in _drivers:
+                _drivers[key] = _build(self._code, self._result, metrics, kinds, lists)
+        return _drivers[key], arguments
+
+    def kernel(self, cell: Cell, seed: int, stop: Any) -> Kernel:
+        drive, arguments = self._driver(cell)
+
+        def play(first: int, count: int) -> tuple[dict[str, Field], list[int]]:
+            pool, streams = rng_type.thread_pool(seed), padded(4, count, WIDTH, np.uint64)
+            rng_type.open_streams(seed, first, streams)
+            out, start, handed = np.empty((len(self.shape), count), np.int64), 0, []
+            while start < count:
+                try:
+                    drive(pool, streams, first, start, out, arguments)
+                    break
+                except Exception:
+                    handed.append(rng_type.current_trial(pool))
+                    start = handed[-1] - first + 1
+            out = np.delete(out, np.array(handed) - first, 1) if handed else out
+            rows = zip(self.shape.items(), out, strict=True)
+            return {name: Field(kind, _DECODERS[kind](row)) for (name, kind), row in rows}, handed
+
+        return play
+
+
+def _kind(value: Any) -> Any:
+    """What may tell two values' compiled types apart."""
+    return value if isinstance(value, str | tuple) else type(value)

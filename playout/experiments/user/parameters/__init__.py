@@ -1,0 +1,1 @@
+"""A user's parameters, of any ordinary kind."""
