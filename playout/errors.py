@@ -22,8 +22,9 @@ class Interrupted(KeyboardInterrupt):
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Refuse a name, and suggest the nearest."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
-    guess = f" Did you mean {nearest[0]}?" if nearest else ""
+    by_lower_case = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    guess = f" Did you mean {by_lower_case[nearest[0]]}?" if nearest else ""
     listed = ", ".join(names[:_MOST_CHOICES]) + (", ..." if names[_MOST_CHOICES:] else "")
     choices = f"Choose from {listed}." if names else "There are none."
     return InputError(f"Unknown {kind} {shorten(str(name))!r}.{guess} {choices}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
-from playout.engine.worker import Job, Outcome
+from playout.engine.worker import TASK_BYTES, Job, Outcome
 from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
@@ -18,7 +18,6 @@ FIRST_COMMIT_SECONDS = 1.0
 MAX_METRICS = 200_000
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for workers to hand back what they have
-_TASK_BYTES = 64_000_000  # of a task's metrics, before encoding
 
 
 class Coordinator:
@@ -71,7 +70,7 @@ class Coordinator:
     ) -> str:
         """Play and commit until something stops the run, and say what did."""
         most_rows = (
-            _TASK_BYTES // (8 * len(self._job.layout.fields)) if self._job.keep_rows else 2**62
+            TASK_BYTES // (8 * len(self._job.layout.fields)) if self._job.keep_rows else 2**62
         )
         plan = Plan(
             backend.jobs, self._job.experiment.batch, most_rows, take_turns=bool(time_limit)

@@ -16,7 +16,7 @@ from playout.experiments.inputs.parameters import Parameter
 from playout.experiments.inputs.script import Script
 from playout.experiments.user import outline
 from playout.experiments.user.code import UserCode
-from playout.experiments.user.parameters.values import code_key
+from playout.experiments.user.parameters.values import OwnDefault, code_key
 from playout.results.store.folder import Folder
 
 _log = logging.getLogger("playout")
@@ -122,7 +122,9 @@ class Restored:
                 for key in itertools.takewhile(record.code.__contains__, keys)
             }
             code |= {key: UserCode.of(function) for key, function in held.items()}
-            if reader:
+            if isinstance(parameter.default, OwnDefault) and value == parameter.default:
+                values[name] = parameter.default
+            elif reader:
                 values[name] = reader.restore(value, tables.get(name), list(held.values()))
             else:
                 values[name] = parameter.parse(value)

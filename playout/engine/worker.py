@@ -22,6 +22,10 @@ from playout.support.arrays import joined, size_of
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
 _FIRST_BATCHES = 16
 DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
+TASK_BYTES = 64_000_000  # of results before encoding, after which it does so too
+# Tallying this many metrics takes a good part of a task, however few its trials are. So a task
+# counts as that much shorter, and the plan gives the next one more trials to spread the cost over.
+_MANY_METRICS = 2_000
 
 
 @dataclass(frozen=True)
@@ -105,8 +109,9 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
     began = time.perf_counter()
     deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
     tallies, seconds, error, pace = [], [], None, Pace(job.experiment.batch)
+    room = TASK_BYTES
     for span in spans:
-        if stop[0] or began > deadline or error:
+        if stop[0] or began > deadline or error or room < 0:
             break
         cell, tally = cells[span.cell], Tally()
         try:
@@ -114,11 +119,13 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
                 tally += job.tally(cell, columns)
                 if job.keep_rows:
                     encoder.add(job.block(cell, played, columns))
+                    if (room := room - size_of(columns)) < 0:
+                        break
         except PlayoutError as failure:
             error = failure
         before, began = began, time.perf_counter()
         if tally.trials:
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
-            seconds.append(began - before)
+            seconds.append((began - before) / (1 + len(tally.metrics) / _MANY_METRICS))
     rows = encoder.finish() if encoder.started else encoder.waiting
     return Outcome(tallies, seconds, rows, error)

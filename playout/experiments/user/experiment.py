@@ -1,8 +1,7 @@
 """A user's program as an experiment, in either mode."""
 
-import copy
 import inspect
-import logging
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -43,7 +42,12 @@ _TRYING_SECONDS, _LONGEST_TRY_SECONDS = 0.2, 5.0
 _RESET = (
     "Trials change {}. Each trial starts from the module as it was loaded, so nothing carries over."
 )
-_log = logging.getLogger("playout")
+_NOTHING = (
+    "{} returned nothing in its first trials. Return the result, or play the whole script and "
+    "name its variables with --results."
+)
+_AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
+_NO_DRIVER = " The code that calls it was not run, so any set-up there belongs above it."
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,11 @@ class UserExperiment(Adaptable):
         """A worker plays trials, and needs the live code only to compile it."""
         unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": {}, "code": None}
         return vars(self) | unneeded
+
+    def _copy(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))  # `copy.copy` would go through `__getstate__`
+        return twin
 
     @property
     def metrics(self) -> list[Metric]:  # type: ignore[override]
@@ -110,7 +119,7 @@ class UserExperiment(Adaptable):
         return PackedCell(labels, packed=self._packed(cell))
 
     def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:
-        ready, stored = copy.copy(self), dict(settings.shape or {})
+        ready, stored = self._copy(), dict(settings.shape or {})
         ready._error = next((name for name, kind in stored.items() if kind is BaseException), "")
         stored.pop(ready._error, None)
         ready._shape = shapes.joined(stored or shapes.UNKNOWN, self.program.declared)
@@ -136,7 +145,7 @@ class UserExperiment(Adaptable):
             raise PlayoutError(
                 f"{self.name} has a result called {min(clashes)}, as the rows do. Rename it."
             )
-        wider = copy.copy(self)
+        wider = self._copy()
         wider._shape = shape
         return wider
 
@@ -167,19 +176,27 @@ class UserExperiment(Adaptable):
         """Guess the shape from a few trials. A wrong guess only costs a widening."""
         chosen = modes.spread(cells, _TRIED_CELLS)
         reset: dict[str, None] = {}
+        is_empty: list[bool] = []
         for cell in chosen:
             batches = list(self.first_batches(cell, seed, _TRYING_SECONDS / len(chosen)))
             for _, batch in batches:
                 self._shape = shapes.joined(self._shape, shape_of(batch.fields))
                 reset |= dict.fromkeys(batch.was_reset)
+                is_empty.append(not batch.fields and not batch.errors)
             if len(batches) < 2:
                 break
+        if is_empty and all(is_empty):
+            self.warnings.append(_NOTHING.format(self.name))
         if reset:
             names = [*list(reset)[:4], *(["more"] if len(reset) > 4 else [])]
             self.warnings.append(_RESET.format(", ".join(names)))
 
     def _failure(self, cell: Cell, trial: int, message: str) -> PlayoutError:
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
+        if "'Rng'" in message:
+            message = message.rstrip(".") + "." + _AS_STREAM
+        elif self.program.has_driver and not trial and re.search(r"(Name|Index|Key)Error", message):
+            message = message.rstrip(".") + "." + _NO_DRIVER
         return PlayoutError(f"{self.name} failed in {where}. {message}")
 
     def _interpreted(

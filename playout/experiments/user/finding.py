@@ -23,7 +23,7 @@ from playout.experiments.user.code import UserCode
 from playout.experiments.user.definition import Definition
 from playout.experiments.user.experiment import UserExperiment, UserMatch
 from playout.experiments.user.parameters import signature
-from playout.experiments.user.parameters.values import OwnDefault
+from playout.experiments.user.parameters.values import OWN_DEFAULT, OwnDefault
 from playout.experiments.user.reach.fingerprint import digest
 from playout.support.blame import short_path
 
@@ -103,6 +103,8 @@ def in_file(
     path: Path, name: str, given: Collection[str], files: Files, *, is_running: bool = False
 ) -> UserExperiment:
     """`is_running` says that the file itself asks for this run, so its driver is left out."""
+    if "." in name:
+        raise InputError(f"{name} is a method. Name a function that makes the object and calls it.")
     script = Script.read(path)
     tree, node = script.source.tree(), outline.definition(script.source.tree(), name)
     arguments = outline.arguments(node) if node else []
@@ -129,6 +131,11 @@ def in_file(
         )
     extra = [_constant(each, script, vars(module)) for each in constants]
     found = _experiment(function, program, code, given, extra, outline.constants(tree))
+    derived = outline.derived_defaults(node) if node and constants else ()
+    found.parameters = [  # such a default follows the constants, so each load works it out
+        dataclasses.replace(each, default=OWN_DEFAULT) if each.name in derived else each
+        for each in found.parameters
+    ]
     found.modules = {script.module_name: module} | script.imported(module)
     if drew_unseeded:
         found.warnings.append(_UNSEEDED.format(short_path(str(path)), name))

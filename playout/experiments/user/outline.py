@@ -150,6 +150,16 @@ def arguments(function: ast.FunctionDef) -> list[str]:
     return [each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)]
 
 
+def derived_defaults(function: ast.FunctionDef) -> set[str]:
+    """The arguments whose defaults are worked out from other names."""
+    found = function.args
+    pairs = [
+        *zip(reversed(found.posonlyargs + found.args), reversed(found.defaults), strict=False),
+        *zip(found.kwonlyargs, found.kw_defaults, strict=True),
+    ]
+    return {each.arg for each, default in pairs if default and _read(ast.walk(default))}
+
+
 def may_take_stream(function: ast.FunctionDef, given: Collection[str]) -> bool:
     """By its first argument, before the file is loaded."""
     if not (positional := [*function.args.posonlyargs, *function.args.args]):

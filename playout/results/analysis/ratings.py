@@ -47,7 +47,7 @@ def _tournament(folder: Folder) -> Tournament:
     matches.need_match(folder)
     if other := set(columns.varying(folder.values)) - {"player", "opponent", "start"}:
         raise InputError(f"Ratings need one set of rules, but {min(other)} varies. Run each apart.")
-    seats = [[cell[seat] for cell in folder.values] for seat in ("player", "opponent")]
+    seats = [[str(cell[seat]) for cell in folder.values] for seat in ("player", "opponent")]
     bots = list(dict.fromkeys(seats[0] + seats[1]))
     if not 2 <= len(bots) <= MAX_BOTS:
         raise InputError(f"Ratings take 2 to {MAX_BOTS} bots, and this run has {len(bots)}.")

@@ -189,7 +189,9 @@ def test_the_platformers_clear_rate_falls_as_gaps_widen():
 )
 def test_mistakes_get_one_line(cli, write, body, code, message):
     write("game.py", f"{HEAD}    {body}\n")
-    (line,) = cli("run game.py:game -n 1000 --seed 1 --out out", code).stderr.splitlines()
+    (line,) = cli(
+        "run game.py:game -n 1000 --seed 1 --mode compiled --out out", code
+    ).stderr.splitlines()
     assert message in line
     assert Path("out").exists() == (code == 1)
 
@@ -212,7 +214,6 @@ def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("def game(rng): return 1", "needs a return type"),
         ("def game(size: int) -> int: return 1", "no default for size"),
         ("def game(rng, table: dict) -> int: return 1", "no default for table"),
         ("def game(rng, size: int) -> int: return 1", "no default for size"),

@@ -100,7 +100,7 @@ class _Child:
             how = f"{how}, most likely a stack overflow"
         elif not stack and words.strip():
             how = f"{how}: {words.strip().splitlines()[-1]}"
-        return f"{place_of(stack)}the Python process crashed ({how})"
+        return f"{place_of(stack)}Python crashed ({how})"
 
     def close(self) -> None:
         self._process.kill()

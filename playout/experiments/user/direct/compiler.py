@@ -111,6 +111,12 @@ def result_type(function: Any, arguments: Sequence[Any]) -> Any:
     return function.overloads[tuple(arguments)].signature.return_type
 
 
+def refusal(code: UserCode, cause: str) -> InputError:
+    line = code.helpers[0].__code__.co_firstlineno if code.helpers else 1
+    place = f"{short_path(code.filename)}, line {line}"
+    return InputError(f"{place}: {code.name} cannot be compiled: {cause}.")
+
+
 def _explain(code: UserCode, error: Exception) -> str:
     report = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     cause = type(error).__name__
@@ -128,7 +134,7 @@ def _explain(code: UserCode, error: Exception) -> str:
     return (
         f"{short_path(filename)}, line {line}: {code.name} cannot be compiled: "
         f"{shorten(cause.strip().rstrip('.'), 200)}."
-        + (f" The line: {shorten(source)}" if source else "")
+        + (f" The line: {shorten(source)}." if source else "")
     )
 
 

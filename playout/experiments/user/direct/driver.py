@@ -124,7 +124,7 @@ class Direct:
         self.shape, self._code = program.declared, code
         is_plain = self.shape and set(self.shape.values()) <= _TYPES.keys()
         if not (is_plain and program.takes_stream) or program.constants or program.is_match:
-            raise InputError(f"{program.name} cannot be compiled without rng and a return type.")
+            raise compiler.refusal(code, "it needs rng, and a return type of numbers and flags")
         self._result = hints_of(code.function, code.function)["return"]
         for cell in {tuple(map(_kind, cell.values.values())): cell for cell in cells}.values():
             self._driver(cell)
@@ -141,9 +141,7 @@ class Direct:
             )
             kinds = numba.typeof(arguments)
         except (ValueError, IndexError):
-            raise InputError(
-                f"{self._code.name} cannot be compiled with these parameters."
-            ) from None
+            raise compiler.refusal(self._code, "a parameter has no compiled form") from None
         metrics = tuple(Metric(*field) for field in self.shape.items())
         with _lock:
             if (key := (self._code, metrics, kinds, lists)) not in _drivers:
