@@ -43,6 +43,10 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 MetricOption = Annotated[
     str | None, option("METRIC", "The default is the experiment's first.", "--metric")
 ]
+LevelOption = Annotated[
+    str | None,
+    option("LEVEL", "Of the intervals, as 0.99 or 99%. [default: the run's, or 95%]", "--level"),
+]
 CellOption = Annotated[
     str | None, option("CELL", 'A cell\'s number, or "name=value ...".', "--cell")
 ]

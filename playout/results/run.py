@@ -141,8 +141,9 @@ def path_of(run: RunOrPath) -> Path:
     return run.path if isinstance(run, Run) else local_path(run)
 
 
-def open_folder(run: RunOrPath) -> Folder:
-    return run._folder if isinstance(run, Run) else read_folder(path_of(run))
+def open_folder(run: RunOrPath, level: float | str | None = None) -> Folder:
+    """A level applies to the folder that is returned, and leaves a Run's own as it is."""
+    return (run._folder if isinstance(run, Run) else read_folder(path_of(run))).at_level(level)
 
 
 def load(path: FilePath) -> Run:

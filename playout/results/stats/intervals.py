@@ -6,7 +6,9 @@ from fractions import Fraction
 from statistics import NormalDist
 from typing import NamedTuple
 
+from playout.errors import InputError, shorten
 from playout.results.stats.tally import Exact, Sums
+from playout.support import units
 
 LEVEL = 0.95
 FEWEST_TRIALS = 30
@@ -30,6 +32,25 @@ class Estimate(NamedTuple):
     @property
     def ends(self) -> tuple[float | None, float | None]:
         return self.low, self.high
+
+
+def checked_level(given: float | str) -> float:
+    """A confidence level, given as 0.99 or as `99%`."""
+    try:
+        return units.share("The level", given, 0.5, 0.999999)
+    except InputError:
+        raise InputError(
+            f"The level must be from 50% to 99.9999%, as in 0.99 or 99%, not {shorten(str(given))!r}."
+        ) from None
+
+
+def percent(level: float) -> str:
+    """A level as people read it.
+
+    >>> percent(0.95), percent(0.999)
+    ('95%', '99.9%')
+    """
+    return f"{100 * level:.10g}%"
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """A run folder as it stood when it was opened, and its rows."""
 
+import copy
 import functools
 import hashlib
 import io
@@ -45,6 +46,14 @@ class Folder:
         self._absolute = path.absolute()
         self._checked = False
         self.level = intervals.LEVEL  # of every interval
+
+    def at_level(self, level: float | str | None) -> "Folder":
+        """The same results with another confidence level. None keeps this one's."""
+        if level is None:
+            return self
+        other = copy.copy(self)
+        other.level = intervals.checked_level(level)
+        return other
 
     @functools.cached_property
     def values(self) -> list[dict[str, Any]]:
