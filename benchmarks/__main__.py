@@ -2,14 +2,16 @@
 
 import sys
 
-from benchmarks import kernels, pipeline, solvers
+from benchmarks import kernels, pipeline, python_mode, solvers
 from playout.engine.environment import environment
 
 _MET = {None: "", True: "yes", False: "no"}
 
 
 def main() -> None:
-    suites = {s.__name__: s for module in (kernels, solvers, pipeline) for s in module.SUITES}
+    suites = {
+        s.__name__: s for module in (kernels, solvers, pipeline, python_mode) for s in module.SUITES
+    }
     if unknown := set(sys.argv[1:]) - suites.keys():
         sys.exit(f"Unknown suite {min(unknown)}. Choose from {', '.join(suites)}.")
     print(*environment(), sep="\n", end="\n\n")

@@ -38,7 +38,10 @@ def cluster(tmp_path):
 
     def launch(*arguments):
         command = [sys.executable, "-m", "dask", *arguments, *local]
-        return subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL)
+        patience = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}  # it has two workers
+        return subprocess.Popen(
+            command, cwd=home, stderr=subprocess.DEVNULL, env=os.environ | patience
+        )
 
     processes = [launch("scheduler", "--port", str(port))]
     processes += [launch("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
@@ -114,6 +117,26 @@ def test_a_killed_dask_worker_costs_a_retry(cluster):
     wait_until(has_rows)
     worker.kill()
     assert_finishes_whole(process)
+
+
+def test_a_trial_that_keeps_killing_its_dask_worker_is_named(cluster, write):
+    address, (_, *workers) = cluster
+    write(
+        "fatal.py",
+        "import os\ndef fatal(rng):\n"
+        f"    if os.getppid() in {[worker.pid for worker in workers]}:\n"
+        "        os.kill(os.getppid(), 9)\n"
+        "    return rng.die(6)",
+    )
+    command = "run", "fatal.py:fatal", "--mode", "python", "-n", 1, "--out", "out"
+    process = start(*command, "--scheduler", address)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert "crashed 2 times with one task, last the one at tcp://127.0.0.1:" in errors
+    assert "trials 0 to 0 of cell 0" in errors
+    assert "Traceback" not in errors
+    assert start(*command).wait(60) == 0
+    assert rows_of("out").height == 1
 
 
 def test_a_lost_scheduler_leaves_a_resumable_run(cluster):

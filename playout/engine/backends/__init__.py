@@ -1,1 +1,1 @@
-"""Where trials are played: one file for each of joblib's back ends, on one small base."""
+"""Where trials are played: one file for each back end, on one small base."""

@@ -1,20 +1,25 @@
 """The Dask back end: a cluster of the user's, or a local one on loopback."""
 
+import asyncio
 import concurrent.futures
 import contextlib
 import logging
 import multiprocessing
 import os
 import signal
+import threading
 import time
+import uuid
+from collections.abc import Mapping
 from multiprocessing import resource_tracker
 from typing import Any
 
-import joblib
-
 from playout.engine.backends import remote
-from playout.engine.backends.pool import Pool
+from playout.engine.backends.base import Backend
+from playout.engine.plan import Plan, Task
+from playout.engine.worker import Job, Outcome
 from playout.errors import InputError, PlayoutError
+from playout.experiments.contract import Cell
 from playout.support.signals import interruptibly
 
 try:
@@ -26,6 +31,7 @@ except ImportError:
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
+_TASKS_A_THREAD = 2  # on the cluster at once: one plays while the next travels
 # These log tracebacks of what Playout says in a line.
 _NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio", "concurrent.futures")
 
@@ -38,9 +44,11 @@ class _FollowCoordinator(distributed.WorkerPlugin):
         remote.follow_coordinator(self.coordinator)
 
 
-class Cluster(Pool):
+class Cluster(Backend):
+    """Tasks go straight to the client: joblib's Dask back end never reports a killed worker."""
+
     name = "dask"
-    lost_worker = (distributed.KilledWorker, concurrent.futures.CancelledError)
+    start_up_seconds = remote.START_UP_SECONDS
 
     def __init__(self, jobs: int, scheduler: str | None) -> None:
         super().__init__(jobs)
@@ -126,6 +134,9 @@ class Cluster(Pool):
             f"Start some with: dask worker {self._address}"
         )
 
+    def _no_scheduler(self) -> PlayoutError:
+        return PlayoutError(f"The Dask scheduler at {self._address} is gone. Restart it.")
+
     def check(self) -> None:
         if (now := time.monotonic()) - self._checked < 1:
             return
@@ -136,13 +147,53 @@ class Cluster(Pool):
             if self._client.nthreads(callback_timeout=CONNECT_SECONDS):
                 self._last_seen = now
         except (OSError, RuntimeError, AttributeError) as error:
-            raise PlayoutError(
-                f"The Dask scheduler at {self._address} is gone. Restart it."
-            ) from error
+            raise self._no_scheduler() from error
         if now - self._last_seen > WORKER_WAIT_SECONDS:
             raise self._no_workers()
 
-    def _parallel_settings(self) -> dict[str, Any]:
-        with joblib.parallel_config("dask", client=self._client):
-            backend, _ = joblib.parallel.get_active_backend()
-        return {"n_jobs": -1, "backend": backend}
+    def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        room = threading.Semaphore(_TASKS_A_THREAD * self.jobs)
+
+        async def play(task: Task, packed: bytes) -> None:
+            try:
+                plan.finish(task, await self._outcome(job, task, packed))
+            except BaseException as error:
+                plan.close(error)
+            finally:
+                room.release()
+
+        try:
+            loop = self._client.loop.asyncio_loop
+            while plan.wait_for_work():
+                if not room.acquire(timeout=1):  # the plan may have been closed meanwhile
+                    continue
+                if task := plan.start_task():
+                    packed = remote.pack(job, cells, task.spans)
+                    asyncio.run_coroutine_threadsafe(play(task, packed), loop)
+                else:
+                    room.release()
+        except BaseException as error:
+            plan.close(error)
+
+    async def _outcome(self, job: Job, task: Task, packed: bytes) -> Outcome:
+        """On the client's event loop. The scheduler itself retries the task of a lost worker."""
+        for _ in range(1 + remote.RETRIES):
+            if self._client.status != "running":
+                raise self._no_scheduler()
+            key = f"playout-{uuid.uuid4().hex}"
+            try:
+                outcome: Outcome = await self._client.submit(
+                    remote.work, remote.revision(), packed, key=key
+                )
+            except distributed.KilledWorker as error:
+                what = (
+                    f"Dask workers crashed {error.allowed_failures + 1} times with one task, "
+                    f"last the one at {error.last_worker.address}."
+                )
+                raise remote.lost(what, job, task.spans) from error
+            except concurrent.futures.CancelledError:
+                continue  # as when the cluster is restarted
+            except OSError as error:
+                raise self._no_scheduler() from error
+            return outcome
+        raise PlayoutError("The Dask scheduler keeps cancelling this run's tasks. See its log.")

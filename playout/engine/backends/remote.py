@@ -7,7 +7,7 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ from playout.experiments.contract import Cell
 from playout.experiments.user.child.transport import by_value
 from playout.results.store.ledger import Span
 
+START_UP_SECONDS = 30
+RETRIES = 5  # in a row, with nothing finished between them
 _stop = np.zeros(1, np.uint8)
 
 
@@ -41,7 +43,21 @@ def mismatch(theirs: str, ours: str) -> PlayoutError:
     )
 
 
-def pack(job: worker.Job, cells: Mapping[int, Cell], spans: Iterable[Span]) -> bytes:
+def lost(what: str, job: worker.Job, spans: Iterable[Span]) -> PlayoutError:
+    """Workers keep dying. `spans` are what they held, of which the first is named."""
+    span, offset = min(spans, default=None), job.layout.first_trial
+    if span is None:
+        return PlayoutError(f"{what} Check that they have enough memory.")
+    return PlayoutError(
+        f"{what} The work in hand began with trials {offset + span.first:,} to "
+        f"{offset + span.stop - 1:,} of cell {span.cell}. Check that workers have enough memory, "
+        f"and that {job.experiment.name} does not end their process."
+    )
+
+
+def pack(job: worker.Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> bytes:
+    """The spans, with only the cells that they need."""
+    cells = {span.cell: job.experiment.portable(cells[span.cell]) for span in spans}
     codes = {job.experiment.code, *(code for cell in cells.values() for code in cell.code.values())}
     with by_value(module for code in codes if code for module in code.modules()):
         return cloudpickle.dumps((job, cells, spans))  # type: ignore[no-any-return]
