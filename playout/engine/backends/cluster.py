@@ -163,7 +163,7 @@ class Cluster(Backend):
                 room.release()
 
         try:
-            loop = self._client.loop.asyncio_loop
+            loop = self._client.loop.asyncio_loop  # type: ignore[union-attr]
             while plan.wait_for_work():
                 if not room.acquire(timeout=1):  # the plan may have been closed meanwhile
                     continue
