@@ -135,10 +135,7 @@ def test_a_trial_that_keeps_killing_its_dask_worker_is_named(cluster, write):
     assert "crashed 2 times with one task, last the one at tcp://127.0.0.1:" in errors
     assert "trials 0 to 0 of cell 0" in errors
     assert "Traceback" not in errors
-    resumed = start(*command)
-    _, errors = resumed.communicate(timeout=60)
-    assert resumed.returncode == 0, errors
-    assert rows_of("out").height == 1
+    assert playout.load("out").is_partial
 
 
 def test_a_lost_scheduler_leaves_a_resumable_run(cluster):

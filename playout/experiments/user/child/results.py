@@ -61,6 +61,8 @@ def _number(value: Any, name: str) -> Any:
 
 def _plain(value: Any, name: str, wanted: Any) -> Any:
     """A copy in Python's own types, as the next trial may change what was returned."""
+    if type(value) is list and len(value) <= MAX_ITEMS and _NUMBERS.issuperset(map(type, value)):
+        return value.copy()  # the commonest case, spared the slow tests below
     if isinstance(value, str | enum.Enum) and not (
         wanted in (int, float) and isinstance(value, int)
     ):
@@ -116,8 +118,9 @@ def _scalars(values: Sequence[Any], name: str) -> Field:
             absent,
         )
     filled = values if absent is None else [0 if value is None else value for value in values]
+    dtype = bool if kind is NoneType else kind
     try:
-        return Field(kind, np.array(filled, bool if kind is NoneType else kind), absent)
+        return Field(kind, np.fromiter(filled, dtype, len(filled)), absent)
     except OverflowError:  # past 64 bits, a whole number is stored as a float
         try:
             return Field(float, np.array(filled, float), absent)
