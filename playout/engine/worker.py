@@ -68,9 +68,13 @@ class Pace:
 
     def __init__(self, batch: int) -> None:
         self.size = self._batch = batch
+        self._shortest = float("inf")
 
     def note(self, count: int, seconds: float) -> None:
-        wanted = count * min(CALL_SECONDS / max(seconds, 1e-9), 256)
+        # A call may have a fixed cost, such as the audit of a big table. It must not dominate.
+        self._shortest = min(self._shortest, seconds)
+        aim = max(CALL_SECONDS, min(10 * self._shortest, DEADLINE_SECONDS / 2))
+        wanted = count * min(aim / max(seconds, 1e-9), 256)
         self.size = max(int(wanted) // self._batch, 1) * self._batch
 
     def start_cell(self) -> None:
