@@ -6,8 +6,9 @@ from enum import IntEnum
 from playout.errors import InputError
 from playout.results.analysis import compare, evidence
 from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
-from playout.results.analysis.conditions import Condition
+from playout.results.analysis.conditions import Clause, Condition, joined
 from playout.results.display import numerals
+from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
@@ -17,7 +18,7 @@ _ORDER = (BEST, BEST_RANKED, NO_ESTIMATE, MAY_MISS, NOT_TOLD_APART, TOO_THIN, WO
 
 
 class _Meets(IntEnum):
-    """Whether a cell meets a condition. Of several conditions, the least counts."""
+    """Whether a cell meets a condition. `and` takes the least, and `or` the greatest."""
 
     NO = 0
     UNKNOWN = 1  # the condition's metric has no estimate
@@ -26,11 +27,25 @@ class _Meets(IntEnum):
 
 
 def _meets(folder: Folder, cell: int, condition: Condition) -> _Meets:
-    if not evidence.is_finite(folder.estimate(cell, condition.metric)):
-        return _Meets.UNKNOWN
-    low, high = evidence.range_of_mean(folder, cell, condition.metric)
-    met = [condition.holds(value) for value in (low, high, min(max(condition.bound, low), high))]
-    return _Meets.YES if all(met) else _Meets.PERHAPS if any(met) else _Meets.NO
+    def judge(clause: Clause) -> _Meets:
+        if clause.is_parameter:
+            return _Meets.YES if clause.holds(folder.values[cell][clause.name]) else _Meets.NO
+        if not evidence.is_finite(folder.estimate(cell, clause.name)):
+            return _Meets.UNKNOWN
+        surely, possibly = clause.holds_between(*evidence.range_of_mean(folder, cell, clause.name))
+        return _Meets.YES if surely else _Meets.PERHAPS if possibly else _Meets.NO
+
+    return condition.fold(judge, min, max)
+
+
+def _on_means(folder: Folder, texts: Sequence[str]) -> Condition | None:
+    condition = joined([Condition.parse(text, folder) for text in texts]) if texts else None
+    for clause in condition.clauses if condition else ():
+        if not clause.relation and not clause.is_parameter:
+            raise InputError(
+                f'Cells are judged by their means. Give a limit, as in "{clause.name}>=0.9".'
+            )
+    return condition
 
 
 def _why_unranked(folder: Folder, cells: Sequence[int], metrics: Sequence[str]) -> str:
@@ -83,16 +98,17 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     """Keep each cell that the leader does not beat in a one-sided test.
 
     The true best is lost only if one of the others beats it by chance, so testing each at
-    5% / (cells - 1) keeps it at least 95% of the time. Only a cell that is shown to meet the
+    (1 - level) / (cells - 1) keeps it as often as the level says.
+    Only a cell that is shown to meet the
     conditions can beat another.
     """
     metric, count = folder.metric(metric), compare.count_comparisons(folder)
     if goal not in ("max", "min"):
         raise InputError(f"The best is the max or the min, not {goal!r}.")
-    sign, conditions = 1 if goal == "max" else -1, [Condition.parse(text, folder) for text in where]
-    cells, given = range(count + 1), " and ".join(map(str, conditions))
-    metrics = [metric, *(condition.metric for condition in conditions)]
-    meets = [min((_meets(folder, c, one) for one in conditions), default=_Meets.YES) for c in cells]
+    sign, condition = 1 if goal == "max" else -1, _on_means(folder, where)
+    cells, given = range(count + 1), str(condition or "")
+    metrics = [metric, *(condition.metrics if condition else ())]
+    meets = [_meets(folder, cell, condition) if condition else _Meets.YES for cell in cells]
     estimates = {cell: folder.estimate(cell, metric) for cell in cells}
     merit = {c: sign * (e.mean or 0) for c, e in estimates.items() if evidence.is_finite(e)}
 
@@ -104,10 +120,10 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
             raise InputError(f"No cell can be ranked ({why}). {advice}.")
         raise InputError(f"There is no cell with {given}. Widen the sweep or ease the condition.")
     leader = max(candidates, key=lambda cell: (meets[cell], merit[cell]))
-    results = compare.against(folder, metric, leader, 1 - 2 * compare.RISK / count)
+    results = compare.against(folder, metric, leader, 1 - 2 * (1 - folder.level) / count)
 
     def verdict_of(cell: int) -> str:
-        against_leader = compare.verdict_of(folder, cell, leader, results[cell])
+        against_leader = compare.verdict_of(results[cell])
         if meets[cell] == _Meets.NO:
             return RULED_OUT
         if meets[leader] == _Meets.YES and against_leader == ("lower" if sign > 0 else "higher"):
@@ -125,12 +141,13 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     verdicts = {cell: verdicts[cell] for cell in order}
 
     method = f"Differences are from {columns.cell_names(folder.values)[leader]}. "
-    method += "One-sided tests keep the true best at least 95% of the time."
-    if conditions:
-        method += " Conditions are judged by each cell's own 95% interval."
+    level = intervals.percent(folder.level)
+    method += f"One-sided tests keep the true best at least {level} of the time."
+    if condition:
+        method += f" Conditions are judged by each cell's own {level} interval."
     conclusion = _conclusion(folder, metrics, goal, given, leader, verdicts)
     return Comparison(
-        compare.table_of(folder, metric, leader, results, verdicts),
+        compare.table_of(folder, metric, results, verdicts),
         conclusion + compare.warning_of(folder, results),
         compare.method_of(folder, method),
         columns.varying(folder.values),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,8 @@ from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
-RISK = 1 - intervals.LEVEL
 NOT_TOLD_APART, TOO_THIN, NO_ESTIMATE = "not told apart", "too thin to tell", "no estimate"
+NO_COMMON_VALUES = "no trial has a value in both cells"
 
 _ROUNDING = 1e-12  # floats that differ by less than this share of the largest count as equal
 _NAMED = 5  # cells in a sentence
@@ -44,8 +44,17 @@ class Comparison:
         return f"{self.table}\n{self.conclusion}\n{self.method}"
 
 
+class Difference(NamedTuple):
+    """A cell less the baseline."""
+
+    estimate: Estimate
+    trials: int  # that it rests on
+    independent: int  # the same, with a pair of games as one
+    left_out: int = 0  # common trials in which either cell has no value
+
+
 @dataclass
-class _Differences:
+class _Moments:
     """Running moments, merged by the update of Chan, Golub and LeVeque."""
 
     count: int = 0
@@ -84,14 +93,9 @@ def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]
     return common - common % 2 * in_pairs, in_pairs
 
 
-def _independent_trials(folder: Folder, cell: int, baseline: int) -> int:
-    common, in_pairs = _common_trials(folder, cell, baseline)
-    return common // 2 if in_pairs else common
-
-
-def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Difference]:
     folder.need_rows("A paired comparison")
-    sums = [_Differences() for _ in folder.manifest.cells]
+    sums = [_Moments() for _ in folder.manifest.cells]
     whole = folder.metrics[metric].is_whole
     # Floats are measured in a power of two near the largest, so that no square overflows.
     reaches = [max(folder.sums(c, metric).reach for c in (n, baseline)) for n in range(len(sums))]
@@ -113,12 +117,30 @@ def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
                 gaps = np.concatenate([carried.pop(span.cell, []), gaps])
                 carried[span.cell] = gaps[len(gaps) // 2 * 2 :].copy()
                 gaps = (gaps[:-1:2] + gaps[1::2]) / 2
+            gaps = gaps[~np.isnan(gaps)]  # a missing value is read as nan
             if len(gaps):
                 sums[span.cell].add(gaps)
-    return [each.estimate(whole, unit, level) for each, unit in zip(sums, units, strict=True)]
+    results = []
+    for cell, (moments, unit) in enumerate(zip(sums, units, strict=True)):
+        common, in_pairs = _common_trials(folder, cell, baseline)
+        used = moments.count * (2 if in_pairs else 1)
+        estimate = moments.estimate(whole, unit, level)
+        if common and not used:
+            estimate = Estimate(caveat=NO_COMMON_VALUES)
+        results.append(Difference(estimate, used, moments.count, common - used))
+    return results
 
 
-def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Estimate:
+def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: float) -> Difference:
+    common, in_pairs = _common_trials(folder, cell, baseline)
+    trials = min(common, *(folder.sums(each, metric).count for each in (cell, baseline)))
+    count = trials // 2 if in_pairs else trials
+    return Difference(_of_means(folder, cell, metric, baseline, count, level), trials, count)
+
+
+def _of_means(
+    folder: Folder, cell: int, metric: str, baseline: int, count: int, level: float
+) -> Estimate:
     """The sum of two standard errors bounds that of their difference, whatever the correlation."""
     own, base = folder.estimate(cell, metric), folder.estimate(baseline, metric)
     if own.mean is None or base.mean is None:
@@ -126,7 +148,7 @@ def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: floa
     caveats = own.caveat, base.caveat
     gravest_first = intervals.FEW_TRIALS, intervals.RARE_EVENT, intervals.NO_VARIANCE
     caveat = next((each for each in gravest_first if each in caveats), None)
-    difference, count = own.mean - base.mean, _independent_trials(folder, cell, baseline)
+    difference = own.mean - base.mean
     if count < 2:
         return Estimate(difference, caveat=caveat)
     se = (own.se or 0) + (base.se or 0)
@@ -141,7 +163,12 @@ def _unpaired(folder: Folder, cell: int, metric: str, baseline: int, level: floa
     )
 
 
-def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Estimate]:
+def _of_all(folder: Folder, cell: int, metric: str, estimate: Estimate) -> Difference:
+    trials = folder.sums(cell, metric).count
+    return Difference(estimate, trials, evidence.independent(folder, cell, trials))
+
+
+def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Difference]:
     cells = range(len(folder.manifest.cells))
     if folder.manifest.summary_only:
         results = [_unpaired(folder, cell, metric, baseline, level) for cell in cells]
@@ -149,15 +176,18 @@ def against(folder: Folder, metric: str, baseline: int, level: float) -> list[Es
         results = _paired(folder, metric, baseline, level)
     for cell in cells:
         if any(any(folder.sums(each, metric).nonfinite) for each in (cell, baseline)):
-            results[cell] = Estimate(math.nan, caveat=intervals.NOT_FINITE)
-    results[baseline] = Estimate(0.0)
+            results[cell] = _of_all(
+                folder, cell, metric, Estimate(math.nan, caveat=intervals.NOT_FINITE)
+            )
+    results[baseline] = _of_all(folder, baseline, metric, Estimate(0.0))
     return results
 
 
-def verdict_of(folder: Folder, cell: int, baseline: int, difference: Estimate) -> str:
+def verdict_of(result: Difference) -> str:
+    difference = result.estimate
     if not evidence.is_finite(difference):
         return NO_ESTIMATE
-    low, high = evidence.shown_range(difference, _independent_trials(folder, cell, baseline))
+    low, high = evidence.shown_range(difference, result.independent)
     if low > 0 or high < 0:
         return "higher" if low > 0 else "lower"
     if difference.low is None or difference.high is None:
@@ -166,15 +196,11 @@ def verdict_of(folder: Folder, cell: int, baseline: int, difference: Estimate) -
 
 
 def table_of(
-    folder: Folder,
-    metric: str,
-    baseline: int,
-    results: Sequence[Estimate],
-    verdicts: dict[int, str],
+    folder: Folder, metric: str, results: Sequence[Difference], verdicts: dict[int, str]
 ) -> pl.DataFrame:
     def row(cell: int) -> tuple[Any, ...]:
-        trials, mean = _common_trials(folder, cell, baseline)[0], folder.estimate(cell, metric).mean
-        return cell, metric, *results[cell][:4], mean, trials, verdicts[cell], *results[cell][4:]
+        (estimate, trials, *_), mean = results[cell], folder.estimate(cell, metric).mean
+        return cell, metric, *estimate[:4], mean, trials, verdicts[cell], *estimate[4:]
 
     return columns.with_parameters(folder.values, map(row, verdicts), _SCHEMA)
 
@@ -196,11 +222,16 @@ def count_comparisons(folder: Folder) -> int:
     return len(folder.manifest.cells) - 1
 
 
-def warning_of(folder: Folder, results: Sequence[Estimate]) -> str:
-    warning = ""
-    if caveats := [r.caveat for r in results if r.caveat and evidence.is_finite(r)]:
+def warning_of(folder: Folder, results: Sequence[Difference]) -> str:
+    warning, estimates = "", [result.estimate for result in results]
+    if caveats := [r.caveat for r in estimates if r.caveat and evidence.is_finite(r)]:
         reasons = "; ".join(sorted(set(caveats)))
         warning = f" Treat {len(caveats):,} of the comparisons with care: {reasons}."
+    if left_out := max(result.left_out for result in results):
+        warning += (
+            " Differences use only the trials in which both cells have a value, which leaves out "
+            f"up to {left_out:,}. So they need not equal the differences of the means."
+        )
     return warning + (" The run is partial." if folder.is_partial else "")
 
 
@@ -231,11 +262,12 @@ def _conclusion(
 def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
     metric, base = folder.metric(metric), folder.cell_number(baseline)
     count = count_comparisons(folder)
-    results = against(folder, metric, base, 1 - RISK / count)
-    verdicts = {c: verdict_of(folder, c, base, r) for c, r in enumerate(results) if c != base}
-    conclusion = _conclusion(folder, metric, base, results, verdicts)
-    together = f"The {count:,} intervals hold together at 95% (Bonferroni)."
-    together = together if count > 1 else "The interval is 95%."
-    table = table_of(folder, metric, base, results, verdicts)
+    results = against(folder, metric, base, 1 - (1 - folder.level) / count)
+    verdicts = {c: verdict_of(r) for c, r in enumerate(results) if c != base}
+    conclusion = _conclusion(folder, metric, base, [r.estimate for r in results], verdicts)
+    level = intervals.percent(folder.level)
+    together = f"The {count:,} intervals hold together at {level} (Bonferroni)."
+    together = together if count > 1 else f"The interval is {level}."
+    table = table_of(folder, metric, results, verdicts)
     method, swept = method_of(folder, together), columns.varying(folder.values)
     return Comparison(table, conclusion + warning_of(folder, results), method, swept)

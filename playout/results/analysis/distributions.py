@@ -1,6 +1,6 @@
 """Histograms and chances, in memory that does not grow with the trials.
 
-In a paired cell the intervals count each pair as one trial, which errs on the wide side.
+Trials without a value are left out. In a paired cell the intervals count each pair as one trial, which errs on the wide side.
 """
 
 import math
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from playout.results.analysis.conditions import Condition
+from playout.errors import InputError
+from playout.results.analysis.conditions import Clause, Condition
 from playout.results.analysis.evidence import independent
 from playout.results.stats import intervals
 from playout.results.stats.tally import MAX_BINS, Histogram, bin_exponent, bin_of
 from playout.results.store import columns
 from playout.results.store.folder import Folder
+from playout.results.store.ledger import Span
 from playout.support import units
 
 IN_A_BIN = "known only to a bin"
@@ -86,9 +88,24 @@ def coarsened(histogram: Histogram, most_bins: int) -> Histogram:
     return Histogram.of_bins(histogram.exponent + shift, histogram.bins >> shift, histogram.counts)
 
 
+def _caveat(
+    folder: Folder, cell: int, metrics: list[str], counted: int, otherwise: str | None
+) -> str | None:
+    """`counted` is how many of the cell's trials the answer rests on."""
+    odd = max((sum(folder.sums(cell, metric).nonfinite) for metric in metrics), default=0)
+    caveat = f"nan or infinite in {units.counted(odd, 'trial')}" if odd else otherwise
+    if not (missing := folder.ledger.tallies[cell].trials - counted):
+        return caveat
+    left_out = f"leaves out {units.counted(missing, 'trial')} with no value"
+    return f"{caveat}; {left_out}" if caveat and counted else left_out
+
+
 def caveat_for(folder: Folder, cell: int, metric: str, otherwise: str | None) -> str | None:
-    odd = sum(folder.sums(cell, metric).nonfinite)
-    return f"nan or infinite in {units.counted(odd, 'trial')}" if odd else otherwise
+    return _caveat(folder, cell, [metric], folder.sums(cell, metric).count, otherwise)
+
+
+def _share(folder: Folder, cell: int, count: int, trials: int) -> intervals.Estimate:
+    return intervals.proportion(count / trials, independent(folder, cell, trials), folder.level)
 
 
 def histogram_table(folder: Folder, metric: str | None, bins: int) -> pl.DataFrame:
@@ -96,10 +113,10 @@ def histogram_table(folder: Folder, metric: str | None, bins: int) -> pl.DataFra
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for cell, fine in sorted(histograms(folder, metric).items()):
-            histogram, trials = coarsened(fine, bins), folder.ledger.tallies[cell].trials
+            histogram, trials = coarsened(fine, bins), folder.sums(cell, metric).count
             starts, ends, counts = bins_of(folder, cell, metric, histogram)
             for start, end, count in zip(starts, ends, counts.tolist(), strict=True):
-                share = intervals.proportion(count / trials, independent(folder, cell))
+                share = _share(folder, cell, count, trials)
                 caveat = caveat_for(folder, cell, metric, share.caveat)
                 yield cell, metric, start, end, count, share.mean, *share.ends, trials, caveat
 
@@ -108,37 +125,57 @@ def histogram_table(folder: Folder, metric: str | None, bins: int) -> pl.DataFra
     return columns.with_parameters(folder.values, rows(), schema)
 
 
-def _hits(folder: Folder, condition: Condition) -> Any:
-    """By cell, how many trials surely and possibly met the condition."""
-    hits = np.zeros((len(folder.manifest.cells), 2), np.int64)
-    if not folder.manifest.summary_only:
-        folder.need_rows("A chance")
-        for span, (values,) in folder.blocks(condition.metric):
-            hits[span.cell] += np.count_nonzero(condition.holds(values))
-        return hits
-    for cell, histogram in histograms(folder, condition.metric).items():
-        starts, ends, counts = finest_bins(folder, cell, condition.metric, histogram)
-        met = condition.holds(np.array([starts, ends, np.clip(condition.bound, starts, ends)]))
-        hits[cell] = counts @ met.all(axis=0), counts @ met.any(axis=0)
-    for cell in range(len(hits)):
-        odd = condition.holds(np.array([math.nan, math.inf, -math.inf]))
-        hits[cell] += odd @ np.array(folder.sums(cell, condition.metric).nonfinite)
-    return hits
+def count_hits(folder: Folder, condition: Condition, cell: int) -> tuple[int, int]:
+    """How many of a cell's rows meet the condition, and how many have the values to decide it."""
+    met, hits, decided = pl.col("trial"), 0, 0
+    for rows in folder.slices(Span(cell, 0, folder.ledger.tallies[cell].trials)):
+        judged = rows.with_columns(trial=condition.expression(folder, cell))
+        found = judged.select(hits=met.sum(), decided=met.count()).collect().row(0)
+        hits, decided = hits + found[0], decided + found[1]
+    return hits, decided
+
+
+def _binned_hits(folder: Folder, condition: Condition, cell: int) -> tuple[int, int, int]:
+    """How many trials surely and possibly met a condition on one metric, and how many have it."""
+    sums, parameters = folder.sums(cell, condition.metric), folder.values[cell]
+    odd = np.array([math.nan, math.inf, -math.inf])
+    hits = np.full(
+        2, condition.holds(parameters | {condition.metric: odd}) @ np.array(sums.nonfinite)
+    )
+    if sums.histogram:
+        starts, ends, counts = finest_bins(folder, cell, condition.metric, sums.histogram)
+
+        def judge(clause: Clause) -> Any:
+            if clause.is_parameter:
+                return clause.holds(parameters[clause.name])
+            return np.array(clause.holds_between(starts, ends))
+
+        hits += condition.fold(judge, np.logical_and, np.logical_or) @ counts
+    return int(hits[0]), int(hits[1]), sums.count
+
+
+def _chance(folder: Folder, condition: Condition, cell: int) -> tuple[Any, ...]:
+    if folder.manifest.summary_only:
+        surely, possibly, trials = _binned_hits(folder, condition, cell)
+    else:
+        surely, trials = count_hits(folder, condition, cell)
+        possibly = surely
+    if not trials:
+        return None, None, None, 0, _caveat(folder, cell, [], 0, intervals.NO_TRIALS)
+    least, most = (_share(folder, cell, count, trials) for count in (surely, possibly))
+    doubt = (possibly - surely) / trials
+    caveat = _caveat(folder, cell, condition.metrics, trials, IN_A_BIN if doubt else least.caveat)
+    chance = (surely + possibly) / 2 / trials if doubt <= CROWDED else None
+    return chance, least.low, most.high, trials, caveat
 
 
 def chance_table(folder: Folder, text: str) -> pl.DataFrame:
     condition = Condition.parse(text, folder)
-    rows: list[tuple[Any, ...]] = []
-    for cell, (surely, possibly) in enumerate(_hits(folder, condition).tolist()):
-        if not (trials := folder.ledger.tallies[cell].trials):
-            rows.append((cell, str(condition), None, None, None, 0, intervals.NO_TRIALS))
-            continue
-        least, most = (
-            intervals.proportion(n / trials, independent(folder, cell)) for n in (surely, possibly)
-        )
-        doubt = (possibly - surely) / trials
-        caveat = caveat_for(folder, cell, condition.metric, IN_A_BIN if doubt else least.caveat)
-        chance = (surely + possibly) / 2 / trials if doubt <= CROWDED else None
-        rows.append((cell, str(condition), chance, least.low, most.high, trials, caveat))
+    if not condition.metrics:
+        raise InputError(f"{condition} is not left to chance. Name a metric in the condition.")
+    if len(condition.metrics) > 1 or not folder.manifest.summary_only:
+        folder.need_rows("A chance of several metrics")
+    cells = range(len(folder.values))
+    rows = [(cell, str(condition), *_chance(folder, condition, cell)) for cell in cells]
     schema = {"condition": pl.String, "probability": pl.Float64} | INTERVAL
     return columns.with_parameters(folder.values, rows, schema)

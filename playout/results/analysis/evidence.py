@@ -44,10 +44,12 @@ def is_skewed(sums: Sums, trials: int) -> bool:
     return overhang > bar * intervals.deviation(sums.total, sums.squares, trials)
 
 
-def independent(folder: Folder, cell: int) -> int:
-    """How many of a cell's trials an interval may count."""
-    return folder.ledger.tallies[cell].trials // (2 if folder.manifest.cells[cell].paired else 1)
+def independent(folder: Folder, cell: int, count: int | None = None) -> int:
+    """How many of a cell's trials, or of `count` of them, an interval may count."""
+    count = folder.ledger.tallies[cell].trials if count is None else count
+    return (count + 1) // 2 if folder.manifest.cells[cell].paired else count
 
 
 def range_of_mean(folder: Folder, cell: int, metric: str) -> tuple[float, float]:
-    return shown_range(folder.estimate(cell, metric), independent(folder, cell))
+    count = independent(folder, cell, folder.sums(cell, metric).count)
+    return shown_range(folder.estimate(cell, metric), count)

@@ -13,8 +13,6 @@ from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
-SPRT_BOUND = math.log(0.95 / 0.05)  # for 5% errors of both kinds
-
 _COUNTS = ("games", "wins", "draws", "losses")
 _SEATS = tuple(f"{count}_{seat}" for seat in ("first", "second") for count in _COUNTS[1:])
 _SCHEMA = {
@@ -51,24 +49,32 @@ def outcome_counts(tally: Tally) -> Sequence[int]:
     return tally.pairs or [a + b for a, b in zip(tally.by_seat[:3], tally.by_seat[3:], strict=True)]
 
 
-def elo_of(counts: Sequence[int]) -> Elo:
+def sprt_bound(level: float) -> float:
+    """The log-likelihood ratio that decides, with errors of both kinds at 1 - level."""
+    return math.log(level / (1 - level))
+
+
+SPRT_BOUND = sprt_bound(intervals.LEVEL)
+
+
+def elo_of(counts: Sequence[int], level: float = intervals.LEVEL) -> Elo:
     count, scores = sum(counts), np.linspace(0, 1, len(counts))
     if not count:
         return Elo(caveat=intervals.NO_TRIALS)
     score = float(scores @ counts) / count
     if score in (0, 1):  # the exact one-sided bound on the chance of a result short of perfect
-        bound = to_elo((1 - intervals.LEVEL) ** (1 / count)) or 0.0
+        bound = to_elo((1 - level) ** (1 / count)) or 0.0
         caveat: str | None = "a clean sweep, so the bound is one-sided"
         return Elo(score, None, bound if score else None, None if score else -bound, caveat)
     if max(counts) == count:
-        low, high = intervals.wilson(score, count)
+        low, high = intervals.wilson(score, count, level)
         return Elo(score, to_elo(score), to_elo(low), to_elo(high), intervals.NO_VARIANCE)
     spread = math.sqrt(float((scores - score) ** 2 @ counts) / (count - 1))
-    half = intervals.t_quantile(count - 1) * spread / math.sqrt(count)
+    half = intervals.t_quantile(count - 1, level) * spread / math.sqrt(count)
     low, high = score - half, score + half
     caveat = intervals.FEW_TRIALS if count < intervals.FEWEST_TRIALS else None
     if count - max(counts) < intervals.FEWEST_EVENTS or low <= 0 or high >= 1:
-        (low, high), caveat = intervals.wilson(score, count), caveat or intervals.RARE_EVENT
+        (low, high), caveat = intervals.wilson(score, count, level), caveat or intervals.RARE_EVENT
     return Elo(score, to_elo(score), to_elo(low), to_elo(high), caveat)
 
 
@@ -100,7 +106,7 @@ def _rows(folder: Folder) -> Iterator[tuple[Any, ...]]:
         seats = (tally.by_seat or (0,) * 6)[::-1]
         totals = [first + second for first, second in zip(seats[:3], seats[3:], strict=True)]
         counts = outcome_counts(tally)
-        elo, llr, decision = elo_of(counts), None, None
+        elo, llr, decision = elo_of(counts, folder.level), None, None
         if sprt and tally.trials:
             llr = log_likelihood_ratio(counts, *sprt)
             decision = folder.ledger.verdicts.get(cell, "undecided")

@@ -22,9 +22,9 @@ QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 _MOST_SORTED = 20_000_000
 
 
-def _ranks(share: float, count: int, independent: int) -> tuple[int, int, int]:
+def _ranks(share: float, count: int, independent: int, level: float) -> tuple[int, int, int]:
     """Where a quantile and the ends of its interval stand among the sorted values, from 0."""
-    half = intervals.normal_quantile() * count * math.sqrt(share * (1 - share) / independent)
+    half = intervals.normal_quantile(level) * count * math.sqrt(share * (1 - share) / independent)
     middle = round(share * count, 6)
     return max(math.ceil(middle) - 1, 0), math.floor(middle - half) - 1, math.ceil(middle + half)
 
@@ -36,8 +36,10 @@ class _Search:
         self, folder: Folder, cell: int, metric: str, histogram: Histogram, shares: Sequence[float]
     ) -> None:
         self.histogram, self.count = histogram, int(histogram.counts.sum())
-        independent = evidence.independent(folder, cell)
-        self.ranks = np.array([_ranks(share, self.count, independent) for share in shares])
+        independent = evidence.independent(folder, cell, self.count)
+        self.ranks = np.array(
+            [_ranks(share, self.count, independent, folder.level) for share in shares]
+        )
         self._inside = self.ranks.clip(0, self.count - 1)
         bins = distributions.finest_bins(folder, cell, metric, histogram)
         self._places = bins.counts.cumsum().searchsorted(self._inside, "right")
@@ -87,7 +89,7 @@ def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any])
         _settle(folder, metric, searches)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for cell, tally in enumerate(folder.ledger.tallies):
+        for cell in range(len(folder.values)):
             for number, share in enumerate(shares):
                 *numbers, caveat = (
                     _estimate(searches[cell], number, share)
@@ -95,7 +97,7 @@ def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any])
                     else (None, None, None, intervals.NO_TRIALS)
                 )
                 caveat = caveat_for(folder, cell, metric, caveat)
-                yield cell, metric, share, *numbers, tally.trials, caveat
+                yield cell, metric, share, *numbers, folder.sums(cell, metric).count, caveat
 
     schema = {"metric": pl.String, "quantile": pl.Float64, "value": pl.Float64} | INTERVAL
     return columns.with_parameters(folder.values, rows(), schema)

@@ -15,6 +15,7 @@ from playout.results.store.folder import Folder
 MAX_BOTS = 100
 RESAMPLES = 1000
 _MOST_GROUPS = 1000
+_FEWEST_BEYOND = 10  # resamples outside each end of an interval
 _ELO = 400 / math.log(10)
 
 
@@ -118,8 +119,14 @@ def ratings_table(folder: Folder) -> pl.DataFrame:
     rng = np.random.default_rng(folder.manifest.seed)
     draws = rng.multinomial(groups, [1 / groups] * groups, RESAMPLES)
     resampled = [fit(*tournament.crossed(*(totals @ draw))) for draw in draws]
-    tail = (1 - intervals.LEVEL) / 2
+    tail = (1 - folder.level) / 2
     low, high = np.quantile(resampled, [tail, 1 - tail], axis=0)
+    if tail * RESAMPLES < _FEWEST_BEYOND:  # the resamples do not reach so far out
+        half = intervals.normal_quantile(folder.level) * np.std(resampled, axis=0)
+        low, high = (
+            np.minimum(low, fit(won, played) - half),
+            np.maximum(high, fit(won, played) + half),
+        )
     points, games = won.sum(axis=1), played.sum(axis=1)
     thin = (np.minimum(points, games - points) < intervals.FEWEST_EVENTS) | (high - low < 1e-6)
     table = {"bot": tournament.bots, "elo": fit(won, played), "low": low, "high": high}

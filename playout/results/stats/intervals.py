@@ -91,11 +91,11 @@ def wilson(share: float, count: float, level: float = LEVEL) -> tuple[float, flo
     return low if share > 0 else 0.0, high if share < 1 else 1.0
 
 
-def proportion(share: float, count: int) -> Estimate:
+def proportion(share: float, count: int, level: float = LEVEL) -> Estimate:
     caveat = RARE_EVENT if round(min(share, 1 - share) * count) < FEWEST_EVENTS else None
     caveat = FEW_TRIALS if count < FEWEST_TRIALS else caveat
     se = math.sqrt(share * (1 - share) / (count - 1)) if count > 1 else None
-    return Estimate(share, se, *wilson(share, count), "Wilson", caveat)
+    return Estimate(share, se, *wilson(share, count, level), "Wilson", caveat)
 
 
 def student(
@@ -133,8 +133,10 @@ def deviation(total: Exact, squares: Exact, count: int) -> float:
     return scaled * 2.0 ** (halves // 2) * 2.0 ** (halves - halves // 2)
 
 
-def mean_of(sums: Sums, trials: int, paired: bool, *, whole: bool, flag: bool) -> Estimate:
-    """A metric's mean, with a 95% interval."""
+def mean_of(
+    sums: Sums, trials: int, paired: bool, *, whole: bool, flag: bool, level: float = LEVEL
+) -> Estimate:
+    """A metric's mean, with its interval."""
     if any(sums.nonfinite):
         values = zip((math.nan, math.inf, -math.inf), sums.nonfinite, strict=True)
         return Estimate(sum(value for value, seen in values if seen), caveat=NOT_FINITE)
@@ -144,16 +146,16 @@ def mean_of(sums: Sums, trials: int, paired: bool, *, whole: bool, flag: bool) -
     reach = max(sums.greatest - mean, mean - sums.least)
     if not paired:
         if flag:
-            return proportion(mean, trials)
+            return proportion(mean, trials, level)
         spread = deviation(sums.total, sums.squares, trials)
-        return student(mean, spread, trials, reach, whole=whole)
+        return student(mean, spread, trials, reach, whole=whole, level=level)
 
     pairs = trials // 2
     spread = deviation(sums.total, sums.pair_squares, pairs) / 2
     if flag and spread == 0:
         why = NO_VARIANCE if pairs >= FEWEST_TRIALS else FEW_TRIALS
-        return Estimate(mean, 0.0, *wilson(mean, pairs), "Wilson on pairs", why)
-    result = student(mean, spread, pairs, reach / 2, whole=whole)
+        return Estimate(mean, 0.0, *wilson(mean, pairs, level), "Wilson on pairs", why)
+    result = student(mean, spread, pairs, reach / 2, whole=whole, level=level)
     low, high = result.ends
     if low is None or high is None or not spread:
         return result

@@ -121,9 +121,13 @@ class Scalar(Result, ABC):
         histogram = Histogram.of_counts(exponent, bin_of(value, exponent), np.array([count]))
         return replace(sums, histogram=histogram, at_min=count)
 
-    def estimate(self, sums: Sums, trials: int, paired: bool) -> Estimate:
-        """The mean, with a 95% interval."""
-        return intervals.mean_of(sums, trials, paired, whole=self.is_whole, flag=self.is_flag)
+    def estimate(
+        self, sums: Sums, trials: int, paired: bool, level: float = intervals.LEVEL
+    ) -> Estimate:
+        """The mean, with its interval."""
+        return intervals.mean_of(
+            sums, trials, paired, whole=self.is_whole, flag=self.is_flag, level=level
+        )
 
     def quantity(self, metric: str) -> str:
         """What the mean is called."""

@@ -45,7 +45,7 @@ class Folder:
         self.path, self.manifest, self.ledger = path, manifest, ledger
         self._absolute = path.absolute()
         self._checked = False
-        self.level = intervals.LEVEL  # of every interval
+        self.level = manifest.level  # of every interval
 
     def at_level(self, level: float | str | None) -> "Folder":
         """The same results with another confidence level. None keeps this one's."""
@@ -124,7 +124,7 @@ class Folder:
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
         sums, paired = self.sums(cell, metric), self.manifest.cells[cell].paired
-        return self.metrics[metric].estimate(sums, sums.count, paired)
+        return self.metrics[metric].estimate(sums, sums.count, paired, self.level)
 
     def deviation(self, cell: int, metric: str) -> float | None:
         """The standard deviation of the trials, if they have one."""
@@ -188,15 +188,16 @@ class Folder:
                 yield span, values[:, offset : offset + span.size]
                 offset += span.size
 
-    def read(self, wanted: Span, metric: str) -> Any:
-        """One metric for a stretch of one cell's trials, as floats."""
-        pieces = []
+    def slices(self, wanted: Span) -> Iterator[pl.LazyFrame]:
+        """The rows of a stretch of one cell's trials, in order, a part at a time."""
         for number, offset, span in self._places.get(wanted.cell, ()):
             first, stop = max(span.first, wanted.first), min(span.stop, wanted.stop)
             if first < stop:
-                rows = self.scan(number).slice(offset + first - span.first, stop - first)
-                pieces.append(self._floats(rows, (metric,))[0])
-        return np.concatenate(pieces)
+                yield self.scan(number).slice(offset + first - span.first, stop - first)
+
+    def read(self, wanted: Span, metric: str) -> Any:
+        """One metric for a stretch of one cell's trials, as floats."""
+        return np.concatenate([self._floats(rows, (metric,))[0] for rows in self.slices(wanted)])
 
     def row(self, cell: int, trial: int) -> dict[str, Any] | None:
         """A stored row's metrics, if there is such a row."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from playout.errors import InputError, PlayoutError
 from playout.results.stats.fields import BY_NAME, Fields
+from playout.results.stats.intervals import LEVEL
 from playout.results.stats.kinds import Kind
 from playout.results.store import seal
 from playout.results.store.names import LEDGER, MANIFEST, TRIALS
@@ -62,6 +63,7 @@ class Manifest:
     )  # about the request. Tallies hold the trials'.
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
+    level: float = LEVEL  # of the intervals, unless a command asks for another
 
     def sealed(self, cells: list[bytes]) -> seal.Sealed:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
