@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import kernels, pipeline, python_mode, solvers
+from benchmarks import estimates, kernels, pipeline, python_mode, solvers
 from playout.engine.environment import environment
 
 _MET = {None: "", True: "yes", False: "no"}
@@ -10,7 +10,9 @@ _MET = {None: "", True: "yes", False: "no"}
 
 def main() -> None:
     suites = {
-        s.__name__: s for module in (kernels, solvers, pipeline, python_mode) for s in module.SUITES
+        s.__name__: s
+        for module in (kernels, solvers, pipeline, python_mode, estimates)
+        for s in module.SUITES
     }
     if unknown := set(sys.argv[1:]) - suites.keys():
         sys.exit(f"Unknown suite {min(unknown)}. Choose from {', '.join(suites)}.")

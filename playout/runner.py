@@ -6,7 +6,7 @@ from playout.engine.backends.choice import choose
 from playout.engine.execution import execute
 from playout.engine.request import build_request
 from playout.experiments.inputs.files import Files
-from playout.results.run import Run
+from playout.results.run import Run, open_folder
 from playout.support import units
 from playout.support.hints import (
     CellTable,
@@ -31,6 +31,7 @@ def run(
     precision: Mapping[str, float | str] | Sequence[str] | str | None = None,
     min_trials: Count | None = None,
     sprt: tuple[float, float] | str | None = None,
+    level: float | str | None = None,
     time_limit: float | str | None = None,
     mode: str | None = None,
     on_error: str | None = None,
@@ -53,10 +54,12 @@ def run(
         cells: A table of cells: a list of dicts, a DataFrame, or a CSV or Parquet file.
         code: Python files that a table of cells may refer to.
         summary_only: Keep statistics and histograms, but no rows.
-        precision: Stop each cell when its 95% intervals have these half-widths, by metric.
+        precision: Stop each cell when its intervals have these half-widths, by metric.
             `"1%"` is relative to the mean.
         min_trials: The fewest trials after which `precision` may stop a cell.
         sprt: Stop each cell of a match when it is clear which of two Elo differences fits better.
+        level: Of the intervals and the stop rules, such as 0.99. It is stored with the run. The
+            default is 0.95, or that of the run in `out`.
         time_limit: Stop, resumably, after this many seconds, or a time such as `"5m"`.
         mode: For your own code: `"auto"` compiles it if that is possible, `"compiled"` refuses it
             if not, and `"python"` never tries. The default is auto, or that of the run in `out`.
@@ -92,9 +95,11 @@ def run(
         summary_only=summary_only,
         precision=precision,
         sprt=sprt,
+        level=level,
         min_trials=min_trials,
         mode=mode,
         on_error=on_error,
         results=results,
     )
-    return execute(request, workers, time_limit=limit, progress=progress)
+    played = execute(request, workers, time_limit=limit, progress=progress)
+    return Run(open_folder(played, request.level))  # a finished run keeps the level that it had

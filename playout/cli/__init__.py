@@ -51,6 +51,7 @@ for _command in (
     folders.summary,
     analysis.compare,
     analysis.distribution,
+    analysis.estimate,
     analysis.match,
     pictures.plot,
     pictures.report,

@@ -1,10 +1,9 @@
-"""Commands that draw conclusions from a run: compare, distribution and match."""
+"""Commands that draw conclusions from a run: compare, distribution, estimate and match."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import playout
 from playout.cli import options
 from playout.cli.guard import notice
 from playout.cli.options import Format, option
@@ -14,9 +13,11 @@ if TYPE_CHECKING:
     from playout.results.run import Run
 
 
-def _open(path: str) -> tuple["Run", int]:
+def _open(path: str, level: str | None) -> tuple["Run", int]:
     """A run, and how many parameters lead its tables."""
-    run = playout.load(path)
+    from playout.results.run import Run, open_folder
+
+    run = Run(open_folder(path, level))
     if run.is_partial:
         notice("This run is partial. The results cover the trials that it has so far.")
     return run, run.cells().width - 1
@@ -37,6 +38,7 @@ def compare(
         list[str] | None,
         option("CONDITION", 'With --best, a limit such as "satisfied>=0.9".', "--where"),
     ] = None,
+    level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
     """Compare cells with a baseline, or find the best."""
@@ -44,7 +46,7 @@ def compare(
 
     if (best and baseline) or (where and not best):
         raise InputError("Give --baseline alone, or --best max|min with any --where.")
-    loaded, parameters = _open(run)
+    loaded, parameters = _open(run, level)
     result = (
         loaded.best(metric, goal=best, where=where or ())
         if best
@@ -64,26 +66,57 @@ def distribution(
     histogram: Annotated[bool, typer.Option("--histogram", help="Give a histogram.")] = False,
     bins: Annotated[int, option("N", "The most bins in a histogram. [default: 64]", "--bins")] = 64,
     chance: Annotated[
-        str | None, option("CONDITION", 'Give the chance of one such as "turns<=5".', "--chance")
+        str | None,
+        option("CONDITION", 'Give the chance of one such as "turns<=5 or won".', "--chance"),
     ] = None,
+    level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give quantiles (the default), a histogram or a chance."""
     from playout.results.analysis.quantiles import QUANTILES
     from playout.results.display import document
+    from playout.results.stats.intervals import percent
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
         raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
-    loaded, parameters = _open(run)
-    method = "95% intervals: Wilson."
+    loaded, parameters = _open(run, level)
+    method = "Wilson"
     if chance:
         table = loaded.chance(chance)
     elif histogram:
         table = loaded.histogram(metric, bins=bins)
     else:
         table = loaded.quantiles(metric, quantiles.split(",") if quantiles else QUANTILES)
-        method = "95% intervals: order statistics."
-    options.show(table, style, lambda: [*document.of_frame(table, parameters), method])
+        method = "order statistics"
+    note = f"{percent(loaded.level)} intervals: {method}."
+    options.show(
+        table, style, lambda: [*document.of_frame(table, parameters, level=loaded.level), note]
+    )
+
+
+def estimate(
+    run: options.RunArgument,
+    expression: Annotated[
+        str, options.argument("EXPRESSION", "A statistic of the metrics, in SQL.")
+    ],
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'Only the trials that meet one such as "major and days>9".', "--where"),
+    ] = None,
+    level: options.LevelOption = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Give any statistic an interval, for each cell.
+
+    For example "sum(a)/sum(b)", "stddev(x)" or "sqrt(avg(error*error))".
+
+    "tail_mean(loss, 0.99)" is the mean beyond the 99% quantile.
+    """
+    from playout.results.display.estimates import of_estimates
+
+    loaded, parameters = _open(run, level)
+    table = loaded.estimate(expression, where=where)
+    options.show(table, style, lambda: of_estimates(table, parameters, loaded.level))
 
 
 def match(
@@ -94,15 +127,16 @@ def match(
     cross_table: Annotated[
         bool, typer.Option("--cross-table", help="Give only the cross-table.")
     ] = False,
+    level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
     """Give a match's results and Elo, or a tournament's ratings."""
     from playout.results.display import document, match_overview
     from playout.results.run import open_folder
 
-    loaded, _ = _open(run)
+    loaded, _ = _open(run, level)
     if ratings or cross_table:
         table = loaded.ratings() if ratings else loaded.cross_table()
-        options.show(table, style, lambda: document.of_frame(table))
+        options.show(table, style, lambda: document.of_frame(table, level=loaded.level))
     else:
         options.show(loaded.match(), style, lambda: match_overview.of_match(open_folder(loaded)))

@@ -79,7 +79,7 @@ def run(
         list[str] | None,
         option(
             "METRIC=HALF_WIDTH",
-            "Stop each cell when its 95% interval is this narrow. 1% is relative to the mean.",
+            "Stop each cell when its interval is this narrow. 1% is relative to the mean.",
             "--precision",
         ),
     ] = None,
@@ -94,6 +94,7 @@ def run(
         str | None,
         option("ELO0,ELO1", "Stop a match when one of two Elo differences fits.", "--sprt"),
     ] = None,
+    level: options.LevelOption = None,
     mode: Annotated[
         str | None,
         option("auto|compiled|python", "Whether to compile your code. [default: auto]", "--mode"),
@@ -134,6 +135,7 @@ def run(
         precision=precision,
         min_trials=min_trials,
         sprt=sprt,
+        level=level,
         mode=mode,
         on_error=on_error,
         results=results,
@@ -182,10 +184,11 @@ def study(
     ] = None,
     code: options.CodeOption = None,
     jobs: options.JobsOption = None,
+    level: options.LevelOption = None,
 ) -> None:
     """Carry out or resume a study, and write its report."""
     report = playout.run_study(
-        file, out=out, max_trials=max_trials, code=code, jobs=jobs, progress=True
+        file, out=out, max_trials=max_trials, code=code, jobs=jobs, level=level, progress=True
     )
     notice("The report is ready.")
     print(printable(str(report)))

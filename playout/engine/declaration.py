@@ -13,6 +13,7 @@ from playout.errors import InputError
 from playout.experiments.abilities import Adaptable, Match, Solvable, is_paired
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.sweeps import MAX_CELLS
+from playout.results.stats.intervals import LEVEL
 from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder, table_digest
@@ -61,6 +62,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         before.manifest,
         code=identity(request.experiment.code) if request.experiment.code else None,
         cells=records,
+        level=request.level,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),
         warnings=list(dict.fromkeys([*before.manifest.warnings, *request.warnings])),
@@ -151,6 +153,8 @@ def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict
 def _command(request: Request, seed: int, trials: int) -> str:
     words = ["playout", "run", *request.words, "-n", str(trials), "--seed", str(seed)]
     words += request.rule.words()
+    if request.level != LEVEL and not request.rule.settings:
+        words += ["--level", str(request.level)]
     if request.summary_only:
         words.append("--summary-only")
     return shlex.join(words)

@@ -18,6 +18,7 @@ from playout.experiments.abilities import Adaptable, Settings
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
+from playout.results.stats import intervals
 from playout.results.store.manifest import Manifest, is_run, read_manifest
 from playout.results.store.names import CELLS
 from playout.support import units
@@ -46,6 +47,7 @@ class Request:
     seed: int
     summary_only: bool
     rule: StopRule
+    level: float
     words: tuple[str, ...]  # the experiment and its cells, as command-line arguments
     given_in_python: bool  # whether those words lack functions that no file holds
     warnings: tuple[str, ...]  # to keep with the run
@@ -98,6 +100,7 @@ def build_request(
     precision: Any = None,
     sprt: Any = None,
     min_trials: Count | None = None,
+    level: float | str | None = None,
     mode: str | None = None,
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
@@ -106,6 +109,8 @@ def build_request(
     path = None if out is None else local_path(out)
     stored = read_manifest(path) if path and is_run(path) else None
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
+    usual_level = stored.level if stored else intervals.LEVEL
+    confidence = usual_level if level is None else intervals.checked_level(level)
     settings = _settings(stored, seed, mode, on_error)
     given = given_names(parameters, cells, files)
     given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
@@ -124,7 +129,7 @@ def build_request(
         raise InputError(
             f"{found.name} is built in, and always compiled. Drop --mode and --on-error."
         )
-    rule = StopRule.parse(found, precision, sprt, min_trials)
+    rule = StopRule.parse(found, precision, sprt, min_trials).at_level(confidence)
 
     name = found.code.reference if found.code else found.name
     words = [
@@ -144,6 +149,7 @@ def build_request(
         settings.seed,
         summary_only,
         rule,
+        confidence,
         tuple(words),
         in_python,
         tuple(warnings),

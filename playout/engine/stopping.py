@@ -1,7 +1,7 @@
 """Rules that stop a cell early. They look only at fixed trial counts, so timing cannot matter."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from playout.engine.reduce import kinds_of
@@ -11,7 +11,7 @@ from playout.experiments.contract import Experiment
 from playout.results.analysis import evidence, matches
 from playout.results.stats.compounds import Keyed
 from playout.results.stats.fields import Fields
-from playout.results.stats.intervals import FEWEST_TRIALS
+from playout.results.stats.intervals import FEWEST_TRIALS, LEVEL
 from playout.results.stats.tally import Tally
 from playout.support import units
 
@@ -63,6 +63,7 @@ class StopRule:
     """`settings` are as in the manifest, and empty for no rule.
 
     They hold `sprt`, or `precision` with any floor as `min_trials`, and perhaps `kept`.
+    Either may have a `level`, if that is not the usual one.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
@@ -91,11 +92,22 @@ class StopRule:
         settings = {"precision": targets, "min_trials": NUMERIC_FLOOR}
         return cls(settings, kinds, has_default_floor=True)
 
+    @property
+    def level(self) -> float:
+        return float(self.settings.get("level", LEVEL))
+
+    def at_level(self, level: float) -> "StopRule":
+        if not self.settings or level == LEVEL:
+            return self
+        if "sprt" in self.settings and level <= 0.5:
+            raise InputError("An SPRT at a level of 50% would be a coin toss. Raise --level.")
+        return replace(self, settings=self.settings | {"level": level})
+
     def words(self) -> list[str]:
         """As command-line arguments."""
+        words = ["--level", str(self.level)] if "level" in self.settings else []
         if "sprt" in self.settings:
-            return [f"--sprt={','.join(map(units.as_text, self.settings['sprt']))}"]
-        words = []
+            return [f"--sprt={','.join(map(units.as_text, self.settings['sprt']))}", *words]
         for metric, half in self.settings.get("precision", {}).items():
             words += ["--precision", f"{metric}={units.as_text(half)}"]
         if "min_trials" in self.settings and not self.has_default_floor:
@@ -108,7 +120,9 @@ class StopRule:
         Release 1.0.0 stopped numeric metrics with no floor and no allowance for skew. Its cells
         would not pass `verdict`, so `kept` lists them for as long as the same rule is given.
         """
-        if not self.has_default_floor or stored.get("precision") != self.settings["precision"]:
+        if not self.has_default_floor or any(
+            stored.get(key) != self.settings.get(key) for key in ("precision", "level")
+        ):
             return self.settings
         kept = stored.get("kept") if "min_trials" in stored else sorted(stopped)
         return self.settings | {"kept": kept} if kept else self.settings
@@ -141,7 +155,9 @@ class StopRule:
         if "sprt" in self.settings:
             counts = matches.outcome_counts(tally)
             ratio = matches.log_likelihood_ratio(counts, *self.settings["sprt"])
-            return None if abs(ratio) < matches.SPRT_BOUND else "H1" if ratio > 0 else "H0"
+            return (
+                None if abs(ratio) < matches.sprt_bound(self.level) else "H1" if ratio > 0 else "H0"
+            )
         metrics = self.settings["precision"]
         return "precision" if all(self._is_precise(m, tally, paired) for m in metrics) else None
 
@@ -153,7 +169,7 @@ class StopRule:
         """
         kind, sums = self.kinds.kind(metric), self.kinds.sums(tally, metric)
         trials = sums.count
-        _, _, low, high, _, caveat = kind.estimate(sums, trials, paired)
+        _, _, low, high, _, caveat = kind.estimate(sums, trials, paired, self.level)
         if caveat or low is None or high is None:
             return False
         wanted = self.settings["precision"][metric]

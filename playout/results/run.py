@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from playout.results.analysis import best, compare, distributions, matches, ratings
+from playout.results.analysis import best, compare, distributions, estimates, matches, ratings
 from playout.results.analysis.compare import Comparison
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
 from playout.results.display.warnings import warnings_of
@@ -19,9 +19,18 @@ from playout.support.paths import local_path
 
 _WORTH_SORTING = 20_000_000
 
+Level: TypeAlias = float | str | None  # as 0.99 or "99%". None is the run's own.
+
+
+def _listed(where: str | Sequence[str] | None) -> Sequence[str]:
+    return [where] if isinstance(where, str) else where or ()
+
 
 class Run:
-    """The results in a run folder, as they stood when it was opened."""
+    """The results in a run folder, as they stood when it was opened.
+
+    Methods that give intervals take a `level`, such as 0.99. The default is the run's.
+    """
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -50,6 +59,11 @@ class Run:
         return self._folder.manifest.mode
 
     @property
+    def level(self) -> float:
+        """The confidence level that the run was given, or 0.95."""
+        return self._folder.level
+
+    @property
     def warnings(self) -> list[str]:
         """All that was skipped, merged or remarked on, and that bears on the numbers."""
         return warnings_of(self._folder)
@@ -58,10 +72,10 @@ class Run:
         """One row for each cell, with every parameter."""
         return cells_table(self._folder)
 
-    def summary(self) -> pl.DataFrame:
-        """One row for each cell and metric: the mean, its 95% interval and more. Reads no rows."""
+    def summary(self, *, level: Level = None) -> pl.DataFrame:
+        """One row for each cell and metric: the mean, its interval and more. Reads no rows."""
         self._folder.check_parts(read=False)
-        return summary_table(self._folder)
+        return summary_table(self._folder.at_level(level))
 
     def trials(self) -> pl.LazyFrame:
         """One row for each trial, with every parameter. Checks the checksums first.
@@ -84,44 +98,68 @@ class Run:
             constants.append(constant.alias(headings[name]))
         return rows.select("cell", "trial", *stored, *constants, *metrics)
 
-    def compare(self, metric: str | None = None, *, baseline: CellName = 0) -> Comparison:
+    def compare(
+        self, metric: str | None = None, *, baseline: CellName = 0, level: Level = None
+    ) -> Comparison:
         """Each cell less the baseline, which is a cell's number or a dict of its parameters."""
-        return compare.compare(self._folder, metric, baseline)
+        return compare.compare(self._folder.at_level(level), metric, baseline)
 
     def best(
-        self, metric: str | None = None, *, goal: str = "max", where: str | Sequence[str] = ()
+        self,
+        metric: str | None = None,
+        *,
+        goal: str = "max",
+        where: str | Sequence[str] = (),
+        level: Level = None,
     ) -> Comparison:
         """The best cell and those that cannot be told from it, as in `where="satisfied>=0.9"`."""
-        return best.best(self._folder, metric, goal, [where] if isinstance(where, str) else where)
+        return best.best(self._folder.at_level(level), metric, goal, _listed(where))
 
     def quantiles(
         self,
         metric: str | None = None,
         quantiles: float | Sequence[float | str] = QUANTILES,
+        *,
+        level: Level = None,
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
         shares = [quantiles] if isinstance(quantiles, float | int) else quantiles
-        return quantile_table(self._folder, metric, shares)
+        return quantile_table(self._folder.at_level(level), metric, shares)
 
-    def histogram(self, metric: str | None = None, *, bins: int = 64) -> pl.DataFrame:
+    def histogram(
+        self, metric: str | None = None, *, bins: int = 64, level: Level = None
+    ) -> pl.DataFrame:
         """For each cell, at most `bins` bins. Whole numbers get one each if they fit."""
-        return distributions.histogram_table(self._folder, metric, bins)
+        return distributions.histogram_table(self._folder.at_level(level), metric, bins)
 
-    def chance(self, condition: str) -> pl.DataFrame:
-        """For each cell, the chance of a condition such as `"turns<=5"`."""
-        return distributions.chance_table(self._folder, condition)
+    def chance(self, condition: str, *, level: Level = None) -> pl.DataFrame:
+        """For each cell, the chance of a condition such as `"turns<=5 and not winner:red"`."""
+        return distributions.chance_table(self._folder.at_level(level), condition)
 
-    def match(self) -> pl.DataFrame:
+    def estimate(
+        self,
+        expression: str | pl.Expr,
+        *,
+        where: str | Sequence[str] | None = None,
+        level: Level = None,
+    ) -> pl.DataFrame:
+        """For each cell, any statistic with its interval, over the trials that meet `where`.
+
+        The expression is SQL, such as `"sum(a)/sum(b)"` or `"tail_mean(loss, 0.99)"`, or Polars.
+        """
+        return estimates.estimate_table(self._folder.at_level(level), expression, _listed(where))
+
+    def match(self, *, level: Level = None) -> pl.DataFrame:
         """For each cell of a match: wins, draws and losses, by seat too, and Elo."""
-        return matches.match_table(self._folder)
+        return matches.match_table(self._folder.at_level(level))
 
     def cross_table(self) -> pl.DataFrame:
         """Each bot's score against each other bot."""
         return ratings.cross_table(self._folder)
 
-    def ratings(self) -> pl.DataFrame:
+    def ratings(self, *, level: Level = None) -> pl.DataFrame:
         """Elo ratings fitted to all cells, with mean zero."""
-        return ratings.ratings_table(self._folder)
+        return ratings.ratings_table(self._folder.at_level(level))
 
     def __repr__(self) -> str:
         from playout.results.display import overview, text

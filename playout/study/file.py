@@ -32,16 +32,18 @@ ACTIONS = {
         "on_error",
         "results",
         "sprt",
+        "level",
         "metric",
     ),
     "exact": ("parameters", "cells", "distribution"),
-    "plot": ("metric", "kind", "cell", "versus", "goals", "trial"),
-    "compare": ("metric", "baseline"),
-    "best": ("metric", "goal", "where"),
-    "chance": ("condition",),
-    "quantiles": ("metric", "shares"),
-    "histogram": ("metric", "bins"),
-    "ratings": (),
+    "plot": ("metric", "kind", "cell", "versus", "goals", "trial", "level"),
+    "compare": ("metric", "baseline", "level"),
+    "best": ("metric", "goal", "where", "level"),
+    "estimate": ("expression", "where", "level"),
+    "chance": ("condition", "level"),
+    "quantiles": ("metric", "shares", "level"),
+    "histogram": ("metric", "bins", "level"),
+    "ratings": ("level",),
     "query": (),
 }
 _COMMON = ("title", "text", "name", "show")
@@ -49,7 +51,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         (*ACTIONS, *BUILT_IN, "title", "text", "name", "cells", "metric", "distribution"), str
     ),
-    **dict.fromkeys(("kind", "versus", "goals", "goal", "condition"), str),
+    **dict.fromkeys(("kind", "versus", "goals", "goal", "condition", "expression"), str),
     "parameters": dict,
     "summary_only": bool,
     "show": bool,
@@ -124,7 +126,7 @@ def read_study(path: Path) -> Study:
         data = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    _check_keys(data, ("title", "text", "seed", "trials", "step"), str(path))
+    _check_keys(data, ("title", "text", "seed", "trials", "level", "step"), str(path))
     if not 1 <= len(data.get("step", [])) <= MAX_STEPS:
         raise InputError(f"{path} must have 1 to {MAX_STEPS} steps. Start each with [[step]].")
     steps = [_step(table, number, path) for number, table in enumerate(data["step"], 1)]
@@ -137,7 +139,9 @@ def read_study(path: Path) -> Study:
         for found in _PLACEHOLDER.finditer(text):
             if found[1] not in tables:
                 raise InputError(f"{place}: {unknown('step in the text:', found[1], tables)}")
-    defaults: dict[str, Any] = {key: data[key] for key in ("seed", "trials") if key in data}
+    defaults: dict[str, Any] = {
+        key: data[key] for key in ("seed", "trials", "level") if key in data
+    }
     return Study(data.get("title", path.stem), data.get("text", ""), defaults, steps)
 
 

@@ -13,6 +13,7 @@ from playout.engine.request import MAX_TRIALS
 from playout.errors import InputError, Interrupted
 from playout.experiments.inputs.files import Files
 from playout.results.display.document import Command, Document, Heading
+from playout.results.stats import intervals
 from playout.results.store.writer import is_vacant
 from playout.study.file import Study, paragraphs, read_study
 from playout.study.steps import Action, StudyContext
@@ -60,6 +61,7 @@ def run_study(
     max_trials: Count | None = None,
     code: Code | None = None,
     jobs: Count | None = None,
+    level: float | str | None = None,
     progress: bool = False,
 ) -> Path:
     """Carry out a study, or finish an interrupted one.
@@ -70,6 +72,7 @@ def run_study(
         max_trials: Cap every run, for a quick look.
         code: Python files that its tables of cells may refer to.
         jobs: As for `run`.
+        level: Of the intervals, in place of the study's own. A step's `level` still holds.
         progress: Show progress on stderr.
 
     Returns:
@@ -90,9 +93,13 @@ def run_study(
     if max_trials is not None:
         most = units.whole("The most trials", max_trials, 1, MAX_TRIALS)
         words += ["--max-trials", str(most)]
+    defaults = study.defaults
+    if level is not None:
+        defaults = defaults | {"level": intervals.checked_level(level)}
+        words += ["--level", str(defaults["level"])]
     command = shlex.join(words + files.words())
     choose(None, jobs, None)
-    context, actions = StudyContext(files, folder, study.defaults, most, jobs, progress), []
+    context, actions = StudyContext(files, folder, defaults, most, jobs, progress), []
     for step in study.steps:
         with _at(step.place):
             actions.append(context.prepare(step))

@@ -19,10 +19,13 @@ from playout.errors import InputError, unknown
 from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import sweep
-from playout.results.analysis.conditions import Condition
+from playout.results.analysis.conditions import Condition, is_metric
+from playout.results.analysis.statistic import Statistic
 from playout.results.display import answers, document, match_overview, overview
 from playout.results.display.document import Document
+from playout.results.display.estimates import of_estimates
 from playout.results.run import Run, open_folder
+from playout.results.stats.intervals import LEVEL
 from playout.results.store.folder import Folder
 from playout.results.store.writer import is_vacant
 from playout.study.file import Step
@@ -55,9 +58,11 @@ class StudyContext:
             self.tabled.append(step.name)
         return action
 
-    def _keep(self, step: Step, table: pl.DataFrame, parameters: int = 0) -> Document:
+    def _keep(
+        self, step: Step, table: pl.DataFrame, parameters: int = 0, level: float = LEVEL
+    ) -> Document:
         self.tables[step.name] = table
-        return document.of_frame(table, parameters)
+        return document.of_frame(table, parameters, level=level)
 
     def _run(self, step: Step) -> Action:
         options, path = self.defaults | step.options, self.out / step.name
@@ -69,13 +74,13 @@ class StudyContext:
             raise InputError(
                 f"{path} has cells that the study no longer lists. Delete that folder."
             )
-        planned.metric(metric)
+        _check_metric(planned, metric)
         self.folders[step.name] = planned
 
         def play() -> Document:
             run = execute(request, choose(None, self.jobs, None), progress=self.progress)
-            folder = self.folders[step.name] = open_folder(run)
-            self.tables[step.name] = run.summary()
+            folder = self.folders[step.name] = open_folder(run, request.level)
+            self.tables[step.name] = Run(folder).summary()
             return [overview.introduction(folder), *overview.results(folder, metric)]
 
         return play
@@ -109,9 +114,10 @@ class StudyContext:
             raise unknown("earlier run", step.subject, self.folders)
         _check_options(step, self.folders[step.subject])
         options = {{"shares": "quantiles"}.get(k, k): v for k, v in step.options.items()}
+        level = options.pop("level", None)
 
         def analyse() -> Document:
-            folder = self.folders[step.subject]
+            folder = self.folders[step.subject].at_level(level)
             run, parameters = Run(folder), len(folder.values[0])
             if step.action == "plot":
                 figure = plot(run, **options, out=self.out / f"{step.name}.png")
@@ -123,18 +129,31 @@ class StudyContext:
             if step.action == "ratings":
                 self.tables[step.name] = result
                 return match_overview.of_ratings(folder)
-            return self._keep(step, result, parameters)
+            if step.action == "estimate":
+                self.tables[step.name] = result
+                return of_estimates(result, parameters, folder.level)
+            return self._keep(step, result, parameters, folder.level)
 
         return analyse
+
+
+def _check_metric(planned: Folder, name: str | None) -> None:
+    if name is not None and not is_metric(planned, name):
+        raise unknown("metric", name, planned.metrics)
 
 
 def _check_options(step: Step, planned: Folder) -> None:
     option = step.options.get
     for key in ("metric", "versus"):
-        planned.metric(option(key))
+        _check_metric(planned, option(key))
+    planned.at_level(option("level"))
     for key in ("cell", "baseline"):
         planned.cell_number(option(key, 0))
     check_kind(planned, option("kind", "bars"))
     conditions = option("condition", "") if step.action == "chance" else option("where", [])
     for condition in [conditions] if isinstance(conditions, str) else conditions:
         Condition.parse(str(condition), planned)
+    if step.action == "estimate":
+        if not option("expression"):
+            raise InputError('An estimate needs a statistic, as in expression = "stddev(x)".')
+        Statistic(planned, step.options["expression"], ())

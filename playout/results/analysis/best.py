@@ -152,4 +152,5 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
         compare.method_of(folder, method),
         columns.varying(folder.values),
         is_ranking=True,
+        level=folder.level,
     )

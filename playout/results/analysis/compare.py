@@ -39,6 +39,7 @@ class Comparison:
     method: str
     swept: Sequence[str]  # the parameters that tell the cells apart
     is_ranking: bool = False  # whether the table has the best cells first
+    level: float = intervals.LEVEL
 
     def __repr__(self) -> str:
         return f"{self.table}\n{self.conclusion}\n{self.method}"
@@ -270,4 +271,6 @@ def compare(folder: Folder, metric: str | None, baseline: Any) -> Comparison:
     together = together if count > 1 else f"The interval is {level}."
     table = table_of(folder, metric, results, verdicts)
     method, swept = method_of(folder, together), columns.varying(folder.values)
-    return Comparison(table, conclusion + warning_of(folder, results), method, swept)
+    return Comparison(
+        table, conclusion + warning_of(folder, results), method, swept, level=folder.level
+    )

@@ -137,7 +137,7 @@ class Condition:
 
     def expression(self, folder: Folder, cell: int) -> pl.Expr:
         """Over a cell's rows. As in SQL, it is null where a missing value leaves it open."""
-        return self.fold(lambda each: each.expression(folder, cell), operator.and_, operator.or_)
+        return self.fold(lambda each: each.expression(folder, cell), pl.Expr.and_, pl.Expr.or_)
 
     def __str__(self) -> str:
         texts = [

@@ -1,6 +1,7 @@
 """Histograms and chances, in memory that does not grow with the trials.
 
-Trials without a value are left out. In a paired cell the intervals count each pair as one trial, which errs on the wide side.
+Trials without a value are left out. In a paired cell the intervals count each pair as one trial,
+which errs on the wide side.
 """
 
 import math

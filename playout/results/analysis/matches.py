@@ -54,9 +54,6 @@ def sprt_bound(level: float) -> float:
     return math.log(level / (1 - level))
 
 
-SPRT_BOUND = sprt_bound(intervals.LEVEL)
-
-
 def elo_of(counts: Sequence[int], level: float = intervals.LEVEL) -> Elo:
     count, scores = sum(counts), np.linspace(0, 1, len(counts))
     if not count:

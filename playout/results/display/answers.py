@@ -16,7 +16,9 @@ def of_comparison(comparison: Comparison, parameters: int) -> Document:
         more = [f"Showing the first {_RUNNERS_UP} of {len(table):,} cells."]
         table = table.head(_RUNNERS_UP)
     hidden = ("metric", "se", "ci_method")
-    shown = document.of_frame(table, parameters, hide=hidden, named=comparison.swept)
+    shown = document.of_frame(
+        table, parameters, hide=hidden, named=comparison.swept, level=comparison.level
+    )
     return [*shown, *more, comparison.conclusion, comparison.method]
 
 

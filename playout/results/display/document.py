@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import polars as pl
 
 from playout.results.display import numerals
+from playout.results.stats import intervals
 from playout.results.store.folder import Folder
 from playout.support import units
 
@@ -53,6 +54,10 @@ def shortened(grid: Grid, count: int | None = None) -> Document:
     return [grid._replace(rows=rows), note]
 
 
+def interval_heading(level: float) -> str:
+    return f"{intervals.percent(level)} interval"
+
+
 def shared_values(folder: Folder) -> str:
     return units.assignments({n: v for n, v in folder.values[0].items() if n not in folder.swept})
 
@@ -64,6 +69,7 @@ def of_frame(
     hide: Sequence[str] = (),
     named: Sequence[str] = (),
     whole: bool = False,
+    level: float = intervals.LEVEL,
 ) -> Document:
     """Any table. Its first columns may be parameters, of which only the swept ones are shown.
 
@@ -73,7 +79,9 @@ def of_frame(
     swept = [name for name in first if frame[name].n_unique() > 1 or name in named]
     fields = [n for n in frame.columns[parameters:] if n not in ("cell", "high", *hide)]
     fields = [n for n in fields if n != "caveat" or frame[n].null_count() < len(frame)]
-    rounded = {"difference", "probability", "value", "elo"} if "low" in fields else set()
+    rounded = (
+        {"difference", "probability", "value", "elo", "estimate"} if "low" in fields else set()
+    )
 
     def text(row: dict[str, Any], name: str) -> str:
         if name == "low":
@@ -88,7 +96,7 @@ def of_frame(
         [*(units.as_text(row[name]) for name in swept), *(text(row, name) for name in fields)]
         for row in frame[shown(len(frame))].iter_rows(named=True)
     ]
-    header = [*swept, *("95% interval" if name == "low" else name for name in fields)]
+    header = [*swept, *(interval_heading(level) if name == "low" else name for name in fields)]
     labels = len(swept) + (frame[fields[0]].dtype == pl.String)
     return shortened(Grid(header, rows, labels), len(frame))
 

@@ -6,6 +6,7 @@ from playout.errors import InputError
 from playout.results.analysis import matches, ratings
 from playout.results.display import document, numerals
 from playout.results.display.document import Document, Grid
+from playout.results.stats import intervals
 from playout.results.stats.intervals import FEWEST_TRIALS
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -33,9 +34,11 @@ def of_match(folder: Folder) -> Document:
     notes = [f"* Elo: {each}." for each in sorted({row["caveat"] for row in table} - {None})]
     if sprt := folder.manifest.stop_rule.get("sprt"):
         header += ["LLR", "SPRT"]
+        level = folder.manifest.stop_rule.get("level", intervals.LEVEL)
         notes.append(
-            f"SPRT with 5% errors: H0 accepts Elo {sprt[0]:g} and H1 accepts Elo {sprt[1]:g}, "
-            f"once the log-likelihood ratio passes ± {matches.SPRT_BOUND:.2f}."
+            f"SPRT with {intervals.percent(1 - level)} errors: H0 accepts Elo {sprt[0]:g} "
+            f"and H1 accepts Elo {sprt[1]:g}, once the log-likelihood ratio passes "
+            f"± {matches.sprt_bound(level):.2f}."
         )
     grid = Grid(header, [row[: len(header)] for row in rows], len(names), "The player's results")
     parts = [*document.shortened(grid), *(["\n".join(notes)] if notes else [])]

@@ -40,7 +40,8 @@ def checked_level(given: float | str) -> float:
         return units.share("The level", given, 0.5, 0.999999)
     except InputError:
         raise InputError(
-            f"The level must be from 50% to 99.9999%, as in 0.99 or 99%, not {shorten(str(given))!r}."
+            "The level must be from 50% to 99.9999%, as in 0.99 or 99%, "
+            f"not {shorten(str(given))!r}."
         ) from None
 
 

@@ -1,0 +1,132 @@
+"""An interval for any statistic, by a jackknife over sections of the trials.
+
+The statistic is computed again with each section left out, and the spread of those values gives its
+standard error. A cell that is too large to hold is read in equal batches, each with its share of
+the sections, and their values are averaged. That is off by about one over the size of a batch.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from playout.results.analysis import distributions, evidence
+from playout.results.analysis.statistic import Statistic
+from playout.results.stats import intervals
+from playout.results.stats.intervals import Estimate
+from playout.results.store import columns
+from playout.results.store.folder import Folder
+from playout.results.store.ledger import Span
+
+SECTIONS = 100
+BATCH = 2_000_000  # rows in memory at once
+NO_VALUE, NONE_MET = "undefined for these trials", "no trial meets the condition"
+_PROBE = 10_000  # rows on which a total shows itself
+_ROUNDING = 1e-13
+_SCHEMA = {
+    "statistic": pl.String,
+    **dict.fromkeys(("estimate", "se", "low", "high"), pl.Float64),
+    **dict.fromkeys(("trials", "missing"), pl.Int64),
+    "ci_method": pl.String,
+    "thin": pl.Boolean,
+    "caveat": pl.String,
+}
+
+
+class _Batch(NamedTuple):
+    rows: int
+    missing: int  # rows that lack a value that the statistic names
+    value: float
+    shifts: Any  # by section. Their squares sum to the variance of the value.
+
+
+def _cut(span: Span, pieces: int, unit: int) -> list[Span]:
+    """Into at most so many pieces, as equal as can be, and only between whole units."""
+    count = -(-span.size // unit)
+    pieces = min(pieces, count)
+    edges = [min(span.first + count * n // pieces * unit, span.stop) for n in range(pieces + 1)]
+    return [Span(span.cell, *ends) for ends in itertools.pairwise(edges)]
+
+
+def _jackknife(statistic: Statistic, batch: Span, sections: Sequence[Span]) -> _Batch:
+    rows, offset = statistic.rows(batch), statistic.folder.manifest.first_trial
+    if rows.is_empty():
+        return _Batch(0, 0, math.nan, np.empty(0))
+    statistic.refuse_a_total(rows.head(_PROBE))
+    rows = rows.rechunk()
+    starts = rows["trial"].search_sorted(np.array([offset + each.first for each in sections]))
+    without = np.array(
+        [
+            statistic.of(pl.concat([rows[:start], rows[stop:]]))
+            for start, stop in itertools.pairwise([*starts, len(rows)])
+        ]
+    )
+    with np.errstate(all="ignore"):
+        shifts = (without - without.mean()) * math.sqrt(1 - 1 / len(sections))
+    missing = rows.select(pl.any_horizontal(pl.all().is_null()).sum()).item()
+    return _Batch(len(rows), missing, statistic.of(rows), shifts)
+
+
+def _batches(statistic: Statistic, cell: int) -> list[_Batch]:
+    """Those that have any rows."""
+    folder = statistic.folder
+    whole = Span(cell, 0, folder.ledger.tallies[cell].trials)
+    unit, rows = 2 if folder.manifest.cells[cell].paired else 1, whole.size
+    if statistic.where and rows > BATCH:
+        rows = distributions.count_hits(folder, statistic.where, cell)[0]
+    if not rows:
+        return []
+    spans = _cut(whole, math.ceil(rows / BATCH), unit)
+    sections = max(2, math.ceil(SECTIONS / len(spans)))
+    batches = (_jackknife(statistic, span, _cut(span, sections, unit)) for span in spans)
+    return [batch for batch in batches if batch.rows]
+
+
+def _rests_on_few(shifts: Any) -> bool:
+    """Whether a few sections make most of the variance, as when under ten trials decide it.
+
+    If m sections stand out alike, the count below is about m. Normal shifts give a third of all.
+    """
+    squares = np.square(shifts / np.abs(shifts).max())
+    telling = squares.sum() ** 2 / np.square(squares).sum()
+    return bool(telling < intervals.FEWEST_EVENTS * min(len(shifts) / SECTIONS, 1))
+
+
+def _pooled(batches: Sequence[_Batch], independent: int, level: float) -> Estimate:
+    total = sum(batch.rows for batch in batches)
+    value = sum(batch.rows / total * batch.value for batch in batches)
+    if not math.isfinite(value):
+        return Estimate(caveat=NO_VALUE)
+    shifts = np.concatenate([batch.rows / total * batch.shifts for batch in batches])
+    few = intervals.FEW_TRIALS if independent < intervals.FEWEST_TRIALS else None
+    freedom = min(len(shifts) - len(batches), independent - 1)
+    if freedom < 1 or not np.isfinite(shifts).all():  # one section holds all that it needs
+        return Estimate(value, caveat=few or intervals.RARE_EVENT)
+    if (se := math.hypot(*shifts)) <= _ROUNDING * abs(value):
+        return Estimate(value, 0.0, caveat=few or intervals.NO_VARIANCE)
+    half = intervals.t_quantile(freedom, level) * se
+    caveat = few or (intervals.RARE_EVENT if _rests_on_few(shifts) else None)
+    method = "jackknife" if len(batches) == 1 else f"jackknife in {len(batches):,} batches"
+    return Estimate(value, se, value - half, value + half, method, caveat)
+
+
+def _row(statistic: Statistic, cell: int) -> tuple[Any, ...]:
+    folder, batches = statistic.folder, _batches(statistic, cell)
+    trials, missing = sum(b.rows for b in batches), sum(b.missing for b in batches)
+    if batches:
+        found = _pooled(batches, evidence.independent(folder, cell, trials - missing), folder.level)
+    else:
+        found = Estimate(
+            caveat=NONE_MET if folder.ledger.tallies[cell].trials else intervals.NO_TRIALS
+        )
+    text = f"{statistic.text} where {statistic.where}" if statistic.where else statistic.text
+    return cell, text, *found[:4], trials, missing, found.method, bool(found.caveat), found.caveat
+
+
+def estimate_table(folder: Folder, given: str | pl.Expr, where: Sequence[str]) -> pl.DataFrame:
+    statistic = Statistic(folder, given, where)
+    rows = [_row(statistic, cell) for cell in range(len(folder.values))]
+    return columns.with_parameters(folder.values, rows, _SCHEMA)

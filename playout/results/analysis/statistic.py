@@ -1,0 +1,86 @@
+"""A user's statistic, checked against a run, and the rows that it is computed from."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import polars as pl
+import pyarrow as pa
+
+from playout.errors import InputError, shorten, unknown
+from playout.results.analysis.conditions import Condition, is_metric, joined
+from playout.results.store.folder import Folder
+from playout.results.store.ledger import Span
+
+_EXTREME = re.compile(r"(?<!\.list)\.(nan_)?(min|max)\(\)")
+
+
+class Statistic:
+    """One number from a cell's trials, or from those that meet a condition."""
+
+    def __init__(self, folder: Folder, given: str | pl.Expr, where: Sequence[str]) -> None:
+        self.folder, self.text = folder, str(given).strip()
+        if isinstance(given, str):
+            from playout.results.analysis import formulas  # only SQL waits for its parser
+
+            given = formulas.from_sql(given)
+        if not isinstance(given, pl.Expr):
+            raise InputError('A statistic is SQL, such as "stddev(x)", or a Polars expression.')
+        self._expression = given
+        self._names = sorted(set(given.meta.root_names()) - {"trial"})
+        self.where = joined([Condition.parse(text, folder) for text in where]) if where else None
+        if _EXTREME.search(str(given)):
+            raise InputError(
+                "The least and the greatest value drift with the number of trials, so they have no "
+                "interval. Ask for a quantile, or see min and max in the summary."
+            )
+        kinds = {name: kind.arrow for name, kind in folder.manifest.fields.items()}
+        no_rows = pl.DataFrame(pa.schema({"trial": pa.int64(), **kinds}).empty_table())
+        self.of(self._kept(no_rows.lazy(), 0))  # which finds most mistakes before any row is read
+        folder.need_rows("An estimate")
+
+    def _column(self, name: str, cell: int) -> pl.Expr:
+        folder, fields = self.folder, self.folder.manifest.fields
+        if name in fields:
+            return pl.col(name)
+        if is_metric(folder, name):
+            return fields.expression(name)
+        if name in folder.values[cell]:
+            return pl.lit(folder.values[cell][name]).alias(name)
+        raise unknown("metric", name, [*folder.metrics, *folder.swept])
+
+    def rows(self, span: Span) -> pl.DataFrame:
+        """The trials that count, in order, with the columns that the statistic names."""
+        return pl.concat(self._kept(rows, span.cell) for rows in self.folder.slices(span))
+
+    def _kept(self, rows: pl.LazyFrame, cell: int) -> pl.DataFrame:
+        if self.where:
+            rows = rows.filter(self.where.expression(self.folder, cell))
+        return rows.select("trial", *(self._column(name, cell) for name in self._names)).collect()
+
+    def of(self, rows: pl.DataFrame) -> float:
+        """nan if these rows give it no value."""
+        try:
+            found = rows.select(self._expression)
+        except pl.exceptions.PolarsError as error:
+            reason = shorten(str(error).splitlines()[0].rstrip("."), 160)
+            raise InputError(
+                f"{shorten(self.text)} cannot be computed: {reason}. For a label, a list or a "
+                "dict, name one of its metrics, as in winner:red or visits:3."
+            ) from None
+        if found.shape != (1, 1) or not (found.dtypes[0].is_numeric() or found.item() is None):
+            raise InputError(
+                f"{shorten(self.text)} is not one number for all trials. Sum it up with a function "
+                "such as avg, stddev or median."
+            )
+        return math.nan if found.item() is None else float(found.item())
+
+    def refuse_a_total(self, rows: pl.DataFrame) -> None:
+        """A total has no true value to estimate. It gives itself away on repeated rows."""
+        once, twice, thrice = (self.of(pl.concat([rows] * times)) for times in (1, 2, 3))
+        is_total = math.isclose(twice, 2 * once) and math.isclose(thrice, 3 * once)
+        if is_total and 1e-9 < abs(once) < math.inf:
+            raise InputError(
+                f"{shorten(self.text)} grows with the number of trials. Use avg, or divide it by "
+                "count(*) or by another sum."
+            )

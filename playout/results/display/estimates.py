@@ -1,0 +1,20 @@
+"""The estimates of a statistic as a document."""
+
+import polars as pl
+
+from playout.results.display import document
+from playout.results.display.document import Document
+from playout.results.stats import intervals
+
+
+def of_estimates(table: pl.DataFrame, parameters: int, level: float) -> Document:
+    hidden = ["statistic", "se", "ci_method", "thin"]
+    notes = [f"{intervals.percent(level)} intervals: a jackknife over sections of the trials."]
+    if table["missing"].any():
+        notes.append("Missing counts the trials that lack a value, which each function skips.")
+    else:
+        hidden.append("missing")
+    if table["thin"].any():
+        notes.append("Where there is a caveat, the sample is too thin to trust the interval.")
+    grid = document.of_frame(table, parameters, hide=hidden, level=level)
+    return [table["statistic"][0], *grid, "\n".join(notes)]
