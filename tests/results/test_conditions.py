@@ -124,7 +124,8 @@ def test_a_study_names_keys_that_no_trial_has_given_yet(write):
     write("game.py", "def game(rng):\n    return 'red' if rng.random() < 0.5 else 'blue'\n")
     study = """step = [
       { name = "g", run = "game.py:game", trials = 99, mode = "python", metric = "value:red" },
-      { name = "c", chance = "g", condition = "value:red or value=blue", text = "is {c.probability|.1%}" },
+      { name = "c", chance = "g", condition = "value:red or value=blue" },
+      { text = "is {c.probability|.1%}" },
     ]"""
     assert "is 100.0%" in playout.run_study(write("s.toml", study)).read_text("utf-8")
 

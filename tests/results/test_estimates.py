@@ -91,7 +91,7 @@ def test_batches_agree_with_one_piece(run, monkeypatch):
 
 def test_pairs_stay_together():
     """With a section to each pair, the jackknife of a mean is Student's t on the pairs."""
-    duel = playout.run("pig-duel", trials=200, seed=1)
+    duel = playout.run("pig-duel", {"player": "hold:20", "opponent": "hold:25"}, trials=200, seed=1)
     wanted = duel.summary().filter(metric="win").row(0, named=True)
     assert wanted["ci_method"] == "Student's t on pairs"
     found = duel.estimate("avg(win)").row(0, named=True)
@@ -151,10 +151,16 @@ def test_command_and_study(run, cli, write):
     assert [row["low"] for row in json.loads(printed)] == pytest.approx(wanted["low"].to_list())
     assert "99% interval" in cli(f"estimate {run.path} stddev(x) --level 0.99").stdout
     study = """seed = 1
-    step = [
-      { name = "pig", run = "pig", trials = 500 },
-      { name = "e", estimate = "pig", expression = "stddev(turns)", where = "not turns<3", text = "<{e.high|.6f}>" },
-    ]"""
+    [[step]]
+    name = "pig"
+    run = "pig"
+    trials = 500
+    text = "At most {step_2.high|.6f}"
+    [[step]]
+    estimate = "pig"
+    expression = "stddev(turns)"
+    where = "not turns<3"
+    """
     page = playout.run_study(write("s.toml", study), out="s", level=0.9).read_text("utf-8")
     high = playout.load("s/pig").estimate("stddev(turns)", where="turns>=3", level=0.9)["high"][0]
     assert f"{high:.6f}" in page and "90% interval" in page

@@ -26,6 +26,10 @@ class Statistic:
             given = formulas.from_sql(given)
         if not isinstance(given, pl.Expr):
             raise InputError('A statistic is SQL, such as "stddev(x)", or a Polars expression.')
+        if given.meta.has_multiple_outputs():
+            raise InputError(
+                f"{shorten(self.text)} is not one number. Name each column that it uses."
+            )
         self._expression = given
         self._names = sorted(set(given.meta.root_names()) - {"trial"})
         self.where = joined([Condition.parse(text, folder) for text in where]) if where else None

@@ -10,7 +10,7 @@ from playout.results.stats import intervals
 def of_estimates(table: pl.DataFrame, parameters: int, level: float) -> Document:
     hidden = ["statistic", "se", "ci_method", "thin"]
     notes = [f"{intervals.percent(level)} intervals: a jackknife over sections of the trials."]
-    if table["missing"].any():
+    if table["missing"].sum():
         notes.append("Missing counts the trials that lack a value, which each function skips.")
     else:
         hidden.append("missing")
