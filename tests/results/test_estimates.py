@@ -86,12 +86,12 @@ def test_batches_agree_with_one_piece(run, monkeypatch):
     cut = run.estimate("sum(a)/sum(b)", where="die>1").row(0, named=True)
     assert (cut["ci_method"], cut["trials"]) == ("jackknife in 4 batches", whole["trials"])
     assert abs(cut["estimate"] - whole["estimate"]) < whole["se"] / 10
-    assert cut["se"] == pytest.approx(whole["se"], rel=0.4)  # each is good to 7%
+    assert cut["se"] == pytest.approx(whole["se"], rel=0.4)  # each is good to 6%
 
 
 def test_pairs_stay_together():
     """With a section to each pair, the jackknife of a mean is Student's t on the pairs."""
-    duel = playout.run("pig-duel", {"player": "hold:20", "opponent": "hold:25"}, trials=200, seed=1)
+    duel = playout.run("pig-duel", {"player": "hold:20", "opponent": "hold:25"}, trials=256, seed=1)
     wanted = duel.summary().filter(metric="win").row(0, named=True)
     assert wanted["ci_method"] == "Student's t on pairs"
     found = duel.estimate("avg(win)").row(0, named=True)
@@ -192,7 +192,7 @@ def test_coverage(run, monkeypatch, text, floor, truth):
         kept = pl.DataFrame({name: values[xs > floor] for name, values in rows.items()})
         monkeypatch.setattr(statistic, "rows", lambda _, kept=kept: kept)
         monkeypatch.setattr(statistic, "refuse_a_total", lambda _: None)
-        batch = estimates._jackknife(statistic, span, estimates._cut(span, 5, 1))
+        batch = estimates._jackknife(statistic, span, estimates._cut(span, 4, 1))
         found = estimates._pooled([batch], len(kept), 0.95)
         covered += found.low <= truth <= found.high
     assert abs(covered / 2000 - 0.95) <= 0.02

@@ -1,10 +1,13 @@
-"""An interval for any statistic, by a jackknife over sections of the trials.
+"""An interval for any statistic, by a jackknife that leaves out half of the trials at a time.
 
-The statistic is computed again with each section left out, and the spread of those values gives its
-standard error. A cell that is too large to hold is read in equal batches, each with its share of
-the sections, and their values are averaged. That is off by about one over the size of a batch.
+The trials are cut into sections, and the rows of a Hadamard matrix say which to keep: balanced half
+samples. Leaving out one section at a time would move a quantile by too few values to measure it.
+
+A cell that is too large to hold is read in equal batches, each with its share of the sections, and
+their values are averaged. That is off by about one over the size of a batch.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -21,7 +24,7 @@ from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
-SECTIONS = 100
+SECTIONS = 128
 BATCH = 2_000_000  # rows in memory at once
 NO_VALUE, NONE_MET = "undefined for these trials", "no trial meets the condition"
 _PROBE = 10_000  # rows on which a total shows itself
@@ -44,30 +47,38 @@ class _Batch(NamedTuple):
 
 
 def _cut(span: Span, pieces: int, unit: int) -> list[Span]:
-    """Into at most so many pieces, as equal as can be, and only between whole units."""
+    """Into so many pieces, as equal as can be, and only between whole units."""
     count = -(-span.size // unit)
-    pieces = min(pieces, count)
     edges = [min(span.first + count * n // pieces * unit, span.stop) for n in range(pieces + 1)]
     return [Span(span.cell, *ends) for ends in itertools.pairwise(edges)]
 
 
+def _power_of_two(most: int) -> int:
+    return 1 << most.bit_length() - 1
+
+
+@functools.cache
+def _hadamard(size: int) -> Any:
+    """Signs whose rows are at right angles, as are its columns. The first row is all ones."""
+    return np.ones((1, 1)) if size == 1 else np.kron([[1, 1], [1, -1]], _hadamard(size // 2))
+
+
 def _jackknife(statistic: Statistic, batch: Span, sections: Sequence[Span]) -> _Batch:
+    """The number of sections is a power of two."""
     rows, offset = statistic.rows(batch), statistic.folder.manifest.first_trial
     if rows.is_empty():
         return _Batch(0, 0, math.nan, np.empty(0))
     statistic.refuse_a_total(rows.head(_PROBE))
-    rows = rows.rechunk()
+    missing = rows.select(pl.any_horizontal(pl.all().is_null()).sum()).item()
     starts = rows["trial"].search_sorted(np.array([offset + each.first for each in sections]))
-    without = np.array(
-        [
-            statistic.of(pl.concat([rows[:start], rows[stop:]]))
-            for start, stop in itertools.pairwise([*starts, len(rows)])
-        ]
+    pieces = [rows[start:stop] for start, stop in itertools.pairwise([*starts, len(rows)])]
+    signs = _hadamard(count := len(sections))
+    values = np.array(
+        [statistic.of(pl.concat(itertools.compress(pieces, row > 0))) for row in signs]
     )
     with np.errstate(all="ignore"):
-        shifts = (without - without.mean()) * math.sqrt(1 - 1 / len(sections))
-    missing = rows.select(pl.any_horizontal(pl.all().is_null()).sum()).item()
-    return _Batch(len(rows), missing, statistic.of(rows), shifts)
+        shifts = (values - values[0]) @ signs / math.sqrt(count * max(count - 1, 1))
+    return _Batch(len(rows), missing, float(values[0]), shifts)
 
 
 def _batches(statistic: Statistic, cell: int) -> list[_Batch]:
@@ -80,7 +91,8 @@ def _batches(statistic: Statistic, cell: int) -> list[_Batch]:
     if not rows:
         return []
     spans = _cut(whole, math.ceil(rows / BATCH), unit)
-    sections = max(2, math.ceil(SECTIONS / len(spans)))
+    wanted = max(2, SECTIONS // _power_of_two(len(spans)))
+    sections = min(wanted, _power_of_two(max(whole.size // unit // len(spans), 1)))
     batches = (_jackknife(statistic, span, _cut(span, sections, unit)) for span in spans)
     return [batch for batch in batches if batch.rows]
 
@@ -103,7 +115,7 @@ def _pooled(batches: Sequence[_Batch], independent: int, level: float) -> Estima
     shifts = np.concatenate([batch.rows / total * batch.shifts for batch in batches])
     few = intervals.FEW_TRIALS if independent < intervals.FEWEST_TRIALS else None
     freedom = min(len(shifts) - len(batches), independent - 1)
-    if freedom < 1 or not np.isfinite(shifts).all():  # one section holds all that it needs
+    if freedom < 1 or not np.isfinite(shifts).all():  # some half lacks what it needs
         return Estimate(value, caveat=few or intervals.RARE_EVENT)
     if (se := math.hypot(*shifts)) <= _ROUNDING * abs(value):
         return Estimate(value, 0.0, caveat=few or intervals.NO_VARIANCE)
