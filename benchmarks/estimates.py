@@ -1,13 +1,16 @@
 """`estimate` over many rows, and what a list costs beside scalar metrics."""
 
+import functools
 import shutil
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 import playout
 from benchmarks.harness import Result, at_most, in_turns
 from benchmarks.pipeline import MILLION, OUT, python
+from playout.errors import InputError
 
 ITEMS = 100
 _NAMES = [f"x{n}" for n in range(ITEMS)]
@@ -47,18 +50,27 @@ def list_cost(trials: int = MILLION) -> Iterator[Result]:
     file = OUT.with_name("hundred.py")
     file.write_text(_MODELS)
 
-    def play(function: str, summary_only: bool) -> list[float]:
+    def play(function: str, options: dict[str, Any]) -> list[float]:
         shutil.rmtree(OUT, ignore_errors=True)
-        options = {"trials": trials, "seed": 1, "out": OUT, "summary_only": summary_only}
-        return playout.run(f"{file}:{function}", **options).summary()["mean"].to_list()
+        run = playout.run(f"{file}:{function}", seed=1, out=OUT, **options)
+        return run.summary()["mean"].to_list()
 
-    for summary_only, kept in ((False, "to Parquet"), (True, "summary only")):
-        plays = [lambda f=f, s=summary_only: play(f, s) for f in ("series", "scalars")]
-        seconds, answers = in_turns(plays, 3)
+    cases: dict[str, dict[str, Any]] = {
+        "to Parquet, in Python": {"trials": trials // 10, "mode": "python"},
+        "to Parquet, compiled": {"trials": trials, "mode": "compiled"},
+        "summary only, compiled": {"trials": trials, "mode": "compiled", "summary_only": True},
+    }
+    for case, options in cases.items():
+        work = f"A list of {ITEMS} floats against as many metrics, {case}"
+        plays = [functools.partial(play, name, options) for name in ("series", "scalars")]
+        try:
+            seconds, answers = in_turns(plays, 3)
+        except InputError as error:
+            yield Result(work, f"refused: {error}", "at most 1.5x", False)
+            continue
         if answers[0] != answers[1]:
             raise AssertionError("The list and the scalars have different means")
-        ratio = float(np.median(seconds[0] / seconds[1]))
-        yield at_most(f"A list of {ITEMS} floats against as many metrics, {kept}", ratio, 1.5, "x")
+        yield at_most(work, float(np.median(seconds[0] / seconds[1])), 1.5, "x")
 
 
 SUITES = [estimate_scaling, list_cost]
