@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from playout.errors import InputError
-from playout.results.analysis import compare, evidence
+from playout.results.analysis import compare, differences, evidence
 from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
 from playout.results.analysis.conditions import Clause, Condition, joined
 from playout.results.display import numerals
@@ -120,7 +120,7 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
             raise InputError(f"No cell can be ranked ({why}). {advice}.")
         raise InputError(f"There is no cell with {given}. Widen the sweep or ease the condition.")
     leader = max(candidates, key=lambda cell: (meets[cell], merit[cell]))
-    results = compare.against(folder, metric, leader, 1 - 2 * (1 - folder.level) / count)
+    results = differences.against(folder, metric, leader, 1 - 2 * (1 - folder.level) / count)
 
     def verdict_of(cell: int) -> str:
         against_leader = compare.verdict_of(results[cell])
