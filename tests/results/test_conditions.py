@@ -74,7 +74,7 @@ def test_chances(run, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["not winner:red", "visits:3<5 or visits:3=9", "card:ones and lost<0.3"]
+    "text", ["not winner:red", "visits:3<5 or visits:3=9", "card:ones>0 and lost<0.3"]
 )
 def test_chances_without_rows(run, binned, text):
     columns = "probability", "low", "high"
@@ -87,7 +87,22 @@ def test_several_metrics_need_rows(binned):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "x>", "x>1 and", "(x>1", "x>1)", "1<x<2", "x>1 die", "y>1", "x>a", "'x", "(" * 999]
+    "text",
+    [
+        "",
+        "x",
+        "lost",
+        "x>",
+        "x>1 and",
+        "(x>1",
+        "x>1)",
+        "1<x<2",
+        "x>1 die",
+        "y>1",
+        "x>a",
+        "'x",
+        "(" * 999,
+    ],
 )
 def test_bad_conditions(run, text):
     with pytest.raises(InputError):

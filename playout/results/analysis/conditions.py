@@ -45,7 +45,7 @@ def _quoted(text: str) -> str:
 
 @dataclass(frozen=True)
 class Clause:
-    """One comparison. Without a relation, it asks whether the value is true, or not 0."""
+    """One comparison. Without a relation, it asks whether a yes/no value is true."""
 
     name: str
     relation: str = ""
@@ -215,10 +215,15 @@ class _Parser:
         if isinstance(folder.manifest.fields.get(name), Label) and relation in _EQUALITIES:
             return replace(self._clause(f"{name}:{bound}", "", "0"), is_negated=relation == "!=")
         if is_metric(folder, name):
+            # A lone number is what a shell leaves of `turns>5` without its quotes.
+            if not relation and not folder.manifest.fields.kind(name).is_flag:
+                raise self._refusal()
             number = {"true": 1, "false": 0}.get(bound.lower(), bound)
             return Clause(name, relation, units.real(f"The bound in {shorten(self._text)}", number))
         if name not in folder.values[0]:
             raise unknown("metric", name, [*folder.metrics, *folder.swept])
+        if not relation and not isinstance(folder.values[0][name], bool):
+            raise self._refusal()
         if isinstance(value := _comparable(bound), str) and relation not in _EQUALITIES:
             raise InputError(f"{shorten(bound)!r} is no number. Compare {name} with it by = or !=.")
         return Clause(name, relation, value, is_parameter=True)
