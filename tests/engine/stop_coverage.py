@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from playout.engine.stopping import NUMERIC_FLOOR, StopRule
+from playout.results.stats.fields import Fields
 from playout.results.stats.kinds import FLOAT
 from playout.results.stats.tally import Sums, Tally
 
@@ -26,7 +27,7 @@ CASES = {
 
 def stop(draw, wanted, rng):
     """The estimate and the trial count at which one cell stops."""
-    rule = StopRule({"precision": {"x": wanted}, "min_trials": NUMERIC_FLOOR}, {"x": FLOAT})
+    rule = StopRule({"precision": {"x": wanted}, "min_trials": NUMERIC_FLOOR}, Fields({"x": FLOAT}))
     tally = Tally()
     while tally.trials < CAP and not rule.verdict(tally, CAP, False):
         values = draw(rng, rule.next_look(tally.trials, CAP) - tally.trials)
