@@ -1,6 +1,7 @@
 """A player with noisy timing runs and jumps along a row of platforms. How wide can the gaps be?
 
-playout run examples/platformer.py:platformer gap=2..5..0.25 -n 100k
+playout run examples/platformer.py:platformer gap=2..5..0.25 -n 100k --out runs/jumps
+playout plot runs/jumps --kind path --cell gap=3 --out jumps.gif
 """
 
 import math
@@ -21,18 +22,20 @@ class Attempt(NamedTuple):
 
 
 def fly(
-    start: float, jump_height: float, speed: float, gap: float, ceiling: float
+    edge: float, start: float, jump_height: float, speed: float, gap: float, ceiling: float
 ) -> tuple[bool, bool]:
-    """Follow one jump from `start`, in metres past the edge. Says if it lands, and if it bumps."""
+    """Follow one jump from `start`, in metres past the `edge`. Says if it lands, and if it bumps."""
     x, y, rise, bumped = start, 0.0, math.sqrt(2 * GRAVITY * jump_height), False
     if start > 0:  # too late: the player has run off the edge, and just falls
         x, rise = 0.0, 0.0
+    playout.trace(x=edge + x, y=y)
     while True:
         x += speed * STEP
         y += (rise - GRAVITY * STEP / 2) * STEP
         rise -= GRAVITY * STEP
         if y + BODY > ceiling:
             y, rise, bumped = ceiling - BODY, 0.0, True
+        playout.trace(x=edge + x, y=y)
         if y <= 0:  # back at floor level: on the next platform, or not
             return gap <= x <= gap + PLATFORM, bumped
 
@@ -53,7 +56,8 @@ def platformer(
     bumps = 0
     for crossed in range(gaps):
         start = aim + speed * rng.normal(0.0, timing_sd)
-        landed, bumped = fly(start, jump_height, speed, gap, ceiling)
+        edge = crossed * (gap + PLATFORM)
+        landed, bumped = fly(edge, start, jump_height, speed, gap, ceiling)
         bumps += bumped
         if not landed:
             return Attempt(False, crossed, bumps)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def show_summary(run: "Run", metric: str | None, style: Format) -> None:
-    from playout.results.display import overview, stops
+    from playout.results.display import families, overview, stops
     from playout.results.run import open_folder
 
     folder = open_folder(run)
@@ -25,7 +25,9 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
         options.show_document([p for p in parts if not (isinstance(p, str) and p in said)])
         return
     table = run.summary()
-    options.show(table.filter(metric=folder.metric(metric)) if metric else table, style, list)
+    if metric:
+        table = table.filter(table["metric"].is_in(families.named(folder, metric)))
+    options.show(table, style, list)
     notes = *(w for w in run.warnings if w not in said), stops.stop_note(folder)
     for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)
@@ -34,12 +36,16 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
 def summary(
     run: options.RunArgument,
     metric: Annotated[
-        str | None, option("METRIC", "Only this one, with every interval.", "--metric")
+        str | None,
+        option("METRIC", "Only this one, or all of a label, dict or series.", "--metric"),
     ] = None,
+    level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
     """Print a run's means and intervals, even while it runs."""
-    show_summary(playout.load(run), metric, style)
+    from playout.results.run import Run, open_folder
+
+    show_summary(Run(open_folder(run, level)), metric, style)
 
 
 def replay(

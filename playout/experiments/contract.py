@@ -72,7 +72,7 @@ class Replay:
     @functools.cached_property
     def events(self) -> pl.DataFrame:
         """The steps as a table."""
-        return pl.DataFrame(list(self.steps))
+        return pl.DataFrame(list(self.steps), infer_schema_length=None)
 
     @property
     def text(self) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from playout.errors import InputError
 from playout.results.analysis import matches, ratings
-from playout.results.display import document, numerals
+from playout.results.display import document, numerals, sweep
 from playout.results.display.document import Document, Grid
 from playout.results.stats import intervals
 from playout.results.stats.intervals import FEWEST_TRIALS
@@ -23,14 +23,15 @@ def of_match(folder: Folder) -> Document:
     names, labels = document.cell_labels(folder)
     table = list(matches.match_table(folder).iter_rows(named=True))
     rows = []
-    for row in table:
+    for row in (table[cell] for cell in sweep.order(folder.values)):
         seats = ("", "_first", "_second")
         scores = [
             "-".join(str(row[k + seat]) for k in ("wins", "draws", "losses")) for seat in seats
         ]
         test = [f"{row['llr']:+.2f}", row["decision"]] if row["decision"] else ["", ""]
         rows.append([*labels[row["cell"]], *scores, *_elo_text(row), *test])
-    header = [*names, "won-drawn-lost", "as first", "as second", "Elo", "95% interval "]
+    header = [*names, "won-drawn-lost", "as first", "as second", "Elo"]
+    header.append(f"{document.interval_heading(folder.level)} ")
     notes = [f"* Elo: {each}." for each in sorted({row["caveat"] for row in table} - {None})]
     if sprt := folder.manifest.stop_rule.get("sprt"):
         header += ["LLR", "SPRT"]
@@ -72,7 +73,7 @@ def of_ratings(folder: Folder) -> Document:
         )
     if {"H0", "H1"} & set(folder.ledger.verdicts.values()):
         notes.append("The ratings are biased by the SPRT's stop.")
-    return [*parts, *document.of_frame(table), "\n".join(notes)]
+    return [*parts, *document.of_frame(table, level=folder.level), "\n".join(notes)]
 
 
 def duplicate_warning(folder: Folder) -> str | None:

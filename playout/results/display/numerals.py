@@ -5,6 +5,15 @@ from typing import Any
 
 from playout.results.stats.intervals import Estimate
 
+_TINY, _MOST_ZEROS = 1e-4, 6
+
+
+def _scientific(value: float, decimals: int) -> str:
+    """With the digits that so many decimals would have shown."""
+    if not value:
+        return "0"
+    return f"{value:.{min(max(decimals + math.floor(math.log10(abs(value))), 0), 15)}e}"
+
 
 def number(value: Any, decimals: int | None = None) -> str:
     if value is None:
@@ -15,6 +24,8 @@ def number(value: Any, decimals: int | None = None) -> str:
         return f"{value:,}"
     if not isinstance(value, float):
         return str(value)
+    if decimals is not None and decimals > _MOST_ZEROS and abs(value) < _TINY:
+        return _scientific(round(value, decimals), decimals)
     if decimals is not None and decimals <= 12 and abs(value) < 1e15:
         return f"{value:,.{decimals}f}"
     return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"

@@ -5,7 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from playout.results.display import document, numerals
+from playout.results.display import document, families, numerals, sweep
+from playout.results.stats import intervals
+from playout.errors import shorten
 from playout.results.display.document import Document, Grid
 from playout.results.display.match_overview import of_match
 from playout.results.display.stops import stop_note
@@ -20,30 +22,52 @@ _LONG_FORM_ROWS = 30
 _WIDEST_GRID = 14
 
 
+def _missing(folder: Folder, metrics: Sequence[str]) -> dict[str, int]:
+    """How many trials gave no value, for the metrics that have such trials."""
+    table = remarks(folder).filter(pl.col("metric").is_in(metrics), pl.col("missing") > 0)
+    return dict(table.group_by("metric").agg(pl.col("missing").sum()).iter_rows())
+
+
+def _missing_notes(folder: Folder, metrics: Sequence[str]) -> list[str]:
+    """One line for each family."""
+    missing, notes = _missing(folder, metrics), []
+    for name, members in families.members(folder).items():
+        if counts := [missing[metric] for metric in members if metric in missing]:
+            count = f"{max(counts):,} of {units.counted(folder.trials_done, 'trial')}"
+            if families.is_series(folder, name):
+                notes.append(f"Items of {name} are missing in up to {count}, left out of the mean.")
+            else:
+                notes.append(f"{name} is missing in {count}, left out of the mean.")
+    return notes
+
+
 def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
     names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
-    rows, cells = [], len(folder.values)
+    rows, cells, order = [], len(folder.values), sweep.order(folder.values)
+    has_missing = bool(_missing(folder, metrics))
     for place in document.shown(len(metrics) * cells):
-        metric, cell = metrics[place // cells], place % cells
+        metric, cell = metrics[place // cells], order[place % cells]
         mean, _, low, high, _, caveat = folder.estimate(cell, metric)
         decimals, spread = numerals.decimals_for(low, high), folder.deviation(cell, metric)
-        row = [metric if cell == 0 else "", *labels[cell], numerals.number(mean, decimals)]
+        row = [shorten(metric, 60) if cell == order[0] else "", *labels[cell], numerals.number(mean, decimals)]
         row.append(numerals.interval_text(low, high) + ("*" if caveat else " "))
         if has_exact:
             row.append(numerals.number(folder.manifest.cells[cell].exact.get(metric), decimals))
         row.append(numerals.number(spread and float(f"{spread:.3g}")))
-        rows.append([*row, *map(numerals.number, folder.sums(cell, metric).extremes)])
-    header = ["metric", *names, "mean", "95% interval "]
-    header += ["exact"] * has_exact + ["std", "min", "max"]
+        sums = folder.sums(cell, metric)
+        missing = [folder.ledger.tallies[cell].trials - sums.count] * has_missing
+        rows.append([*row, *map(numerals.number, [*sums.extremes, *missing])])
+    header = ["metric", *names, "mean", f"{document.interval_heading(folder.level)} "]
+    header += ["exact"] * has_exact + ["std", "min", "max"] + ["missing"] * has_missing
     return document.shortened(Grid(header, rows, 1 + len(names)), len(metrics) * cells)
 
 
 def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
     names, labels = document.cell_labels(folder)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
-    rows = []
-    for cell in document.shown(len(folder.values)):
+    rows, order = [], sweep.order(folder.values)
+    for cell in (order[place] for place in document.shown(len(order))):
         record = folder.manifest.cells[cell]
         estimates = [folder.estimate(cell, metric) for metric in metrics]
         texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
@@ -56,7 +80,10 @@ def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
 
 def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
     """The two swept parameters with their values, the longer first, if they make a small grid."""
-    axes = [(n, list(dict.fromkeys(cell[n] for cell in values))) for n in columns.varying(values)]
+    axes = []
+    for axis in sweep.axes_of(values):
+        given = {place: cell[axis.name] for place, cell in zip(axis.places, values, strict=True)}
+        axes.append((axis.name, [given[place] for place in sorted(given)]))
     if len(axes) != 2:
         return None
     axes = axes[::-1] if len(axes[1][1]) > _WIDEST_GRID else axes
@@ -74,6 +101,8 @@ def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -
     widest = max(halves, default=0.0)
     decimals = numerals.decimals_for(-widest, widest)
     shown = None if decimals is None else max(decimals - 2 + (decimals < 4), 0)
+    if max(abs(e.mean or 0) for e in found.values()) < 1e-3:  # or few digits would be left
+        shown = decimals
 
     def text(key: tuple[Any, Any]) -> str:
         if key not in found:
@@ -82,9 +111,8 @@ def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -
 
     rows = [[units.as_text(d), *(text((d, a)) for a in acrosses)] for d in downs]
     header = ["", *(f"{units.as_text(a)} " for a in acrosses)]
-    within = (
-        f"; every 95% interval is within ± {numerals.number(widest, decimals)}" if halves else ""
-    )
+    interval, bound = document.interval_heading(folder.level), numerals.number(widest, decimals)
+    within = f"; every {interval} is within ± {bound}" if halves else ""
     return Grid(header, rows, 1, f"{metric} ({down} down, {across} across{within})")
 
 
@@ -104,13 +132,13 @@ def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
 def _interval_notes(folder: Folder, metrics: Sequence[str]) -> str:
     table = remarks(folder).filter(pl.col("metric").is_in(metrics))
     methods, caveats = (sorted(table[n].drop_nulls().unique()) for n in ("ci_method", "caveat"))
-    notes = [f"95% intervals: {'; '.join(methods) or 'none yet'}."]
+    notes = [f"{intervals.percent(folder.level)} intervals: {'; '.join(methods) or 'none yet'}."]
     if caveats:
         notes.append(f"* Too thin a sample to trust the interval: {'; '.join(caveats)}.")
     odd = table.group_by("metric", maintain_order=True).agg(pl.col("nonfinite").sum())
     for metric, count in odd.filter(pl.col("nonfinite") > 0).iter_rows():
         notes.append(f"{metric} is nan or infinite in {units.counted(count, 'trial')}.")
-    return "\n".join(notes)
+    return "\n".join(notes + _missing_notes(folder, metrics))
 
 
 def footer(folder: Folder) -> str:
@@ -135,8 +163,10 @@ def introduction(folder: Folder) -> str:
 
 
 def results(folder: Folder, metric: str | None = None) -> Document:
-    metrics = [folder.metric(metric)] if metric else list(folder.metrics)
-    parts: Document = [*_estimates(folder, metrics), _interval_notes(folder, metrics)]
+    """`metric` may name a whole label, dict or series."""
+    metrics, left_out = (families.named(folder, metric), []) if metric else families.digest(folder)
+    parts = _long_form(folder, metrics) if metric else _estimates(folder, metrics)
+    parts.append("\n".join([_interval_notes(folder, metrics), *left_out]))
     if folder.manifest.match and not metric:
         parts += of_match(folder)
     return [*parts, *warnings_of(folder), *filter(None, [stop_note(folder)])]

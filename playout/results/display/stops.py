@@ -3,7 +3,6 @@
 import math
 
 from playout.results.analysis import evidence
-from playout.results.stats import intervals
 from playout.results.store.folder import Folder
 from playout.support import units
 
@@ -16,11 +15,11 @@ _STOPS = {
 
 
 def _unseen(folder: Folder) -> list[str]:
-    """The chance of an event that the shortest stopped cell would miss one time in twenty."""
+    """The chance of an event that the shortest stopped cell would show, at the level."""
     counts = [evidence.independent(folder, cell) for cell in folder.ledger.verdicts]
     if not counts:
         return []
-    chance = -math.expm1(math.log(1 - intervals.LEVEL) / min(counts))
+    chance = -math.expm1(math.log(1 - folder.level) / min(counts))
     odds = float(f"{1 / chance:.2g}")
     return [f"An event rarer than about 1 in {odds:,.0f} trials could still be unseen."]
 
