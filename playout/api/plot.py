@@ -1,13 +1,19 @@
 """Pick a chart for a run, and fetch what only its experiment knows, such as exact values."""
 
 import contextlib
+import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.figure import Figure
 
 from playout.errors import InputError, unknown
-from playout.results.charts import canvas, means, samples, tables
+from playout.results.charts import canvas, heatmap, keyed, layout, means, samples, steps, tables, tradeoff
+from playout.results.charts.layout import Wishes
+from playout.results.charts.selection import cells_where
+from playout.results.display import families, sweep
+from playout.support import disk, units
+from playout.support.paths import local_path
 from playout.results.run import Run, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -18,13 +24,25 @@ from playout.support.hints import (
     FilePath,
 )
 
-KINDS = ("bars", "line", "heatmap", "distribution", "convergence", "tradeoff", "trace")
+_OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
+    **dict.fromkeys(layout.KINDS, ("x", "y", "colour", "facet", "where")),
+    "distribution": ("cell", "where"),
+    "convergence": ("cell", "where"),
+    "tradeoff": ("where",),
+    **dict.fromkeys(("trace", "path"), ("cell", "x", "y", "colour")),
+}
+KINDS = tuple(_OPTIONS)
 _LARGEST = 1e100
 
 
-def is_drawable(folder: Folder, metric: str) -> bool:
-    cells = range(len(folder.manifest.cells))
-    return all(folder.sums(cell, metric).reach <= _LARGEST for cell in cells)
+def is_drawable(folder: Folder, name: str) -> bool:
+    """For a metric, or a whole label, dict or series."""
+    metrics = set(families.named(folder, name))
+    return all(
+        tally.metrics[metric].reach <= _LARGEST
+        for tally in folder.ledger.tallies
+        for metric in metrics & tally.metrics.keys()
+    )
 
 
 def _exact(folder: Folder, metric: str, cells: Sequence[int]) -> dict[int, Any]:
@@ -42,7 +60,8 @@ def _exact(folder: Folder, metric: str, cells: Sequence[int]) -> dict[int, Any]:
     return found
 
 
-def _trace(folder: Folder, cell: int, trial: Any, code: Any) -> Any:
+def _steps(folder: Folder, cell: int, trial: Any, code: Any) -> tuple[Any, Sequence[str], str]:
+    """The table of one trial, the columns worth drawing, and a title."""
     from playout.api.replay import replay
 
     again = replay(Run(folder), trial, cell=cell, code=code)
@@ -51,8 +70,30 @@ def _trace(folder: Folder, cell: int, trial: Any, code: Any) -> Any:
             "That trial has no steps. In your own code, record them with playout.trace(...)."
         )
     name = f", {columns.cell_names(folder.values)[cell]}" * (len(folder.values) > 1)
-    return tables.trace(
-        again.events, again.series, f"{folder.manifest.experiment}: trial {trial}{name}"
+    return again.events, again.series, f"{folder.manifest.experiment}: trial {trial}{name}"
+
+
+def _trace(folder: Folder, cell: int, trial: Any, code: Any, wishes: Wishes) -> Any:
+    events, series, title = _steps(folder, cell, trial, code)
+    if folder.manifest.code or any(wishes):
+        return steps.trace(events, title, wishes.x, wishes.y, wishes.colour)
+    return tables.trace(events, series, title)
+
+
+def _means(
+    folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes, contour: Any
+) -> Any:
+    points, chosen = keyed.arrange(folder, name, cells, kind, wishes)
+    if len(cells) < len(folder.values):
+        shared = {n: folder.values[cells[0]][n] for n in folder.swept}
+        for axis in sweep.axes_of([folder.values[cell] for cell in cells]):
+            del shared[axis.name]
+        which = f", with {units.assignments(shared)}" * bool(shared)
+        points.note += f" Kept: {len(cells):,} of {len(folder.values):,} cells{which}."
+    if chosen.kind == "heatmap":
+        return heatmap.heatmap(points, chosen, contour)
+    return {"bars": means.bars, "line": means.line, "scatter": means.scatter}[chosen.kind](
+        points, chosen
     )
 
 
@@ -76,11 +117,49 @@ def check_kind(folder: Folder, kind: str) -> None:
         raise unknown(f"kind of chart for {folder.manifest.experiment}:", kind, [*KINDS, *own])
 
 
+def _check_options(kind: str | None, is_family: bool, **given: Any) -> None:
+    takes = _OPTIONS.get(kind or "line", ("cell",))
+    if given["cell"] is not None and kind in (None, *layout.KINDS, "tradeoff"):
+        if not is_family:
+            raise InputError(
+                f"A {kind or 'means'} chart shows all cells. For one, add --kind distribution."
+            )
+        takes = (*takes, "cell")
+    for name, value in given.items():
+        if value is not None and name not in takes:
+            raise InputError(f"A {kind} chart takes no --{name}.")
+    if given["cell"] is not None and given["where"] is not None:
+        raise InputError("Choose cells with --cell or with --where, not both.")
+
+
+def _checked_metric(folder: Folder, name: str | None, kind: str | None) -> str:
+    """Only a chart of means can show a whole label, dict or series."""
+    if kind in ("distribution", "convergence", "tradeoff"):
+        if name is not None and (first := families.named(folder, name)[0]) != name:
+            raise InputError(f"A {kind} chart shows one metric of {name}, such as {first}.")
+        name = folder.metric(name)
+    name = name or next(iter(families.members(folder)))
+    if not is_drawable(folder, name):
+        raise InputError(
+            f"{name} has values past {_LARGEST:g}, which no chart can show. "
+            "Let the experiment return its logarithm."
+        )
+    return name
+
+
 def plot(
     run: RunOrPath,
     metric: str | None = None,
     *,
     kind: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    colour: str | None = None,
+    color: str | None = None,
+    facet: str | None = None,
+    where: str | Sequence[str] | None = None,
+    contour: float | str | None = None,
+    level: float | str | None = None,
     cell: CellName | None = None,
     versus: str | None = None,
     goals: str = "max,max",
@@ -92,15 +171,23 @@ def plot(
 
     Args:
         run: A `Run`, or its folder.
-        metric: The default is the experiment's first.
-        kind: By default `bars` for a few cells, `line` for one numeric sweep and `heatmap` for two
-            sweeps. Or `distribution`, `convergence`, `tradeoff`, `trace`, or a game's own.
+        metric: A metric, or a whole label, dict or series. The default is the first.
+        kind: `bars`, `line`, `heatmap` or `scatter`, of which the default suits the sweep. Or
+            `distribution`, `convergence`, `tradeoff`, `trace`, `path`, or a game's own.
+        x: The parameter that goes across. In a trace or a path, a traced value.
+        y: The parameter that goes up a heat map, or a traced value.
+        colour: The parameter, or the traced value, that colours tell apart.
+        color: The same as `colour`.
+        facet: The parameter that gets a panel for each value.
+        where: Keep the cells whose parameters or means meet this, as in `"goal>=50"`.
+        contour: Draw a heat map's contour at this mean, as in 0.5 or `"50%"`.
+        level: Of the intervals, as in 0.99.
         cell: For the kinds that show single cells: a number, or a dict of parameters.
         versus: The other metric of a trade-off.
         goals: Which way `metric` and `versus` are better in a trade-off.
-        trial: The trial of a trace.
-        code: The file of a user's evaluation function, if a trace needs it.
-        out: Also save it, as PNG, SVG or PDF.
+        trial: The trial of a trace or a path.
+        code: The user's file or function, for a trace or a path.
+        out: Also save it, as PNG, SVG or PDF. A path can be an animated GIF.
 
     Returns:
         The figure.
@@ -108,41 +195,48 @@ def plot(
     >>> plot(playout.run("pig", {"goal": range(10, 20)}, trials=100)).get_suptitle()
     'pig: mean turns'
     """
-    folder = open_folder(run)
-    metric = folder.metric(metric)
-    kind = kind or ("tradeoff" if versus else means.suitable(folder))
-    check_kind(folder, kind)
+    folder = open_folder(run, level)
+    if None not in (colour, color) and colour != color:
+        raise InputError("colour and color are one option. Give only one.")
+    wishes, where = Wishes(x, y, colour or color, facet), where or None
+    is_gif = out is not None and local_path(out).suffix.lower() == ".gif"
+    kind = kind or ("tradeoff" if versus else "heatmap" if contour is not None else None)
+    if kind is not None:
+        check_kind(folder, kind)
     if (kind == "tradeoff") != (versus is not None):
         raise InputError("A trade-off, and no other chart, takes a second metric with --versus.")
-    if cell is not None and kind in ("bars", "line", "heatmap", "tradeoff"):
-        raise InputError(f"A {kind} chart shows all cells. For one, add --kind distribution.")
-    if out is not None:
+    if contour is not None:
+        if kind != "heatmap":
+            raise InputError("Only a heat map takes --contour.")
+        contour = units.share("The contour", contour, -math.inf, math.inf)
+    name = _checked_metric(folder, metric, kind)
+    other = _checked_metric(folder, versus, kind) if versus else name
+    _check_options(kind, name not in folder.metrics, cell=cell, where=where, **wishes._asdict())
+    if out is not None and not (is_gif and kind == "path"):
         canvas.file_format(out)
-    for name in [metric, folder.metric(versus)] if versus else [metric]:
-        if not is_drawable(folder, name):
-            raise InputError(
-                f"{name} has values past {_LARGEST:g}, which no chart can show. "
-                "Let the experiment return its logarithm."
-            )
     folder.check_parts(read=False)
-    count = len(folder.values)
-    spread = sorted(
-        {n * (count - 1) // (samples.MOST_CELLS - 1) for n in range(samples.MOST_CELLS)}
-    )
-    cells = spread if cell is None else [folder.cell_number(cell)]
+    cells = cells_where(folder, where) if cell is None else [folder.cell_number(cell)]
+    few = sweep.spread(cells, canvas.MOST_CELLS)
 
-    charts: dict[str, Callable[[], Figure]] = {
-        "bars": lambda: means.bars(folder, metric),
-        "line": lambda: means.line(folder, metric),
-        "heatmap": lambda: means.heatmap(folder, metric),
-        "tradeoff": lambda: means.tradeoff(folder, metric, folder.metric(versus), goals.split(",")),
-        "distribution": lambda: samples.distribution(
-            folder, metric, cells, _exact(folder, metric, cells)
-        ),
-        "convergence": lambda: samples.convergence(folder, metric, cells),
-        "trace": lambda: _trace(folder, cells[0], trial, code),
-    }
-    figure = charts[kind]() if kind in charts else _own_chart(folder, kind, cells[0])
-    if out is not None:
+    if kind is None or kind in layout.KINDS:
+        figure = _means(folder, name, cells, kind, wishes, contour)
+    elif kind == "path":
+        events, _, title = _steps(folder, min(cells), trial, code)
+        path = steps.Path(events, title, x, y, wishes.colour)
+        figure = path.figure
+    else:
+        charts: dict[str, Callable[[], Any]] = {
+            "tradeoff": lambda: tradeoff.tradeoff(folder, cells, name, other, goals.split(",")),
+            "distribution": lambda: samples.distribution(
+                folder, name, few, _exact(folder, name, few)
+            ),
+            "convergence": lambda: samples.convergence(folder, name, few),
+            "trace": lambda: _trace(folder, min(cells), trial, code, wishes),
+        }
+        figure = charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))
+    canvas.untangle(figure)
+    if out is not None and is_gif:
+        disk.save(out, path.gif())
+    elif out is not None:
         canvas.save(figure, out)
-    return figure
+    return cast(Figure, figure)

@@ -7,11 +7,12 @@ from typing import Any
 from playout.api.plot import is_drawable, plot
 from playout.errors import InputError, PlayoutError
 from playout.results.charts import canvas
-from playout.results.display import answers, overview, page
+from playout.results.display import answers, families, overview, page
 from playout.results.display.document import Command, Document, Grid, Heading, Picture
 from playout.results.run import Run, RunOrPath, open_folder, path_of
+from playout.results.stats import intervals
 from playout.results.store.folder import Folder
-from playout.support import disk
+from playout.support import disk, units
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
@@ -20,7 +21,7 @@ _MOST_CHARTS = 6
 _METHOD = (
     "Every row comes from a trial that was played. A trial depends only on its parameters, the "
     "seed and its number, and trial k meets the same random numbers in every cell. Intervals are "
-    "95%: Wilson's for chances, Student's t for means, and t on pair means for games played in "
+    "{level}: Wilson's for chances, Student's t for means, and t on pair means for games played in "
     "pairs. A * marks a sample too thin to trust. Exact values come from a solver, not from trials."
 )
 _PARTS = {kind.__name__: kind for kind in (Heading, Grid, Command, Picture)}
@@ -33,7 +34,7 @@ def picture(figure: Any) -> Picture:
 def method(folder: Folder) -> Document:
     versions = ", ".join(f"{name} {version}" for name, version in folder.manifest.versions.items())
     machine = " ".join(map(str, folder.manifest.machine.values()))
-    return [Heading("Method"), _METHOD, f"Run with {versions}, on {machine} cores."]
+    return [Heading("Method"), _METHOD.format(level=intervals.percent(folder.level)), f"Run with {versions}, on {machine} cores."]
 
 
 def _commands(folder: Folder) -> str:
@@ -50,14 +51,20 @@ def _caveats(folder: Folder) -> list[str]:
 
 def _charts(folder: Folder) -> Document:
     run, kinds, is_sweep = Run(folder), folder.metrics, len(folder.values) > 1
-    metrics = [metric for metric in kinds if is_drawable(folder, metric)]
-    figures = [plot(run, metric) for metric in metrics[: _MOST_CHARTS * is_sweep]]
+    every = families.members(folder)
+    names = [name for name in every if is_drawable(folder, name)]
+    metrics = [name for name in names if name in kinds]
+    wholes = [name for name in names if name not in kinds]
+    charted = [*metrics[: _MOST_CHARTS * is_sweep], *wholes[:_MOST_CHARTS]]
+    figures = [plot(run, name) for name in names if name in charted]
     numeric = [metric for metric in metrics if not kinds[metric].is_flag]
     for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:
         figures.append(plot(run, metric, kind="distribution"))
     if metrics and not folder.manifest.summary_only:
         figures.append(plot(run, metrics[0], kind="convergence"))
-    notes = [f"{metric} is too large to draw." for metric in kinds if metric not in metrics]
+    notes = [f"{name} is too large to draw." for name in every if name not in names]
+    if left := [name for name in (names if is_sweep else wholes) if name not in charted]:
+        notes.append(f"For charts of {units.counted(len(left), 'more metric')}: playout plot {folder.path} --metric {left[0]}")
     return [*map(picture, figures), *notes]
 
 
@@ -99,12 +106,13 @@ def _study_page(path: Path) -> str:
         raise PlayoutError(f"{path / STUDY} is damaged. Run `playout study` again.") from error
 
 
-def report(run: RunOrPath, *, out: FilePath | None = None) -> Path:
+def report(run: RunOrPath, *, out: FilePath | None = None, level: float | str | None = None) -> Path:
     """Write one self-contained HTML page.
 
     Args:
         run: A `Run`, its folder, or a study's folder.
         out: The file. The default is report.html in that folder.
+        level: Of a run's intervals, as in 0.99.
 
     Returns:
         The page's path.
@@ -117,9 +125,11 @@ def report(run: RunOrPath, *, out: FilePath | None = None) -> Path:
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target} must end in .html.")
     if (path / STUDY).is_file():
+        if level is not None:
+            raise InputError("A study's intervals are fixed when it runs. Leave out --level.")
         text = _study_page(path)
     else:
-        folder = open_folder(run)
+        folder = open_folder(run, level)
         text = page.whole(f"Playout report: {folder.manifest.experiment}", _of_run(folder))
     disk.save(target, text.encode(errors="replace"))
     return target

@@ -16,11 +16,27 @@ def plot(
         str | None,
         option(
             "KIND",
-            "bars, line or heatmap (chosen for you), or distribution, convergence, "
-            "tradeoff, trace, or a game's own, such as policy.",
+            "bars, line, heatmap or scatter (chosen for you), or distribution, convergence, "
+            "tradeoff, trace, path, or a game's own, such as policy.",
             "--kind",
         ),
     ] = None,
+    x: Annotated[str | None, option("NAME", "The parameter that goes across.", "--x")] = None,
+    y: Annotated[str | None, option("NAME", "What goes up a heat map or a path.", "--y")] = None,
+    colour: Annotated[
+        str | None, option("NAME", "The parameter that colours show.", "--colour", "--color")
+    ] = None,
+    facet: Annotated[
+        str | None, option("NAME", "The parameter that gets panels.", "--facet")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'Keep cells by parameters or means, as in "goal>=50".', "--where"),
+    ] = None,
+    contour: Annotated[
+        str | None, option("MEAN", "A heat map's contour, as in 50%.", "--contour")
+    ] = None,
+    level: options.LevelOption = None,
     cell: options.CellOption = None,
     versus: Annotated[
         str | None, option("METRIC", "The other metric of a trade-off.", "--versus")
@@ -28,10 +44,10 @@ def plot(
     goals: Annotated[
         str, option("GOAL,GOAL", "Which way those two are better. [default: max,max]", "--goals")
     ] = "max,max",
-    trial: Annotated[str, option("K", "The trial of a trace. [default: 0]", "--trial")] = "0",
+    trial: Annotated[str, option("K", "The trial of a trace or a path. [default: 0]", "--trial")] = "0",
     code: options.CodeOption = None,
     out: Annotated[
-        str | None, option("FILE", "A .png, .svg or .pdf. [default: RUN/plot.png]", "--out")
+        str | None, option("FILE", "A .png, .svg, .pdf or, of a path, .gif. [default: RUN/plot.png]", "--out")
     ] = None,
 ) -> None:
     """Draw a chart of a run."""
@@ -40,6 +56,13 @@ def plot(
         run,
         metric,
         kind=kind,
+        x=x,
+        y=y,
+        colour=colour,
+        facet=facet,
+        where=where,
+        contour=contour,
+        level=level,
         cell=cell,
         versus=versus,
         goals=goals,
@@ -55,6 +78,7 @@ def report(
     out: Annotated[
         str | None, option("FILE", "[default: report.html in that folder]", "--out")
     ] = None,
+    level: options.LevelOption = None,
 ) -> None:
     """Write a self-contained HTML report."""
-    print(printable(str(playout.report(run, out=out))))
+    print(printable(str(playout.report(run, out=out, level=level))))

@@ -1,13 +1,20 @@
 """What all charts share: the figure, the colours, and safe text."""
 
+import contextlib
 import io
+import itertools
 import os
+import re
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 
 from playout.errors import InputError, printable, shorten
@@ -18,7 +25,11 @@ from playout.support.paths import local_path
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vP*X"
 COLOUR_MAP = "viridis"
+RAMP = ListedColormap(colormaps[COLOUR_MAP](np.linspace(0, 0.88)))  # its yellow is too faint a line
 FORMATS = ("png", "svg", "pdf")
+MOST_CELLS, MOST_PANELS = 6, 24
+_MOST_TICKS = 14
+_NOTE: dict[str, Any] = {"fontsize": 9, "color": "#555555"}
 
 
 class Chart(Figure):
@@ -37,41 +48,149 @@ def style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
 
 
-def new_axes(title: str, x: str, y: str, *, note: str = "", height: float = 4.2) -> Any:
-    axes = Chart(figsize=(6.8, height), layout="constrained").add_subplot()
-    axes.figure.suptitle(textwrap.fill(literal(title, 140), 64), fontweight="bold", fontsize=12)
-    if note:
-        axes.set_title(textwrap.fill(literal(note.strip(), 500), 84), fontsize=9, color="#555555")
-    axes.set_xlabel(literal(x), fontsize=11)
-    axes.set_ylabel(literal(y), fontsize=11)
+def _new_figure(title: str, width: float, height: float) -> Chart:
+    figure = Chart(figsize=(width, height), layout="constrained")
+    figure.suptitle(textwrap.fill(literal(title, 140), 64), fontweight="bold", fontsize=12)
+    return figure
+
+
+def _wrapped(note: str) -> str:
+    return textwrap.fill(literal(note.strip(), 500), 84)
+
+
+def _dress(axes: Any) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6")
     axes.set_axisbelow(True)
+    axes.ticklabel_format(scilimits=(-4, 7))
+
+
+def new_axes(title: str, x: str, y: str, *, note: str = "", height: float = 4.2) -> Any:
+    axes = _new_figure(title, 6.8, height).add_subplot()
+    if note:
+        axes.set_title(_wrapped(note), **_NOTE)
+    axes.set_xlabel(literal(x), fontsize=11)
+    axes.set_ylabel(textwrap.fill(literal(y), int(9 * height)), fontsize=11)
+    _dress(axes)
     return axes
+
+
+def _across(panels: int) -> int:
+    return 2 if panels in (2, 4) else 3 if panels <= 9 else 4
+
+
+def panel_size(panels: int) -> tuple[float, float]:
+    """About how many inches each of so many heat maps has inside its axes."""
+    return (4.9, 3.8) if panels == 1 else (2.5 if _across(panels) == 2 else 1.9, 1.7)
+
+
+def new_panels(
+    title: str,
+    x: str,
+    y: str,
+    names: Sequence[str],
+    *,
+    note: str = "",
+    height: float = 4.2,
+    share: str = "xy",
+    stacked: bool = False,
+) -> list[Any]:
+    """Axes under one title, one for each name. `height` is that of a chart with only one."""
+    if len(names) == 1:
+        return [new_axes(title, x, y, note=f"{names[0]} {note}", height=height)]
+    across = 1 if stacked else _across(len(names))
+    down = -(-len(names) // across)
+    size = max(6.8, 2.3 * across + 1.2), 1.7 + down * (1.3 if stacked else 2.2)
+    body = _new_figure(title, *size).subfigures()  # its title is the note
+    for write, text in ((body.supxlabel, x), (body.supylabel, y)):
+        if text:
+            write(literal(text), fontsize=11)
+    if note:
+        body.suptitle(_wrapped(note), **_NOTE)
+    grid = list(body.subplots(down, across, sharex="x" in share, sharey="y" in share).flat)
+    for place in range(len(names), len(grid)):
+        grid[place].remove()
+        grid[place - across].tick_params(labelbottom=True)
+    for axes, name in zip(grid, names, strict=False):
+        lines = literal(name, 120).split(", ")
+        axes.set_title("\n".join(textwrap.fill(line, 26) for line in lines), fontsize=9)
+        axes.tick_params(labelsize=9)
+        _dress(axes)
+    return grid[: len(names)]
+
+
+def figure_of(axes: Any) -> Any:
+    """The whole chart, also of a panel."""
+    return axes.figure.figure
+
+
+def cross_out(axes: Any, x: Any, y: Any, size: float = 36) -> None:
+    """Mark thin samples."""
+    if len(x):
+        size = size if len(x) <= 60 else min(size, 6)
+        look = {"marker": "x", "color": "black", "linewidths": 0.8 if size > 6 else 0.4}
+        axes.scatter(x, y, size, rasterized=len(x) > 170, zorder=4, **look)
+
+
+def label_levels(axis: Any, texts: Sequence[str]) -> None:
+    """For an axis on which level n is at n."""
+    places = range(0, len(texts), -(-len(texts) // _MOST_TICKS))
+    rounded = (f"{float(t):.5g}" if re.fullmatch(r"-?\d*\.\d{6,}", t) else t for t in texts)
+    labels = [literal(text, 20) for text in rounded]
+    axis.set_ticks(places, [labels[place] for place in places])
+
+
+def _collide(first: Any, second: Any) -> bool:
+    return bool(first.get_window_extent().padded(2).overlaps(second.get_window_extent()))
+
+
+def untangle(figure: Any) -> None:
+    """Turn tick labels that would touch, and drop the names of points that would."""
+    with quietly():
+        figure.draw_without_rendering()
+        for axes in figure.axes:
+            ticks = [label for label in axes.get_xticklabels() if label.get_text()]
+            if any(itertools.starmap(_collide, itertools.pairwise(ticks))):
+                is_tight = axes.bbox.width / len(ticks) < 0.26 * figure.dpi
+                for label in ticks:
+                    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+                    label.set(**{"rotation": 90} if is_tight else slant)
+            kept: list[Any] = []
+            for name in [text for text in axes.texts if isinstance(text, Annotation)]:
+                if any(_collide(name, other) for other in kept):
+                    name.remove()
+                else:
+                    kept.append(name)
 
 
 def whole_ticks(axis: Any, values: Any) -> None:
     if all(float(value).is_integer() for value in values):
-        axis.set_major_locator(MaxNLocator(integer=True))
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
 def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Under the chart, where it hides nothing."""
     across = max(min(len(names), 66 // (max(map(len, names)) + 6)), 1)
     labels = [f" {literal(name)}" for name in names]  # matplotlib would hide a leading underscore
-    axes.figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
+    figure_of(axes).legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def encode(figure: Any, kind: str) -> bytes:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with quietly():
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=150)
     return buffer.getvalue()
 
 
 def file_format(path: str | os.PathLike[str]) -> str:
     if (kind := local_path(path).suffix[1:].lower()) not in FORMATS:
-        raise InputError(f"{path} must end in .png, .svg or .pdf.")
+        raise InputError(f"{path} must end in .png, .svg or .pdf. Only a path can be a .gif.")
     return kind
 
 

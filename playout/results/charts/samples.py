@@ -9,14 +9,12 @@ from matplotlib.ticker import LogFormatter
 
 from playout.results.analysis import distributions, evidence
 from playout.results.charts import canvas
-from playout.results.charts.means import quantity
 from playout.results.stats import intervals
 from playout.results.stats.tally import Histogram
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
 
-MOST_CELLS = 6
 _BINS = 128
 _RARE_TAIL = 1e-4
 _EXACT_DOTS: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mec": "black", "mew": 0.5}
@@ -32,6 +30,9 @@ def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[i
         )
     if odd := sum(sum(folder.sums(cell, metric).nonfinite) for cell in drawn):
         note += f" Not shown: nan or infinity in {units.counted(odd, 'trial')}."
+    tallies = folder.ledger.tallies
+    if none := sum(tallies[cell].trials - folder.sums(cell, metric).count for cell in drawn):
+        note += f" Not shown: no value in {units.counted(none, 'trial')}."
     estimates = [folder.estimate(cell, metric) for cell in drawn]
     if thin := sum(bool(e.caveat) for e in estimates if evidence.is_finite(e)):
         note += f" Too thin a sample to trust: {units.counted(thin, 'cell')}."
@@ -79,7 +80,7 @@ def distribution(
         bins = found[cell].bins >> shift
         inside = (first <= bins) & (bins <= last)
         counts = np.bincount(bins[inside] - first, found[cell].counts[inside])
-        shares = counts / folder.ledger.tallies[cell].trials
+        shares = counts / folder.sums(cell, metric).count
         edges = np.arange(first, last + 2) * width - whole / 2
         axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
         handles.append(axes.stairs(shares, edges, color=colour, linewidth=1.4))
@@ -106,13 +107,16 @@ def _running_sums(folder: Folder, metric: str, marks: Mapping[int, Any]) -> dict
     Values are taken from the cell's mean first, so that nothing cancels.
     """
     sums = {cell: np.zeros((2, len(counts))) for cell, counts in marks.items()}
+    seen = dict.fromkeys(marks, 0)  # of the trials that have a value
     for span, (values,) in folder.blocks(metric):
-        if span.cell in marks:
+        if span.cell in marks and len(values := values[~np.isnan(values)]):
+            first, stop = seen[span.cell], seen[span.cell] + len(values)
+            seen[span.cell] = stop
             centred = values - folder.estimate(span.cell, metric).mean
             if folder.manifest.cells[span.cell].paired:
                 centred = np.repeat((centred[::2] + centred[1::2]) / 2, 2)
-            reached = marks[span.cell] > span.first
-            places = np.minimum(marks[span.cell][reached], span.stop) - span.first - 1
+            reached = marks[span.cell] > first
+            places = np.minimum(marks[span.cell][reached], stop) - first - 1
             sums[span.cell][:, reached] += [v.cumsum()[places] for v in (centred, centred**2)]
     return sums
 
@@ -128,14 +132,16 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     marks = {
         cell: _even_marks(trials)
         for cell in cells
-        if (trials := folder.ledger.tallies[cell].trials) >= 4
+        if (trials := folder.sums(cell, metric).count) >= 4
         and not any(folder.sums(cell, metric).nonfinite)
     }
-    title = f"{folder.manifest.experiment}: how {quantity(folder, metric)} settles"
+    quantity = folder.metrics[metric].quantity(metric)
+    title = f"{folder.manifest.experiment}: how {quantity} settles"
     has_exact = any(metric in folder.manifest.cells[cell].exact for cell in marks)
-    note = "Bands are 95% intervals." + " Dashes mark exact values." * has_exact
+    note = f"Bands are {intervals.percent(folder.level)} intervals."
+    note += " Dashes mark exact values." * has_exact
     note += _note(folder, metric, cells, marks)
-    axes = canvas.new_axes(title, "trials", quantity(folder, metric), note=note)
+    axes = canvas.new_axes(title, "trials", quantity, note=note)
     axes.set_xscale("log")
     axes.xaxis.set_minor_formatter(LogFormatter())  # as plain numbers, which do not collide
     handles = []
@@ -144,11 +150,11 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
         mean = folder.estimate(cell, metric).mean + total / counts
         freedom = counts // (1 + record.paired) - 1
         se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)
-        half = se * [intervals.t_quantile(int(each)) for each in freedom]
+        half = se * [intervals.t_quantile(int(each), folder.level) for each in freedom]
         low, high = np.where(se > 1e-7 * np.abs(total / counts), [mean - half, mean + half], np.nan)
         if folder.metrics[metric].is_flag:
             wilson = np.transpose(
-                [intervals.wilson(*e) for e in zip(mean.clip(0, 1), freedom + 1, strict=True)]
+                [intervals.wilson(share, count, folder.level) for share, count in zip(mean.clip(0, 1), freedom + 1, strict=True)]
             )
             low, high = np.where(record.paired & np.isfinite(low), [low, high], wilson).clip(0, 1)
         handles += axes.plot(counts, mean, color=colour)
