@@ -1,7 +1,7 @@
 """Spinning balls bounce in a box of side 1, from random starts. How many collisions are there?
 
 playout run examples/balls.py:balls count=2..8 -n 500 --out runs/balls
-playout plot runs/balls --kind path --colour ball --cell count=4 --out balls.gif
+playout plot runs/balls --kind path --colour ball --code examples/balls.py --out balls.gif
 """
 
 import math

@@ -1,7 +1,7 @@
 """A player with noisy timing runs and jumps along a row of platforms. How wide can the gaps be?
 
 playout run examples/platformer.py:platformer gap=2..5..0.25 -n 100k --out runs/jumps
-playout plot runs/jumps --kind path --cell gap=3 --out jumps.gif
+playout plot runs/jumps --kind path --cell gap=3 --code examples/platformer.py --out jumps.gif
 """
 
 import math
@@ -24,7 +24,7 @@ class Attempt(NamedTuple):
 def fly(
     edge: float, start: float, jump_height: float, speed: float, gap: float, ceiling: float
 ) -> tuple[bool, bool]:
-    """Follow one jump from `start`, in metres past the `edge`. Says if it lands, and if it bumps."""
+    """Follow one jump from `start` metres past the `edge`. Says if it lands, and if it bumps."""
     x, y, rise, bumped = start, 0.0, math.sqrt(2 * GRAVITY * jump_height), False
     if start > 0:  # too late: the player has run off the edge, and just falls
         x, rise = 0.0, 0.0

@@ -1,7 +1,7 @@
 """A spiral is drawn as chords, in steps of an angle. How far do they stray from the curve?
 
 playout run examples/spiral.py:spiral degrees=5..60..5 -n 2000 --out runs/spiral
-playout plot runs/spiral --kind path --cell degrees=40 --out spiral.gif
+playout plot runs/spiral --kind path --cell degrees=40 --code examples/spiral.py --out spiral.gif
 """
 
 import math

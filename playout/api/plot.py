@@ -8,21 +8,31 @@ from typing import Any, cast
 from matplotlib.figure import Figure
 
 from playout.errors import InputError, unknown
-from playout.results.charts import canvas, heatmap, keyed, layout, means, samples, steps, tables, tradeoff
+from playout.results.charts import (
+    canvas,
+    heatmap,
+    keyed,
+    layout,
+    means,
+    samples,
+    steps,
+    tables,
+    tradeoff,
+)
 from playout.results.charts.layout import Wishes
 from playout.results.charts.selection import cells_where
 from playout.results.display import families, sweep
-from playout.support import disk, units
-from playout.support.paths import local_path
 from playout.results.run import Run, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
+from playout.support import disk, units
 from playout.support.hints import (
     CellName,
     Code,
     Count,
     FilePath,
 )
+from playout.support.paths import local_path
 
 _OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
     **dict.fromkeys(layout.KINDS, ("x", "y", "colour", "facet", "where")),

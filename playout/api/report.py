@@ -34,7 +34,11 @@ def picture(figure: Any) -> Picture:
 def method(folder: Folder) -> Document:
     versions = ", ".join(f"{name} {version}" for name, version in folder.manifest.versions.items())
     machine = " ".join(map(str, folder.manifest.machine.values()))
-    return [Heading("Method"), _METHOD.format(level=intervals.percent(folder.level)), f"Run with {versions}, on {machine} cores."]
+    return [
+        Heading("Method"),
+        _METHOD.format(level=intervals.percent(folder.level)),
+        f"Run with {versions}, on {machine} cores.",
+    ]
 
 
 def _commands(folder: Folder) -> str:
@@ -64,7 +68,8 @@ def _charts(folder: Folder) -> Document:
         figures.append(plot(run, metrics[0], kind="convergence"))
     notes = [f"{name} is too large to draw." for name in every if name not in names]
     if left := [name for name in (names if is_sweep else wholes) if name not in charted]:
-        notes.append(f"For charts of {units.counted(len(left), 'more metric')}: playout plot {folder.path} --metric {left[0]}")
+        more = units.counted(len(left), "more metric")
+        notes.append(f"For charts of {more}: playout plot {folder.path} --metric {left[0]}")
     return [*map(picture, figures), *notes]
 
 
@@ -106,7 +111,9 @@ def _study_page(path: Path) -> str:
         raise PlayoutError(f"{path / STUDY} is damaged. Run `playout study` again.") from error
 
 
-def report(run: RunOrPath, *, out: FilePath | None = None, level: float | str | None = None) -> Path:
+def report(
+    run: RunOrPath, *, out: FilePath | None = None, level: float | str | None = None
+) -> Path:
     """Write one self-contained HTML page.
 
     Args:

@@ -44,10 +44,13 @@ def plot(
     goals: Annotated[
         str, option("GOAL,GOAL", "Which way those two are better. [default: max,max]", "--goals")
     ] = "max,max",
-    trial: Annotated[str, option("K", "The trial of a trace or a path. [default: 0]", "--trial")] = "0",
+    trial: Annotated[
+        str, option("K", "The trial of a trace or a path. [default: 0]", "--trial")
+    ] = "0",
     code: options.CodeOption = None,
     out: Annotated[
-        str | None, option("FILE", "A .png, .svg, .pdf or, of a path, .gif. [default: RUN/plot.png]", "--out")
+        str | None,
+        option("FILE", "A .png, .svg, .pdf or, of a path, .gif. [default: RUN/plot.png]", "--out"),
     ] = None,
 ) -> None:
     """Draw a chart of a run."""

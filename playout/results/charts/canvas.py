@@ -100,8 +100,11 @@ def new_panels(
         return [new_axes(title, x, y, note=f"{names[0]} {note}", height=height)]
     across = 1 if stacked else _across(len(names))
     down = -(-len(names) // across)
-    size = max(6.8, 2.3 * across + 1.2), 1.7 + down * (1.3 if stacked else 2.2)
-    body = _new_figure(title, *size).subfigures()  # its title is the note
+    size = (
+        max(6.8, 2.3 * across + 1.2),
+        1.7 + down * (1.3 if stacked else 2.8 if down == 1 else 2.2),
+    )
+    body: Any = _new_figure(title, *size).subfigures()  # its title is the note
     for write, text in ((body.supxlabel, x), (body.supylabel, y)):
         if text:
             write(literal(text), fontsize=11)

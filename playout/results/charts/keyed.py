@@ -1,5 +1,6 @@
 """Charts of a whole series, label or dict. Its keys are laid out like one more parameter."""
 
+import contextlib
 from collections.abc import Sequence
 
 from playout.errors import InputError
@@ -48,20 +49,27 @@ def _labels(
     """Bars for a few cells. Over a sweep, each label gets a line."""
     metrics, note = families.named(folder, name), ""
     axes = sweep.axes_of([folder.values[cell] for cell in cells])
-    panels = sweep.combinations(axes) // max((len(axis.levels) for axis in axes), default=1)
     if kind is None and not any(wishes):
-        kind = "line" if len(cells) > MOST_CELLS and panels <= MOST_PANELS // 2 else "bars"
+        if len(cells) > MOST_CELLS and sweep.is_grid(axes):
+            with contextlib.suppress(InputError):  # too many panels
+                return _labels(folder, name, cells, "line", wishes)
+        kind = "bars"
+    most = families.MOST_KEYS
     if kind == "bars":
         cells, note = _some(cells)
-    most = min(families.MOST_KEYS, layout.MOST_BARS // len(cells) if kind == "bars" else 99)
+        most = min(most, layout.MOST_BARS // len(cells))
     if kind != "bars" and name not in wishes and kind != "heatmap" and not wishes.y:
         wishes = wishes._replace(**{"facet" if wishes.colour else "colour": name})
-    shown = families.leading(folder, metrics, cells, len(COLOURS) if wishes.colour == name else most)
+    shown = families.leading(
+        folder, metrics, cells, len(COLOURS) if wishes.colour == name else most
+    )
     if len(shown) < len(metrics):
         note += f" Showing the {len(shown)} largest of {len(metrics):,}."
     quantity = f"share of {name}" if families.is_label(folder, name) else None
     by_cell = kind == "bars" and len(axes) > 1 and not any(wishes)
-    points = Points(folder, shown, cells, family=name, quantity=quantity, note=note, by_cell=by_cell)
+    points = Points(
+        folder, shown, cells, family=name, quantity=quantity, note=note, by_cell=by_cell
+    )
     if kind == "bars" and points.axes and not any(wishes):
         wishes = Wishes(colour=points.axes[0].name)
     return points, layout.choose(points, kind, wishes)

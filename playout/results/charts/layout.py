@@ -1,5 +1,6 @@
 """Which kind of chart suits a sweep, and which parameter goes across, into colours or panels."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -84,9 +85,7 @@ def _suitable(axes: Sequence[Axis], cells: int, wished: dict[str, Axis]) -> str:
         return "bars"
     if len(axes) == 1:
         return "line" if axes[0].is_numeric else "bars"
-    if len(axes) == 2 or _size(free[1]) > len(COLOURS):
-        return "heatmap" if sweep.combinations(free[2:]) <= MOST_PANELS else "scatter"
-    return "line" if sweep.combinations(free[2:]) <= MOST_PANELS else "scatter"
+    return "heatmap" if len(axes) == 2 or _size(free[1]) > len(COLOURS) else "line"
 
 
 def _facets(free: Sequence[Axis], wished: dict[str, Axis]) -> list[Axis]:
@@ -109,7 +108,9 @@ def _take(free: list[Axis], candidates: Sequence[Axis]) -> Axis | None:
 
 def _line(free: list[Axis], wished: dict[str, Axis]) -> Layout:
     """Across goes the number with the most values, and the next largest gets the colours."""
-    ranked = sorted(free, key=lambda axis: (not (axis.is_numeric and _size(axis) > 2), -_size(axis)))
+    ranked = sorted(
+        free, key=lambda axis: (not (axis.is_numeric and _size(axis) > 2), -_size(axis))
+    )
     if (x := wished.get("x") or _take(free, ranked)) is None:
         raise InputError("A line chart needs a swept parameter to go across. Try --kind bars.")
     ranked = sorted(filter(_can_colour, free), key=_size, reverse=True)
@@ -133,6 +134,11 @@ def _heatmap(free: list[Axis], wished: dict[str, Axis]) -> Layout:
 def choose(points: Points, kind: str | None, wishes: Wishes) -> Layout:
     axes = [*filter(None, [points.key]), *points.axes]
     wished = _wished(axes, wishes)
+    if kind is None and not wished:  # then there is always a chart
+        for each in (_suitable(axes, len(points), wished), "heatmap", "scatter"):
+            with contextlib.suppress(InputError):
+                return choose(points, each, wishes)
+        kind = "bars"
     kind = kind or _suitable(axes, len(points), wished)
     for role in wished.keys() - _TAKES[kind]:
         options = ", ".join(f"--{each}" for each in _TAKES[kind])

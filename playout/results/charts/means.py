@@ -77,7 +77,7 @@ def bars(points: Points, layout: Layout) -> Any:
         return axes.figure
     named = [points.key] if points.key else []
     named += [axis for axis in points.axes if not named or axis is not layout.colour]
-    names = [", ".join(points.text(axis, row) for axis in named) or "0" for row in rows]
+    names = [", ".join(points.text(axis, row) for axis in named) or "0" for row in range(len(rows))]
     is_first = [row == 0 or not points.key or names[row] != names[row - 1] for row in rows]
     places = rows + 0.5 * (np.cumsum(is_first) - 1) * (not all(is_first))  # a gap between groups
     label = ", ".join(axis.name for axis in named) or "cell"
@@ -108,6 +108,19 @@ def _curve(axes: Any, points: Points, x: Any, chosen: Any, look: dict[str, Any])
         axes.vlines(at, low, high, color=look["color"], alpha=0.25)
 
 
+def _rein_in(axes: Any, points: Points) -> None:
+    """Let the bands of thin samples run off the chart, if they would squash all the others."""
+    trusted = np.concatenate([points.mean, points.low[~points.thin], points.high[~points.thin]])
+    trusted = trusted[np.isfinite(trusted)]
+    if (
+        points.thin.mean() < 0.5
+        and len(trusted)
+        and 0 < 2 * np.ptp(trusted) < np.ptp(axes.get_ylim())
+    ):
+        margin = 0.1 * np.ptp(trusted)
+        axes.set_ylim(trusted.min() - margin, trusted.max() + margin)
+
+
 def line(points: Points, layout: Layout) -> Any:
     """Text across gets points with bars, since nothing lies between two texts."""
     across, palette = layout.x, Palette(points, layout.colour)
@@ -128,6 +141,8 @@ def line(points: Points, layout: Layout) -> Any:
         thin = members[points.thin[members]]
         canvas.cross_out(axes, x[thin], points.mean[thin])
         _scale(axes, across)
+    if points.thin.any():
+        _rein_in(panels[0], points)
     palette.explain(panels, markersize=4)
     return canvas.figure_of(panels[0])
 

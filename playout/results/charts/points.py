@@ -70,7 +70,7 @@ class Points:
         return note + " The run is partial." * self.folder.is_partial
 
     def groups(self, axes: Sequence[Axis]) -> dict[str, Any]:
-        """The points that agree on these axes, by a name for what they share, in the axes' order."""
+        """The points that agree on these axes, in order, each group under its name."""
         found: dict[tuple[int, ...], list[int]] = {}
         for point in range(len(self)):
             found.setdefault(tuple(axis.places[point] for axis in axes), []).append(point)

@@ -154,7 +154,10 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
         low, high = np.where(se > 1e-7 * np.abs(total / counts), [mean - half, mean + half], np.nan)
         if folder.metrics[metric].is_flag:
             wilson = np.transpose(
-                [intervals.wilson(share, count, folder.level) for share, count in zip(mean.clip(0, 1), freedom + 1, strict=True)]
+                [
+                    intervals.wilson(share, count, folder.level)
+                    for share, count in zip(mean.clip(0, 1), freedom + 1, strict=True)
+                ]
             )
             low, high = np.where(record.paired & np.isfinite(low), [low, high], wilson).clip(0, 1)
         handles += axes.plot(counts, mean, color=colour)

@@ -46,7 +46,9 @@ def _explain(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
         canvas.legend(axes, handles, names)
 
 
-def trace(events: pl.DataFrame, title: str, x: str | None, y: str | None, colour: str | None) -> Any:
+def trace(
+    events: pl.DataFrame, title: str, x: str | None, y: str | None, colour: str | None
+) -> Any:
     """A panel for each traced number, since their scales may differ."""
     numeric = _numeric(events)
     time = _checked(x, "x", numeric) if x else events.columns[0]
@@ -114,8 +116,6 @@ class Path:
         screen: Any = FigureCanvasAgg(self.figure)
         lines, frames = list(self._axes.lines), []
         with canvas.quietly():
-            screen.draw()
-            colours = self._image(screen).quantize(128)
             for line in lines:
                 line.set_animated(True)
             screen.draw()
@@ -126,7 +126,7 @@ class Path:
                 if count := clock.searchsorted(time, "right"):
                     line.set_data(xs[:count], ys[:count])
                     self._axes.draw_artist(line)
-            frames.append(self._image(screen).quantize(palette=colours, dither=Image.Dither.NONE))
+            frames.append(self._image(screen).quantize(128))
         for line in lines:
             line.set_animated(False)
         durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]

@@ -38,7 +38,9 @@ def _surely_beaten(x_ranges: Any, y_ranges: Any) -> Any:
     return (as_far > y_best) | (further >= y_best)
 
 
-def tradeoff(folder: Folder, cells: Sequence[int], metric: str, versus: str, goals: Sequence[str]) -> Any:
+def tradeoff(
+    folder: Folder, cells: Sequence[int], metric: str, versus: str, goals: Sequence[str]
+) -> Any:
     """Each cell as a point. A line joins those whose means no other cell beats on both metrics."""
     if len(goals) != 2 or not set(goals) <= {"max", "min"}:
         raise InputError("Say which way each of the two metrics is better, as in max,min.")
@@ -55,7 +57,9 @@ def tradeoff(folder: Folder, cells: Sequence[int], metric: str, versus: str, goa
     cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
     up, right = (1 if goal == "max" else -1 for goal in goals)
     front = _front(right * x, up * y)
-    beaten = _surely_beaten(_shown_ranges(folder, cells, versus, right), _shown_ranges(folder, cells, metric, up))
+    beaten = _surely_beaten(
+        _shown_ranges(folder, cells, versus, right), _shown_ranges(folder, cells, metric, up)
+    )
     close = np.setdiff1d(np.flatnonzero(~beaten & np.isfinite(x + y)), front)
     rings = axes.plot(x[close], y[close], "o", markersize=7, mfc="none", mec=canvas.COLOURS[1])
     canvas.cross_out(axes, x[thin], y[thin])

@@ -79,7 +79,9 @@ def of_frame(
     swept = [name for name in first if frame[name].n_unique() > 1 or name in named]
     fields = [n for n in frame.columns[parameters:] if n not in ("cell", "high", *hide)]
     fields = [n for n in fields if n != "caveat" or frame[n].null_count() < len(frame)]
-    rounded = {"difference", "probability", "value", "elo", "estimate"} if "low" in fields else set()
+    rounded = (
+        {"difference", "probability", "value", "elo", "estimate"} if "low" in fields else set()
+    )
 
     def text(row: dict[str, Any], name: str) -> str:
         if name == "low":

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from fractions import Fraction
 
 from playout.errors import unknown
 from playout.results.display import sweep
@@ -39,11 +40,11 @@ def is_label(folder: Folder, name: str) -> bool:
 
 def leading(folder: Folder, metrics: list[str], cells: Iterable[int], most: int) -> list[str]:
     """The labels or keys with the largest totals. A few keep their order, and many go by size."""
-    sizes = dict.fromkeys(metrics, 0.0)
+    sizes = dict.fromkeys(metrics, Fraction())
     for cell in cells:
         tally = folder.ledger.tallies[cell]
         for metric in sizes.keys() & tally.metrics.keys():
-            sizes[metric] += float(min(abs(tally.metrics[metric].total) / tally.trials, 1e300))
+            sizes[metric] += abs(Fraction(tally.metrics[metric].total, tally.trials))
     largest = sorted(metrics, key=lambda metric: -sizes[metric])[:most]
     return largest if len(metrics) > MOST_KEYS else [m for m in metrics if m in largest]
 
@@ -52,15 +53,20 @@ def digest(folder: Folder) -> tuple[list[str], list[str]]:
     """The metrics for a summary that can be read, and notes on those that it leaves out."""
     cells = range(len(folder.values))
     most_keys, most_items = (MOST_KEYS, 6) if len(cells) <= 6 else (6, 3)
-    shown, notes = [], []
+    shown: list[str] = []
+    notes = []
     for name, metrics in members(folder).items():
         if is_series(folder, name):
             kept, which = sweep.spread(metrics, most_items), "{} of {:,} items"
             kept = metrics if len(metrics) <= most_items + 2 else kept
         else:
-            kept = leading(folder, metrics, cells, most_keys) if len(metrics) > 1 else metrics
+            kept = (
+                leading(folder, metrics, cells, most_keys) if len(metrics) > most_keys else metrics
+            )
             is_shares = is_label(folder, name)
-            which = "the {} commonest of {:,} labels" if is_shares else "the {} largest of {:,} keys"
+            which = (
+                "the {} commonest of {:,} labels" if is_shares else "the {} largest of {:,} keys"
+            )
         shown += kept
         if len(kept) < len(metrics):
             notes.append(

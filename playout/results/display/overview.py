@@ -5,14 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from playout.results.display import document, families, numerals, sweep
-from playout.results.stats import intervals
 from playout.errors import shorten
+from playout.results.display import document, families, numerals, sweep
 from playout.results.display.document import Document, Grid
 from playout.results.display.match_overview import of_match
 from playout.results.display.stops import stop_note
 from playout.results.display.warnings import warnings_of
-from playout.results.store import columns
+from playout.results.stats import intervals
 from playout.results.store.folder import Folder
 from playout.results.store.names import TRIALS
 from playout.results.store.summary import remarks
@@ -20,6 +19,7 @@ from playout.support import units
 
 _LONG_FORM_ROWS = 30
 _WIDEST_GRID = 14
+_MOST_ACROSS = 10  # metrics
 
 
 def _missing(folder: Folder, metrics: Sequence[str]) -> dict[str, int]:
@@ -50,7 +50,11 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
         metric, cell = metrics[place // cells], order[place % cells]
         mean, _, low, high, _, caveat = folder.estimate(cell, metric)
         decimals, spread = numerals.decimals_for(low, high), folder.deviation(cell, metric)
-        row = [shorten(metric, 60) if cell == order[0] else "", *labels[cell], numerals.number(mean, decimals)]
+        row = [
+            shorten(metric, 60) if cell == order[0] else "",
+            *labels[cell],
+            numerals.number(mean, decimals),
+        ]
         row.append(numerals.interval_text(low, high) + ("*" if caveat else " "))
         if has_exact:
             row.append(numerals.number(folder.manifest.cells[cell].exact.get(metric), decimals))
@@ -76,6 +80,21 @@ def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
         rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
     header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
     return document.shortened(Grid(header, rows, len(names)), len(folder.values))
+
+
+def _tall_form(folder: Folder, metrics: Sequence[str]) -> Document:
+    """Many metrics down, and a few cells across."""
+    order, names = sweep.order(folder.values), columns.cell_names(folder.values)
+    rows = []
+    for metric in (metrics[place] for place in document.shown(len(metrics))):
+        estimates = [folder.estimate(cell, metric) for cell in order]
+        texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
+        rows.append([shorten(metric, 60), *texts])
+    counts = [f"{folder.ledger.tallies[cell].trials:,} " for cell in order]
+    grid = Grid(["metric", *(f"{names[cell]} " for cell in order)], rows)
+    if len(set(counts)) > 1 and len(rows) == len(metrics):
+        rows.append(["trials", *counts])
+    return document.shortened(grid, len(metrics))
 
 
 def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
@@ -120,6 +139,8 @@ def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
     cells = len(folder.manifest.cells)
     if len(metrics) == 1 or cells == 1 or cells * len(metrics) <= _LONG_FORM_ROWS:
         return _long_form(folder, metrics)
+    if len(metrics) > max(cells, _MOST_ACROSS):
+        return _tall_form(folder, metrics)
     if cells > _LONG_FORM_ROWS and (axes := grid_axes(folder.values)):
         grids: Document = [_grid_form(folder, metric, axes) for metric in metrics]
         return [
