@@ -88,14 +88,14 @@ def test_scattered_cells_get_a_panel_for_each_parameter():
 def test_a_contour_lies_where_the_mean_passes_it_and_the_table_has_the_same_order():
     run = played(plane, {"b": [3, 0, 1, 2], "a": [7, 6, 5, 4, 3, 2, 1, 0]})
     axes = playout.plot(run, contour=15).axes[0]
-    a, b = axes.collections[0].get_paths()[0].vertices.T
+    b, a = axes.collections[0].get_paths()[0].vertices.T
     assert a + 10 * b == pytest.approx(np.full(len(a), 15), abs=0.01)
     assert "never crossed" in legend(playout.plot(run, contour="9900%"))[0]
     rows = re.findall(r"^(?:value)? +(\d) +(\d) ", repr(run), re.M)
     down, across = (
         [t.get_text() for t in ts] for ts in (axes.get_yticklabels(), axes.get_xticklabels())
     )
-    assert rows == list(itertools.product(across, down))
+    assert rows == list(itertools.product(down, across))
 
 
 def test_awkward_sweeps_have_a_default_chart_whose_labels_do_not_overlap():

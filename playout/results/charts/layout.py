@@ -119,7 +119,7 @@ def _line(free: list[Axis], wished: dict[str, Axis]) -> Layout:
 
 
 def _heatmap(free: list[Axis], wished: dict[str, Axis]) -> Layout:
-    """Of the two largest, the first that was given goes down, as in the summary's table."""
+    """Of the two largest, the earlier parameter goes down, as in the summary's table."""
     largest = sorted(free, key=_size, reverse=True)[: 2 - len(wished.keys() & {"x", "y"})]
     y = wished.get("y") or _take(free, [axis for axis in free if axis in largest])
     x = wished.get("x") or _take(free, [axis for axis in free if axis in largest])

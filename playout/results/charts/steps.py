@@ -126,7 +126,7 @@ class Path:
                 if count := clock.searchsorted(time, "right"):
                     line.set_data(xs[:count], ys[:count])
                     self._axes.draw_artist(line)
-            frames.append(self._image(screen).quantize(128))
+            frames.append(self._image(screen).quantize(255, Image.Quantize.FASTOCTREE))
         for line in lines:
             line.set_animated(False)
         durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]

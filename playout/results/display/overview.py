@@ -12,6 +12,7 @@ from playout.results.display.match_overview import of_match
 from playout.results.display.stops import stop_note
 from playout.results.display.warnings import warnings_of
 from playout.results.stats import intervals
+from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.names import TRIALS
 from playout.results.store.summary import remarks
