@@ -36,7 +36,10 @@ ACTIONS = {
         "metric",
     ),
     "exact": ("parameters", "cells", "distribution"),
-    "plot": ("metric", "kind", "cell", "versus", "goals", "trial", "level"),
+    "plot": (
+        *("metric", "kind", "cell", "versus", "goals", "trial", "level"),
+        *("x", "y", "colour", "color", "facet", "where", "contour"),
+    ),
     "compare": ("metric", "baseline", "level"),
     "best": ("metric", "goal", "where", "level"),
     "estimate": ("expression", "where", "level"),
@@ -52,6 +55,7 @@ _TYPES: dict[str, Any] = {
         (*ACTIONS, *BUILT_IN, "title", "text", "name", "cells", "metric", "distribution"), str
     ),
     **dict.fromkeys(("kind", "versus", "goals", "goal", "condition", "expression"), str),
+    **dict.fromkeys(("x", "y", "colour", "color", "facet"), str),
     "parameters": dict,
     "summary_only": bool,
     "show": bool,

@@ -98,12 +98,14 @@ def bars(points: Points, layout: Layout) -> Any:
     return axes.figure
 
 
-def _curve(axes: Any, points: Points, x: Any, chosen: Any, look: dict[str, Any]) -> None:
+def _curve(
+    axes: Any, points: Points, x: Any, chosen: Any, look: dict[str, Any], shade: float
+) -> None:
     chosen = chosen[np.argsort(x[chosen], kind="stable")]
     at, mean, low, high = (each[chosen] for each in (x, points.mean, points.low, points.high))
     is_broken = len(at) == 1 or np.isnan(mean).any()  # a lone point has no line to show it
     axes.plot(at, mean, markersize=4 if len(at) <= _MOST_MARKERS else 2 * is_broken, **look)
-    axes.fill_between(at, low, high, color=look["color"], alpha=0.25, linewidth=0)
+    axes.fill_between(at, low, high, color=look["color"], alpha=shade, linewidth=0)
     if is_broken:
         axes.vlines(at, low, high, color=look["color"], alpha=0.25)
 
@@ -134,7 +136,7 @@ def line(points: Points, layout: Layout) -> Any:
         for place in np.unique(palette.places[members]):
             chosen, look = members[palette.places[members] == place], palette.look(place)
             if across.is_numeric:
-                _curve(axes, points, x, chosen, look)
+                _curve(axes, points, x, chosen, look, 0.25 if palette.places.max() < 3 else 0.12)
             else:
                 errors = points.errors[:, chosen]
                 axes.errorbar(x[chosen], points.mean[chosen], errors, ls="", ms=4, **look)

@@ -15,7 +15,7 @@ _STOPS = {
 
 
 def _unseen(folder: Folder) -> list[str]:
-    """The chance of an event that the shortest stopped cell would show, at the level."""
+    """The chance of an event that the shortest stopped cell would miss once in 1 / (1 - level)."""
     counts = [evidence.independent(folder, cell) for cell in folder.ledger.verdicts]
     if not counts:
         return []
