@@ -20,7 +20,7 @@ from playout.results.charts import (
     tradeoff,
 )
 from playout.results.charts.layout import Wishes
-from playout.results.charts.selection import cells_where
+from playout.results.charts.selection import cells_where, kept_note
 from playout.results.display import families, sweep
 from playout.results.run import Run, RunOrPath, open_folder
 from playout.results.store import columns
@@ -94,12 +94,7 @@ def _means(
     folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes, contour: Any
 ) -> Any:
     points, chosen = keyed.arrange(folder, name, cells, kind, wishes)
-    if len(cells) < len(folder.values):
-        shared = {n: folder.values[cells[0]][n] for n in folder.swept}
-        for axis in sweep.axes_of([folder.values[cell] for cell in cells]):
-            del shared[axis.name]
-        which = f", with {units.assignments(shared)}" * bool(shared)
-        points.note += f" Kept: {len(cells):,} of {len(folder.values):,} cells{which}."
+    points.note += kept_note(folder, cells)
     if chosen.kind == "heatmap":
         return heatmap.heatmap(points, chosen, contour)
     return {"bars": means.bars, "line": means.line, "scatter": means.scatter}[chosen.kind](

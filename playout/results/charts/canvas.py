@@ -44,6 +44,12 @@ def literal(text: object, limit: int = 60) -> str:
     return shorten(printable(str(text)), limit).replace("$", r"\$")
 
 
+def tick(text: str, limit: int) -> str:
+    """Cut in the middle, since long names often differ only at their ends."""
+    half = (limit - 3) // 2
+    return literal(text if len(text) <= limit else f"{text[:half]}...{text[-half:]}", limit)
+
+
 def style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
 
@@ -127,11 +133,11 @@ def figure_of(axes: Any) -> Any:
     return axes.figure.figure
 
 
-def cross_out(axes: Any, x: Any, y: Any, size: float = 36) -> None:
+def cross_out(axes: Any, x: Any, y: Any, size: float = 36, colour: Any = "black") -> None:
     """Mark thin samples."""
     if len(x):
         size = size if len(x) <= 60 else min(size, 6)
-        look = {"marker": "x", "color": "black", "linewidths": 0.8 if size > 6 else 0.4}
+        look = {"marker": "x", "color": colour, "linewidths": 0.8 if size > 6 else 0.4}
         axes.scatter(x, y, size, rasterized=len(x) > 170, zorder=4, **look)
 
 
@@ -139,7 +145,7 @@ def label_levels(axis: Any, texts: Sequence[str]) -> None:
     """For an axis on which level n is at n."""
     places = range(0, len(texts), -(-len(texts) // _MOST_TICKS))
     rounded = (f"{float(t):.5g}" if re.fullmatch(r"-?\d*\.\d{6,}", t) else t for t in texts)
-    labels = [literal(text, 20) for text in rounded]
+    labels = [tick(text, 20) for text in rounded]
     axis.set_ticks(places, [labels[place] for place in places])
 
 

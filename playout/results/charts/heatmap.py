@@ -27,6 +27,11 @@ def _numbers(points: Points, shape: tuple[int, int], panels: int) -> list[str] |
     return texts if fits and shape[0] * shape[1] <= _MOST_LABELLED else None
 
 
+def _ink(norm: Normalize, mean: float) -> str:
+    """What shows on a cell's colour."""
+    return "white" if norm(mean) < 0.55 else "black"
+
+
 def _draw_contour(axes: Any, grid: Any, level: float) -> bool:
     """Says whether there is one."""
     if not ((grid < level).any() and (grid > level).any()):
@@ -66,11 +71,12 @@ def heatmap(points: Points, layout: Layout, contour: float | None) -> Any:
             is_crossed |= _draw_contour(axes, grid, contour)
         if texts is None:
             thin = members[points.thin[members]]
-            canvas.cross_out(axes, xs[thin], ys[thin], min(100 / max(shape), 6) ** 2)
+            inks = [_ink(norm, mean) for mean in points.mean[thin]]
+            canvas.cross_out(axes, xs[thin], ys[thin], min(100 / max(shape), 6) ** 2, inks)
             continue
         for point in members[np.isfinite(points.mean[members])]:
             mean = points.mean[point]
-            colour = "white" if norm(mean) < 0.55 else "black"
+            colour = _ink(norm, mean)
             backing = {"color": image.to_rgba(mean), "pad": 0.3}  # which a contour passes under
             place = xs[point], ys[point], texts[point]
             axes.text(*place, ha="center", va="center", color=colour, size=8, bbox=backing)

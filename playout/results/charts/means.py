@@ -87,7 +87,7 @@ def bars(points: Points, layout: Layout) -> Any:
     axes.barh(places, means, thickness, xerr=points.errors, color=palette.colours(), capsize=3)
     starts = np.flatnonzero(is_first)
     middles = [group.mean() for group in np.split(places, starts[1:])]
-    axes.set_yticks(middles, [literal(names[row], 32) for row in starts])
+    axes.set_yticks(middles, [canvas.tick(names[row], 32) for row in starts])
     axes.set_ylim(places[-1] + 0.7, -0.7)
     axes.grid(axis="y", visible=False)
     values = axes.secondary_yaxis("right")

@@ -10,6 +10,7 @@ from playout.results.analysis import evidence
 from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
 from playout.results.charts.points import Points
+from playout.results.charts.selection import kept_note
 from playout.results.store.folder import Folder
 from playout.support import units
 
@@ -51,7 +52,10 @@ def tradeoff(
     upward.has_missing |= across.has_missing
     title = f"{folder.manifest.experiment}: {metric} against {versus}"
     note = f"Cells with {upward.level} intervals, labelled by ({', '.join(swept)})."
-    note, labels = note + upward.doubts(), (across.quantity, upward.quantity)
+    note, labels = (
+        note + kept_note(folder, cells) + upward.doubts(),
+        (across.quantity, upward.quantity),
+    )
     axes = canvas.new_axes(title, *labels, note=note, height=4.8)
     errors = upward.errors, across.errors
     cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
