@@ -1,8 +1,14 @@
 """For the tests and for the examples in docstrings."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 import playout
+
+# Not the user's own cache, but one that outlasts a test, so that a model is compiled once.
+os.environ["PLAYOUT_CACHE_DIR"] = str(Path(__file__).parent / ".pytest_cache" / "playout")
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ _HOMES = {
     "describe": "api.describe",
     "experiment": "experiments.user.definition",
     "match": "experiments.user.definition",
-    "trace": "experiments.user.child.tracing",
+    "trace": "support.tracing",
     "Rng": "kernels.rng",
     "PlayoutError": "errors",
     "InputError": "errors",
@@ -66,12 +66,12 @@ if TYPE_CHECKING:
     from playout.api.report import report
     from playout.api.verify import verify
     from playout.errors import InputError, Interrupted, PlayoutError
-    from playout.experiments.user.child.tracing import trace
     from playout.experiments.user.definition import experiment, match
     from playout.kernels.rng import Rng
     from playout.results.run import Run, load
     from playout.runner import run
     from playout.study.run import run_study
+    from playout.support.tracing import trace
     from playout.tracking.measure import bench
 else:
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from playout.errors import InputError
-from playout.experiments.user.reach import syntax
 from playout.experiments.user.reach.anatomy import Kind
 from playout.experiments.user.reach.fingerprint import digest, fingerprint, script_fingerprint
 from playout.experiments.user.reach.first_fingerprint import first_fingerprint
 from playout.experiments.user.reach.helpers import fixed_signatures, is_own, plain, references
 from playout.experiments.user.reach.walk import Reach
+from playout.support import sources
 from playout.support.blame import short_path
 
 __all__ = ["UserCode", "digest", "fixed_signatures", "is_own", "plain", "references"]
@@ -43,7 +43,7 @@ def _refuse_randomness(name: str, value: Any, place: str) -> None:
 
 
 def _refuse_flat(function: types.FunctionType) -> None:
-    source = syntax.definition(function.__code__)
+    source = sources.definition(function.__code__)
     if source and ".flat[" in ast.unparse(source):
         raise InputError(f"{function.__name__} indexes .flat, which is unchecked. Use .ravel()")
 

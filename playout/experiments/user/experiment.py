@@ -1,9 +1,9 @@
 """A user's program as an experiment, in either mode."""
 
 import inspect
+import logging
 import re
-import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Self
@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from playout.compiler.reasons import Obstacle
 from playout.errors import InputError, PlayoutError
 from playout.experiments.abilities import Adaptable, Match, Settings
 from playout.experiments.contract import (
     NOTES,
-    Abandoned,
     Cell,
     Columns,
     InvalidCell,
@@ -25,29 +25,23 @@ from playout.experiments.contract import (
 )
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
-from playout.experiments.user import modes, shapes
+from playout.experiments.user import modes, sampling, shapes
 from playout.experiments.user.child import transport
 from playout.experiments.user.child.interpreter import Crash, interpret
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.columns import columns_of, interleaved, rows_of, shape_of
+from playout.experiments.user.kernel import Compiled, Kernel
 from playout.experiments.user.parameters import values
 from playout.experiments.user.shapes import Shape
 from playout.support import units
 from playout.support.blame import blame
+from playout.support.terms import HANDED_OVER
 
 _NEVER = np.zeros(1, np.uint8)
-_TRIED_CELLS, _TRIED_TRIALS = 8, 64
-_TRYING_SECONDS, _LONGEST_TRY_SECONDS = 0.2, 5.0
-_RESET = (
-    "Trials change {}. Each trial starts from the module as it was loaded, so nothing carries over."
-)
-_NOTHING = (
-    "{} returned nothing in its first trials. Return the result, or play the whole script and "
-    "name its variables with --results."
-)
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
 _NO_DRIVER = " The code that calls it was not run, so any set-up there belongs above it."
+_log = logging.getLogger("playout")
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,7 @@ class PackedCell(Cell):
     """For a worker, which has no loaded module to pack the values against."""
 
     packed: dict[str, bytes] = field(default_factory=dict)
+    kernel: Kernel | None = None
 
 
 class UserExperiment(Adaptable):
@@ -74,12 +69,12 @@ class UserExperiment(Adaptable):
         self.warnings = []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
         self._keeps_errors = False
-        self._compiled: modes.Compiled | None = None
+        self._compiled: Compiled | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker plays trials, and needs the live code only to compile it."""
+        """A worker only plays trials, and its cells bring their kernels."""
         unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": {}, "code": None}
-        return vars(self) | unneeded
+        return vars(self) | unneeded | {"_compiled": None}
 
     def _copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -104,7 +99,7 @@ class UserExperiment(Adaptable):
                 raise InvalidCell(f"{named} fails the check of {self.name}.")
         return cell
 
-    def _packed(self, cell: Cell) -> dict[str, bytes]:
+    def packed(self, cell: Cell) -> dict[str, bytes]:
         if isinstance(cell, PackedCell):
             return cell.packed
         with transport.by_value(m for code in cell.code.values() for m in code.modules()):
@@ -112,11 +107,18 @@ class UserExperiment(Adaptable):
                 name: transport.pack(v, self.modules) for name, v in values.arguments(cell).items()
             }
 
+    def _kernel(self, cell: Cell) -> Kernel | None:
+        if isinstance(cell, PackedCell):
+            return cell.kernel
+        try:
+            return self._compiled.kernel(cell) if self._compiled else None
+        except Obstacle as obstacle:  # of a cell that the sample left out
+            _log.warning("%s One cell runs as plain Python.", modes.notice(self, obstacle))
+            return None
+
     def portable(self, cell: Cell) -> Cell:
-        if self._compiled:
-            return PackedCell(cell.values, cell.tables, cell.code, self._packed(cell))
         labels = {name: str(v) if isinstance(v, str) else v for name, v in cell.values.items()}
-        return PackedCell(labels, packed=self._packed(cell))
+        return PackedCell(labels, packed=self.packed(cell), kernel=self._kernel(cell))
 
     def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:
         ready, stored = self._copy(), dict(settings.shape or {})
@@ -126,12 +128,14 @@ class UserExperiment(Adaptable):
         ready._keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
-        ready._compiled = modes.choose(self, cells, settings.mode)
-        ready.mode = "compiled" if ready._compiled else "python"
-        if ready._compiled:
-            ready._shape = shapes.joined(ready._shape, ready._compiled.shape)
-        elif not stored:
-            ready._learn(cells, settings.seed)
+        sample = None if settings.mode == "python" else ready._compile(cells, settings.mode)
+        ready.mode = "compiled" if sample else "python"
+        if not stored:
+            sample = sample or sampling.interpreted(self, cells, settings.seed)
+            ready._shape = shapes.joined(
+                ready._shape, {} if sample.shape == shapes.UNKNOWN else sample.shape
+            )
+            ready.warnings += sample.warnings
         for name in ready._shape.keys() & {"cell", "trial"}:
             raise InputError(
                 f"{self.name} has a result called {name}, as every run's rows do. Rename it."
@@ -149,47 +153,21 @@ class UserExperiment(Adaptable):
         wider._shape = shape
         return wider
 
-    def first_batches(self, cell: Cell, seed: int, seconds: float) -> Iterator[tuple[range, Batch]]:
-        """A cell's first trials in the interpreter, for as long as they are quick."""
-        order = Order(self._packed(cell), seed, (), keeps_going=True)
-        interpret(self.program, order, _NEVER)  # loading takes what it takes
-        late, stop = threading.Event(), np.zeros(1, np.uint8)
-        timers = (
-            threading.Timer(seconds, late.set),
-            threading.Timer(_LONGEST_TRY_SECONDS, stop.fill, [1]),
-        )
-        trials = range(1)
+    def _compile(self, cells: Sequence[Cell], mode: str) -> sampling.Sample | None:
+        """None leaves the trials to the interpreter."""
         try:
-            for timer in timers:
-                timer.daemon = True
-                timer.start()
-            while trials.start < _TRIED_TRIALS and not late.is_set():
-                yield trials, interpret(self.program, order._replace(trials=trials), stop)
-                trials = range(trials.stop, 4 * trials.stop)
-        except (Abandoned, Crash):  # the run itself will wait for that trial, or name it
-            return
-        finally:
-            for timer in timers:
-                timer.cancel()
-
-    def _learn(self, cells: Sequence[Cell], seed: int) -> None:
-        """Guess the shape from a few trials. A wrong guess only costs a widening."""
-        chosen = modes.spread(cells, _TRIED_CELLS)
-        reset: dict[str, None] = {}
-        is_empty: list[bool] = []
-        for cell in chosen:
-            batches = list(self.first_batches(cell, seed, _TRYING_SECONDS / len(chosen)))
-            for _, batch in batches:
-                self._shape = shapes.joined(self._shape, shape_of(batch.fields))
-                reset |= dict.fromkeys(batch.was_reset)
-                is_empty.append(not batch.fields and not batch.errors)
-            if len(batches) < 2:
-                break
-        if is_empty and all(is_empty):
-            self.warnings.append(_NOTHING.format(self.name))
-        if reset:
-            names = [*list(reset)[:4], *(["more"] if len(reset) > 4 else [])]
-            self.warnings.append(_RESET.format(", ".join(names)))
+            compiled = modes.compile_for(self, cells)
+            if (sample := sampling.checked(self, cells, compiled)).disagreement:
+                raise Obstacle(f"compiled, it gives another result in {sample.disagreement}")
+        except Obstacle as obstacle:
+            if mode == "compiled":
+                raise InputError(modes.notice(self, obstacle)) from None
+            _log.warning(
+                "%s It runs as plain Python instead, on every core.", modes.notice(self, obstacle)
+            )
+            return None
+        self._compiled = compiled
+        return sample
 
     def _failure(self, cell: Cell, trial: int, message: str) -> PlayoutError:
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
@@ -226,26 +204,31 @@ class UserExperiment(Adaptable):
         """`ready` has compiled it."""
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
-        kernel = self._compiled and self._compiled.kernel(cell, seed, stop)
+        kernel = self._kernel(cell)
         packed: dict[str, bytes] = {}
 
         def interpreted(trials: Sequence[int]) -> list[Columns]:
-            packed.update(packed or self._packed(cell))
+            packed.update(packed or self.packed(cell))
             return self._interpreted(cell, Order(packed, seed, trials, self._keeps_errors), stop)
 
         def play(first: int, count: int) -> Columns:
-            if not kernel:
-                return interleaved(interpreted(range(first, first + count)))
-            fields, handed = kernel(first, count)
-            done = self._columns(Batch(fields, count - len(handed), {}, [], []))
-            if not handed:
-                return done
-            return interleaved([done, *interpreted(handed)], np.array(handed) - first)
+            trials, pieces = range(first, first + count), []
+            while kernel and trials:
+                fields, size, handed = kernel(seed, trials, stop)
+                notes = [HANDED_OVER + reason for reason in handed.values()]
+                done = self._columns(Batch(fields, size - len(handed), {}, notes, []))
+                if handed:
+                    done = interleaved(
+                        [done, *interpreted(list(handed))], np.array([*handed]) - trials.start
+                    )
+                trials = trials[size:]
+                pieces.append(done)
+            return interleaved(pieces or interpreted(trials))
 
         return play
 
     def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
-        order = Order(self._packed(cell), seed, [trial], is_replay=True)
+        order = Order(self.packed(cell), seed, [trial], is_replay=True)
         try:
             batch = interpret(self.program, order, _NEVER)
         except Crash as crash:

@@ -5,10 +5,9 @@ import functools
 import inspect
 import os
 import sys
-import types
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from playout.errors import InputError, unknown
 from playout.experiments.abilities import START
@@ -18,10 +17,10 @@ from playout.experiments.inputs.script import Script
 from playout.experiments.user import outline, shapes
 from playout.experiments.user.child import seats, transport
 from playout.experiments.user.child.program import Program
-from playout.experiments.user.child.streams import loading
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.definition import Definition
 from playout.experiments.user.experiment import UserExperiment, UserMatch
+from playout.experiments.user.loading import load
 from playout.experiments.user.parameters import signature
 from playout.experiments.user.parameters.values import OWN_DEFAULT, OwnDefault
 from playout.experiments.user.reach.fingerprint import digest
@@ -38,22 +37,9 @@ _NO_SOURCE = (
 )
 
 
-class Loaded(NamedTuple):
-    module: types.ModuleType
-    drew_unseeded: bool
-
-
 def _here(program: Program) -> Program:
     places = tuple(os.path.abspath(place) for place in sys.path)
     return dataclasses.replace(program, folder=os.getcwd(), import_path=places)
-
-
-def load(program: Program, values: dict[str, Any]) -> Loaded:
-    """Run the program's script in this process, with these constants edited."""
-    assert program.script
-    with loading() as streams:
-        module = program.script.run(program.tree(list(values)), values, is_muted=program.has_driver)
-    return Loaded(module, streams.drew_unseeded)
 
 
 def _without_own_default(parameter: Parameter) -> Parameter:

@@ -1,28 +1,24 @@
-"""Whether a user's program is compiled."""
+"""Whether and how a user's program is compiled."""
 
-import logging
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+import contextlib
+import linecache
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from playout.errors import InputError
+import numba
+
+from playout.compiler.reasons import Obstacle
+from playout.errors import InputError, shorten
 from playout.experiments.contract import Cell
-from playout.experiments.user.child.results import Field
-from playout.experiments.user.shapes import Shape
-from playout.support.compiling import require_jit
+from playout.experiments.user.direct import driver
+from playout.experiments.user.kernel import Compiled, start_of
+from playout.experiments.user.translated.kernels import Translated
+from playout.support.blame import short_path
 
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
 
-# (first trial, count) -> the fields of the trials that it finished, and the trials that it did not
-Kernel: TypeAlias = Callable[[int, int], tuple[dict[str, Field], list[int]]]
-
-_log = logging.getLogger("playout")
-
-
-class Compiled(Protocol):
-    shape: Shape
-
-    def kernel(self, cell: Cell, seed: int, stop: Any) -> Kernel: ...
+SAMPLED_CELLS = 32
 
 
 def spread(cells: Sequence[Cell], most: int) -> list[Cell]:
@@ -30,17 +26,35 @@ def spread(cells: Sequence[Cell], most: int) -> list[Cell]:
     return [cells[n] for n in sorted({k * (len(cells) - 1) // (most - 1) for k in range(most)})]
 
 
-def choose(experiment: "UserExperiment", cells: Sequence[Cell], mode: str) -> Compiled | None:
-    """None stands for the interpreter."""
-    if mode == "python":
-        return None
-    from playout.experiments.user.direct.driver import Direct
+def compile_for(experiment: "UserExperiment", cells: Sequence[Cell]) -> Compiled:
+    """Numba by itself does best on code that is written for it, with arrays. Raises `Obstacle`."""
+    if numba.config.DISABLE_JIT:
+        raise Obstacle("NUMBA_DISABLE_JIT is set")
+    suits_numba = driver.suits(experiment)
 
-    try:
-        require_jit()
-        return Direct(experiment, cells)
-    except InputError as obstacle:
-        if mode == "compiled":
-            raise
-        _log.warning("%s It runs as plain Python instead, on every core.", obstacle)
+    def direct() -> Compiled | None:
+        with contextlib.suppress(InputError):  # the translator's reason is the one in plain words
+            return driver.Direct(experiment, cells)
         return None
+
+    is_numbas_first = suits_numba and driver.uses_arrays(experiment, cells)
+    if is_numbas_first and (compiled := direct()):
+        return compiled
+    try:
+        translated = Translated(experiment, cells, suits_numba)
+        for cell in spread(cells, SAMPLED_CELLS):
+            translated.kernel(cell)
+        return translated
+    except Obstacle:
+        if suits_numba and not is_numbas_first and (compiled := direct()):
+            return compiled
+        raise
+
+
+def notice(experiment: "UserExperiment", obstacle: Obstacle) -> str:
+    assert experiment.code
+    filename, line = obstacle.place or start_of(experiment.code)
+    source = linecache.getline(filename, line).strip()
+    place = f"{short_path(filename)}, line {line}"
+    said = f"{place}: {experiment.name} cannot be compiled: {obstacle.cause}."
+    return f"{said} The line: `{shorten(source)}`." if source else said

@@ -266,3 +266,24 @@ def makes_sets(tree: ast.Module) -> bool:
     nodes = list(_now(tree))
     is_display = any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)
     return is_display or bool(_read(nodes) & {"set", "frozenset"})
+
+
+def orders_sets(tree: ast.Module) -> bool:
+    """Whether loading it may put the members of a set in some order."""
+    names = {
+        name for node in tree.body if makes_sets(ast.Module([node], [])) for name in bound(node)
+    }
+    for node in _now(tree):
+        is_indifferent = ast.unparse(getattr(node, "func", ast.Pass())) in (
+            "set",
+            "frozenset",
+            "len",
+            "sorted",
+        )
+        sources = node.args if isinstance(node, ast.Call) and not is_indifferent else []
+        if isinstance(node, ast.For | ast.comprehension | ast.Starred):
+            sources = [node.value if isinstance(node, ast.Starred) else node.iter]
+        for source in (each for each in sources if not ast.unparse(each).startswith("sorted(")):
+            if makes_sets(ast.Module([ast.Expr(source)], [])) or _read(_now(source)) & names:
+                return True
+    return False

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import playout
-from playout.experiments.user import experiment
+from playout.experiments.user import sampling
 from tests.support import rows_of
 
 
@@ -121,7 +121,7 @@ def test_a_number_becomes_a_label_where_there_are_rows(monkeypatch):
     def winner(rng):
         return "draw" if rng.die(300) == 1 else rng.die(2)
 
-    monkeypatch.setattr(experiment, "_TRIED_TRIALS", 1)
+    monkeypatch.setattr(sampling, "_TRIED_TRIALS", 1)
     for options in ({"out": "rows"}, {"out": "none", "summary_only": True}):
         run(winner, trials=4, **options)
     assert run(winner, out="rows").summary()["metric"].to_list() == [

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 from playout.errors import PlayoutError, shorten
 from playout.experiments.inputs.script import explaining
-from playout.experiments.user.child import seats, tracing
+from playout.experiments.user.child import seats
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.experiments.user.child.results import BadResult, Row, fields_of, row_of
 from playout.experiments.user.child.streams import TrialStreams, loading
 from playout.experiments.user.child.transport import unpack
 from playout.experiments.user.reach.state import Snapshot, impure_sources
+from playout.support import tracing
 from playout.support.blame import blame, place_of
 
 _CHECKED_TRIALS = 3  # of each cell, which are played again now and then

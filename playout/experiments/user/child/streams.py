@@ -128,6 +128,17 @@ def loading() -> Iterator[Load]:
         yield load
 
 
+def _can_adopt(generator: Any) -> bool:
+    has_stream = generator in (_PYTHON_GLOBAL, _NUMPY_GLOBAL)
+    return not has_stream and not isinstance(generator, random.SystemRandom)
+
+
+def numbers_of(generators: Iterable[Any]) -> dict[int, int]:
+    """The streams of the global generators and of a program's own, by the generators' ids."""
+    own = {id(each): n for n, each in enumerate(filter(_can_adopt, generators), FIRST_ADOPTED)}
+    return own | {id(_PYTHON_GLOBAL): PYTHON_STREAM, id(_NUMPY_GLOBAL): NUMPY_STREAM}
+
+
 class TrialStreams:
     """All the streams of the trial that this process plays. Making one patches for good."""
 
@@ -154,7 +165,7 @@ class TrialStreams:
         self._twisters = [_PYTHON_GLOBAL]
         self._legacy: list[tuple[RandomState, Xoshiro]] = []
         self._kept: list[Xoshiro] = []  # the table must not outlive what it points to
-        own = [each for each in generators if self._can_adopt(each)]
+        own = [each for each in generators if _can_adopt(each) and each is not self.rng]
         for number, generator in enumerate(own, FIRST_ADOPTED):
             if isinstance(generator, random.Random):
                 self._twisters.append(generator)
@@ -164,10 +175,6 @@ class TrialStreams:
                 rows.append((self._kept[-1].address, XOSHIRO, number))
         self._table = np.array(rows, np.int64)
         self._table_address, self._count = self._table.ctypes.data, len(rows)
-
-    def _can_adopt(self, generator: Any) -> bool:
-        has_stream = generator in (_PYTHON_GLOBAL, _NUMPY_GLOBAL, self.rng)
-        return not has_stream and not isinstance(generator, random.SystemRandom)
 
     def _convert(self, generator: Generator | RandomState) -> Xoshiro:
         """Give a generator a stream in place, so that its bound methods follow."""

@@ -4,6 +4,7 @@ import collections
 import inspect
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numba
@@ -11,12 +12,13 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from playout.compiler import reasons
 from playout.errors import InputError
 from playout.experiments.contract import Cell, Metric
 from playout.experiments.user.child.results import Field
-from playout.experiments.user.code import UserCode
+from playout.experiments.user.code import UserCode, references
 from playout.experiments.user.direct import compiler
-from playout.experiments.user.modes import Kernel
+from playout.experiments.user.kernel import Played
 from playout.experiments.user.parameters import values
 from playout.experiments.user.parameters.signature import hints_of
 from playout.kernels import rng_type
@@ -115,17 +117,27 @@ def _frozen(items: Any) -> Any:
     return array
 
 
+def suits(experiment: "UserExperiment") -> bool:
+    """Whether it has rng and a return type of numbers and flags, as Numba by itself needs."""
+    program = experiment.program
+    is_plain = bool(program.declared) and set(program.declared.values()) <= _TYPES.keys()
+    return is_plain and program.takes_stream and not (program.constants or program.is_match)
+
+
+def uses_arrays(experiment: "UserExperiment", cells: Sequence[Cell]) -> bool:
+    assert experiment.code
+    used = [found for helper in experiment.code.helpers for _, found, _ in references(helper)]
+    given = values.arguments(cells[0]).values()
+    return any(each is np or isinstance(each, np.ndarray) for each in (*used, *given))
+
+
 class Direct:
     """A function that Numba compiles as it stands."""
 
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
-        program, code = experiment.program, experiment.code
-        assert code
-        self.shape, self._code = program.declared, code
-        is_plain = self.shape and set(self.shape.values()) <= _TYPES.keys()
-        if not (is_plain and program.takes_stream) or program.constants or program.is_match:
-            raise compiler.refusal(code, "it needs rng, and a return type of numbers and flags")
-        self._result = hints_of(code.function, code.function)["return"]
+        assert experiment.code
+        self.shape, self._code = experiment.program.declared, experiment.code
+        self._result = hints_of(self._code.function, self._code.function)["return"]
         for cell in {tuple(map(_kind, cell.values.values())): cell for cell in cells}.values():
             self._driver(cell)
 
@@ -148,25 +160,36 @@ class Direct:
                 _drivers[key] = _build(self._code, self._result, metrics, kinds, lists)
         return _drivers[key], arguments
 
-    def kernel(self, cell: Cell, seed: int, stop: Any) -> Kernel:
-        drive, arguments = self._driver(cell)
+    def kernel(self, cell: Cell) -> "DirectKernel":
+        return DirectKernel(self, cell)
 
-        def play(first: int, count: int) -> tuple[dict[str, Field], list[int]]:
-            pool, streams = rng_type.thread_pool(seed), padded(4, count, WIDTH, np.uint64)
-            rng_type.open_streams(seed, first, streams)
-            out, start, handed = np.empty((len(self.shape), count), np.int64), 0, []
-            while start < count:
-                try:
-                    drive(pool, streams, first, start, out, arguments)
-                    break
-                except Exception:
-                    handed.append(rng_type.current_trial(pool))
-                    start = handed[-1] - first + 1
-            out = np.delete(out, np.array(handed) - first, 1) if handed else out
-            rows = zip(self.shape.items(), out, strict=True)
-            return {name: Field(kind, _DECODERS[kind](row)) for (name, kind), row in rows}, handed
 
-        return play
+@dataclass(frozen=True)
+class DirectKernel:
+    program: Direct
+    cell: Cell
+
+    @property
+    def identity(self) -> Any:
+        return repr(self.cell.values), self.cell.tables
+
+    def __call__(self, seed: int, trials: range, stop: Any) -> Played:
+        drive, arguments = self.program._driver(self.cell)
+        shape, first, count = self.program.shape, trials.start, len(trials)
+        pool, streams = rng_type.thread_pool(seed), padded(4, count, WIDTH, np.uint64)
+        rng_type.open_streams(seed, first, streams)
+        out, start, handed = np.empty((len(shape), count), np.int64), 0, []
+        while start < count:
+            try:
+                drive(pool, streams, first, start, out, arguments)
+                break
+            except Exception:
+                handed.append(rng_type.current_trial(pool))
+                start = handed[-1] - first + 1
+        out = np.delete(out, np.array(handed) - first, 1) if handed else out
+        rows = zip(shape.items(), out, strict=True)
+        fields = {name: Field(kind, _DECODERS[kind](row)) for (name, kind), row in rows}
+        return Played(fields, count, dict.fromkeys(handed, reasons.WORDS[reasons.ERROR]))
 
 
 def _kind(value: Any) -> Any:

@@ -2,10 +2,11 @@
 
 import dis
 import functools
-import inspect
 import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from playout.support.sources import nested
 
 MISSING: Any = object()  # the value of a name, cell or slot that is unset
 
@@ -21,14 +22,6 @@ class Mentions(NamedTuple):
     names: tuple[Mention, ...]
     imports: tuple[tuple[str, int], ...]  # dotted names, with their lines
     assigned_attributes: frozenset[str]  # of anything
-
-
-def nested(code: types.CodeType) -> list[types.CodeType]:
-    """The code, and that of the functions, classes and comprehensions within it."""
-    codes = [code]
-    for each in codes:
-        codes += [constant for constant in each.co_consts if inspect.iscode(constant)]
-    return codes
 
 
 def cell_value(cell: types.CellType) -> Any:

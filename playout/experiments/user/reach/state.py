@@ -12,7 +12,6 @@ import functools
 import importlib
 import itertools
 import re
-import time
 import types
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -33,6 +32,7 @@ from playout.experiments.user.reach.records import (
     records_of,
 )
 from playout.experiments.user.reach.walk import Node, Reach
+from playout.support import sources
 
 __all__ = ["Snapshot", "impure_sources"]
 
@@ -76,8 +76,8 @@ def _last_name(expression: ast.expr) -> str:
 
 
 def _written_names(codes: Iterable[types.CodeType]) -> set[str]:
-    sources = filter(None, map(syntax.definition, codes))
-    nodes = itertools.chain.from_iterable(map(ast.walk, sources))
+    trees = filter(None, map(sources.definition, codes))
+    nodes = itertools.chain.from_iterable(map(ast.walk, trees))
     return {_last_name(target) for node in nodes for target in _targets(node)} - {""}
 
 
@@ -129,7 +129,6 @@ class Snapshot:
         namespaces: The dicts of the user's modules.
         changed: What trials were seen to change, such as `deck` or `home.points`.
         cannot_restore: What has state that can be neither compared nor put back.
-        audit_seconds: How long the last audit took. Batches should take several times as long.
     """
 
     def __init__(self, roots: Iterable[Any]) -> None:
@@ -138,7 +137,6 @@ class Snapshot:
         self.namespaces = list(reach.namespaces.values())
         self.changed: list[str] = []
         self.cannot_restore: list[str] = []
-        self.audit_seconds = 0.0
 
         self._restored: list[Record] = []
         self._watched: list[Record] = []
@@ -160,11 +158,8 @@ class Snapshot:
 
     def audit(self) -> bool:
         """Call after a batch. If True, a trial changed something unforeseen: play it again."""
-        began = time.perf_counter()
         self._look()
         found, self._found_change = self._found_change, False
-        if not found:
-            self.audit_seconds = time.perf_counter() - began
         return found
 
     def _look(self) -> None:

@@ -10,7 +10,7 @@ def trace(**values: Any) -> None:
     """Record one step of a trial, for `playout.replay` and `--kind trace`. A run passes over it.
 
     Args:
-        values: Numbers or labels by name. The first is time, or what stands for it.
+        **values: Numbers or labels by name. The first is time, or what stands for it.
 
     Returns:
         Nothing.

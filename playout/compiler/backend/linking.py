@@ -1,0 +1,204 @@
+"""Have Numba compile routines into one library.
+
+Numba's usual way makes a library of each function, and optimises every callee again in each of
+its callers. Here calls go by name, so LLVM optimises once, and any recursion needs no care.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils, compiler, typed_passes, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.lowering import Lower
+from numba.core.registry import cpu_target
+from numba.core.typing import signature
+from numba.extending import models, register_model, typeof_impl
+
+from playout.compiler import kinds
+from playout.compiler.reasons import REASON_BITS
+from playout.compiler.routines import RUNTIME, Routine
+
+_BARE = {kinds.FLOAT: types.float64, kinds.BOOL: types.boolean, kinds.NONE: types.none}
+_HEAP = types.CPointer(types.int64)
+_STATUS = ir.IntType(32)
+_PREFIX = "playout."
+
+
+class Binary(NamedTuple):
+    """A compiled library, as plain data."""
+
+    library: Any
+
+
+def _signature(routine: Routine) -> Any:
+    result, *arguments = (_BARE.get(k, types.int64) for k in (routine.result, *routine.parameters))
+    return signature(result, *[_HEAP] * routine.takes_heap, *arguments)
+
+
+class _RoutineType(types.Callable, types.Dummy):
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
+        super().__init__(f"{routine.name} at {id(routine)}")
+
+    def get_call_type(self, context: Any, arguments: Any, keywords: Any) -> Any:
+        wanted = _signature(self.routine)
+        pairs = zip(arguments, wanted.args, strict=True)
+        is_rounded = any(given == types.float64 != taken for given, taken in pairs)
+        return None if is_rounded else wanted
+
+    def get_call_signatures(self) -> Any:
+        return [_signature(self.routine)], False
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return self.routine
+
+
+register_model(_RoutineType)(models.OpaqueModel)
+typeof_impl.register(Routine)(lambda routine, context: _RoutineType(routine))
+
+
+class _Unit(NamedTuple):
+    """The routine that is being compiled."""
+
+    routine: Routine
+    places: Mapping[int, int]  # by line of its source
+    callees: list[str]
+
+
+class _Lower(Lower):
+    def __init__(
+        self, context: Any, library: Any, description: Any, *rest: Any, **more: Any
+    ) -> None:
+        self._unit: _Unit = library.unit
+        description.mangled_name = _PREFIX + self._unit.routine.name
+        super().__init__(context, library, description, *rest, **more)
+
+    def setup_function(self, description: Any) -> None:
+        super().setup_function(description)
+        self.function.attributes.add("nounwind")
+        if attribute := {"always": "alwaysinline", "never": "noinline"}.get(
+            self._unit.routine.inlining
+        ):
+            self.function.attributes.add(attribute)
+
+    def lower_call(self, result_type: Any, call: Any) -> Any:
+        callee = self.typeof(call.func.name)
+        if not isinstance(callee, _RoutineType):
+            return super().lower_call(result_type, call)
+        name, wanted, builder = callee.routine.name, _signature(callee.routine), self.builder
+        values = [
+            self._cast_var(each, kind) for each, kind in zip(call.args, wanted.args, strict=True)
+        ]
+        if name == "require":
+            self._leave_if(builder.not_(values[0]), builder.trunc(values[1], _STATUS))
+            return self.context.get_dummy_value()
+        convention = self.context.call_conv
+        shape = convention.get_function_type(wanted.return_type, wanted.args)
+        function = cgutils.get_or_insert_function(self.module, shape, _PREFIX + name)
+        status, result = convention.call_function(
+            builder, function, wanted.return_type, wanted.args, values
+        )
+        self._unit.callees.append(name)
+        if name.startswith("attempt"):
+            return builder.zext(status.code, ir.IntType(64))
+        self._leave_if(builder.icmp_signed("!=", status.code, _STATUS(0)), status.code)
+        return result
+
+    def _leave_if(self, has_failed: Any, status: Any) -> None:
+        """Return the status, to which the innermost line of the user's adds its place."""
+        builder = self.builder
+        with builder.if_then(has_failed, likely=False):
+            if place := self._unit.places.get(self.loc.line):
+                is_bare = builder.icmp_signed("<", status, _STATUS(1 << REASON_BITS))
+                status = builder.select(
+                    is_bare, builder.or_(status, _STATUS(place << REASON_BITS)), status
+                )
+            builder.ret(status)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "playout_lowering"
+    lowering_class = _Lower
+
+
+class _Pipeline(compiler.CompilerBase):
+    """Routines are too plain to need most of Numba's passes."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("playout")
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            typed_passes.NopythonTypeInference,
+            typed_passes.IRLegalization,
+            _Lowering,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
+
+
+def _flags() -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.error_model, flags.nrt = "numpy", False
+    return flags
+
+
+def _generated(source: str) -> dict[str, Routine]:
+    namespace: dict[str, Any] = vars(kinds) | RUNTIME | {"__name__": __name__}
+    exec(compile(source, "<playout>", "exec"), namespace)
+    own = {name: Routine(namespace[name]) for name in re.findall(r"(?m)^def (\w+)", source)}
+    namespace.update(own)
+    return own
+
+
+@global_compiler_lock
+def build(source: str, entries: tuple[str, ...]) -> Binary:
+    """Compile all that the entries reach. The source's routines replace the runtime's namesakes."""
+    routines = RUNTIME | _generated(source)
+    marks = enumerate((re.search(r"# (\d+)$", line) for line in source.splitlines()), 1)
+    places = {line: int(mark[1]) for line, mark in marks if mark}
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    library = contexts[1].codegen().create_library("playout")
+    library.enable_object_caching()
+    names = list(entries)
+    for name in names:
+        routine, wanted = routines[name], _signature(routines[name])
+        library.unit = _Unit(routine, {} if routine is RUNTIME.get(name) else places, [])
+        compiler.compile_extra(
+            *contexts,
+            routine.function,
+            wanted.args,
+            wanted.return_type,
+            _flags(),
+            {},
+            library,
+            _Pipeline,
+        )
+        names += [each for each in dict.fromkeys(library.unit.callees) if each not in names]
+    for name in names[len(entries) :]:
+        library.get_function(_PREFIX + name).linkage = binding.Linkage.internal
+    library.finalize()
+    library.get_pointer_to_function(_PREFIX + entries[0])  # which emits the object code
+    return Binary(library.serialize_using_object_code())
+
+
+@global_compiler_lock
+def addresses(binary: Binary, entries: tuple[str, ...]) -> list[int]:
+    """Load a library for good. Each gets its own engine, as all have the same names."""
+    library = type(cpu_target.target_context.codegen())("playout").unserialize_library(
+        binary.library
+    )
+    _loaded.append(library)
+    return [library.get_pointer_to_function(_PREFIX + name) for name in entries]
+
+
+_loaded: list[Any] = []

@@ -1,0 +1,150 @@
+"""What has been learnt about a program. It only grows, and translation repeats until it stops."""
+
+import collections
+import enum
+import functools
+import itertools
+import sys
+import types
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
+
+from playout.compiler import classes, kinds
+from playout.compiler.functions import Function
+from playout.compiler.kinds import INT, LIST, NEVER, STR, TUPLE
+from playout.compiler.library.registry import BUILT_IN
+from playout.compiler.reasons import Obstacle
+from playout.compiler.runtime.heap import FIRST_SLOT
+from playout.support.blame import is_users
+
+
+class Settings(NamedTuple):
+    home: str  # the file of the trial's function
+    streams: Mapping[int, int]  # the number of each generator's stream, by the generator's id
+    first_seeded: int  # the number of the first stream that a seed stands for
+    globals_vary: bool = False  # then numbers are not written into the code, which cells can share
+    multiplies_powers: bool = False  # as Numba does, for code that it could compile by itself
+
+
+class Symbol(NamedTuple):
+    """The meaning of a kind that has just one value: a function, a class or a sentinel."""
+
+    value: Any
+
+
+class Facts:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.has_grown = False
+        self.meanings: dict[int, Any] = {}  # of the kinds that are this program's own
+        self.made: dict[int, None] = dict.fromkeys((INT, kinds.FLOAT, STR, TUPLE, LIST))
+        self.slots: dict[Hashable, tuple[int, Any]] = {}  # each one's place and first value
+        self._types: dict[Hashable, int] = {}
+        self._marks: set[Hashable] = set()
+        self._kinds: dict[Hashable, int] = {}
+        self._layouts: dict[int, dict[str, int]] = collections.defaultdict(dict)
+        self._free = {
+            first: itertools.count(first)
+            for first in (kinds.FIRST_ATOM, TUPLE + 1, kinds.FIRST_COMPARED)
+        }
+        self.function: Callable[[Any], Function] = functools.cache(
+            lambda f: Function.of(f, settings.home)
+        )
+        self.written_out = functools.cache(classes.written_out)
+
+    def type_of(self, key: Hashable) -> int:
+        return self._types.get(key, NEVER)
+
+    def widen(self, key: Hashable, kind: int) -> int:
+        wider = kinds.joined(self.type_of(key), kind)
+        self.has_grown |= wider != self.type_of(key)
+        self._types[key] = wider
+        return wider
+
+    def mark(self, key: Hashable) -> None:
+        self.has_grown |= key not in self._marks
+        self._marks.add(key)
+
+    def is_marked(self, key: Hashable) -> bool:
+        return key in self._marks
+
+    def make(self, kind: int) -> int:
+        """Note that values of this kind exist."""
+        if kind not in self.made and kind not in (kinds.ANY, NEVER):
+            self.made[kind], self.has_grown = None, True
+        return kind
+
+    def slot(self, key: Hashable, first_value: Any) -> int:
+        return self.slots.setdefault(key, (FIRST_SLOT + len(self.slots), first_value))[0]
+
+    def _kind_for(self, key: Hashable, meaning: Any, first: int = kinds.FIRST_ATOM) -> int:
+        if key not in self._kinds:
+            self._kinds[key] = next(self._free[first])
+            self.meanings[self._kinds[key]] = meaning
+        return self.make(self._kinds[key])
+
+    def symbol_kind(self, value: Any) -> int:
+        is_bound = isinstance(value, types.MethodType | types.BuiltinMethodType)
+        key = (id(value.__self__), value.__name__) if is_bound else id(value)
+        return self._kind_for(key, Symbol(value))
+
+    def callable_kind(self, meaning: Function | str) -> int:
+        """Of the closures of a `def` or `lambda`, or of the bound methods of a name."""
+        return self._kind_for(meaning, meaning)
+
+    def _is_users(self, kind: type) -> bool:
+        if kind.__module__ == "__main__":
+            return True
+        filename = getattr(sys.modules.get(kind.__module__), "__file__", None)
+        is_installed = filename and filename != self.settings.home and not is_users(filename)
+        return not is_installed and kind.__module__ not in sys.stdlib_module_names
+
+    def instance_kind(self, kind: type) -> int:
+        if kind not in self._kinds:
+            classes.check(kind, self._is_users)
+        if classes.is_named_tuple(kind):
+            if (
+                classes.has_own_equality(kind)
+                or classes.member(kind, "__lt__")[1] is not classes.ABSENT
+            ):
+                raise Obstacle(f"the named tuple {kind.__name__} compares in its own way")
+            return self._kind_for(kind, kind, TUPLE + 1)
+        is_compared = classes.has_own_equality(kind)
+        return self._kind_for(kind, kind, kinds.FIRST_COMPARED if is_compared else kinds.FIRST_ATOM)
+
+    def class_of(self, kind: int) -> type | None:
+        """If it is a class of the user's."""
+        meaning = self.meanings.get(kind)
+        return meaning if isinstance(meaning, type) else None
+
+    def python_type(self, kind: int) -> type:
+        if kind in BUILT_IN:
+            return BUILT_IN[kind].python_type
+        meaning = self.meanings[kind]
+        return (
+            type(meaning.value)
+            if isinstance(meaning, Symbol)
+            else self.class_of(kind) or types.FunctionType
+        )
+
+    def is_enum(self, kind: int) -> bool:
+        return issubclass(self.class_of(kind) or object, enum.Enum)
+
+    def member(self, kind: int, name: str, after: type | None = None) -> tuple[type, Any]:
+        """What the class of a kind has under a name, and which class defines that."""
+        if own := self.class_of(kind):
+            owner, found = classes.member(own, name, after)
+            if isinstance(found, types.FunctionType):
+                found = self.written_out(owner, name, found)
+            if found is not classes.ABSENT or not issubclass(own, tuple):
+                return owner, found
+            kind = TUPLE
+        return classes.member(BUILT_IN[kind].methods if kind in BUILT_IN else object, name)
+
+    def layout(self, kind: int) -> Mapping[str, int]:
+        """Where its objects keep each attribute."""
+        return self._layouts[kind]
+
+    def add_attribute(self, kind: int, name: str, value_kind: int) -> int:
+        self.widen((kind, name), value_kind)
+        return self._layouts[kind].setdefault(name, len(self._layouts[kind]))

@@ -1,0 +1,49 @@
+"""How a value is held in a word, and the kinds of value.
+
+A whole number of up to 49 bits is its own word. A float is its bits plus FLOAT_SHIFT, which leaves
+the words around 0 free, as they would be NaNs. Any other word holds a kind in its upper half, and
+a place in the heap in its lower.
+
+The translator's types are these same kinds. Only INT, FLOAT and BOOL are then held bare.
+"""
+
+from typing import Annotated, TypeAlias
+
+ANY, INT, FLOAT, NEVER = range(4)  # NEVER is the type of what has no value yet
+
+SMALL = 2**48
+FLOAT_SHIFT = 2**50
+PLACE = 2**32 - 1
+
+# Atoms equal only themselves. They include functions, most classes' objects, and strings, of
+# which equal ones share a word.
+NONE, UNSET, RNG, TWISTER = range(2**16, 2**16 + 4)
+FIRST_ATOM = 2**16 + 64
+STR = 2**17 - 1
+
+# From STR to DEQUE, items lie in a row. Named tuples have the kinds between TUPLE and LIST.
+RANGE, TUPLE = 2**17, 2**17 + 1
+LIST, ARRAY, DEQUE = range(2**17 + 2**12, 2**17 + 2**12 + 3)
+# Tables. A dict's views are its own place under another kind.
+DICT, DEFAULTDICT, COUNTER, SET, FROZENSET, KEYS, VALUES, ITEMS = range(DEQUE + 1, DEQUE + 9)
+BOOL, BIG = ITEMS + 1, ITEMS + 2  # BIG holds a whole number of 50 to 64 bits
+# Text that was not worked out, as it is most likely only printed. Reading it hands the trial over.
+OPAQUE = BIG + 1
+FIRST_COMPARED = OPAQUE + 1  # classes with their own __eq__ or __hash__
+LAST_KIND = 2**18 - 1
+
+SCALARS = INT, FLOAT, BOOL
+NONE_WORD, UNSET_WORD, OPAQUE_WORD = NONE << 32, UNSET << 32, OPAQUE << 32
+FALSE_WORD, TRUE_WORD = BOOL << 32, (BOOL << 32) + 1
+
+# A routine's annotations give the kinds of its arguments and its result.
+Heap: TypeAlias = Annotated[list[int], "a pointer to words"]
+Word: TypeAlias = Annotated[int, ANY]
+Str: TypeAlias = Annotated[int, STR]
+
+
+def joined(first: int, second: int) -> int:
+    """The type that holds both."""
+    if NEVER in (first, second):
+        return second if first == NEVER else first
+    return first if first == second else ANY

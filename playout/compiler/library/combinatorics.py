@@ -1,0 +1,242 @@
+"""`itertools`, `operator`, `heapq`, `bisect` and `copy`."""
+
+import bisect
+import copy
+import heapq
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from playout.compiler.kinds import (
+    BOOL,
+    COUNTER,
+    DEFAULTDICT,
+    DEQUE,
+    DICT,
+    FLOAT,
+    FROZENSET,
+    INT,
+    LIST,
+    NONE,
+    SET,
+    STR,
+    TUPLE,
+)
+from playout.compiler.library.iterables import ABSENT
+from playout.compiler.library.primitives import as_row, copy_of_object, hand_over, has_kind
+from playout.compiler.library.registry import replaces
+from playout.compiler.reasons import ERROR, TYPE
+from playout.compiler.runtime.heap import place_of
+
+replaces(operator.add)(lambda a, b: a + b)
+replaces(operator.sub)(lambda a, b: a - b)
+replaces(operator.mul)(lambda a, b: a * b)
+replaces(operator.truediv)(lambda a, b: a / b)
+replaces(operator.neg)(lambda a: -a)
+replaces(operator.lt)(lambda a, b: a < b)
+replaces(operator.le)(lambda a, b: a <= b)
+replaces(operator.gt)(lambda a, b: a > b)
+replaces(operator.ge)(lambda a, b: a >= b)
+replaces(operator.eq)(lambda a, b: a == b)
+replaces(operator.itemgetter)(lambda key: lambda holder: holder[key])
+
+
+@replaces(itertools.count)
+def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    number = start
+    while True:
+        yield number
+        number = number + step
+
+
+@replaces(itertools.repeat)
+def repeat(item: Any, times: Any = 2**62) -> Iterator[Any]:
+    for _ in range(times):
+        yield item
+
+
+@replaces(itertools.cycle)
+def cycle(items: Any) -> Iterator[Any]:
+    row = list(as_row(items))
+    while row:
+        yield from row
+
+
+@replaces(itertools.chain)
+def chain(*sources: Any) -> Iterator[Any]:
+    for source in sources:
+        yield from source
+
+
+@replaces(itertools.chain.from_iterable)
+def from_iterable(sources: Any) -> Iterator[Any]:
+    for source in sources:
+        yield from source
+
+
+@replaces(itertools.islice)
+def islice(items: Any, stop: Any) -> Iterator[Any]:
+    if stop < 1:
+        hand_over(TYPE)
+    for taken, item in enumerate(items, 1):
+        yield item
+        if taken == stop:
+            break
+
+
+@replaces(itertools.accumulate)
+def accumulate(items: Any) -> Iterator[Any]:
+    total = ABSENT
+    for item in items:
+        total = item if total is ABSENT else total + item
+        yield total
+
+
+@replaces(itertools.pairwise)
+def pairwise(items: Any) -> Iterator[Any]:
+    before = ABSENT
+    for item in items:
+        if before is not ABSENT:
+            yield before, item
+        before = item
+
+
+@replaces(itertools.product)
+def product(*sources: Any, repeat: Any = 1) -> Iterator[Any]:
+    pools = []
+    for source in sources:
+        pools.append(list(source))
+    pools, total = pools * repeat, 1
+    for pool in pools:
+        total *= len(pool)
+    for number in range(total):
+        picked, rest = [], number
+        for pool in reversed(pools):
+            picked.append(pool[rest % len(pool)])
+            rest //= len(pool)
+        yield tuple(picked[::-1])
+
+
+def _arrangements(items: Any, size: Any, gap: Any) -> Iterator[Any]:
+    """Each index is at least `gap` past the one before it, or with None, unlike all before it."""
+    if size < 0:
+        hand_over(ERROR)
+    chosen: list[int] = []
+    candidate = 0
+    while True:
+        if len(chosen) == size:
+            yield tuple([items[index] for index in chosen])
+            candidate = len(items)
+        if candidate >= len(items):
+            if not chosen:
+                return
+            candidate = chosen.pop() + 1
+        elif gap is None and candidate in chosen:
+            candidate += 1
+        else:
+            chosen.append(candidate)
+            candidate = 0 if gap is None else candidate + gap
+
+
+@replaces(itertools.combinations)
+def combinations(items: Any, r: Any) -> Iterator[Any]:
+    return _arrangements(list(items), r, 1)
+
+
+@replaces(itertools.combinations_with_replacement)
+def combinations_with_replacement(items: Any, r: Any) -> Iterator[Any]:
+    return _arrangements(list(items), r, 0)
+
+
+@replaces(itertools.permutations)
+def permutations(items: Any, r: Any = None) -> Iterator[Any]:
+    return _arrangements(row := list(items), len(row) if r is None else r, None)
+
+
+# The order of ties depends on the algorithm, so the sifting is that of Python's own heapq.
+_sift_down, _sift_up = vars(heapq)["_siftdown"], vars(heapq)["_siftup"]
+
+
+@replaces(heapq.heappush)
+def heappush(heap: Any, item: Any) -> None:
+    heap.append(item)
+    _sift_down(heap, 0, len(heap) - 1)
+
+
+@replaces(heapq.heapreplace)
+def heapreplace(heap: Any, item: Any) -> Any:
+    least, heap[0] = heap[0], item
+    _sift_up(heap, 0)
+    return least
+
+
+@replaces(heapq.heappop)
+def heappop(heap: Any) -> Any:
+    last = heap.pop()
+    return heapreplace(heap, last) if heap else last
+
+
+@replaces(heapq.heapify)
+def heapify(heap: Any) -> None:
+    for index in range(len(heap) // 2 - 1, -1, -1):
+        _sift_up(heap, index)
+
+
+@replaces(heapq.nsmallest)
+def nsmallest(n: Any, items: Any, key: Any = None) -> Any:
+    return sorted(items, key=key)[: max(n, 0)]
+
+
+@replaces(heapq.nlargest)
+def nlargest(n: Any, items: Any, key: Any = None) -> Any:
+    return sorted(items, key=key, reverse=True)[: max(n, 0)]
+
+
+def _boundary(row: Any, wanted: Any, low: Any, end: Any, is_right: bool) -> Any:
+    high = len(row) if end is None else end
+    if low < 0 or high < 0:
+        hand_over(ERROR)
+    while low < high:
+        middle = (low + high) // 2
+        if not wanted < row[middle] if is_right else row[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+replaces(bisect.bisect_right)(lambda a, x, lo=0, hi=None: _boundary(a, x, lo, hi, True))
+replaces(bisect.bisect_left)(lambda a, x, lo=0, hi=None: _boundary(a, x, lo, hi, False))
+replaces(bisect.insort_right)(lambda a, x: a.insert(bisect.bisect_right(a, x), x))
+
+
+@replaces(copy.copy)
+def shallow_copy(value: Any) -> Any:
+    if has_kind(value, INT, FLOAT, BOOL, STR, NONE) or isinstance(value, tuple):
+        return value
+    if has_kind(value, LIST, DEQUE, DICT, DEFAULTDICT, COUNTER, SET, FROZENSET):
+        return value.copy()
+    return copy_of_object(value, lambda part: part)
+
+
+@replaces(copy.deepcopy)
+def deep_copy(value: Any) -> Any:
+    return _deep_copy(value, {})
+
+
+def _deep_copy(value: Any, copies: Any) -> Any:
+    """An object that holds itself recurses until the trial is handed over."""
+    if has_kind(value, INT, FLOAT, BOOL, STR, NONE) or callable(value):
+        return value
+    if place_of(value) in copies:
+        return copies[place_of(value)]
+    if has_kind(value, LIST, TUPLE):
+        parts = [_deep_copy(part, copies) for part in value]
+        result: Any = parts if has_kind(value, LIST) else tuple(parts)
+    elif has_kind(value, DICT):
+        result = {_deep_copy(key, copies): _deep_copy(value[key], copies) for key in value}
+    else:
+        result = copy_of_object(value, lambda part: _deep_copy(part, copies))
+    copies[place_of(value)] = result
+    return result

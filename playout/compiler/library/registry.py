@@ -1,0 +1,112 @@
+"""What stands in for each function and type that has a compiled form."""
+
+import ast
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from playout.compiler.functions import Function
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Form:
+    """A function that the translator works out itself, given a frame and the arguments' values."""
+
+    name: str
+    write: Callable[..., Any]
+
+
+class BuiltIn(NamedTuple):
+    python_type: type
+    methods: type
+
+
+BUILT_IN: dict[int, BuiltIn] = {}
+_REPLACEMENTS: dict[Any, Any] = {}
+_NAMED: dict[str, Any] = {}
+_INLINED: set[tuple[str, str]] = set()
+_OUTPUT_MODULES = "matplotlib.pyplot", "seaborn"
+_LOGGING = frozenset({"debug", "info", "warning", "error", "critical", "log", "basicConfig"})
+
+
+def replaces(*originals: Any) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        _REPLACEMENTS.update(dict.fromkeys(originals, function))
+        return function
+
+    return register
+
+
+def form(original: Any) -> Callable[[F], F]:
+    def register(write: F) -> F:
+        _REPLACEMENTS[original] = Form(original.__name__, write)
+        return write
+
+    return register
+
+
+def methods_of(types_by_kind: dict[int, type]) -> Callable[[type], type]:
+    def register(methods: type) -> type:
+        BUILT_IN.update({kind: BuiltIn(own, methods) for kind, own in types_by_kind.items()})
+        return methods
+
+    return register
+
+
+def helper(function: F) -> F:
+    """A function that the translator calls for some piece of syntax."""
+    _NAMED[function.__name__] = function
+    return function
+
+
+def named(name: str) -> Any:
+    return _NAMED[name]
+
+
+def inlined(function: F) -> F:
+    """Written out at each call, so that what is known of its arguments is known inside it."""
+    _INLINED.add((function.__module__, function.__name__))
+    return function
+
+
+def is_inlined(function: Function) -> bool:
+    """As are the library's functions of one simple statement."""
+    statements = [
+        each for each in function.body if not isinstance(getattr(each, "value", 0), ast.Constant)
+    ]
+    is_short = len(statements) < 2 and all(
+        isinstance(each, ast.Return | ast.Expr) for each in statements
+    )
+    is_marked = (function.namespace.get("__name__"), function.name) in _INLINED
+    return not function.filename and (is_short or is_marked)
+
+
+def _replaced(original: Any) -> Any:
+    try:
+        return _REPLACEMENTS.get(original)
+    except TypeError:  # an object that cannot be hashed
+        return None
+
+
+def is_output(function: Any) -> bool:
+    """Whether all that it does is show its arguments, which a run mutes."""
+    if (
+        isinstance(function, types.FunctionType | types.MethodType)
+        and function.__module__ == "logging"
+    ):
+        return function.__name__ in _LOGGING
+    is_drawing = isinstance(function, types.FunctionType) and function.__module__.startswith(
+        _OUTPUT_MODULES
+    )
+    return is_drawing or _replaced(function) is named("ignore")
+
+
+def replacement(original: Any) -> Any:
+    if is_output(original):
+        original = named("ignore")
+    while (found := _replaced(original)) is not None:
+        original = found
+    return original

@@ -1,0 +1,52 @@
+"""The `random` module. The commonest draws are routines, and the rest is Python's own source."""
+
+import random
+from typing import Any
+
+from playout.compiler.kinds import DEQUE, LIST, TWISTER
+from playout.compiler.library.maths import whole
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind, setting
+from playout.compiler.library.registry import inlined, methods_of, replaces
+from playout.compiler.reasons import TYPE
+from playout.compiler.runtime import sequences, streams
+
+_seeds: dict[Any, int] = {}  # of this trial, like any global that trials change
+
+
+def seeded_stream(family: str, seed: Any) -> int:
+    """The number of the stream that a seed stands for. None is unlike every other seed."""
+    key = len(_seeds) if seed is None else (family, tuple(seed) if has_kind(seed, LIST) else seed)
+    return setting("first_seeded") + _seeds.setdefault(key, len(_seeds))
+
+
+@replaces(random.Random)
+def new_twister(x: Any = None) -> Any:
+    return as_kind(TWISTER, streams.new_generator(TWISTER, seeded_stream("Random", x)))
+
+
+@methods_of({TWISTER: random.Random})
+class Twister(random.Random):
+    random = streams.twister_random
+    getrandbits = streams.twister_bits
+    _randbelow = streams.twister_below
+    gauss_next = property(streams.spare, streams.set_spare)
+
+    def seed(self: Any, a: Any = None, version: int = 2) -> None:
+        if a is not None:
+            streams.open_generator(self, seeded_stream("Random", a))
+
+    def randint(self: Any, a: Any, b: Any) -> Any:
+        return whole(a) + streams.twister_below(self, whole(b) - whole(a) + 1)
+
+    @inlined
+    def randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
+        if stop is None:
+            return streams.twister_below(self, start) if step == 1 else hand_over(TYPE)
+        count = sequences.range_length(start, stop, step)
+        return whole(start) + whole(step) * streams.twister_below(self, count)
+
+    def choice(self: Any, seq: Any) -> Any:
+        return seq[streams.twister_below(self, len(seq))]
+
+    def shuffle(self: Any, x: Any) -> None:
+        streams.twister_shuffle(self, x if has_kind(x, LIST, DEQUE) else hand_over(TYPE))

@@ -1,0 +1,48 @@
+"""Functions of bare numbers and words: the runtime's own, and those that the translator writes."""
+
+import functools
+import typing
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from playout.compiler.kinds import BOOL, FLOAT, INT, NONE, Heap
+
+Inlining: TypeAlias = Literal["always", "never", "maybe"]
+
+RUNTIME: dict[str, "Routine"] = {}
+_BARE = {int: INT, float: FLOAT, bool: BOOL, None: NONE}
+
+
+def _kind(annotation: Any) -> int:
+    return _BARE[annotation] if annotation in _BARE else typing.get_args(annotation)[1]
+
+
+class Routine:
+    """Compiled for its annotations alone. Callers find it by name when they are linked."""
+
+    def __init__(self, function: Callable[..., Any], inlining: Inlining = "maybe") -> None:
+        self.function, self.name, self.inlining = function, function.__name__, inlining
+        *self._annotations, self._result = function.__annotations__.values()
+        self.takes_heap = self._annotations[:1] == [Heap]
+
+    @functools.cached_property
+    def parameters(self) -> list[int]:
+        """Their kinds, after the heap."""
+        return [_kind(each) for each in self._annotations[self.takes_heap :]]
+
+    @functools.cached_property
+    def result(self) -> int:
+        return _kind(self._result)
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"only compiled code can call {self.name}")
+
+
+def _register(inlining: Inlining, function: Callable[..., Any]) -> Routine:
+    assert function.__name__ not in RUNTIME, function.__name__
+    return RUNTIME.setdefault(function.__name__, Routine(function, inlining))
+
+
+routine = functools.partial(_register, "maybe")
+inline = functools.partial(_register, "always")
+rare = functools.partial(_register, "never")  # a slow path, kept out of its callers

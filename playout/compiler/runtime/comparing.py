@@ -1,0 +1,201 @@
+"""Equality, order and hashes of any two words."""
+
+import math
+
+from playout.compiler.kinds import (
+    ARRAY,
+    DEQUE,
+    DICT,
+    FROZENSET,
+    ITEMS,
+    LIST,
+    RANGE,
+    SMALL,
+    STR,
+    TUPLE,
+    Heap,
+    Word,
+)
+from playout.compiler.reasons import ERROR, INEXACT, TYPE
+from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime.heap import (
+    DEPTH,
+    descend,
+    has_own_equality,
+    is_among,
+    is_float,
+    is_small,
+    kind_of,
+    require,
+)
+from playout.compiler.runtime.numbers import (
+    as_exact_float,
+    as_int,
+    is_number,
+    is_whole,
+    unbox_float,
+)
+from playout.compiler.runtime.sequences import item, length, plain_kind
+from playout.compiler.runtime.strings import code_point, mixed
+
+# A program replaces these hooks when it has objects that need them.
+
+
+@routine
+def objects_equal(h: Heap, a: Word, b: Word) -> bool:
+    require(False, TYPE)
+    return False
+
+
+@routine
+def object_less(h: Heap, a: Word, b: Word) -> bool:
+    require(False, TYPE)
+    return False
+
+
+@routine
+def object_hash(h: Heap, word: Word) -> int:
+    require(False, TYPE)
+    return 0
+
+
+@routine
+def tables_equal(h: Heap, a: Word, b: Word) -> bool:
+    require(False, TYPE)
+    return False
+
+
+@inline
+def is_atom(word: Word) -> bool:
+    return (word >= -SMALL) & (kind_of(word) <= STR)
+
+
+@inline
+def same(h: Heap, a: Word, b: Word) -> bool:
+    """As a container compares its items: identity comes first."""
+    if a == b:
+        require(not (is_float(a) & math.isnan(unbox_float(a))), INEXACT)
+        return True
+    return not (is_atom(a) & is_atom(b)) and others_equal(h, a, b)
+
+
+@inline
+def equal(h: Heap, a: Word, b: Word) -> bool:
+    return a == b if is_atom(a) & is_atom(b) else others_equal(h, a, b)
+
+
+@inline
+def first_difference(h: Heap, a: Word, b: Word) -> int:
+    descend(h, 1)
+    index, size = 0, min(length(h, a), length(h, b))
+    while index < size and same(h, item(h, a, index), item(h, b, index)):
+        index += 1
+    h[DEPTH] -= 1
+    return index
+
+
+@rare
+def others_equal(h: Heap, a: Word, b: Word) -> bool:
+    if has_own_equality(a) | has_own_equality(b):
+        return objects_equal(h, a, b)
+    if is_among(a, RANGE, LIST) & is_among(b, RANGE, LIST):
+        if plain_kind(a) != plain_kind(b) or length(h, a) != length(h, b):
+            return False
+        return first_difference(h, a, b) == length(h, a)
+    if is_whole(a) & is_whole(b):
+        return as_int(h, a) == as_int(h, b)
+    if is_number(a) & is_number(b):
+        return as_exact_float(h, a) == as_exact_float(h, b)
+    if is_among(a, DICT, ITEMS) & is_among(b, DICT, ITEMS):
+        return tables_equal(h, a, b)
+    require((kind_of(a) != ARRAY) & (kind_of(b) != ARRAY), TYPE)
+    require((kind_of(a) != DEQUE) | (kind_of(b) != DEQUE), TYPE)
+    return False
+
+
+@inline
+def identical(a: Word, b: Word) -> bool:
+    """Whether equal numbers, strings and tuples are one object is CPython's own affair."""
+    is_open = is_number(a) | is_among(a, STR, LIST - 1)
+    require(not (is_open & (is_number(b) | is_among(b, STR, LIST - 1))), TYPE)
+    return a == b
+
+
+@rare
+def others_less(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
+    if is_whole(a) & is_whole(b):
+        return as_int(h, a) <= as_int(h, b) if or_equal else as_int(h, a) < as_int(h, b)
+    if is_number(a) & is_number(b):
+        x, y = as_exact_float(h, a), as_exact_float(h, b)
+        require(not (math.isnan(x) | math.isnan(y)), INEXACT)  # which makes a sort's order its own
+        return x <= y if or_equal else x < y
+    if not is_among(a, STR, LIST):
+        require(not or_equal, TYPE)
+        return object_less(h, a, b)
+    require((plain_kind(a) == plain_kind(b)) & (kind_of(a) != RANGE), ERROR)
+    index = first_difference(h, a, b)
+    if index == min(length(h, a), length(h, b)):
+        return length(h, a) < length(h, b) + or_equal
+    if kind_of(a) == STR:
+        return code_point(h, item(h, a, index)) < code_point(h, item(h, b, index))
+    return ordered(h, item(h, a, index), item(h, b, index), or_equal)
+
+
+@inline
+def ordered(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
+    """Whether a < b, or a <= b."""
+    if is_small(a) & is_small(b):
+        return a < b + or_equal
+    if is_float(a) & is_float(b):
+        if unbox_float(a) < unbox_float(b):
+            return True
+        if unbox_float(a) > unbox_float(b):
+            return False
+    return others_less(h, a, b, or_equal)
+
+
+@rare
+def other_hash(h: Heap, word: Word) -> int:
+    if is_among(word, TUPLE, LIST - 1):
+        descend(h, 1)
+        code = length(h, word)
+        for index in range(length(h, word)):
+            code = mixed(code, hash_of(h, item(h, word, index)))
+        h[DEPTH] -= 1
+        return code
+    if is_whole(word):
+        return as_int(h, word)
+    if is_float(word):
+        number = unbox_float(word)
+        require(not math.isnan(number), INEXACT)
+        return int(number) if -(2.0**63) <= number < 2.0**63 and number == int(number) else word
+    if kind_of(word) == FROZENSET:
+        code = 0
+        for index in range(length(h, word)):
+            code ^= mixed(1, hash_of(h, item(h, word, index)))
+        return code
+    return object_hash(h, word)
+
+
+@inline
+def hash_of(h: Heap, word: Word) -> int:
+    """Equal for equal values, but not Python's own hash."""
+    return word if is_atom(word) else other_hash(h, word)
+
+
+@inline
+def index_of(h: Heap, items: Word, word: Word, start: int) -> int:
+    """Or -1."""
+    while start < length(h, items):
+        if same(h, item(h, items, start), word):
+            return start
+        start += 1
+    return -1
+
+
+@routine
+def count_of(h: Heap, items: Word, word: Word) -> int:
+    count = 0
+    for index in range(length(h, items)):
+        count += same(h, item(h, items, index), word)
+    return count

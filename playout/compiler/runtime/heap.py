@@ -1,0 +1,149 @@
+"""Words, and the heap: its registers, then the program's image, then what the trial makes."""
+
+from playout.compiler.kinds import (
+    FLOAT_SHIFT,
+    LAST_KIND,
+    OPAQUE,
+    PLACE,
+    SMALL,
+    UNSET_WORD,
+    Heap,
+    Word,
+)
+from playout.compiler.reasons import DEPTH_OF_CALLS, ERROR, MEMORY, STOPPED, TYPE
+from playout.compiler.routines import inline
+from playout.compiler.runtime.intrinsics import is_raised
+
+# The registers. The main stream's four words come first.
+(
+    TOP,  # the first free word
+    END,
+    KEPT,  # where the next trial's objects start: strings and caches outlast a trial
+    IMAGE,  # where the objects that a trial may change start,
+    IMAGE_END,  # where they end, and where their copy starts
+    CHANGED,  # the last of those words that this trial has changed
+    DEPTH,
+    SEED,
+    TRIAL,
+    STOP,  # the address of a flag
+    STRINGS,  # the buckets of the table of strings
+    CHARACTERS,  # the tuple of the ASCII ones
+    CACHE,  # the dict of all `lru_cache` functions
+    OUTPUT,  # the address of the words that `results` describes
+    FIRST_SLOT,  # parameters, constants and globals follow
+) = range(4, 19)
+
+_DEEPEST = 900  # Python's own limit is 1,000 frames
+
+
+@inline
+def require(condition: bool, reason: int) -> None:
+    """Hand the trial over unless this holds. Linking turns each call into a branch."""
+
+
+@inline
+def kind_of(word: Word) -> int:
+    return word >> 32
+
+
+@inline
+def place_of(word: Word) -> int:
+    return word & PLACE
+
+
+@inline
+def tagged(kind: int, place: int) -> Word:
+    return kind << 32 | place & PLACE
+
+
+@inline
+def is_among(word: Word, first: int, last: int) -> bool:
+    """Whether its kind is one of these."""
+    return (first <= word >> 32) & (word >> 32 <= last)
+
+
+@inline
+def is_small(word: Word) -> bool:
+    return (word >= -SMALL) & (word < SMALL)
+
+
+@inline
+def is_float(word: Word) -> bool:
+    return (word < -SMALL) | (word >= FLOAT_SHIFT)
+
+
+@inline
+def has_own_equality(word: Word) -> bool:
+    return is_among(word, OPAQUE, LAST_KIND)
+
+
+@inline
+def expect(word: Word, kind: int) -> Word:
+    require(word >> 32 == kind, TYPE)
+    return word
+
+
+@inline
+def allocate(h: Heap, size: int) -> int:
+    place = h[TOP]
+    require(size <= h[END] - place, MEMORY)
+    h[TOP] = place + size
+    return place
+
+
+@inline
+def touch(h: Heap, place: int) -> None:
+    """Before a change. An object's items lie before it, so its own place covers them."""
+    if place < h[IMAGE_END]:
+        h[CHANGED] = max(h[CHANGED], place)
+
+
+@inline
+def load(h: Heap, place: int) -> Word:
+    """A variable or an attribute, which must have been set."""
+    require(h[place] != UNSET_WORD, ERROR)
+    return h[place]
+
+
+@inline
+def store(h: Heap, place: int, word: Word) -> None:
+    touch(h, place)
+    h[place] = word
+
+
+@inline
+def new_object(h: Heap, kind: int, size: int) -> Word:
+    """With nothing set."""
+    place = allocate(h, max(size, 1))
+    for index in range(size):
+        h[place + index] = UNSET_WORD
+    return tagged(kind, place)
+
+
+@inline
+def move(h: Heap, target: int, source: int, count: int) -> None:
+    """Forwards, so the target must not lie within the source."""
+    for index in range(count):
+        h[target + index] = h[source + index]
+
+
+@inline
+def keep(h: Heap) -> None:
+    """Let all that has been made so far outlast the trial."""
+    h[KEPT] = h[TOP]
+
+
+@inline
+def descend(h: Heap, frames: int) -> None:
+    h[DEPTH] += frames
+    require(h[DEPTH] < _DEEPEST, DEPTH_OF_CALLS)
+
+
+@inline
+def poll(h: Heap) -> None:
+    require(not is_raised(h[STOP]), STOPPED)
+
+
+@inline
+def trial_number(h: Heap) -> int:
+    return h[TRIAL]

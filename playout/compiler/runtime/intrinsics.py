@@ -1,0 +1,98 @@
+"""The few operations for which Numba has no words."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_WORD = ir.IntType(64)
+
+
+def _with_overflow(instruction: str) -> Any:
+    def operation(typing: Any, first: Any, second: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return getattr(builder, instruction)(*values)
+
+        return types.Tuple((types.int64, types.boolean))(types.int64, types.int64), emit
+
+    return intrinsic(operation)
+
+
+sum_and_overflow = _with_overflow("sadd_with_overflow")
+difference_and_overflow = _with_overflow("ssub_with_overflow")
+product_and_overflow = _with_overflow("smul_with_overflow")
+
+
+@intrinsic
+def bits_of(typing: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], _WORD)
+
+    return types.int64(types.float64), emit
+
+
+@intrinsic
+def float_of(typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], ir.DoubleType())
+
+    return types.float64(types.int64), emit
+
+
+@intrinsic
+def wrapping_sum(typing: Any, first: Any, second: Any) -> Any:
+    """Numba's own sum lets LLVM assume that it does not overflow."""
+    return types.int64(types.int64, types.int64), lambda _, builder, __, values: builder.add(
+        *values
+    )
+
+
+@intrinsic
+def wrapping_product(typing: Any, first: Any, second: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda _, builder, __, values: builder.mul(
+        *values
+    )
+
+
+@intrinsic
+def bit_length(typing: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sub(_WORD(64), builder.ctlz(values[0], cgutils.false_bit))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def address_of(typing: Any, heap: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ptrtoint(builder.gep(values[0], [values[1]]), _WORD)
+
+    return types.int64(heap, types.int64), emit
+
+
+@intrinsic
+def words_at(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], _WORD.as_pointer())
+
+    return types.CPointer(types.int64)(types.int64), emit
+
+
+class _VolatileLoad(ir.LoadInstr):
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("load ", "load volatile ", 1)
+
+
+@intrinsic
+def is_raised(typing: Any, address: Any) -> Any:
+    """Whether another thread has set a byte. An atomic load would keep more out of registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flag = _VolatileLoad(builder.block, builder.inttoptr(values[0], cgutils.voidptr_t))
+        builder._insert(flag)
+        return cgutils.is_true(builder, flag)
+
+    return types.boolean(types.int64), emit

@@ -1,0 +1,238 @@
+"""Python's arithmetic on bare numbers, and their way into and out of words."""
+
+import math
+
+from playout.compiler.kinds import BIG, BOOL, FALSE_WORD, FLOAT, FLOAT_SHIFT, INT, Heap, Word
+from playout.compiler.reasons import ERROR, INEXACT, OVERFLOW, TYPE
+from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime import intrinsics
+from playout.compiler.runtime.heap import (
+    allocate,
+    is_among,
+    is_float,
+    is_small,
+    kind_of,
+    place_of,
+    require,
+    tagged,
+)
+
+_EXACT = 2**53  # up to here a float holds every whole number
+_LIMIT = 2.0**63
+
+
+@rare
+def box_big(h: Heap, number: int) -> Word:
+    place = allocate(h, 1)
+    h[place] = number
+    return tagged(BIG, place)
+
+
+@inline
+def box_int(h: Heap, number: int) -> Word:
+    return number if is_small(number) else box_big(h, number)
+
+
+@inline
+def box_float(number: float) -> Word:
+    return intrinsics.wrapping_sum(intrinsics.bits_of(number), FLOAT_SHIFT)
+
+
+@inline
+def box_bool(flag: bool) -> Word:
+    return FALSE_WORD + flag
+
+
+@inline
+def unbox_float(word: Word) -> float:
+    return intrinsics.float_of(intrinsics.wrapping_sum(word, -FLOAT_SHIFT))
+
+
+@inline
+def is_whole(word: Word) -> bool:
+    return is_small(word) | is_among(word, BOOL, BIG)
+
+
+@inline
+def is_number(word: Word) -> bool:
+    return is_whole(word) | is_float(word)
+
+
+@inline
+def exact_kind(word: Word) -> int:
+    """As `kind_of`, which has many values for numbers."""
+    if is_small(word) | (kind_of(word) == BIG):
+        return INT
+    return FLOAT if is_float(word) else kind_of(word)
+
+
+@rare
+def as_rare_int(h: Heap, word: Word) -> int:
+    require(is_among(word, BOOL, BIG), TYPE)
+    return h[place_of(word)] if kind_of(word) == BIG else word & 1
+
+
+@inline
+def as_int(h: Heap, word: Word) -> int:
+    return word if is_small(word) else as_rare_int(h, word)
+
+
+@inline
+def as_float(h: Heap, word: Word) -> float:
+    return unbox_float(word) if is_float(word) else float(as_int(h, word))
+
+
+@inline
+def exactly(number: int) -> float:
+    """For comparing and dividing, which Python does without rounding first."""
+    require((number >= -_EXACT) & (number <= _EXACT), INEXACT)
+    return float(number)
+
+
+@inline
+def as_exact_float(h: Heap, word: Word) -> float:
+    return unbox_float(word) if is_float(word) else exactly(as_int(h, word))
+
+
+@inline
+def int_add(a: int, b: int) -> int:
+    result, overflows = intrinsics.sum_and_overflow(a, b)
+    require(not overflows, OVERFLOW)
+    return result
+
+
+@inline
+def int_sub(a: int, b: int) -> int:
+    result, overflows = intrinsics.difference_and_overflow(a, b)
+    require(not overflows, OVERFLOW)
+    return result
+
+
+@inline
+def int_mul(a: int, b: int) -> int:
+    result, overflows = intrinsics.product_and_overflow(a, b)
+    require(not overflows, OVERFLOW)
+    return result
+
+
+@inline
+def int_floordiv(a: int, b: int) -> int:
+    require(b != 0, ERROR)
+    return int_sub(0, a) if b == -1 else a // b
+
+
+@inline
+def int_mod(a: int, b: int) -> int:
+    require(b != 0, ERROR)
+    return 0 if b == -1 else a % b
+
+
+@inline
+def int_truediv(a: int, b: int) -> float:
+    require(b != 0, ERROR)
+    return exactly(a) / exactly(b)
+
+
+@routine
+def int_pow(base: int, exponent: int) -> int:
+    require(exponent >= 0, TYPE)
+    result = base if exponent & 1 else 1
+    while exponent > 1:
+        base, exponent = int_mul(base, base), exponent >> 1
+        if exponent & 1:
+            result = int_mul(result, base)
+    return result
+
+
+@inline
+def int_lshift(a: int, b: int) -> int:
+    require(b >= 0, ERROR)
+    require(b < 63, OVERFLOW)
+    return int_mul(a, 1 << b)
+
+
+@inline
+def int_rshift(a: int, b: int) -> int:
+    require(b >= 0, ERROR)
+    return a >> min(b, 63)
+
+
+@inline
+def int_abs(number: int) -> int:
+    return int_sub(0, number) if number < 0 else number
+
+
+@inline
+def int_bit_length(number: int) -> int:
+    return intrinsics.bit_length(int_abs(number))
+
+
+@inline
+def finite(result: float) -> float:
+    """Where a result is not, Python mostly raises."""
+    require(math.isfinite(result), ERROR)
+    return result
+
+
+@inline
+def float_truediv(a: float, b: float) -> float:
+    require(b != 0, ERROR)
+    return a / b
+
+
+@routine
+def float_floordiv(a: float, b: float) -> float:
+    return finite(a // b)
+
+
+@routine
+def float_mod(a: float, b: float) -> float:
+    return finite(a % b)
+
+
+@inline
+def float_pow(a: float, b: float) -> float:
+    return finite(math.pow(a, b))
+
+
+@routine
+def multiplied_pow(a: float, b: int) -> float:
+    """Numba's own power, which can differ from Python's in the last bit."""
+    require((a != 0) | (b >= 0), ERROR)
+    return finite(a**b)
+
+
+@inline
+def float_abs(number: float) -> float:
+    return abs(number)
+
+
+@inline
+def truncated(number: float) -> int:
+    require(abs(number) < _LIMIT, OVERFLOW)
+    return int(number)
+
+
+@inline
+def floored(number: float) -> int:
+    whole = truncated(number)
+    return whole - (whole > number)
+
+
+@inline
+def rounded(number: float) -> int:
+    require(abs(number) < _LIMIT, OVERFLOW)
+    return round(number)
+
+
+@routine
+def rounded_to(number: float, digits: int) -> float:
+    """Python rounds the exact decimal value, which decides only very near a tie."""
+    require((digits >= 0) & (digits <= 15), INEXACT)
+    scale = float(int_pow(10, digits))
+    scaled = number * scale
+    require(abs(scaled) < 1e12, INEXACT)
+    nearest = round(scaled)
+    if abs(scaled - nearest) == 0.5:
+        require(intrinsics.bits_of(number) & (2**36 - 1) == 0, INEXACT)  # then no digit was lost
+    return math.copysign(nearest / scale, number)

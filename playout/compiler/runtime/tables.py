@@ -1,0 +1,233 @@
+"""Dicts and sets. Keys lie in a row, in the order of their arrival, as a list's items do.
+
+Rows of values and hashes follow. A table that is too big to scan also has chains and their heads.
+"""
+
+from playout.compiler.kinds import COUNTER, DICT, LIST, SET, Heap, Word
+from playout.compiler.reasons import ERROR, SET_ORDER, TYPE
+from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime.comparing import hash_of, same
+from playout.compiler.runtime.heap import (
+    allocate,
+    is_among,
+    is_small,
+    kind_of,
+    move,
+    place_of,
+    require,
+    tagged,
+)
+from playout.compiler.runtime.sequences import (
+    CHANGES,
+    DATA,
+    HEADER,
+    LENGTH,
+    ROOM,
+    copied,
+    data,
+    item,
+    length,
+    touch_header,
+)
+from playout.compiler.runtime.sorting import sort_by
+from playout.compiler.runtime.strings import mixed
+
+SCANNED = 8  # the room of a new table
+_KEYS, _VALUES, _HASHES, _LINKS, _HEADS, ROWS = range(6)
+
+
+@inline
+def row(h: Heap, table: Word, number: int) -> int:
+    return data(h, table) + number * h[place_of(table) + ROOM]
+
+
+@inline
+def value_at(h: Heap, table: Word, index: int) -> Word:
+    return h[row(h, table, _VALUES) + index]
+
+
+@inline
+def is_chained(h: Heap, table: Word) -> bool:
+    return h[place_of(table) + ROOM] > SCANNED
+
+
+@inline
+def head(h: Heap, table: Word, code: int) -> int:
+    return row(h, table, _HEADS) + (mixed(code, 0) >> 32 & h[place_of(table) + ROOM] - 1)
+
+
+@inline
+def new_table(h: Heap, kind: int) -> Word:
+    start = allocate(h, _LINKS * SCANNED + HEADER)
+    place = start + _LINKS * SCANNED
+    h[place + LENGTH], h[place + DATA], h[place + ROOM], h[place + CHANGES] = 0, start, SCANNED, 0
+    return tagged(kind, place)
+
+
+@inline
+def link(h: Heap, table: Word, index: int) -> None:
+    first = head(h, table, h[row(h, table, _HASHES) + index])
+    h[row(h, table, _LINKS) + index], h[first] = h[first], index
+
+
+@inline
+def unlink(h: Heap, table: Word, index: int) -> None:
+    at, links = head(h, table, h[row(h, table, _HASHES) + index]), row(h, table, _LINKS)
+    while h[at] != index:
+        at = links + h[at]
+    h[at] = h[links + index]
+
+
+@routine
+def relink(h: Heap, table: Word) -> None:
+    if is_chained(h, table):
+        for at in range(row(h, table, _HEADS), row(h, table, ROWS)):
+            h[at] = -1
+        for index in range(length(h, table)):
+            link(h, table, index)
+
+
+@routine
+def rehash(h: Heap, table: Word) -> None:
+    """For a table of the image, which comes with keys and values alone."""
+    for index in range(length(h, table)):
+        h[row(h, table, _HASHES) + index] = hash_of(h, item(h, table, index))
+    relink(h, table)
+
+
+@rare
+def rehouse(h: Heap, table: Word, source: Word, room: int) -> None:
+    start = allocate(h, ROWS * room)
+    for number in range(_LINKS):
+        move(h, start + number * room, row(h, source, number), length(h, source))
+    h[place_of(table) + DATA], h[place_of(table) + ROOM] = start, room
+    relink(h, table)
+
+
+@routine
+def table_copy(h: Heap, table: Word, kind: int) -> Word:
+    result = tagged(kind, allocate(h, HEADER))
+    move(h, place_of(result), place_of(table), HEADER)
+    rehouse(h, result, table, h[place_of(table) + ROOM])
+    return result
+
+
+@inline
+def find_hashed(h: Heap, table: Word, key: Word, code: int) -> int:
+    keys, hashes = data(h, table), row(h, table, _HASHES)
+    if is_chained(h, table):
+        index = h[head(h, table, code)]
+        while index >= 0 and not (h[hashes + index] == code and same(h, h[keys + index], key)):
+            index = h[row(h, table, _LINKS) + index]
+        return index
+    for index in range(length(h, table)):
+        if h[hashes + index] == code and same(h, h[keys + index], key):
+            return index
+    return -1
+
+
+@routine
+def find(h: Heap, table: Word, key: Word) -> int:
+    """A key's index, or -1."""
+    return find_hashed(h, table, key, hash_of(h, key))
+
+
+@routine
+def entry(h: Heap, table: Word, key: Word) -> int:
+    """The place of a key's value. A new key's is 0."""
+    code, place = hash_of(h, key), touch_header(h, table)
+    index = find_hashed(h, table, key, code)
+    if index < 0:
+        index = h[place + LENGTH]
+        if index == h[place + ROOM]:
+            rehouse(h, table, table, 4 * index)
+        h[place + LENGTH] = index + 1
+        h[data(h, table) + index], h[row(h, table, _HASHES) + index] = key, code
+        h[row(h, table, _VALUES) + index] = 0
+        if is_chained(h, table):
+            link(h, table, index)
+    return row(h, table, _VALUES) + index
+
+
+@inline
+def put(h: Heap, table: Word, key: Word, value: Word) -> None:
+    h[entry(h, table, key)] = value
+
+
+@inline
+def lookup(h: Heap, table: Word, key: Word) -> Word:
+    require(is_among(table, DICT, COUNTER), TYPE)
+    index = find(h, table, key)
+    if index >= 0:
+        return value_at(h, table, index)
+    require(kind_of(table) == COUNTER, ERROR)
+    return 0
+
+
+@routine
+def remove_at(h: Heap, table: Word, index: int) -> Word:
+    """Gives the value. A dict closes the gap, and a set fills it with its last key."""
+    require(index >= 0, ERROR)
+    place, last, value = touch_header(h, table), length(h, table) - 1, value_at(h, table, index)
+    h[place + LENGTH], h[place + CHANGES] = last, h[place + CHANGES] + 1
+    if kind_of(table) != SET and index < last:
+        for number in range(_LINKS):
+            move(h, row(h, table, number) + index, row(h, table, number) + index + 1, last - index)
+        relink(h, table)
+        return value
+    if is_chained(h, table):
+        unlink(h, table, index)
+        if index < last:
+            unlink(h, table, last)
+    for number in range(_LINKS):
+        h[row(h, table, number) + index] = h[row(h, table, number) + last]
+    if is_chained(h, table) and index < last:
+        link(h, table, index)
+    return value
+
+
+@routine
+def clear_table(h: Heap, table: Word) -> None:
+    place = touch_header(h, table)
+    h[place + LENGTH], h[place + CHANGES] = 0, h[place + CHANGES] + 1
+    relink(h, table)
+
+
+@routine
+def is_subset(h: Heap, a: Word, b: Word) -> bool:
+    index = 0
+    while index < length(h, a) and find(h, b, item(h, a, index)) >= 0:
+        index += 1
+    return index == length(h, a)
+
+
+@routine
+def has_plain_order(h: Heap, members: Word) -> bool:
+    """CPython puts a whole number n in slot n, if the table has one and no other took it."""
+    slots = 8
+    while 5 * length(h, members) >= 3 * (slots - 1):
+        slots *= 2
+    for index in range(length(h, members)):
+        if not 0 <= item(h, members, index) < slots:
+            return False
+    return h[place_of(members) + CHANGES] == 0
+
+
+@inline
+def forget_order(h: Heap, members: Word) -> None:
+    h[place_of(members) + CHANGES] += 1
+
+
+@routine
+def in_set_order(h: Heap, members: Word) -> Word:
+    require(length(h, members) < 2 or has_plain_order(h, members), SET_ORDER)
+    result = copied(h, LIST, data(h, members), length(h, members))
+    sort_by(h, result, result)
+    return result
+
+
+@routine
+def count_key(h: Heap, table: Word, key: Word) -> None:
+    place = entry(h, table, key)
+    require(is_small(h[place]) & is_small(h[place] + 1), TYPE)
+    h[place] += 1

@@ -1,0 +1,112 @@
+"""The two entries of a compiled program: one readies a heap, and one plays trials in it."""
+
+from playout.compiler.kinds import DICT, LIST, NONE, STR, TUPLE, Heap, Word
+from playout.compiler.reasons import FULL, REASON_BITS, STOPPED
+from playout.compiler.routines import inline, routine
+from playout.compiler.runtime.heap import (
+    CACHE,
+    CHANGED,
+    DEPTH,
+    END,
+    IMAGE,
+    IMAGE_END,
+    KEPT,
+    OUTPUT,
+    TOP,
+    TRIAL,
+    is_among,
+    keep,
+    kind_of,
+    move,
+)
+from playout.compiler.runtime.intrinsics import words_at
+from playout.compiler.runtime.numbers import is_number
+from playout.compiler.runtime.results import FIELDS, ROW, drop_row, is_enum
+from playout.compiler.runtime.sequences import item, length
+from playout.compiler.runtime.strings import interned
+from playout.compiler.runtime.tables import new_table, put
+
+ENTRIES = "prepare", "play_trials"
+
+
+@routine
+def attempt_trial(h: Heap) -> int:
+    """The program replaces this. A call of it gives its status, where others would pass that on."""
+    return 0
+
+
+@routine
+def open_generators(h: Heap) -> None:
+    """A program that has any beside the main stream replaces this."""
+
+
+@routine
+def ready_table(h: Heap, table: Word) -> None:
+    """A program whose image has tables replaces this."""
+
+
+@routine
+def prepare(h: Heap, objects: Word) -> int:
+    """Finish the image's strings and tables, and save what trials may change."""
+    for index in range(length(h, objects)):
+        if kind_of(item(h, objects, index)) == STR:
+            interned(h, item(h, objects, index))
+        else:
+            ready_table(h, item(h, objects, index))
+    move(h, h[IMAGE_END], h[IMAGE], h[IMAGE_END] - h[IMAGE])
+    keep(h)
+    return 0
+
+
+@inline
+def the_cache(h: Heap) -> Word:
+    if not h[CACHE]:
+        h[CACHE] = new_table(h, DICT)
+        keep(h)
+    return h[CACHE]
+
+
+@routine
+def is_frozen(h: Heap, word: Word) -> bool:
+    if not is_among(word, TUPLE, LIST - 1):
+        return is_number(word) | is_among(word, NONE, NONE) | is_among(word, STR, STR) or is_enum(
+            h, word
+        )
+    index = 0
+    while index < length(h, word) and is_frozen(h, item(h, word, index)):
+        index += 1
+    return index == length(h, word)
+
+
+@routine
+def remember(h: Heap, key: Word, value: Word) -> None:
+    """What can change might come to point at objects that are dropped, so it is not kept."""
+    if is_frozen(h, key) and is_frozen(h, value):
+        put(h, the_cache(h), key, value)
+        keep(h)
+
+
+@routine
+def play_trials(h: Heap, first: int, count: int, streams: int, stride: int, statuses: int) -> int:
+    """Gives how many were begun and dealt with: fewer if the output or the heap is filling up."""
+    out, words = words_at(h[OUTPUT]), words_at(streams)
+    for number in range(count):
+        if h[CHANGED] >= h[IMAGE]:
+            move(h, h[IMAGE], h[IMAGE_END], min(h[CHANGED] + 1, h[IMAGE_END]) - h[IMAGE])
+        h[TOP], h[CHANGED], h[DEPTH], h[TRIAL] = h[KEPT], 0, 0, first + number
+        h[0], h[1] = words[number], words[stride + number]
+        h[2], h[3] = words[2 * stride + number], words[3 * stride + number]
+        open_generators(h)
+        fields = out[FIELDS]
+        status = attempt_trial(h)
+        words_at(statuses)[number] = status
+        if status:
+            drop_row(h, fields)
+            reason = status & (1 << REASON_BITS) - 1
+            if (reason == FULL) | (reason == STOPPED):
+                return number
+        else:
+            out[ROW] += 1
+        if h[KEPT] > h[END] >> 1:
+            return number + 1
+    return count

@@ -1,0 +1,241 @@
+"""The first pass: rewrite a function's body with fewer kinds of syntax.
+
+Comprehensions become calls on generator expressions, `match` becomes `if`, and all handling of
+exceptions goes, since any exception hands the trial over. The result is never given to Python, so
+its constants can be any object.
+"""
+
+import ast
+import copy
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+_COMPREHENSIONS = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
+_SELF_MATCHING = int, float, str, bool, list, tuple, dict, set
+
+
+class Unsupported(ast.expr):
+    """Stands where something cannot be simplified. It matters only if it can be reached."""
+
+    def __init__(self, what: str = "") -> None:
+        self.what = what
+
+
+def constant(value: Any) -> ast.Constant:
+    return ast.Constant(value)
+
+
+def _call(function: Any, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(constant(function), list(arguments), [])
+
+
+def _all(tests: Sequence[ast.expr]) -> ast.expr:
+    return ast.BoolOp(ast.And(), [constant(True), *tests])
+
+
+def _binding(name: str, value: ast.expr) -> ast.expr:
+    """A test that holds, and sets a name."""
+    setting = ast.NamedExpr(ast.Name(name, ast.Store()), value)
+    return ast.Subscript(ast.Tuple([setting, constant(True)], ast.Load()), constant(1), ast.Load())
+
+
+def is_sequence(value: Any) -> bool:
+    """As a sequence pattern sees it."""
+    return isinstance(value, Sequence) and not isinstance(value, str)
+
+
+def _test(pattern: ast.pattern, subject: ast.expr) -> ast.expr:
+    match pattern:
+        case ast.MatchValue(value):
+            return ast.Compare(subject, [ast.Eq()], [value])
+        case ast.MatchSingleton(value):
+            return ast.Compare(subject, [ast.Is()], [constant(value)])
+        case ast.MatchOr(patterns):
+            return ast.BoolOp(ast.Or(), [_test(each, subject) for each in patterns])
+        case ast.MatchAs(inner, name):
+            tests = [_test(inner, subject)] if inner else []
+            return _all([*tests, _binding(name, subject)] if name else tests)
+        case ast.MatchSequence(patterns):
+            return _all([_call(is_sequence, subject), *_item_tests(patterns, subject)])
+        case ast.MatchClass(kind, patterns, names, keyword_patterns):
+            parts = [_call(positional, subject, kind, constant(n)) for n in range(len(patterns))]
+            parts += [_call(getattr, subject, constant(name)) for name in names]
+            tests = list(map(_test, [*patterns, *keyword_patterns], parts))
+            return _all([_call(isinstance, subject, kind), *tests])
+    return Unsupported("a pattern for a mapping")
+
+
+def positional(subject: Any, kind: Any, index: int) -> Any:
+    """What a class pattern's positional part is matched against."""
+    return subject if kind in _SELF_MATCHING else getattr(subject, kind.__match_args__[index])
+
+
+def _item_tests(patterns: list[ast.pattern], subject: ast.expr) -> Iterator[ast.expr]:
+    star = next((n for n, each in enumerate(patterns) if isinstance(each, ast.MatchStar)), None)
+    relation, size = (ast.Eq(), len(patterns)) if star is None else (ast.GtE(), len(patterns) - 1)
+    yield ast.Compare(_call(len, subject), [relation], [constant(size)])
+    for index, pattern in enumerate(patterns):
+        from_end = index - len(patterns)
+        if not isinstance(pattern, ast.MatchStar):
+            at = constant(index if star is None or index < star else from_end)
+            yield _test(pattern, ast.Subscript(subject, at, ast.Load()))
+        elif pattern.name:
+            middle = ast.Slice(constant(index), constant(from_end + 1 or None))
+            yield _binding(pattern.name, _call(list, ast.Subscript(subject, middle, ast.Load())))
+
+
+def _shared(node: ast.expr, *, is_only_compared: bool = False) -> ast.expr:
+    """A display of constants that is only read needs to be made just once."""
+    if not isinstance(node, ast.List | ast.Set | ast.Dict | ast.Tuple):
+        return node
+    inner = [each for each in ast.walk(node) if each is not node]
+    has_changeable_part = any(isinstance(each, ast.List | ast.Set | ast.Dict) for each in inner)
+    try:
+        return (
+            node
+            if has_changeable_part and not is_only_compared
+            else constant(ast.literal_eval(node))
+        )
+    except (ValueError, TypeError):
+        return node
+
+
+class _Renamer(ast.NodeTransformer):
+    def __init__(self, names: dict[str, str]) -> None:
+        self._names = names
+
+    def visit_Name(self, node: ast.Name) -> ast.Name:
+        node.id = self._names.get(node.id, node.id)
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.Lambda:
+        own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        node.args = self.visit(node.args)
+        node.body = _Renamer({k: v for k, v in self._names.items() if k not in own}).visit(
+            node.body
+        )
+        return node
+
+
+class _Simplifier(ast.NodeTransformer):
+    def __init__(self, class_name: str) -> None:
+        self._class_name, self._numbers = class_name.lstrip("_"), itertools.count()
+
+    def _fresh(self, name: str) -> str:
+        return f"{name}.{next(self._numbers)}"
+
+    def _statements(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
+        module: ast.Module = self.visit(ast.Module(nodes, []))
+        return module.body
+
+    def visit(self, node: ast.AST) -> Any:
+        result = super().visit(node)
+        for each in result if isinstance(result, list) else [result]:
+            if not hasattr(each, "lineno"):
+                ast.copy_location(each, node)
+        return result
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if self._class_name and node.attr.startswith("__") and not node.attr.endswith("__"):
+            node.attr = f"_{self._class_name}{node.attr}"
+        return self.generic_visit(node)
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        """Its variables get names of their own, and so become the function's."""
+        self.generic_visit(node)
+        targets = (each for loop in node.generators for each in ast.walk(loop.target))
+        own = [n.id for n in targets if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        source, node.generators[0].iter = node.generators[0].iter, constant(None)
+        _Renamer({name: self._fresh(name) for name in own}).visit(node)
+        node.generators[0].iter = source
+        for loop in node.generators:
+            loop.iter = _shared(loop.iter)
+        return node
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp) -> ast.expr:
+        item = (
+            ast.Tuple([node.key, node.value], ast.Load())
+            if isinstance(node, ast.DictComp)
+            else node.elt
+        )
+        items = ast.copy_location(ast.GeneratorExp(item, node.generators), node)
+        return _call(_COMPREHENSIONS[type(node)], self.visit(items))
+
+    visit_ListComp = visit_SetComp = visit_DictComp = _comprehension
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        """A chain becomes single comparisons, of which each operand is worked out once."""
+        left, *others = (
+            _shared(self.visit(each), is_only_compared=True)
+            for each in (node.left, *node.comparators)
+        )
+        tests: list[ast.expr] = []
+        for relation, right in zip(node.ops, others, strict=True):
+            following = right
+            if len(tests) + 1 < len(others) and not isinstance(right, ast.Constant | ast.Name):
+                following = ast.Name(name := self._fresh("middle"), ast.Load())
+                right = ast.NamedExpr(ast.Name(name, ast.Store()), right)
+            tests.append(ast.Compare(left, [relation], [right]))
+            left = following
+        return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), tests)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Load):
+            node.value = _shared(node.value)
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = _shared(node.iter)
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        return (
+            self.generic_visit(ast.Assign([node.target], node.value)) if node.value else ast.Pass()
+        )
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """A pause for the keyboard is over at once."""
+        match node.value:
+            case ast.Call(ast.Name("input")) as call:
+                call.func = constant(print)
+        return self.generic_visit(node)
+
+    def visit_Raise(self, node: ast.Raise) -> ast.stmt:
+        return ast.Raise()
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        return ast.If(self.visit(node.test), [], [ast.Raise()])
+
+    def visit_Try(self, node: ast.Try) -> list[ast.stmt]:
+        inside = (each for statement in (*node.body, *node.orelse) for each in ast.walk(statement))
+        if node.finalbody and any(
+            isinstance(n, ast.Return | ast.Break | ast.Continue) for n in inside
+        ):
+            return [ast.Expr(Unsupported("leaving a try that has a finally"))]
+        # A name that only a handler sets is still the function's own.
+        dropped = ast.If(
+            constant(False), self._statements([s for h in node.handlers for s in h.body]), []
+        )
+        return [*self._statements([*node.body, *node.orelse, *node.finalbody]), dropped]
+
+    def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
+        name, chain = self._fresh("subject"), list[ast.stmt]()
+        for case in reversed(node.cases):
+            tests = [_test(case.pattern, ast.Name(name, ast.Load())), *filter(None, [case.guard])]
+            branch = ast.If(self.visit(_all(tests)), self._statements(case.body), chain)
+            chain = [ast.copy_location(branch, case.pattern)]
+        return [ast.Assign([ast.Name(name, ast.Store())], self.visit(node.subject)), *chain]
+
+
+def simplified(
+    node: ast.FunctionDef | ast.Lambda, class_name: str = ""
+) -> ast.FunctionDef | ast.Lambda:
+    """A copy. `class_name` is that of the class whose private names the function may use."""
+    result: ast.FunctionDef | ast.Lambda = _Simplifier(class_name).visit(copy.deepcopy(node))
+    return result

@@ -1,0 +1,1 @@
+"""The third pass: from simplified functions to routines, learning their types on the way."""

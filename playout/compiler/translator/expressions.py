@@ -1,0 +1,311 @@
+"""Expressions."""
+
+import ast
+import contextlib
+from collections.abc import Callable, Sequence
+
+from playout.compiler import kinds
+from playout.compiler.functions import Node
+from playout.compiler.kinds import ANY, LIST, STR, TUPLE
+from playout.compiler.library import registry
+from playout.compiler.reasons import Obstacle
+from playout.compiler.runtime import operators as runtime
+from playout.compiler.runtime import sequences, tables
+from playout.compiler.translator import attributes, calls, loops, operators, statements
+from playout.compiler.translator.frame import Frame, handles
+from playout.compiler.translator.values import (
+    NOTHING,
+    Body,
+    Constant,
+    Held,
+    Items,
+    Keywords,
+    Starred,
+    Value,
+)
+
+_UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
+_PURE_CALLS = frozenset({"abs", "len", "min", "max", "sum", "int", "float", "count", "get"})
+
+
+@handles(ast.Constant)
+def _constant(frame: Frame, node: ast.Constant) -> Value:
+    return Constant(node.value)
+
+
+@handles(ast.Name)
+def _name(frame: Frame, node: ast.Name) -> Value:
+    return frame.read(node.id)
+
+
+@handles(ast.NamedExpr)
+def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
+    value = frame.out.pinned(frame.held(node.value))
+    frame.write(node.target.id, value)
+    return value
+
+
+@handles(ast.Attribute)
+def _attribute(frame: Frame, node: ast.Attribute) -> Value:
+    return attributes.read(frame, frame.evaluate(node.value), node.attr)
+
+
+@handles(ast.BinOp)
+def _binary(frame: Frame, node: ast.BinOp) -> Value:
+    return operators.binary(
+        frame, operators.NAMES[type(node.op)], frame.evaluate(node.left), frame.evaluate(node.right)
+    )
+
+
+@handles(ast.UnaryOp)
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    if isinstance(node.op, ast.Not):
+        return operators.flag(frame.out, condition(frame, node))
+    return operators.unary(frame, _UNARY[type(node.op)], frame.evaluate(node.operand))
+
+
+@handles(ast.Compare)
+def _compare(frame: Frame, node: ast.Compare) -> Value:
+    return operators.compare(
+        frame, type(node.ops[0]), frame.evaluate(node.left), frame.evaluate(node.comparators[0])
+    )
+
+
+def _short_circuit(
+    frame: Frame, is_and: bool, nodes: Sequence[ast.expr], work_out: Callable[[ast.expr], Value]
+) -> Value:
+    first = work_out(nodes[0])
+    if len(nodes) == 1:
+        return first
+    paths = (lambda: _short_circuit(frame, is_and, nodes[1:], work_out)), (lambda: first)
+    return frame.out.choose(operators.truth(frame, first), *(paths if is_and else paths[::-1]))
+
+
+@handles(ast.BoolOp)
+def _either(frame: Frame, node: ast.BoolOp) -> Value:
+    return _short_circuit(frame, isinstance(node.op, ast.And), node.values, frame.evaluate)
+
+
+def condition(frame: Frame, node: ast.expr) -> str | bool:
+    """Code for whether an expression is true, or the answer if that is known already."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return operators.negated(condition(frame, node.operand))
+    if not isinstance(node, ast.BoolOp):
+        return operators.truth(frame, frame.evaluate(node))
+
+    def as_flag(operand: ast.expr) -> Value:
+        return operators.flag(frame.out, condition(frame, operand))
+
+    return operators.truth(
+        frame, _short_circuit(frame, isinstance(node.op, ast.And), node.values, as_flag)
+    )
+
+
+@handles(ast.IfExp)
+def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    return frame.out.choose(
+        condition(frame, node.test),
+        lambda: frame.evaluate(node.body),
+        lambda: frame.evaluate(node.orelse),
+    )
+
+
+@handles(ast.Tuple, ast.List, ast.Set)
+def _display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
+    out = frame.out
+    if not any(isinstance(each, ast.Starred) for each in node.elts):
+        items = [frame.evaluate(each) for each in node.elts]
+        row: Value = Items(items) if isinstance(node, ast.Tuple) else out.sequence(LIST, items)
+    else:
+        row = out.sequence(LIST, [])
+        for each in node.elts:
+            if isinstance(each, ast.Starred):
+                out.call(sequences.extend, row, loops.listed(frame, frame.evaluate(each.value)))
+            else:
+                out.call(sequences.append, row, frame.evaluate(each))
+        row = calls.call(frame, Constant(tuple), [row]) if isinstance(node, ast.Tuple) else row
+    return calls.call(frame, Constant(set), [row]) if isinstance(node, ast.Set) else row
+
+
+@handles(ast.Dict)
+def _dict(frame: Frame, node: ast.Dict) -> Value:
+    table = frame.out.call(tables.new_table, kinds.DICT, kind=kinds.DICT)
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key:
+            frame.out.call(tables.put, table, frame.evaluate(key), frame.evaluate(value))
+        else:
+            calls.call_method(frame, table, "update", [frame.evaluate(value)])
+    return table
+
+
+def get_item(frame: Frame, holder: Held, key: Held) -> Value:
+    def plain() -> Value:
+        if holder.kind in (kinds.DICT, kinds.COUNTER):
+            return frame.out.call(tables.lookup, holder, key)
+        return frame.out.call(
+            runtime.get_item, holder, key, kind=STR if holder.kind == STR else ANY
+        )
+
+    return attributes.special(frame, holder, ["__getitem__"], [key], plain)
+
+
+def slice_parts(frame: Frame, node: ast.Slice) -> list[Value]:
+    return [
+        frame.evaluate(each) if each else NOTHING for each in (node.lower, node.upper, node.step)
+    ]
+
+
+def get_slice(frame: Frame, holder: Held, node: ast.Slice) -> Value:
+    start, stop, step = slice_parts(frame, node)
+    parts = [frame.out.settle(each) for each in (start, stop, step if node.step else Constant(1))]
+    kind = holder.kind if holder.kind in (STR, LIST, TUPLE) else ANY
+    return attributes.special(
+        frame,
+        holder,
+        ["get_slice"],
+        parts,
+        lambda: frame.out.call(runtime.get_slice, holder, *parts, kind=kind),
+    )
+
+
+@handles(ast.Subscript)
+def _subscript(frame: Frame, node: ast.Subscript) -> Value:
+    holder = frame.evaluate(node.value)
+    if isinstance(node.slice, ast.Slice):
+        if isinstance(holder, Items) and ast.unparse(node.slice) == "1:":
+            return Items(holder.values[1:])
+        return get_slice(frame, frame.out.settle(holder), node.slice)
+    key = frame.evaluate(node.slice)
+    if isinstance(holder, Items) and isinstance(key, Constant):
+        with contextlib.suppress(IndexError, TypeError):
+            return holder.values[key.value]  # type: ignore[no-any-return]
+    if isinstance(holder, Constant) and hasattr(holder.value, "__members__"):
+        members = Constant(frame.out.round.tuple_of(list(holder.value)))
+        return calls.call(frame, Constant(registry.named("member_with_name")), [members, key])
+    return get_item(frame, frame.out.settle(holder), frame.out.settle(key))
+
+
+@handles(ast.Call)
+def _call(frame: Frame, node: ast.Call) -> Value:
+    callee = frame.evaluate(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
+    name = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+    if name and attributes.is_namespace(callee):
+        callee, name = attributes.read(frame, callee, name), ""
+    was_muted = frame.is_muted
+    frame.is_muted |= isinstance(callee, Constant) and not name and registry.is_output(callee.value)
+    try:
+        arguments, keywords = _arguments(frame, node)
+    finally:
+        frame.is_muted = was_muted
+    if name:
+        return calls.call_method(frame, callee, name, arguments, keywords)
+    return calls.call(frame, callee, arguments, keywords)
+
+
+def _arguments(frame: Frame, node: ast.Call) -> tuple[list[Value], dict[str, Value]]:
+    arguments: list[Value] = []
+    for each in node.args:
+        if not isinstance(each, ast.Starred):
+            arguments.append(frame.evaluate(each))
+        elif isinstance(value := frame.evaluate(each.value), Items):
+            arguments += value.values
+        else:
+            arguments.append(Starred(frame.out.settle(calls.call(frame, Constant(tuple), [value]))))
+    keywords: dict[str, Value] = {}
+    for keyword in node.keywords:
+        value = frame.evaluate(keyword.value)
+        if keyword.arg:
+            keywords[keyword.arg] = value
+        elif isinstance(value, Keywords):
+            keywords |= value.values
+        else:
+            raise Obstacle("** in a call is not compiled. Name the arguments")
+    return arguments, keywords
+
+
+@handles(ast.Lambda)
+def closure(frame: Frame, node: Node) -> Value:
+    function = frame.function.nested[node]
+    defaults = [
+        frame.out.word(frame.evaluate(each.default)) for each in calls.defaults_of(function)
+    ]
+    cells = [frame.cells[name].code for name in function.free]
+    return frame.out.new_object(frame.out.facts.callable_kind(function), [*cells, *defaults])
+
+
+def _is_pure(node: ast.AST) -> bool:
+    called = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    names = {getattr(each, "id", None) or getattr(each, "attr", None) for each in called}
+    return names <= _PURE_CALLS and not any(
+        isinstance(each, ast.NamedExpr) for each in ast.walk(node)
+    )
+
+
+@handles(ast.GeneratorExp)
+def _generator(frame: Frame, node: ast.GeneratorExp) -> Value:
+    out, loops_ = frame.out, node.generators
+    first = out.pinned(frame.evaluate(loops_[0].iter))
+    inside = [
+        node.elt,
+        *(test for loop in loops_ for test in loop.ifs),
+        *(loop.iter for loop in loops_[1:]),
+    ]
+    is_pure = all(map(_is_pure, inside))
+
+    def each(body: Body, any_order: bool) -> None:
+        def level(depth: int, source: Value) -> None:
+            def turn(item: Value) -> None:
+                out.at(frame.function.place(node))
+                statements.assign(frame, loops_[depth].target, item, is_looped=True)
+                tests = loops_[depth].ifs
+                out.branch(
+                    condition(frame, ast.BoolOp(ast.And(), tests)) if tests else True, onward
+                )
+
+            def onward() -> None:
+                if depth + 1 < len(loops_):
+                    level(depth + 1, frame.evaluate(loops_[depth + 1].iter))
+                else:
+                    body(frame.evaluate(node.elt))
+
+            loops.each(frame, source, turn, any_order and is_pure)
+
+        names = {n.id for loop in loops_ for n in ast.walk(loop.target) if isinstance(n, ast.Name)}
+        frame.make_cells([name for name in frame.function.captured if name in names])
+        level(0, first)
+
+    return out.lazy(each, is_pure and getattr(first, "is_pure", True))
+
+
+@handles(ast.Yield)
+def _yield(frame: Frame, node: ast.Yield) -> Value:
+    assert frame.on_yield
+    frame.on_yield(frame.evaluate(node.value) if node.value else NOTHING)
+    return NOTHING
+
+
+@handles(ast.YieldFrom)
+def _yield_from(frame: Frame, node: ast.YieldFrom) -> Value:
+    assert frame.on_yield
+    loops.each(frame, frame.evaluate(node.value), frame.on_yield)
+    return NOTHING
+
+
+@handles(ast.FormattedValue)
+def _formatted(frame: Frame, node: ast.FormattedValue) -> Value:
+    value = frame.evaluate(node.value)
+    if not node.format_spec:
+        return calls.call(
+            frame, Constant(str if node.conversion in (-1, ord("s")) else repr), [value]
+        )
+    frame.evaluate(node.format_spec)
+    last = "s" if node.conversion > 0 else ast.unparse(node.format_spec).rstrip("'\"")[-1]
+    return calls.call(frame, Constant(registry.named("formatted")), [value, Constant(last)])
+
+
+@handles(ast.JoinedStr)
+def _joined(frame: Frame, node: ast.JoinedStr) -> Value:
+    parts = [frame.evaluate(each) for each in node.values]
+    if frame.is_muted:
+        return calls.call(frame, Constant(registry.named("opaque")), [])
+    return calls.call_method(frame, Constant(""), "join", [Items(parts)])

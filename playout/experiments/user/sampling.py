@@ -1,0 +1,123 @@
+"""Try a few trials before a run: for the shape of the results, and to check compiled code."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from playout.compiler.backend import cache
+from playout.experiments.contract import Abandoned, Cell
+from playout.experiments.user import modes, shapes
+from playout.experiments.user.child.interpreter import Crash, interpret
+from playout.experiments.user.child.program import Batch, Order
+from playout.experiments.user.columns import columns_of, rows_of, shape_of
+from playout.experiments.user.kernel import Compiled, Kernel
+from playout.experiments.user.shapes import Shape
+from playout.support import units
+from playout.support.agreement import agree
+
+if TYPE_CHECKING:
+    from playout.experiments.user.experiment import UserExperiment
+
+_NEVER = np.zeros(1, np.uint8)
+_TRIED_CELLS, _TRIED_TRIALS = 8, 64
+_TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
+_CHECKING_SEED = 0  # the same in every run, so that a check holds for the next one too
+_TOLERANCE = 1e-9
+_RESET = (
+    "Trials change {}. Each trial starts from the module as it was loaded, so nothing carries over."
+)
+_NOTHING = (
+    "{} returned nothing in its first trials. Return the result, or play the whole script and "
+    "name its variables with --results."
+)
+
+
+class Sample(NamedTuple):
+    shape: Shape  # a wrong guess only costs a widening
+    warnings: list[str]
+    disagreement: str = ""  # the trial in which compiled code gave another row
+
+
+def _first_batches(
+    experiment: "UserExperiment", cell: Cell, seed: int, seconds: float
+) -> Iterator[tuple[range, Batch]]:
+    """A cell's first trials in the interpreter, for as long as they are quick."""
+    order = Order(experiment.packed(cell), seed, (), keeps_going=True)
+    interpret(experiment.program, order, _NEVER)  # loading takes what it takes
+    stop, deadline, trials = np.zeros(1, np.uint8), time.monotonic() + seconds, range(1)
+    timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
+    timer.daemon = True
+    try:
+        timer.start()
+        while trials.start < _TRIED_TRIALS and (not trials.start or time.monotonic() < deadline):
+            yield trials, interpret(experiment.program, order._replace(trials=trials), stop)
+            trials = range(trials.stop, 4 * trials.stop)
+    except (Abandoned, Crash):  # the run itself will wait for that trial, or name it
+        return
+    finally:
+        timer.cancel()
+
+
+def _rows(fields: Any, count: int) -> list[dict[str, Any]]:
+    return rows_of(columns_of(fields, shapes.joined(shapes.UNKNOWN, shape_of(fields)), count))
+
+
+def _first_difference(kernel: Kernel, seed: int, trials: range, batch: Batch) -> int | None:
+    played = kernel(seed, trials, _NEVER)
+    finished = [trial for trial in trials[: played.size] if trial not in played.handed_over]
+    expected = _rows(batch.fields, batch.size)
+    for trial, row in zip(finished, _rows(played.fields, len(finished)), strict=True):
+        place = trial - trials.start
+        if place in batch.errors or not agree(row, expected[place], _TOLERANCE):
+            return trial
+    return None
+
+
+def _tried(
+    experiment: "UserExperiment", cells: Sequence[Cell], seed: int, compiled: Compiled | None
+) -> Sample:
+    shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
+    deadline = time.monotonic() + _LONGEST_SECONDS
+    for cell in cells:
+        batches = list(_first_batches(experiment, cell, seed, _TRYING_SECONDS / len(cells)))
+        for trials, batch in batches:
+            shape = shapes.joined(shape, shape_of(batch.fields))
+            reset |= dict.fromkeys(batch.was_reset)
+            is_empty.append(not batch.fields and not batch.errors)
+            if (
+                compiled
+                and (trial := _first_difference(compiled.kernel(cell), seed, trials, batch))
+                is not None
+            ):
+                return Sample(
+                    shape,
+                    [],
+                    f"trial {trial} of the seed {seed} {units.assignments(cell.values)}".strip(),
+                )
+        if time.monotonic() > deadline or (len(batches) < 2 and not compiled):
+            break
+    warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
+    if reset:
+        warnings.append(
+            _RESET.format(", ".join([*list(reset)[:4], *(["more"] if len(reset) > 4 else [])]))
+        )
+    return Sample(shape, warnings)
+
+
+def interpreted(experiment: "UserExperiment", cells: Sequence[Cell], seed: int) -> Sample:
+    return _tried(experiment, modes.spread(cells, _TRIED_CELLS), seed, None)
+
+
+def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled) -> Sample:
+    """The verdict is cached, so a second start needs no interpreter."""
+    assert experiment.code
+    chosen = modes.spread(cells, modes.SAMPLED_CELLS)
+    codes = [experiment.code, *(code for cell in chosen for code in cell.code.values())]
+    parts = (
+        [(each.name, each.fingerprint) for each in codes],
+        [compiled.kernel(cell).identity for cell in chosen],
+    )
+    return cache.cached(parts, lambda: _tried(experiment, chosen, _CHECKING_SEED, compiled))

@@ -1,0 +1,94 @@
+"""A user's program in the form that the compiler takes: one function, with its streams."""
+
+import ast
+import contextlib
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from playout.compiler import scripts
+from playout.compiler.facts import Settings
+from playout.compiler.functions import Function
+from playout.compiler.reasons import Obstacle
+from playout.compiler.runtime.heap import trial_number
+from playout.experiments.inputs.script import VALUE_OF
+from playout.experiments.user import outline
+from playout.experiments.user.child import seats, streams, transport
+from playout.experiments.user.child.program import Program
+from playout.experiments.user.loading import load
+from playout.experiments.user.reach.anatomy import Kind
+from playout.experiments.user.reach.walk import Reach
+
+_SEATED = """
+def seated({stream}player, opponent, start, {rules}):
+    is_first = start == "player" or (start == "alternate" and trial_number() % 2 == 0)
+    first, second = (player, opponent) if is_first else (opponent, player)
+    result = game({stream}first, second, {passed})
+    if isinstance(result, bool) or result != result:
+        raise TypeError
+    lead = result * (1.0 if is_first else -1.0)
+    return {{"win": lead > 0, "draw": lead == 0, "loss": lead < 0, "player_first": is_first}}
+"""
+
+
+class _ConstantsAsNames(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if ast.unparse(node.func) != VALUE_OF:
+            return self.generic_visit(node)
+        name = ast.Name(f"{VALUE_OF}{ast.literal_eval(node.args[0])}", ast.Load())
+        return ast.copy_location(name, node)
+
+
+def _whole_script(program: Program, constants: Mapping[str, Any]) -> Function:
+    assert program.script
+    source = program.script.source
+    script = scripts.split(_ConstantsAsNames().visit(program.tree(list(constants))), source.path)
+    given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in constants)
+    is_future = [getattr(node, "module", "") == "__future__" for node in script.module.body]
+    script.module.body[sum(is_future) : sum(is_future)] = ast.parse(given).body
+    with streams.loading():
+        module = program.script.run(script.module, constants, is_muted=True)
+    return script.function(vars(module), source.path, program.results)
+
+
+@contextlib.contextmanager
+def modules_kept(program: Program) -> Iterator[None]:
+    """Another load of a script takes its place among the modules only for a while."""
+    names = [program.script.module_name, *program.script.siblings] if program.script else []
+    before = {name: sys.modules[name] for name in names if name in sys.modules}
+    try:
+        yield
+    finally:
+        sys.modules.update(before)
+
+
+def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> Any:
+    """`loaded` is the function as it was found, with no constant edited."""
+    if program.results:
+        return _whole_script(program, constants)
+    if program.script and outline.orders_sets(program.tree(())):
+        raise Obstacle(
+            "its file goes through a set while it loads, whose order sorted() would settle"
+        )
+    if not constants:
+        return loaded
+    if program.script:
+        function = getattr(load(program, dict(constants)).module, program.name)
+    else:
+        (function := transport.unpack(program.packed)).__globals__.update(constants)
+    return getattr(function, "py_func", function)
+
+
+def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
+    """The compiled twin of `seats.seated`."""
+    rules = [name for name in names if name not in seats.PARAMETERS]
+    passed = ", ".join(f"{name}={name}" for name in rules)
+    text = _SEATED.format(stream="_stream, " * takes_stream, rules=", ".join(rules), passed=passed)
+    return Function.written(text, {"game": game, "trial_number": trial_number})
+
+
+def settings_for(function: Any, home: str, **options: bool) -> Settings:
+    """With the streams that `TrialStreams` gives in the interpreter."""
+    nodes = () if isinstance(function, Function) else Reach([function]).nodes
+    found = [node.value for node in nodes if node.kind is Kind.GENERATOR]
+    return Settings(home, streams.numbers_of(found), streams.FIRST_SEEDED, **options)

@@ -1,0 +1,88 @@
+"""The source of a function that is loaded."""
+
+import __future__
+
+import ast
+import contextlib
+import functools
+import inspect
+import linecache
+import types
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+_TAG = "definition "  # no identifier, so no argument of the user's starts with it
+
+
+def nested(code: types.CodeType) -> list[types.CodeType]:
+    """The code, and that of the functions, classes and comprehensions within it."""
+    codes = [code]
+    for each in codes:
+        codes += [constant for constant in each.co_consts if inspect.iscode(constant)]
+    return codes
+
+
+def _constant(value: Any) -> Any:
+    if inspect.iscode(value):
+        return bytecode(value)
+    if isinstance(value, frozenset):
+        return sorted(map(ascii, value))
+    return hex(value) if type(value) is int else ascii(value)
+
+
+def bytecode(code: types.CodeType) -> str:
+    """All that decides what the code does, in this version of Python."""
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
+    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
+    stars = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    constants = [_constant(value) for value in code.co_consts]
+    return ascii((code.co_code, code.co_exceptiontable, constants, names, counts, stars))
+
+
+def _compiled(tree: ast.Module, flags: int, piecemeal: bool) -> list[types.CodeType]:
+    """A notebook compiles each statement by itself, which gives other bytecode."""
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    pieces = [ast.Module([statement], []) for statement in tree.body] if piecemeal else [tree]
+    return [c for p in pieces for c in nested(compile(p, "", "exec", flags, dont_inherit=True))]
+
+
+@functools.lru_cache(64)
+def _definitions(
+    text: str | bytes, flags: int, piecemeal: bool
+) -> dict[str, list[tuple[int, Definition]]]:
+    """The functions in a text, each with its first line, by the bytecode that they compile to."""
+    found: dict[str, list[tuple[int, Definition]]] = {}
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
+        tree, tagged = ast.parse(text), ast.parse(text)
+        # In a twin of the tree, an extra argument tells which node each code object comes from.
+        nodes: dict[str, Definition] = {}
+        for node, twin in list(zip(ast.walk(tree), ast.walk(tagged), strict=True)):
+            if isinstance(node, Definition) and isinstance(twin, Definition):
+                nodes[tag := f"{_TAG}{len(nodes)}"] = node
+                twin.args.kwonlyargs.append(ast.copy_location(ast.arg(tag), twin))
+                twin.args.kw_defaults.append(None)
+        codes = _compiled(tree, flags, piecemeal), _compiled(tagged, flags, piecemeal)
+        for code, twin_code in zip(*codes, strict=True):
+            for tag in nodes.keys() & twin_code.co_varnames:
+                found.setdefault(bytecode(code), []).append((code.co_firstlineno, nodes[tag]))
+    return found
+
+
+def _texts(filename: str) -> Iterator[str | bytes]:
+    with contextlib.suppress(OSError, ValueError):
+        yield Path(filename).read_bytes()
+    yield "".join(linecache.getlines(filename))  # a notebook's cell, or the file as it once was
+
+
+def definition(code: types.CodeType) -> Definition | None:
+    """The source of the code. A file may have been edited since, so it must compile to the code."""
+    flags, wanted = code.co_flags & __future__.annotations.compiler_flag, bytecode(code)
+    for text in _texts(code.co_filename):
+        for piecemeal in (False, True):
+            if found := _definitions(text, flags, piecemeal).get(wanted):
+                return min(found, key=lambda each: abs(each[0] - code.co_firstlineno))[1]
+    return None
