@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import estimates, kernels, pipeline, python_mode, solvers
+from benchmarks import estimates, kernels, models, pipeline, python_mode, solvers
 from playout.engine.environment import environment
 
 _MET = {None: "", True: "yes", False: "no"}
@@ -11,7 +11,7 @@ _MET = {None: "", True: "yes", False: "no"}
 def main() -> None:
     suites = {
         s.__name__: s
-        for module in (kernels, solvers, pipeline, python_mode, estimates)
+        for module in (models, kernels, solvers, pipeline, python_mode, estimates)
         for s in module.SUITES
     }
     if unknown := set(sys.argv[1:]) - suites.keys():

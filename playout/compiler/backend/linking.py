@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, compiler, typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.lowering import Lower
@@ -145,6 +146,21 @@ class _Pipeline(compiler.CompilerBase):
         return [passes]
 
 
+class _Library(JITCodeLibrary):
+    """Optimised once, as a whole. Its loops are mostly short, and so are left as they are."""
+
+    unit: _Unit
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        options = binding.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
 def _flags() -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
@@ -167,7 +183,7 @@ def build(source: str, entries: tuple[str, ...]) -> Binary:
     marks = enumerate((re.search(r"# (\d+)$", line) for line in source.splitlines()), 1)
     places = {line: int(mark[1]) for line, mark in marks if mark}
     contexts = cpu_target.typing_context, cpu_target.target_context
-    library = contexts[1].codegen().create_library("playout")
+    library = _Library(contexts[1].codegen(), "playout")
     library.enable_object_caching()
     names = list(entries)
     for name in names:

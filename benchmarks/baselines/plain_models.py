@@ -1,0 +1,73 @@
+"""An unedited game model in a plain loop, with no prints. It runs under PyPy too.
+
+`python plain_models.py NAME SECONDS` prints the trials, their seconds, and their answers' mean and
+standard deviation.
+"""
+
+import __future__
+
+import random
+import statistics
+import sys
+import time
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+MODELS = Path(__file__).parent.parent.parent / "tests" / "models"
+
+
+class Rng:
+    """`random` in the place of Playout's stream."""
+
+    def __init__(self) -> None:
+        self.random, self.shuffle, self._randint = random.random, random.shuffle, random.randint
+
+    def die(self, sides: int) -> int:
+        return self._randint(1, sides)
+
+
+def trial_of(name: str) -> Callable[[], float]:
+    sys.modules["playout"] = types.SimpleNamespace(experiment=lambda function: function, Rng=Rng)
+    path, module = MODELS / f"{name}.py", types.ModuleType(name)
+    lines = [line for line in path.read_text().splitlines() if "print(" not in line]
+    text = "\n".join(lines).removesuffix('if __name__ == "__main__":')
+    code = compile(text, path.name, "exec", __future__.annotations.compiler_flag)
+    sys.modules[name], module.input = module, lambda prompt: "100"
+    exec(code, vars(module))
+    model: Any = module
+    rng = Rng()
+
+    def pairs() -> float:
+        exec(code, vars(module))
+        return model.share
+
+    def volley() -> float:
+        model.home.points = model.away.points = 0
+        return model.game() == "home"
+
+    return {
+        "homework": lambda: model.play(),
+        "pairs": pairs,
+        "volley": volley,
+        "blackjack": lambda: model.blackjack(rng),
+        "yahtzee": lambda: model.yahtzee(rng)["total"],
+        "goldfish": lambda: model.goldfish(rng).three_on_three,
+        "snakes": lambda: model.snakes(rng).rounds,
+        "fight": lambda: model.fight(rng).rounds,
+    }[name]
+
+
+def main(name: str, seconds: float) -> None:
+    trial, began, count = trial_of(name), time.perf_counter(), 0
+    while time.perf_counter() - began < seconds:  # which also lets PyPy compile
+        count += len([trial() for _ in range(50)])
+    began = time.perf_counter()
+    answers = [trial() for _ in range(count)]
+    taken = time.perf_counter() - began
+    print(count, taken, statistics.fmean(answers), statistics.pstdev(answers[:2000]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], float(sys.argv[2]))

@@ -1,0 +1,129 @@
+"""Unedited game models, compiled, against the same in CPython and PyPy."""
+
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import playout
+from benchmarks.baselines import plain_models
+from benchmarks.harness import Result, at_least, at_most, in_turns, timed
+from playout.results.display.numerals import rate_text
+from playout.results.run import open_folder
+
+ROUNDS = 3
+_SECONDS = 1.0  # of each contender in a round
+_COMMAND = sys.executable, "-m", "playout", "run"
+
+
+class Model(NamedTuple):
+    name: str
+    function: str  # none for the whole script
+    metric: str
+
+    @property
+    def file(self) -> str:
+        return f"{plain_models.MODELS / self.name}.py"
+
+    @property
+    def words(self) -> list[str]:
+        script = [self.file, "hands=100", "--results", self.metric]
+        return [f"{self.file}:{self.function}"] if self.function else script
+
+
+MODELS = [
+    Model("homework", "play", "value"),
+    Model("pairs", "", "share"),
+    Model("volley", "game", "value:home"),
+    Model("blackjack", "blackjack", "value"),
+    Model("yahtzee", "yahtzee", "total"),
+    Model("goldfish", "goldfish", "three_on_three"),
+    Model("snakes", "snakes", "rounds"),
+    Model("fight", "fight", "rounds"),
+]
+
+
+class Timing(NamedTuple):
+    trials: float
+    seconds: float
+    mean: float
+    spread: float
+
+
+def compiled(model: Model, trials: int) -> Timing:
+    """On one core, from the first task to the last row."""
+    whole = {} if model.function else {"parameters": {"hands": 100}, "results": model.metric}
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "run")
+        run = playout.run(model.words[0], trials=trials, jobs=1, mode="compiled", out=out, **whole)
+        mean, spread = run.summary().filter(metric=model.metric)["mean", "std"].row(0)
+        return Timing(trials, open_folder(out).manifest.timings[0]["seconds"], mean, spread)
+
+
+def plain(python: str, model: Model) -> Timing | None:
+    """None if this Python is too old for the model."""
+    command = [python, plain_models.__file__, model.name, str(_SECONDS)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if "SyntaxError" in done.stderr:
+        return None
+    done.check_returncode()
+    return Timing(*map(float, done.stdout.split()))
+
+
+def _ratio(model: Model, ours: list[Timing], theirs: list[Timing]) -> tuple[float, str]:
+    for a, b in zip(ours, theirs, strict=True):
+        if abs(a.mean - b.mean) > 5 * a.spread * math.sqrt(1 / a.trials + 1 / b.trials):
+            raise AssertionError(f"{model.name}: the answers differ: {a.mean} and {b.mean}")
+    rates = np.array([[each.trials / each.seconds for each in side] for side in (ours, theirs)])
+    ratio, (mine, other) = float(np.median(rates[0] / rates[1])), np.median(rates, 1)
+    return ratio, f"{ratio:.1f}x ({rate_text(mine)}/s against {rate_text(other)}/s)"
+
+
+def game_models() -> Iterator[Result]:
+    pythons, over_cpython = {"CPython": sys.executable, "PyPy": shutil.which("pypy3")}, []
+    for model in MODELS:
+        first = compiled(model, 20_000)
+        trials = int(_SECONDS * first.trials / first.seconds * 2)
+        rounds = [
+            [compiled(model, trials), *(path and plain(path, model) for path in pythons.values())]
+            for _ in range(ROUNDS)
+        ]
+        ours, *others = map(list, zip(*rounds, strict=True))
+        for name, floor, theirs in zip(pythons, (4, 1), others, strict=True):
+            if all(theirs):
+                ratio, text = _ratio(model, ours, theirs)
+                over_cpython += [ratio] if name == "CPython" else []
+                yield Result(f"{model.name}, against {name}", text, f"{floor}x", ratio >= floor)
+            else:
+                yield Result(f"{model.name}, against {name}", "which is missing, or too old for it")
+    mean = statistics.geometric_mean(over_cpython)
+    yield at_least("The game models against CPython, geometric mean", mean, 15, "x")
+
+
+def model_starts() -> Iterator[Result]:
+    """Whole commands. A first one compiles the model, with Playout's own kernels cached."""
+    for model in MODELS:
+        with tempfile.TemporaryDirectory() as scratch:
+
+            def start(*words: str, folder: str = scratch) -> None:
+                settings = os.environ | {"PLAYOUT_CACHE_DIR": folder}
+                command = [*_COMMAND, *words, "-n", "1000"]
+                subprocess.run(command, cwd=folder, env=settings, check=True, capture_output=True)
+
+            first, _ = timed(lambda model=model: start(*model.words))
+            (ours, pig), _ = in_turns(
+                [lambda m=model: start(*m.words), lambda: start("pig")], ROUNDS
+            )
+        yield at_most(f"{model.name}: what a first start adds", first - np.median(ours), 8, " s")
+        yield at_most(f"{model.name}: a second start, over Pig's", np.median(ours / pig), 1.3, "x")
+
+
+SUITES = [game_models, model_starts]
