@@ -26,6 +26,7 @@ TASK_BYTES = 64_000_000  # of results before encoding, after which it does so to
 # Tallying this many metrics takes a good part of a task, however few its trials are. So a task
 # counts as that much shorter, and the plan gives the next one more trials to spread the cost over.
 _MANY_METRICS = 2_000
+_WIDE_ROW, _SHORT_BLOCK = 400, 2_000  # bytes, and rows
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,9 @@ def play_span(
         now = time.perf_counter()
         pace.note(count, now - began)
         going = at < span.stop and not stop[0] and now < deadline
-        if pieces and (not going or at - first == ROW_GROUP or size >= GROUP_BYTES):
+        is_wide = size >= _WIDE_ROW * (at - first)  # then a short block stays in the cache
+        is_full = size >= GROUP_BYTES or (is_wide and at - first >= _SHORT_BLOCK)
+        if pieces and (not going or at - first == ROW_GROUP or is_full):
             yield Span(span.cell, first, at), _joined(pieces)
             pieces, first, size = [], at, 0
 

@@ -1,19 +1,38 @@
 """Columns, which are NumPy arrays where that is possible, and else Arrow's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 
-def to_arrow(values: Any) -> Any:
+def _bits(flags: Any) -> Any:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def to_arrow(values: Any, absent: Any = None) -> Any:
     """Wrap the memory as it is. `pa.array` would import pandas, which takes longer than a run."""
     if not isinstance(values, np.ndarray):
         return values
-    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
-    buffer = pa.py_buffer(np.ascontiguousarray(data))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    present = None if absent is None else _bits(~absent)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, data])
+
+
+def texts_to_arrow(texts: Iterable[str]) -> Any:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = map(pa.py_buffer, (offsets, b"".join(encoded)))
+    return pa.StringArray.from_buffers(len(encoded), *buffers)
+
+
+def to_numpy(array: Any) -> Any:
+    """Of numbers or flags, with no nulls. Arrow's own method would import pandas."""
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(bool)
+    kind = np.dtype(str(array.type))
+    return np.frombuffer(array.buffers()[1] or b"", kind, len(array), array.offset * kind.itemsize)
 
 
 def joined(arrays: Sequence[Any]) -> Any:
@@ -33,7 +52,7 @@ def from_arrow(column: Any) -> Any:
     """A stored column, in the form that samplers give."""
     array = column.combine_chunks()
     is_plain = pa.types.is_primitive(array.type) and not array.null_count
-    return array.to_numpy(zero_copy_only=False).copy() if is_plain else array
+    return to_numpy(array).copy() if is_plain else array
 
 
 def plain_row(row: dict[str, Any]) -> dict[str, Any]:

@@ -104,7 +104,7 @@ class Round:
                 f"{function.name.strip('_') if function.name.isascii() else 'f'}_v{len(self._names)}"
             )
             self._define_version(function, key, self._names[key], types)
-        # A trip round a cycle of calls takes a frame each, and one for a comprehension.
+        # A trip round a cycle takes a frame for each call, and one for each comprehension.
         frames = (
             2 * (len(self._under_way) - self._under_way.index(key)) if key in self._under_way else 0
         )

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from playout.experiments.contract import NOTES, Columns, Outgrown
 from playout.experiments.user import shapes
-from playout.experiments.user.child.results import Field
+from playout.experiments.user.child.results import Field, Labels
 from playout.experiments.user.shapes import Shape
 from playout.support import units
-from playout.support.arrays import joined, plain_row
+from playout.support.arrays import joined, plain_row, texts_to_arrow, to_arrow
 
 _ARROW = {
     NoneType: pa.float64(),
@@ -27,12 +27,17 @@ def shape_of(fields: Mapping[str, Field]) -> Shape:
     return {name: field.type for name, field in fields.items()}
 
 
+def _texts(labels: Labels, absent: Any = None) -> Any:
+    return texts_to_arrow(labels.texts).take(to_arrow(labels.codes, absent))
+
+
 def _items(values: Any, absent: Any, kind: Any) -> Any:
+    if isinstance(values, Labels):
+        return _texts(values, absent)
     if kind is str:
-        texts = values if values.dtype == object else list(map(units.as_label, values.tolist()))
-        return pa.array(texts, pa.string(), mask=absent)
+        return _texts(Labels.of(map(units.as_label, values.tolist())), absent)
     numbers = values.astype(float if kind is NoneType else kind, copy=False)
-    return numbers if absent is None else pa.array(numbers, mask=absent)
+    return numbers if absent is None else to_arrow(numbers, absent)
 
 
 def _column(field: Field | None, kind: Any, count: int) -> Any:
@@ -46,11 +51,11 @@ def _column(field: Field | None, kind: Any, count: int) -> Any:
         return pa.nulls(count, forms[container](_ARROW[item]))
     if container is None:
         return _items(field.values, field.absent, item)
-    offsets = pa.array(np.r_[0, np.cumsum(field.lengths)], pa.int32())
-    items = pa.array(_items(field.values, field.absent_items, item))
-    mask = None if field.absent is None else pa.array(field.absent)
+    offsets = to_arrow(np.cumsum(np.r_[0, field.lengths], dtype=np.int32))
+    items = to_arrow(_items(field.values, field.absent_items, item))
+    mask = None if field.absent is None else to_arrow(field.absent)
     if container is dict:
-        keys = pa.array(field.keys, pa.string())
+        keys = _texts(field.keys)
         items = pa.StructArray.from_arrays([keys, items], ["key", "value"])
     return pa.ListArray.from_arrays(offsets, items, mask=mask)
 
@@ -69,7 +74,11 @@ def interleaved(pieces: Sequence[Columns], places: Any = None) -> Columns:
         return whole
     count = len(next(iter(whole.values())))
     order = np.argsort(np.r_[np.delete(np.arange(count), places), places])
-    return {name: each if name == NOTES else each.take(order) for name, each in whole.items()}
+    taken = {name: each for name, each in whole.items() if name != NOTES}
+    return whole | {
+        n: c[order] if isinstance(c, np.ndarray) else c.take(to_arrow(order))
+        for n, c in taken.items()
+    }
 
 
 def rows_of(columns: Columns) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from playout.results.stats.kinds import BOOL, Method, Real, Result, Scalar
 from playout.results.stats.tally import Sums, Tally
+from playout.support.arrays import to_numpy
 
 
 def natural(text: str) -> list[Any]:
@@ -22,10 +23,10 @@ def natural(text: str) -> list[Any]:
 def _groups(codes: Any, items: Any) -> Iterator[tuple[int, Any]]:
     """The items that are not null, by their codes."""
     if items.null_count:
-        codes, items = codes[items.is_valid().to_numpy(zero_copy_only=False)], items.drop_null()
+        codes, items = codes[to_numpy(items.is_valid())], items.drop_null()
     order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
     counts = np.bincount(codes)
-    pieces = np.split(items.to_numpy(zero_copy_only=False)[order], counts.cumsum()[:-1])
+    pieces = np.split(to_numpy(items)[order], counts.cumsum()[:-1])
     return ((code, values) for code, values in enumerate(pieces) if len(values))
 
 
@@ -89,7 +90,7 @@ class Dict(Sparse):
     def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
         keys, items = column.flatten().flatten()
         keys = keys.dictionary_encode()
-        texts, groups = keys.dictionary.to_pylist(), _groups(keys.indices.to_numpy(), items)
+        texts, groups = keys.dictionary.to_pylist(), _groups(to_numpy(keys.indices), items)
         found = {
             f"{name}:{texts[code]}": self.item.reduce(values, method) for code, values in groups
         }
@@ -110,11 +111,11 @@ class Series(Keyed):
         self.python, self.arrow = GenericAlias(list, item.python), pa.list_(item.arrow)
 
     def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
-        items, lengths = column.flatten(), column.value_lengths().drop_null().to_numpy()
+        items, lengths = column.flatten(), to_numpy(column.value_lengths().drop_null())
         if not len(items):
             return {}
         if lengths.min() == lengths.max() and not items.null_count:
-            table = items.to_numpy(zero_copy_only=False).reshape(len(lengths), -1)
+            table = to_numpy(items).reshape(len(lengths), -1)
             groups: Any = enumerate(_transposed(table))
         else:
             starts = np.repeat(lengths.cumsum() - lengths, lengths)

@@ -26,6 +26,7 @@ from playout.results.stats.tally import (
     bin_exponent,
     bin_of,
 )
+from playout.support.arrays import to_numpy
 
 _FEW = 128  # values, for which letting go of the GIL would cost more than a kernel saves
 
@@ -107,7 +108,7 @@ class Scalar(Result, ABC):
 
     def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
         if not isinstance(column, np.ndarray):
-            column = column.drop_null().to_numpy(zero_copy_only=False).copy()
+            column = to_numpy(column.drop_null()).copy()
         return {name: self.reduce(column, method)} if len(column) else {}
 
     def constant(self, value: Any, count: int, binned: bool) -> Sums:

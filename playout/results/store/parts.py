@@ -14,10 +14,11 @@ from playout.results.stats.compounds import Series
 from playout.results.stats.fields import Fields
 from playout.results.stats.kinds import INT, TEXT, Kind
 from playout.results.store.ledger import Part, Span
-from playout.support.arrays import joined, size_of, to_arrow
+from playout.support.arrays import joined, size_of, texts_to_arrow, to_arrow
 
 ROW_GROUP = 1 << 17
 GROUP_BYTES = 32_000_000  # which wide rows reach first
+_LARGE = 1000  # rows of a block that is not worth copying to join it to others
 
 
 class Block(NamedTuple):
@@ -51,11 +52,7 @@ def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
     if kind != TEXT:
         return to_arrow(np.repeat(values, sizes))
     numbers = {text: number for number, text in enumerate(dict.fromkeys(values))}
-    encoded = [text.encode(errors="replace") for text in numbers]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    texts = pa.StringArray.from_buffers(
-        len(encoded), *map(pa.py_buffer, (offsets, b"".join(encoded)))
-    )
+    texts = texts_to_arrow(numbers)
     indices = np.repeat(np.array([numbers[text] for text in values], np.int32), sizes)
     return pa.DictionaryArray.from_arrays(to_arrow(indices), texts, safe=False)
 
@@ -142,7 +139,10 @@ class Encoder:
         ]
         for place, kind in enumerate(self._layout.parameters.values()):
             columns.append(_repeated([block.parameters[place] for block in blocks], kind, sizes))
-        columns += [
-            to_arrow(joined([b.fields[name] for b in blocks])) for name in self._layout.fields
-        ]
+        for name in self._layout.fields:
+            pieces = [block.fields[name] for block in blocks]
+            is_large = min(sizes) >= _LARGE
+            columns.append(
+                pa.chunked_array(map(to_arrow, pieces if is_large else [joined(pieces)]))
+            )
         self._writer.write_table(pa.Table.from_arrays(columns, schema=self._writer.schema))

@@ -6,7 +6,7 @@ import enum
 import itertools
 import numbers
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,6 +27,17 @@ _VALUES = _PLAIN - {NoneType}
 
 class BadResult(PlayoutError):
     """A trial returned what cannot be stored."""
+
+
+class Labels(NamedTuple):
+    texts: list[str]
+    codes: Any  # for each value, which of the texts it is
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Labels":
+        codes: dict[str, int] = {}
+        numbers = np.array([codes.setdefault(text, len(codes)) for text in values], np.int64)
+        return cls(list(codes), numbers)
 
 
 class Field(NamedTuple):
@@ -113,9 +124,7 @@ def _scalars(values: Sequence[Any], name: str) -> Field:
     absent = np.array([value is None for value in values]) if NoneType in seen else None
     if kind is str:
         return Field(
-            str,
-            np.array(values if seen == {str} else list(map(units.as_label, values)), object),
-            absent,
+            str, Labels.of(values if seen == {str} else map(units.as_label, values)), absent
         )
     filled = values if absent is None else [0 if value is None else value for value in values]
     dtype = bool if kind is NoneType else kind
@@ -144,7 +153,7 @@ def _field(values: list[Any], name: str) -> Field:
         items.values,
         np.array([value is None for value in values]) if len(present) < len(values) else None,
         np.array([len(value or ()) for value in values]),
-        np.array(list(itertools.chain(*present)), object) if form is dict else None,
+        Labels.of(itertools.chain(*present)) if form is dict else None,
         items.absent,
     )
 

@@ -10,16 +10,19 @@ from playout.compiler import kinds
 from playout.compiler.backend.machine import Output
 from playout.compiler.runtime.results import BARE, POSITIONS
 from playout.experiments.user import shapes
-from playout.experiments.user.child.results import Field, fields_of, row_of
+from playout.experiments.user.child.results import Field, Labels, fields_of, row_of
 from playout.experiments.user.shapes import Shape
 from playout.kernels.piles import gathered
+from playout.support.arrays import to_arrow, to_numpy
 
 ValueOf = Callable[[int], Any]
 
 
-def _labels(words: Any, value_of: ValueOf) -> Any:
-    distinct, codes = np.unique(words, return_inverse=True)
-    return np.array([str(value_of(word)) for word in distinct.tolist()], object)[codes]
+def _labels(words: Any, value_of: ValueOf) -> Labels:
+    coded = to_arrow(words).dictionary_encode()
+    return Labels(
+        [str(value_of(word)) for word in coded.dictionary.to_pylist()], to_numpy(coded.indices)
+    )
 
 
 def _scalars(words: Any, value_of: ValueOf) -> Field | None:
@@ -47,10 +50,10 @@ def _scalars(words: Any, value_of: ValueOf) -> Field | None:
 
 def _compound(words: Any, pile: Any, value_of: ValueOf) -> Field | None:
     absent = words == kinds.NONE_WORD
-    forms = np.unique(words[~absent] >> 32).tolist()
-    if forms not in ([kinds.LIST], [kinds.DICT]):
+    present = words[~absent] >> 32
+    if present.min() != present.max() or present[0] not in (kinds.LIST, kinds.DICT):
         return None
-    starts, is_dict = np.where(absent, -1, words & kinds.PLACE), forms == [kinds.DICT]
+    starts, is_dict = np.where(absent, -1, words & kinds.PLACE), present[0] == kinds.DICT
     lengths, first = gathered(pile, starts)
     keys = _labels(first, value_of) if is_dict else None
     items = _scalars(
