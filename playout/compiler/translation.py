@@ -1,7 +1,9 @@
 """Translate a trial's function, with all that it reaches, into routines and an image."""
 
+import contextlib
 import functools
-from collections.abc import Hashable, Mapping, Sequence
+import sys
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
@@ -17,7 +19,7 @@ from playout.compiler.translator.round import Round
 from playout.compiler.translator.values import NOTHING, Constant, Held, Value
 from playout.compiler.translator.writer import Writer
 
-_MOST_ROUNDS = 200
+_MOST_ROUNDS, _MOST_FRAMES = 200, 10_000
 _NOTHING_RETURNED = kinds.UNSET
 
 
@@ -125,6 +127,19 @@ def _define_hooks(round: Round) -> None:
     round.define("open_generators", [], _NOTHING_RETURNED, open_generators)
 
 
+@contextlib.contextmanager
+def _room_to_recurse(place: Place) -> Iterator[None]:
+    """The translator takes dozens of frames for each call or block that it goes into."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _MOST_FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise Obstacle("its calls nest too deeply", place) from None
+    finally:
+        sys.setrecursionlimit(usual)
+
+
 def translate(
     function: Any,
     takes_stream: bool,
@@ -148,8 +163,9 @@ def translate(
     write = functools.partial(_write_trial, function, takes_stream, list(arguments), place)
     for _ in range(_MOST_ROUNDS):
         facts.has_grown, round = False, Round(facts, objects, tuples)
-        round.define("attempt_trial", [], INT, write)
-        _define_hooks(round)
+        with _room_to_recurse(place):
+            round.define("attempt_trial", [], INT, write)
+            _define_hooks(round)
         if not facts.has_grown:
             break
     else:

@@ -15,6 +15,7 @@ from typing import Any
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+_HOME = Path(__file__).parent.parent
 _TAG = "definition "  # no identifier, so no argument of the user's starts with it
 
 
@@ -78,8 +79,18 @@ def _texts(filename: str) -> Iterator[str | bytes]:
     yield "".join(linecache.getlines(filename))  # a notebook's cell, or the file as it once was
 
 
+@functools.cache
+def _by_first_line(filename: str) -> dict[int, Definition]:
+    """Of several on one line, the outermost."""
+    nodes = ast.walk(ast.parse(Path(filename).read_bytes()))
+    found = [node for node in nodes if isinstance(node, Definition)]
+    return {[*getattr(n, "decorator_list", ()), n][0].lineno: n for n in reversed(found)}
+
+
 def definition(code: types.CodeType) -> Definition | None:
     """The source of the code. A file may have been edited since, so it must compile to the code."""
+    if Path(code.co_filename).is_relative_to(_HOME):  # Playout's own files need no such care
+        return _by_first_line(code.co_filename).get(code.co_firstlineno)
     flags, wanted = code.co_flags & __future__.annotations.compiler_flag, bytecode(code)
     for text in _texts(code.co_filename):
         for piecemeal in (False, True):

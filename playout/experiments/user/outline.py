@@ -1,7 +1,6 @@
 """A script's top level, read without running it: its constants, and which part is the driver."""
 
 import ast
-import copy
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -234,8 +233,7 @@ def _is_alone(node: ast.Assign | ast.AnnAssign) -> bool:
 
 
 def with_constants(tree: ast.Module, names: Iterable[str]) -> ast.Module:
-    """As if each of these constants' assignments had been edited."""
-    tree = copy.deepcopy(tree)
+    """Change the tree, as if each of these constants' assignments had been edited."""
     edits: dict[ast.AST, list[ast.stmt]] = {}
     for name in names:
         (edit,) = ast.parse(f"{name} = {VALUE_OF}({name!r})").body
