@@ -5,37 +5,14 @@ import statistics
 from collections.abc import Iterator
 from functools import partial
 from types import SimpleNamespace
-from typing import NamedTuple
 
 import rust_reversi
 
-import playout
 from benchmarks.baselines import pig, reversi, risk, simpy_warehouse, warehouse
 from benchmarks.harness import Contender, Result, kernel, race
+from benchmarks.users_pig import users_pig
 from playout.experiments.catalogue import built_in
 from playout.experiments.reversi.bots import DEFAULT_WEIGHTS
-
-
-class Game(NamedTuple):
-    turns: int
-    rolls: int
-
-
-@playout.experiment
-def users_pig(rng: playout.Rng, goal: int = 50, hold: int = 20) -> Game:
-    points = turns = rolls = 0
-    while points < goal:
-        turns += 1
-        pot = 0
-        while pot < hold and points + pot < goal:
-            face = rng.die(6)
-            rolls += 1
-            if face == 1:
-                pot = 0
-                break
-            pot += face
-        points += pot
-    return Game(turns, rolls)
 
 
 def users_bot(points: int, pot: int, goal: int) -> bool:

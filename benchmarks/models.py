@@ -21,6 +21,7 @@ from playout.results.run import open_folder
 
 ROUNDS = 3
 _SECONDS = 1.0  # of each contender in a round
+_FIRST_RELEASE = "cfbc88c"
 _COMMAND = sys.executable, "-m", "playout", "run"
 
 
@@ -126,4 +127,24 @@ def model_starts() -> Iterator[Result]:
         yield at_most(f"{model.name}: a second start, over Pig's", np.median(ours / pig), 1.3, "x")
 
 
-SUITES = [game_models, model_starts]
+def checked_pig() -> Iterator[Result]:
+    """What the checks for overflow cost. Release 1.0.0, which had none, comes from git."""
+    root = Path(__file__).parent.parent
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = f"{scratch}/release.tar"
+        subprocess.run(["git", "archive", "-o", archive, _FIRST_RELEASE], cwd=root, check=True)
+        shutil.unpack_archive(archive, scratch)
+
+        def seconds(tree: Path | str) -> float:
+            out = Path(tempfile.mkdtemp(dir=scratch), "run")
+            words = f"{root}/benchmarks/users_pig.py:users_pig", "-n", "15M", "-j", "1"
+            command = [*_COMMAND, *words, "--summary-only", "--out", str(out)]
+            subprocess.run(command, cwd=tree, check=True, capture_output=True)
+            return open_folder(out).manifest.timings[0]["seconds"]
+
+        _, (now, before) = in_turns([lambda: seconds(root), lambda: seconds(scratch)], 5)
+    ratio = float(np.median(np.divide(before, now)))
+    yield at_least("A user's Pig with `rng.die`, against release 1.0.0", ratio, 0.85, "x")
+
+
+SUITES = [game_models, model_starts, checked_pig]

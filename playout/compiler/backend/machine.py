@@ -16,7 +16,7 @@ from playout.compiler.reasons import FULL, REASON_BITS, Obstacle
 from playout.compiler.runtime import heap, results, sequences, strings
 from playout.compiler.runtime.trials import ENTRIES
 from playout.kernels import rng_type
-from playout.kernels.lanes import WIDTH, padded
+from playout.kernels.lanes import WIDTH
 
 HEAP_WORDS = 2**26  # which take memory only once a trial uses them
 _WORD = ctypes.c_int64
@@ -58,6 +58,7 @@ class Machine:
     def __init__(self) -> None:
         self._heap = np.empty(HEAP_WORDS, np.int64)
         self._answer = np.zeros(2, np.int64)
+        self._spare = np.empty(0, np.int64)
         self._loaded: Image | None = None
         self._most_fields, self._pile_room = 4, 2**12
 
@@ -100,7 +101,7 @@ class Machine:
             self._load(source, image, stop.ctypes.data)
         for slot, word in arguments.items():
             h[slot] = h[slot - h[heap.IMAGE] + h[heap.IMAGE_END]] = word
-        streams, statuses = padded(4, count, WIDTH, np.uint64), np.zeros(count, np.int64)
+        streams, statuses = self._scratch(count)
         rng_type.open_streams(seed, trials.start, streams)
         cells, pile = (
             np.empty((self._most_fields, count), np.int64),
@@ -128,6 +129,14 @@ class Machine:
         fields = out[results.FIELDS]
         names = out[results.NAMES :][:fields].tolist()
         return Output(statuses[:done], names, cells[:fields, : out[results.ROW]], pile)
+
+    def _scratch(self, count: int) -> tuple[Any, Any]:
+        """For the trials' streams and statuses. Fresh memory would cost a quick trial a tenth."""
+        width = -(-count // WIDTH) * WIDTH
+        if len(self._spare) < 5 * width:
+            self._spare = np.empty(10 * width, np.int64)
+        rows = self._spare[: 5 * width].reshape(5, width)
+        return rows[:4].view(np.uint64), rows[4]
 
     def _make_room(self, out: Any, done: int) -> bool:
         """For later calls. Gives whether this one must be made again, as it got nothing done."""

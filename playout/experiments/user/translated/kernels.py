@@ -66,7 +66,9 @@ class TranslatedKernel:
         except BadResult:  # for the interpreter to explain
             return Played({}, len(done), dict.fromkeys(done, reasons.WORDS[reasons.ERROR]))
         why = functools.cache(self._why)
-        failed = np.flatnonzero(output.statuses).tolist()
+        failed = (
+            np.flatnonzero(output.statuses).tolist() if output.cells.shape[1] < len(done) else []
+        )
         return Played(fields, len(done), {done[n]: why(int(output.statuses[n])) for n in failed})
 
 
