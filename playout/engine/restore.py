@@ -92,7 +92,7 @@ class Restored:
         own = [parameter.reader.function_named(name) for name in names if parameter.reader]
         named = [each for each in (*own, *map(self._files.allowed_function, names)) if each]
         for function in (*named, *filter(callable, self._files.code)):
-            if UserCode.of(function).fingerprint == stored["fingerprint"]:
+            if UserCode.of(function).matches(stored["fingerprint"]):
                 return function
         if named and self._edits_allowed:
             _log.warning("%s has changed since the run, so it may not give the same result.", label)

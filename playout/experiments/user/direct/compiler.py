@@ -7,7 +7,7 @@ import logging
 import re
 import types
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numba
@@ -21,11 +21,8 @@ from playout.support.blame import short_path
 _log = logging.getLogger("playout")
 _LONGEST_TUPLE = 1000  # that Numba takes
 
-# Numba's reports, from the most telling down, each with plainer words.
+# Numba's reports, from the most telling down, each with plainer words for an evaluation.
 _CAUSES = {
-    r"Playout: (.*)": r"\1",
-    r"Unknown attribute '(\w+)' of type Rng": r"rng has no method \1. It has die, random, "
-    "integers, uniform, normal, exponential, poisson, binomial, choice, shuffle and substream",
     r"NameError: (name '\w+' is not defined)": r"\1",
     r"Untyped global name '(\w+)'": r"\1 cannot be used in compiled code. For a global dict or "
     "object, use tuples, arrays or plain constants",
@@ -34,9 +31,7 @@ _CAUSES = {
     "tuple here. Make a list of it first, with list(...)",
     r"Can't unify return type": "its return statements give different types, or one is missing",
     r"Cannot unify (.+?) and (.+?) for '([^.']+)": r"\3 is sometimes \1 and sometimes \2",
-    r"(?s)Invalid use of BoundFunction.*?RngType'>, '(\w+)'": r"rng.\1 cannot take these arguments",
     r">>> setitem\(readonly": "a global or a parameter is read-only. Change a .copy() of it",
-    r">>> (\w+)\(Rng": r"rng.\1 cannot take these arguments. It gives one value a call",
     r">>> i?(?:and_?|or_?|xor|[lr]shift)\(.*float64": "a bit operation got a float, as when "
     "uint64 meets a plain integer. Write np.uint64(1) for 1",
     r">>> (.*)": r"Numba has no \1",
@@ -74,11 +69,11 @@ def _copy(function: types.FunctionType) -> types.FunctionType:
     return types.FunctionType(code, scope, None, tuple(defaults), cells)
 
 
-def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None) -> Any:
+def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None, jit: Callable[..., Any] = checked) -> Any:
     """A lazily compiled copy of the function whose helpers are compiled copies too."""
     home = code.function.__code__.co_filename
     copies: dict[int, Any] = {id(old): new for old, new in (substitutes or {}).items()}
-    copies |= {id(helper): checked(_copy(helper)) for helper in code.helpers}
+    copies |= {id(helper): jit(_copy(helper)) for helper in code.helpers}
     signatures = {}
 
     for helper in code.helpers:
@@ -109,12 +104,6 @@ def result_type(function: Any, arguments: Sequence[Any]) -> Any:
     """Compile a function for these argument types."""
     function.compile(tuple(arguments))
     return function.overloads[tuple(arguments)].signature.return_type
-
-
-def refusal(code: UserCode, cause: str) -> InputError:
-    line = code.helpers[0].__code__.co_firstlineno if code.helpers else 1
-    place = f"{short_path(code.filename)}, line {line}"
-    return InputError(f"{place}: {code.name} cannot be compiled: {cause}.")
 
 
 def _explain(code: UserCode, error: Exception) -> str:

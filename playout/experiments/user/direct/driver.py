@@ -1,6 +1,7 @@
 """The compiled loop that plays a user's function for many trials."""
 
 import collections
+import functools
 import inspect
 import threading
 from collections.abc import Callable, Sequence
@@ -17,13 +18,16 @@ from playout.errors import InputError
 from playout.experiments.contract import Cell, Metric
 from playout.experiments.user.child.results import Field
 from playout.experiments.user.code import UserCode, references
-from playout.experiments.user.direct import compiler
+from playout.experiments.user.direct import compiler, screening
+from playout.experiments.user.direct.guards import HandOver
+from playout.experiments.user.direct.pipeline import guarded
 from playout.experiments.user.kernel import Played
 from playout.experiments.user.parameters import values
 from playout.experiments.user.parameters.signature import hints_of
 from playout.kernels import rng_type
 from playout.kernels.jit import checked, routine
 from playout.kernels.lanes import WIDTH, padded
+from playout.support.blame import short_path
 
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
@@ -45,13 +49,15 @@ def _converter(metric: Metric) -> Any:
 
     def convert(typing: Any, value: Any) -> Any:
         if not isinstance(value, fitting):
-            problem = f"{metric.name} is declared as {metric.type.__name__} but is given {value}"
-            raise numba.TypingError(f"Playout: {problem}. Change the type or convert the value")
+            raise numba.TypingError(f"{metric.name} cannot hold {value}")
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             if metric.type is bool and isinstance(value, types.Integer):
                 with builder.if_then(builder.icmp_unsigned(">", values[0], values[0].type(1))):
                     context.call_conv.return_user_exc(builder, ValueError, ("no bool",))
+            if metric.type is int and value == types.uint64:
+                with builder.if_then(builder.icmp_signed("<", values[0], values[0].type(0))):
+                    context.call_conv.return_user_exc(builder, OverflowError, ("no int64",))
             return context.cast(builder, values[0], value, target)
 
         return target(value), emit
@@ -73,7 +79,7 @@ def _constructor(result: Any, metrics: Sequence[Metric]) -> Any:
 def _caller(function: Any, lists: Sequence[bool]) -> Any:
     """Gives each trial a fresh copy of each list, so that none can change it for the next."""
     values = "".join(f", list(v[{n}])" if copied else f", v[{n}]" for n, copied in enumerate(lists))
-    return checked(eval(f"lambda rng, v: function(rng{values})", {"function": function}))
+    return guarded(eval(f"lambda rng, v: function(rng{values})", {"function": function}))
 
 
 def _build(
@@ -82,7 +88,7 @@ def _build(
     construct = _constructor(result, metrics)
     is_tuple = hasattr(result, "_fields")
     with compiler.compiling(code):
-        function = _caller(compiler.jitted(code, {result: construct} if is_tuple else None), lists)
+        function = _caller(compiler.jitted(code, {result: construct} if is_tuple else None, guarded), lists)
         returned = compiler.result_type(function, [rng_type.RNG, arguments])
         if is_tuple and not (
             isinstance(returned, types.BaseTuple) and len(returned) == len(metrics)
@@ -136,6 +142,8 @@ class Direct:
 
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
         assert experiment.code
+        if not screening.may_compile(experiment.code):
+            raise InputError(f"{experiment.name} uses what Numba cannot take.")
         self.shape, self._code = experiment.program.declared, experiment.code
         self._result = hints_of(self._code.function, self._code.function)["return"]
         for cell in {tuple(map(_kind, cell.values.values())): cell for cell in cells}.values():
@@ -153,7 +161,7 @@ class Direct:
             )
             kinds = numba.typeof(arguments)
         except (ValueError, IndexError):
-            raise compiler.refusal(self._code, "a parameter has no compiled form") from None
+            raise InputError(f"A parameter of {self._code.name} has no compiled form.") from None
         metrics = tuple(Metric(*field) for field in self.shape.items())
         with _lock:
             if (key := (self._code, metrics, kinds, lists)) not in _drivers:
@@ -178,18 +186,28 @@ class DirectKernel:
         shape, first, count = self.program.shape, trials.start, len(trials)
         pool, streams = rng_type.thread_pool(seed), padded(4, count, WIDTH, np.uint64)
         rng_type.open_streams(seed, first, streams)
-        out, start, handed = np.empty((len(shape), count), np.int64), 0, []
+        out, start = np.empty((len(shape), count), np.int64), 0
+        handed: dict[int, str] = {}
         while start < count:
             try:
                 drive(pool, streams, first, start, out, arguments)
                 break
-            except Exception:
-                handed.append(rng_type.current_trial(pool))
-                start = handed[-1] - first + 1
-        out = np.delete(out, np.array(handed) - first, 1) if handed else out
+            except Exception as error:
+                trial = rng_type.current_trial(pool)
+                details = error.args if isinstance(error, HandOver) else None
+                handed[trial] = _why(*details or (reasons.ERROR, self.program._code.filename))
+                start = trial - first + 1
+        out = np.delete(out, np.array([*handed]) - first, 1) if handed else out
         rows = zip(shape.items(), out, strict=True)
         fields = {name: Field(kind, _DECODERS[kind](row)) for (name, kind), row in rows}
-        return Played(fields, count, dict.fromkeys(handed, reasons.WORDS[reasons.ERROR]))
+        return Played(fields, count, handed)
+
+
+@functools.lru_cache
+def _why(reason: int, filename: str, line: int | None = None) -> str:
+    """Numba's own exceptions tell no line."""
+    place = short_path(filename) + (f", line {line}" if line else "")
+    return f"{place}: {reasons.WORDS[reason]}"
 
 
 def _kind(value: Any) -> Any:
