@@ -12,14 +12,13 @@ from playout.compiler.reasons import DEPTH_OF_CALLS, ERROR, INEXACT, OVERFLOW, T
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.direct import compiler, screening
 from playout.experiments.user.direct.guards import HandOver
-from playout.experiments.user.direct.pipeline import guarded
 from tests.support import rows_of
 
 LEAST, MOST = -(2**63), 2**63 - 1
 
 
 def compiled(function):
-    return compiler.jitted(UserCode.of(function), jit=guarded)
+    return compiler.jitted(UserCode.of(function), has_guards=True)
 
 
 def unset(n):
@@ -85,7 +84,7 @@ def stored(n):
         (lambda x: x**0.5, 4.0, -4.0, ERROR),
         (lambda n: np.uint8(n), 255, 256, ERROR),
         (stored, 255, 256, ERROR),
-        (narrow_total, 2, 3, TYPE),
+        (lambda n: np.full(1, 100, np.uint8)[0] + n, 155, 156, TYPE),
         (unset, 4, 3, ERROR),
         (countdown, 500, 10**9, DEPTH_OF_CALLS),
         (ping, 500, 1000, DEPTH_OF_CALLS),
@@ -105,11 +104,30 @@ def test_numpys_integers_wrap_without_a_hand_over():
         word = (word ^ (word << np.uint64(60))) * np.uint64(0x9E3779B97F4A7C15)
         half = np.uint32(word) * np.uint32(2654435761)
         mixed = (byte + 200) // 3, byte * byte, -byte, ~byte, byte << 3, int(byte) + 200
-        return mixed, small * 3, small + byte, word, word >> 7, word & 255, -word, half >> 4
+        return (
+            mixed,
+            small * 3,
+            small + byte,
+            word,
+            word >> 7,
+            word & 255,
+            -word,
+            half >> 4,
+            narrow_total(n),
+        )
 
     twin = compiled(wrapping)
     with warnings.catch_warnings(action="ignore"):
         assert [twin(n) for n in range(256)] == [wrapping(n) for n in range(256)]
+
+
+def test_a_helper_under_the_users_njit_wraps_as_it_does_in_the_interpreter():
+    step = numba.njit(lambda state: state * 6364136223846793005 + 1)
+
+    def twice(n):
+        return step(step(n))
+
+    assert compiled(twice)(12345) == twice(12345)
 
 
 def test_a_hand_over_frees_the_arrays_of_every_frame():

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -101,11 +102,21 @@ def test_lists_act_as_lists_and_each_trial_gets_its_own(caplog):
     assert "Warning" not in caplog.text
 
 
-def test_a_result_that_differs_from_plain_python_is_pointed_out(caplog):
+@pytest.mark.parametrize("base", [lambda: 2, lambda: len(np.hanning(2))], ids=["plain", "numpy"])
+def test_a_negative_power_has_pythons_value(base):
     def halves(rng) -> float:
-        return 2 ** -rng.die(3)
+        return base() ** -rng.die(3)
 
-    playout.run(halves, trials=100)
+    rows = playout.run(halves, trials=100, seed=1, mode="compiled").trials().collect()
+    assert rows["value"].to_list() == [2 ** -playout.Rng(1, n).die(3) for n in rows["trial"]]
+
+
+def test_a_result_that_differs_from_plain_python_is_pointed_out(caplog):
+    def either(rng) -> int:
+        flags = np.hanning(3) < 2
+        return int(flags[0] + flags[1])  # NumPy's flags add up to True, and Numba's to 2
+
+    assert playout.run(either, trials=100).summary()["mean"].item() == 1
     assert "gives another result in trial" in caplog.text
 
 
@@ -147,32 +158,10 @@ def test_the_platformers_clear_rate_falls_as_gaps_widen():
     ("body", "code", "message"),
     [
         ("return Result(open('x').read())", 2, "line 11: game cannot be compiled"),
-        (
-            "return Result(rng.gamma(2))",
-            2,
-            "line 11: game cannot be compiled: rng has no method gamma",
-        ),
-        ("return Result(rng.die(2.5))", 2, "line 11: game cannot be compiled: rng.die cannot take"),
-        (
-            "return Result(rng.random())",
-            2,
-            "line 11: game cannot be compiled: value is declared as int but is given float64",
-        ),
+        ("return Result(rng.dice(2))", 1, "line 11: AttributeError"),
         ("return Result(missing)", 2, "name 'missing' is not defined"),
-        ("return Result(sum(rng.die(6) for _ in items))", 2, "Put it in [ ]"),
-        ("return Result(np.arange(4).flat[size])", 2, "Use .ravel()"),
-        ("pass", 2, "must return a Result"),
+        ("return Result(np.arange(4).flat[size + 1])", 2, "line 11: game cannot be compiled"),
         ("return Result(1", 2, "line 11"),
-        (
-            "return Result(np.random.randint(6))",
-            2,
-            "line 11: np.random is randomness from outside rng",
-        ),
-        (
-            "return Result(random.randint(1, 6))",
-            2,
-            "line 11: random is randomness from outside rng",
-        ),
         (
             "return Result(np.zeros(size, np.int64)[rng.integers(size + 1)])",
             1,
@@ -189,11 +178,34 @@ def test_the_platformers_clear_rate_falls_as_gaps_widen():
 )
 def test_mistakes_get_one_line(cli, write, body, code, message):
     write("game.py", f"{HEAD}    {body}\n")
-    (line,) = cli(
-        "run game.py:game -n 1000 --seed 1 --mode compiled --out out", code
-    ).stderr.splitlines()
+    said = cli("run game.py:game -n 1000 --seed 1 --mode compiled --out out", code).stderr
+    (line,) = (each for each in said.splitlines() if not re.match(r" *\d+% ", each))  # progress
     assert message in line
     assert Path("out").exists() == (code == 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "mode"),
+    [
+        ("return Result(rng.die(2.5))", "compiled"),
+        ("return Result(rng.random())", "compiled"),
+        ("return Result(sum(rng.die(6) for _ in items))", "compiled"),
+        ("return Result(random.randint(1, 6))", "compiled"),
+        ("return Result(np.random.randint(6))", "auto"),
+        ("return Result(rng.gamma(2))", "auto"),
+    ],
+)
+def test_what_numba_would_refuse_or_get_wrong_has_pythons_rows(cli, write, body, mode):
+    write("game.py", f"{HEAD}    {body}\n")
+    for each in (mode, "python"):
+        cli(f"run game.py:game -n 200 --seed 1 --mode {each} --out {each}")
+    assert rows_of(mode).equals(rows_of("python"))
+    assert rows_of(mode)["value"].n_unique() > 1
+
+
+def test_a_function_that_returns_nothing_is_pointed_out(cli, write):
+    write("game.py", f"{HEAD}    pass\n")
+    assert "game returned nothing" in cli("run game.py:game -n 10 --mode compiled").output
 
 
 def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):

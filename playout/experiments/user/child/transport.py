@@ -30,6 +30,12 @@ def _cached(function: Any, settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
 
 
+def _jitclass(plain_class: type, fields: list[tuple[str, Any]]) -> Any:
+    from numba.experimental import jitclass  # which is slow to import
+
+    return jitclass(plain_class, fields)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: Any, modules: Mapping[str, types.ModuleType]) -> None:
         super().__init__(file)
@@ -45,6 +51,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, _CACHED):  # which pickles by name, and so needs its module
             return _cached, (item.__wrapped__, item.cache_parameters())
+        if type(item).__name__ == "JitClassType":  # which refuses to be pickled
+            return _jitclass, (item.__base__, list(item.class_type.struct.items()))
         return super().reducer_override(item)
 
 

@@ -7,7 +7,7 @@ import logging
 import re
 import types
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numba
@@ -15,6 +15,8 @@ import numpy as np
 
 from playout.errors import InputError, PlayoutError, shorten
 from playout.experiments.user.code import UserCode, fixed_signatures, is_own, plain, references
+from playout.experiments.user.direct.frames import is_recursive
+from playout.experiments.user.direct.pipeline import guarded
 from playout.kernels.jit import checked, routine
 from playout.support.blame import short_path
 
@@ -69,11 +71,22 @@ def _copy(function: types.FunctionType) -> types.FunctionType:
     return types.FunctionType(code, scope, None, tuple(defaults), cells)
 
 
-def jitted(code: UserCode, substitutes: Mapping[Any, Any] | None = None, jit: Callable[..., Any] = checked) -> Any:
+def _needing_guards(code: UserCode) -> set[types.FunctionType]:
+    """A helper under the user's own `njit` follows Numba's rules in the interpreter too."""
+    used = [found for helper in code.helpers for _, found, _ in references(helper)]
+    own = {found.py_func for found in used if numba.extending.is_jitted(found)}
+    return {each for each in code.helpers if each not in own or is_recursive(each)}
+
+
+def jitted(
+    code: UserCode, substitutes: Mapping[Any, Any] | None = None, has_guards: bool = False
+) -> Any:
     """A lazily compiled copy of the function whose helpers are compiled copies too."""
     home = code.function.__code__.co_filename
     copies: dict[int, Any] = {id(old): new for old, new in (substitutes or {}).items()}
-    copies |= {id(helper): jit(_copy(helper)) for helper in code.helpers}
+    with_guards = _needing_guards(code) if has_guards else set()
+    for helper in code.helpers:
+        copies[id(helper)] = (guarded if helper in with_guards else checked)(_copy(helper))
     signatures = {}
 
     for helper in code.helpers:

@@ -88,7 +88,9 @@ def _build(
     construct = _constructor(result, metrics)
     is_tuple = hasattr(result, "_fields")
     with compiler.compiling(code):
-        function = _caller(compiler.jitted(code, {result: construct} if is_tuple else None, guarded), lists)
+        function = _caller(
+            compiler.jitted(code, {result: construct} if is_tuple else None, has_guards=True), lists
+        )
         returned = compiler.result_type(function, [rng_type.RNG, arguments])
         if is_tuple and not (
             isinstance(returned, types.BaseTuple) and len(returned) == len(metrics)

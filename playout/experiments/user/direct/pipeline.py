@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import analysis, compiler, ir, typed_passes, untyped_passes
+from numba.core import analysis, compiler, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
 from playout.experiments.user.direct.lowering import GuardedLower, require_set
@@ -20,8 +20,15 @@ def guarded(function: Callable[..., Any]) -> Any:
 def _maybe_unset(blocks: dict[int, Any]) -> set[str]:
     """The variables that some path reads before it assigns them."""
     uses = analysis.compute_use_defs(blocks)
-    graph = analysis.compute_cfg_from_blocks(blocks)
-    live = analysis.compute_live_map(graph, blocks, uses.usemap, uses.defmap)
+    live = {label: set(names) for label, names in uses.usemap.items()}
+    is_growing = True
+    while is_growing:  # Numba's own analysis leaves out just these variables
+        is_growing = False
+        for label, block in reversed(blocks.items()):
+            for target in block.terminator.get_targets():
+                added = live[target] - uses.defmap[label] - live[label]
+                live[label] |= added
+                is_growing |= bool(added)
     return {name for name in live[min(blocks)] if not name.startswith("$")}
 
 
@@ -69,7 +76,7 @@ class _FlagUnset(FunctionPass):
                 if isinstance(statement, ir.Assign) and statement.target.name in flags:
                     body.append(mark(statement.target.name, True, statement.loc))
             block.body = body
-        state.func_ir._definitions = numba.core.ir_utils.build_definitions(blocks)
+        state.func_ir._definitions = ir_utils.build_definitions(blocks)
         return bool(names)
 
 

@@ -22,9 +22,9 @@ def _is_foreign(value: Any) -> bool:
         return getattr(np, value.__name__, None) is not value
     owner = value if inspect.isfunction(value) or inspect.isclass(value) else type(value)
     module = sys.modules.get(name := owner.__module__ or "")
-    if name.partition(".")[0] in _KNOWN_PACKAGES or not getattr(module, "__file__", None):
+    if name.partition(".")[0] in _KNOWN_PACKAGES or module is None:
         return False
-    return not is_users_module(module)
+    return hasattr(module, "__file__") and not is_users_module(module)
 
 
 def _has_unfit_instruction(code: types.CodeType) -> bool:
