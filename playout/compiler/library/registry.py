@@ -98,7 +98,7 @@ def is_output(function: Any) -> bool:
         and function.__module__ == "logging"
     ):
         return function.__name__ in _LOGGING
-    is_drawing = isinstance(function, types.FunctionType) and function.__module__.startswith(
+    is_drawing = isinstance(function, types.FunctionType) and str(function.__module__).startswith(
         _OUTPUT_MODULES
     )
     return is_drawing or _replaced(function) is named("ignore")
