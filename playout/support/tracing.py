@@ -6,11 +6,11 @@ MAX_STEPS = 1_000_000
 steps: list[dict[str, Any]] | None = None  # a list while a replay is under way
 
 
-def trace(**values: Any) -> None:
+def trace(**values: object) -> None:
     """Record one step of a trial, for `playout.replay` and `--kind trace`. A run passes over it.
 
     Args:
-        **values: Numbers or labels by name. The first is time, or what stands for it.
+        values: Numbers or labels by name. The first is time, or what stands for it.
 
     Returns:
         Nothing.

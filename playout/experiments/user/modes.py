@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numba
 
+from playout.compiler.backend import machine
 from playout.compiler.reasons import Obstacle
-from playout.errors import InputError, shorten
+from playout.errors import InputError, PlayoutError, shorten
 from playout.experiments.contract import Cell
 from playout.experiments.user.direct import driver
 from playout.experiments.user.kernel import Compiled, start_of
@@ -26,6 +27,18 @@ def spread(cells: Sequence[Cell], most: int) -> list[Cell]:
     return [cells[n] for n in sorted({k * (len(cells) - 1) // (most - 1) for k in range(most)})]
 
 
+def _translated(experiment: "UserExperiment", cells: Sequence[Cell], suits_numba: bool) -> Compiled:
+    translated = Translated(experiment, cells, suits_numba)
+    try:
+        for source in [translated.kernel(cell).source for cell in spread(cells, SAMPLED_CELLS)]:
+            machine.compiled(source)
+    except (Obstacle, PlayoutError):
+        raise
+    except Exception as error:  # the interpreter can still play it
+        raise Obstacle(f"Playout's compiler failed on it ({type(error).__name__})") from error
+    return translated
+
+
 def compile_for(experiment: "UserExperiment", cells: Sequence[Cell]) -> Compiled:
     """Numba by itself does best on code that is written for it, with arrays. Raises `Obstacle`."""
     if numba.config.DISABLE_JIT:
@@ -41,10 +54,7 @@ def compile_for(experiment: "UserExperiment", cells: Sequence[Cell]) -> Compiled
     if is_numbas_first and (compiled := direct()):
         return compiled
     try:
-        translated = Translated(experiment, cells, suits_numba)
-        for cell in spread(cells, SAMPLED_CELLS):
-            translated.kernel(cell)
-        return translated
+        return _translated(experiment, cells, suits_numba)
     except Obstacle:
         if suits_numba and not is_numbas_first and (compiled := direct()):
             return compiled

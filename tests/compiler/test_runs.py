@@ -1,0 +1,72 @@
+"""Compiled runs: the cache, trials that are handed over, and the check against the interpreter."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import playout
+from playout.compiler.backend import cache
+from playout.experiments.user.translated import kernels
+from tests.support import rows_of, shell
+
+GAME = "import random\nSIDES = {}\ndef play(): return random.randint(1, SIDES)"
+
+
+@pytest.fixture
+def own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("PLAYOUT_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_a_second_start_compiles_nothing_and_an_edit_or_damage_compiles_again(write, own_cache):
+    def start(out):
+        done = shell("run", "game.py:play", "-n", 200, "--mode", "compiled", "--out", out)
+        assert done.returncode == 0, done.stderr
+        return "Compiling. " in done.stderr, rows_of(out)["value"].max()
+
+    write("game.py", GAME.format(4))
+    assert [start("first"), start("second")] == [(True, 4), (False, 4)]
+    write("game.py", GAME.format(6))
+    assert start("edited") == (True, 6)
+    for entry in own_cache.rglob("output.pkl"):
+        entry.write_bytes(entry.read_bytes()[:-20])
+    assert start("damaged") == (True, 6)
+    assert {path.suffix for path in Path("first").rglob("*")} <= {"", ".json", ".parquet", ".lock"}
+
+
+def test_the_cache_has_a_bound_and_is_not_needed(own_cache, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 50_000)
+    for number in range(20):
+        cache.cached(number, lambda: os.urandom(10_000))
+    assert 40_000 < sum(path.stat().st_size for path in own_cache.rglob("output.pkl")) < 65_000
+    Path("file").touch()
+    monkeypatch.setenv("PLAYOUT_CACHE_DIR", "file/cache")
+    assert cache.cached("anything", lambda: 7) == 7
+
+
+def test_many_trials_that_are_handed_over_are_reported_with_their_line(write):
+    write("game.py", "def play(rng, top=70):\n    return 2 ** rng.die(top) % 1000")
+    runs = [
+        playout.run("game.py:play", {"top": top}, trials=500, seed=1, mode=mode)
+        for top, mode in ((70, "compiled"), (70, "python"), (60, "compiled"))
+    ]
+    assert rows_of(runs[0].path).equals(rows_of(runs[1].path))
+    (warning,) = runs[0].warnings
+    assert "game.py, line 2: a whole number passes 64 bits" in warning
+    assert not runs[2].warnings
+
+
+def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
+    write, own_cache, monkeypatch, caplog
+):
+    def wrong_for_three(*arguments, right=kernels.fields_in):
+        fields = right(*arguments)
+        fields["value"].values[fields["value"].values == 3] = 4
+        return fields
+
+    monkeypatch.setattr(kernels, "fields_in", wrong_for_three)
+    write("game.py", "def play(size=1): return size")
+    run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10)
+    assert (run.mode, run.summary()["mean"].to_list()) == ("python", [1, 2, 3, 4, 5])
+    assert "another result in trial 0 of the seed 0 size=3" in caplog.text
