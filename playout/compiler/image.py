@@ -15,9 +15,10 @@ from playout.compiler import classes, kinds
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
 from playout.compiler.reasons import Obstacle
-from playout.compiler.runtime import heap, tables
+from playout.compiler.runtime import arrays, heap, native, tables
 from playout.compiler.runtime.sequences import HEADER
 from playout.compiler.runtime.streams import GENERATOR_SIZE
+from playout.kernels.rng import Rng
 from playout.support.blame import is_users
 
 MAX_WORDS = 2**23
@@ -34,7 +35,14 @@ _TABLES: dict[type, int] = {
     set: kinds.SET,
     frozenset: kinds.FROZENSET,
 }
+_GENERATORS: dict[type, int] = {
+    Rng: kinds.RNG,
+    np.random.Generator: kinds.GENERATOR,
+    np.random.RandomState: kinds.RANDOM_STATE,
+}
 _ASCII = tuple(map(chr, range(128)))
+_NUMPY_NUMBERS = np.bool_, np.int64, np.float64
+NUMPY_SCALARS = "the mark of a program that has some"
 _SENTINELS = object, type(NotImplemented)
 
 
@@ -54,8 +62,14 @@ def _key(value: Any) -> Any:
     return (type(value), value) if type(value) in (str, int) else id(value)
 
 
+def plain(value: Any) -> Any:
+    """One of NumPy's scalars is held as the number that equals it."""
+    return value.item() if type(value) in _NUMPY_NUMBERS else value
+
+
 def number_word(value: Any) -> int | None:
     """For values that take no room in the heap."""
+    value = plain(value)
     if type(value) is int:
         return value if -SMALL <= value < SMALL else None
     if type(value) is float:
@@ -122,6 +136,35 @@ def _twister(value: random.Random, facts: Facts) -> Record:
     return generator_record(kinds.TWISTER, value, facts)
 
 
+@record_of.register(np.random.Generator)
+@record_of.register(np.random.RandomState)
+def _numpy_generator(value: Any, facts: Facts) -> Record:
+    if type(value) not in _GENERATORS:
+        raise Obstacle(f"{type(value).__name__} has no compiled form")
+    return generator_record(_GENERATORS[type(value)], value, facts)
+
+
+@record_of.register(np.ndarray)
+def _array(value: Any, facts: Facts) -> Record:
+    if type(value) is not np.ndarray or not value.ndim or (value.ndim > 1 and not len(value)):
+        raise Obstacle(f"this {type(value).__name__} has no compiled form")
+    if value.dtype not in native.DTYPES and value.dtype.kind != "U":
+        raise Obstacle(f"an array is of {value.dtype}. Only int64, float64 and bool are compiled")
+    if value.size > MAX_WORDS:
+        raise Obstacle(f"an array has over {MAX_WORDS:,} items")
+    memory = "memory", id(value if value.base is None else value.base)
+    if facts.is_marked(memory) and not facts.is_marked((memory, id(value))):
+        raise Obstacle("two of its arrays are views of the same items. Make one a copy")
+    facts.mark(memory)
+    facts.mark((memory, id(value)))
+    items = value.tolist() if value.ndim == 1 else [row.copy() for row in value]
+    for row in items if value.ndim > 1 else ():
+        row.flags.writeable = value.flags.writeable
+    dtype = native.LABELS if value.dtype.kind == "U" else native.DTYPES.index(value.dtype)
+    state = arrays.WRITABLE if value.flags.writeable else arrays.FROZEN
+    return Record(kinds.ARRAY, [items], len(value), dtype + arrays.DIMENSION * value.ndim, state)
+
+
 class Image(NamedTuple):
     words: Any  # from the first register on
     unfinished: int  # the word of a tuple of the strings and tables, for `prepare`
@@ -139,6 +182,9 @@ class Objects:
 
     def _own_kind(self, value: Any, found: dict[Hashable, tuple[Any, Record]]) -> int:
         if number_word(value) is not None:
+            if type(value) in _NUMPY_NUMBERS:
+                self._facts.mark(NUMPY_SCALARS)
+                value = plain(value)
             return self._facts.make({int: INT, float: FLOAT, bool: BOOL}.get(type(value), NONE))
         key = _key(value)
         if key not in self.records and key not in found:

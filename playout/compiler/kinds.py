@@ -17,7 +17,7 @@ PLACE = 2**32 - 1
 
 # Atoms equal only themselves. They include functions, most classes' objects, and strings, of
 # which equal ones share a word.
-NONE, UNSET, RNG, TWISTER = range(2**16, 2**16 + 4)
+NONE, UNSET, RNG, TWISTER, GENERATOR, RANDOM_STATE = range(2**16, 2**16 + 6)
 FIRST_ATOM = 2**16 + 64
 STR = 2**17 - 1
 

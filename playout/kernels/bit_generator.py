@@ -20,10 +20,10 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 @functools.cache
-def _functions() -> list[int]:
+def functions() -> list[int]:
     word = rng_calls.next_uint64
-    functions = word, rng_calls.next_uint32, rng_calls.next_double, word
-    return [c_function(function).address for function in functions]
+    kernels = word, rng_calls.next_uint32, rng_calls.next_double, word
+    return [c_function(function).address for function in kernels]
 
 
 class _DrawnSeeds(ISpawnableSeedSequence):
@@ -50,7 +50,7 @@ class Xoshiro(BitGenerator):
         self.address = ctypes.addressof(self.words)
         BitGenerator.__init__(self, _DrawnSeeds(self.words))  # type: ignore[arg-type]
         interface = _Interface.from_address(_capsule_pointer(self.capsule, b"BitGenerator"))
-        interface[:] = [self.address, *_functions()]
+        interface[:] = [self.address, *functions()]
         if seed is not None:
             self.words[:] = seed.generate_state(4, np.uint64).tolist()
 

@@ -13,7 +13,7 @@ from playout.compiler import kinds
 from playout.compiler.backend import cache, linking
 from playout.compiler.image import Image
 from playout.compiler.reasons import FULL, REASON_BITS, Obstacle
-from playout.compiler.runtime import heap, results, sequences, strings
+from playout.compiler.runtime import heap, native, results, sequences, strings
 from playout.compiler.runtime.trials import ENTRIES
 from playout.kernels import rng_type
 from playout.kernels.lanes import WIDTH
@@ -33,6 +33,7 @@ def _entries(source: str) -> list[Any]:
         binary: linking.Binary = linking.build(source, ENTRIES)
         return binary
 
+    native.register(source)
     binary = cache.cached(source, build)
     shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 8))
     return [shape(at) for shape, at in zip(shapes, linking.addresses(binary, ENTRIES), strict=True)]

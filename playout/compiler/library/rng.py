@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from playout.compiler.kinds import BOOL, DEQUE, INT, LIST, RNG
+from playout.compiler.kinds import ARRAY, BOOL, FLOAT, INT, LIST, RNG, TUPLE
+from playout.compiler.library.generator import Generator, expect_int64
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind, refuse
-from playout.compiler.library.registry import inlined, methods_of
+from playout.compiler.library.ndarray import are_many
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind
+from playout.compiler.library.registry import inlined, methods_of, replaces
+from playout.compiler.library.samplers import check
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import streams
 from playout.kernels.rng import Rng
@@ -25,55 +28,109 @@ def _weighted_index(rng: Any, size: int, chances: Any) -> int:
     return chosen if len(chances) == size and abs(total - 1) <= 1e-8 else hand_over(ERROR)
 
 
-@methods_of({RNG: Rng})
-class Stream:
-    def die(self: Any, sides: Any) -> Any:
-        return streams.rng_below(self, sides) + 1
+def _is_single(size: Any, *parameters: Any) -> Any:
+    return size is None and not are_many(*parameters)
 
-    def random(self: Any) -> Any:
-        return streams.rng_random(self)
+
+@inlined
+def _are_chances(values: Any) -> Any:
+    """Whole numbers may be a shape or chances, which is left to the interpreter."""
+    if not has_kind(values, LIST, TUPLE, ARRAY):
+        return False
+    return True if any(has_kind(each, FLOAT) for each in values) else hand_over(TYPE)
+
+
+@replaces(Rng)
+def new_rng(seed: Any = 0, trial: Any = 0) -> Any:
+    return as_kind(RNG, streams.named_generator(seed, trial))
+
+
+@methods_of({RNG: Rng})
+class Stream(Generator):
+    """A call for one value is Playout's own, and any other is `Generator`'s."""
+
+    @inlined
+    def die(self: Any, sides: Any, size: Any = None) -> Any:
+        if _is_single(size, sides):
+            return streams.rng_below(self, sides) + 1
+        return Generator.integers(self, 1, sides, size, endpoint=True)
 
     @inlined
     def integers(
-        self: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False
+        self: Any,
+        low: Any,
+        high: Any = None,
+        size: Any = None,
+        dtype: Any = None,
+        endpoint: Any = False,
     ) -> Any:
-        if size is not None and not has_kind(size, BOOL):
-            refuse("size= is not compiled")
-        is_closed = bool(endpoint if size is None else size)
+        expect_int64(dtype)
+        is_closed = bool(size if has_kind(size, BOOL) else endpoint)
+        shape = None if has_kind(size, BOOL) else size
+        if not _is_single(shape, low, high):
+            return Generator.integers(self, low, high, shape, endpoint=is_closed)
         if high is None:
             return streams.rng_below(self, whole(low) + is_closed)
         return whole(low) + streams.rng_below(self, whole(high) - whole(low) + is_closed)
 
-    def uniform(self: Any, low: Any = 0.0, high: Any = 1.0) -> Any:
-        return (
-            real(low) + (real(high) - real(low)) * streams.rng_random(self)
-            if low <= high
-            else hand_over(ERROR)
-        )
-
-    def normal(self: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
-        return streams.rng_normal(self, loc, scale)
-
-    def exponential(self: Any, scale: Any = 1.0) -> Any:
-        return streams.rng_exponential(self, scale)
-
-    def poisson(self: Any, lam: Any = 1.0) -> Any:
-        return streams.rng_poisson(self, lam)
-
-    def binomial(self: Any, n: Any, p: Any) -> Any:
-        return streams.rng_binomial(self, n, p)
+    @inlined
+    def uniform(self: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+        if not _is_single(size, low, high):
+            return Generator.uniform(self, low, high, size)
+        check(real(low) <= real(high))
+        return real(low) + (real(high) - real(low)) * streams.rng_random(self)
 
     @inlined
-    def choice(self: Any, a: Any, p: Any = None) -> Any:
-        size = whole(a) if has_kind(a, INT) else len(a)
-        index = streams.rng_below(self, size) if p is None else _weighted_index(self, size, p)
+    def normal(self: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        if _is_single(size, loc, scale):
+            return streams.rng_normal(self, loc, scale)
+        return Generator.normal(self, loc, scale, size)
+
+    @inlined
+    def exponential(self: Any, scale: Any = 1.0, size: Any = None) -> Any:
+        if _is_single(size, scale):
+            return streams.rng_exponential(self, scale)
+        return Generator.exponential(self, scale, size)
+
+    @inlined
+    def poisson(self: Any, lam: Any = 1.0, size: Any = None) -> Any:
+        if _is_single(size, lam):
+            return streams.rng_poisson(self, lam)
+        return Generator.poisson(self, lam, size)
+
+    @inlined
+    def binomial(self: Any, n: Any, p: Any, size: Any = None) -> Any:
+        if _is_single(size, n, p):
+            return streams.rng_binomial(self, n, p)
+        return Generator.binomial(self, n, p, size)
+
+    @inlined
+    def choice(
+        self: Any,
+        a: Any,
+        size_or_p: Any = None,
+        replace: Any = True,
+        p: Any = None,
+        *,
+        size: Any = None,
+    ) -> Any:
+        is_chances = p is None and _are_chances(size_or_p)
+        chances = size_or_p if is_chances else p
+        shape = size if is_chances or size_or_p is None else size_or_p
+        if shape is not None:
+            return Generator.choice(self, a, shape, replace, chances)
+        count = whole(a) if has_kind(a, INT) else len(a)
+        if chances is None:
+            index = streams.rng_below(self, count)
+        else:
+            index = _weighted_index(self, count, chances)
         return index if has_kind(a, INT) else a[index]
 
-    def shuffle(self: Any, x: Any) -> None:
-        streams.rng_shuffle(self, x if has_kind(x, LIST, DEQUE) else hand_over(TYPE))
+    def _reorder(self: Any, x: Any) -> None:
+        streams.rng_shuffle(self, x)
 
     def substream(self: Any, i: Any) -> Any:
-        if not 0 <= whole(i) < SUBSTREAMS:
+        if not 0 <= whole(i) < SUBSTREAMS or streams.is_named(self):
             hand_over(ERROR)
         if i not in _substreams:
             _substreams[i] = streams.new_generator(RNG, i + 1)

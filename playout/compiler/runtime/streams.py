@@ -48,6 +48,22 @@ def new_generator(h: Heap, kind: int, number: int) -> Word:
     return generator
 
 
+@routine
+def named_generator(h: Heap, seed: int, trial: int) -> Word:
+    """The main stream of any trial."""
+    require((seed >= 0) & (trial >= 0), ERROR)
+    place = allocate(h, GENERATOR_SIZE)
+    a, b, c, d = open_stream(np.uint64(seed), np.uint64(trial), 0)
+    h[place], h[place + 1], h[place + 2], h[place + 3], h[place + NUMBER] = a, b, c, d, 0
+    return tagged(RNG, place)
+
+
+@inline
+def is_named(h: Heap, rng: Word) -> bool:
+    """Then its substreams are not this trial's."""
+    return place_of(rng) != 0 and h[place_of(rng) + NUMBER] == 0
+
+
 @inline
 def spare(h: Heap, generator: Word) -> Word:
     """The second of a pair of normal values, or None."""

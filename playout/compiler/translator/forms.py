@@ -11,7 +11,7 @@ from playout.compiler.library import primitives
 from playout.compiler.library.registry import BUILT_IN, form
 from playout.compiler.reasons import TYPE, Obstacle
 from playout.compiler.runtime import comparing, sequences
-from playout.compiler.translator import attributes, calls, loops, operators
+from playout.compiler.translator import attributes, calls, loops, numpy_forms, operators
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import (
     NOTHING,
@@ -67,6 +67,7 @@ def _has_type(frame: Frame, value: Value, test: Any) -> Value:
     if isinstance(value, Constant):
         return Constant(test(type(value.value)))
     held = out.settle(value)
+    numpy_forms.check_type_test(out, held, test)
     fitting = [kind for kind in {**BUILT_IN, **out.facts.made} if test(out.facts.python_type(kind))]
     return operators.flag(out, out.is_among(held, [k for k in fitting if k in out.facts.made]))
 
@@ -94,6 +95,7 @@ def _callable(frame: Frame, value: Value, /) -> Value:
 @form(type)
 def _type(frame: Frame, value: Value, /) -> Value:
     out, held = frame.out, frame.out.settle(value)
+    numpy_forms.check_type_test(out, held, lambda own: own)
     options = [
         ([kind], lambda known: Constant(out.facts.python_type(known.kind)))
         for kind in out.possible_kinds(held)

@@ -10,7 +10,7 @@ from playout.compiler.library import registry
 from playout.compiler.reasons import TYPE
 from playout.compiler.routines import RUNTIME
 from playout.compiler.runtime import comparing, numbers, operators
-from playout.compiler.translator import calls
+from playout.compiler.translator import calls, numpy_forms
 from playout.compiler.translator.attributes import special
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import Constant, Held, Items, Lazy, Method, Value
@@ -74,6 +74,7 @@ def _power(out: Writer, a: Held, b: Held) -> Held:
 
 
 def _arithmetic(out: Writer, name: str, a: Held, b: Held, in_place: bool) -> Held:
+    numpy_forms.check_arithmetic(out, name, a, b)
     both = {a.kind, b.kind}
     if name == "pow":
         return _power(out, a, b)
@@ -115,6 +116,7 @@ def unary(frame: Frame, name: str, operand: Value) -> Value:
     out, held = frame.out, frame.out.settle(operand)
 
     def plain() -> Value:
+        numpy_forms.check_flags(out, held)
         if name == "invert":
             out.require(
                 f"not ({out.is_among(held, [BOOL])})", TYPE
@@ -177,6 +179,7 @@ def _identical(out: Writer, left: Value, right: Value) -> str | bool:
     if isinstance(left, Constant) and isinstance(right, Constant) and not _is_plain(right):
         return left.value is right.value
     a, b = out.settle(left), out.settle(right)
+    numpy_forms.check_flags(out, a, b)
     if ANY not in (a.kind, b.kind) and (a.kind != b.kind or a.kind == kinds.NONE):
         return a.kind == b.kind
     if any(kind == BOOL or (_is_atom(kind) and kind != kinds.STR) for kind in (a.kind, b.kind)):

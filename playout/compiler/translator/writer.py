@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from playout.compiler import kinds
-from playout.compiler.image import is_symbol
+from playout.compiler.image import is_symbol, plain
 from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, NEVER, NONE, SCALARS
 from playout.compiler.reasons import OVERFLOW, TYPE, Obstacle, Place
 from playout.compiler.routines import Routine
@@ -75,7 +75,7 @@ class Writer(Code):
     def _constant(self, value: Any) -> Held:
         if type(value) is int and not -(2**63) < value < 2**63:
             self.give_up(OVERFLOW)
-        kind = self.round.objects.admit(value)
+        kind, value = self.round.objects.admit(value), plain(value)
         if kind in SCALARS and (kind != FLOAT or math.isfinite(value)):
             return Held(f"({value!r})" if repr(value).startswith("-") else repr(value), kind)
         if kind == NONE or is_symbol(value):
