@@ -6,7 +6,7 @@ import numpy as np
 
 from playout.compiler.kinds import ARRAY, FLOAT, LIST, RANGE
 from playout.compiler.library.maths import real
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind, refuse
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.reasons import ERROR, INEXACT, TYPE
 from playout.compiler.runtime import arrays, indexing, ufuncs
@@ -117,6 +117,11 @@ class Array:
 
     def __abs__(self: Any) -> Any:
         return np.absolute(self)
+
+    def __matmul__(self: Any, other: Any) -> Any:
+        refuse("@ is not compiled. Write (a * b).sum()")
+
+    __rmatmul__ = __matmul__
 
     def __bool__(self: Any) -> Any:
         return arrays.is_nonzero(self[0]) if len(self) == 1 else hand_over(ERROR)
@@ -236,7 +241,10 @@ class Array:
     def argmin(self: Any) -> Any:
         return _first_index(self, np.min(self))
 
-    def sort(self: Any) -> None:
+    def sort(self: Any, *, key: Any = None, reverse: Any = None) -> None:
+        """It takes a list's keywords, as a value of unknown kind may be either."""
+        if key is not None or reverse is not None:
+            hand_over(ERROR)
         if self.ndim > 1:
             for row in self:
                 array(row).sort()

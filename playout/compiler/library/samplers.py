@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST
+from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, RANGE, TUPLE
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.ndarray import are_many, array, copy, flat, numpy_scalar
+from playout.compiler.library.ndarray import are_many, array, copy, flat, numpy_scalar, vector
 from playout.compiler.library.primitives import hand_over, has_kind
 from playout.compiler.library.registry import inlined
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, draws, indexing, sequences, streams
-from playout.compiler.runtime.arrays import as_array
 from playout.compiler.runtime.native import FLOATS, INTS
 
 _SLACK = 1e-8  # in a sum of chances. NumPy allows a little more.
@@ -123,8 +122,8 @@ def _pick(a: Any, index: int) -> Any:
     """An item of the array that NumPy would make of `a`."""
     if has_kind(a, INT):
         return index
-    dtype, part = arrays.widest_dtype(a), a[index]
-    return arrays.cast(part, dtype) if not has_kind(a, ARRAY) else part
+    check(has_kind(a, ARRAY, LIST, TUPLE, RANGE))
+    return arrays.cast(sequences.item(a, index), arrays.widest_dtype(a))
 
 
 class Sampler:
@@ -255,7 +254,7 @@ class Sampler:
             shape = arrays.as_shape(size)
             chosen = self._indices(population, arrays.count_in(shape), replace, p)
             indices = array(arrays.folded(copy(chosen, INTS), shape))
-            return indices if has_kind(a, INT) else array(indexing.taken(as_array(a), indices))
+            return indices if has_kind(a, INT) else array(indexing.taken(vector(a), indices))
         if p is None and replace:
             return numpy_scalar(_pick(a, self._integer(0, population)))
         return numpy_scalar(_pick(a, whole(self._indices(population, 1, replace, p)[0])))
