@@ -81,6 +81,7 @@ def test_arrays():
     )
     expressions = """
         [x.sum(), x.mean(), x.std(), np.var(x, ddof=1), x.min(), np.median(x)]
+        [np.percentile(x, 5), np.quantile(d, 0.9), np.percentile(x, 100)]
         np.mean([1, 2, d[0]])
         [x.argmax(), (x > 0).sum(), len(x[(x > 0) & ~(x > 1)]), np.count_nonzero(d == 3)]
         [np.any(d > 5), (d > 1).all(), 3 in d]
@@ -144,6 +145,8 @@ def test_what_would_differ_is_handed_over():
     ("expression", "cause"),
     [
         ("np.zeros(3, dtype=np.int8)", "only the dtypes"),
+        ("np.ones((2, 2))[:, 0]", "a slice beside"),
+        ("np.ones(2) @ WHOLE", "@ is not compiled"),
         ("SMALL[0]", "an array is of float32"),
         ("WHOLE[0] + PART[0]", "views of the same items"),
         ("np.random.dirichlet([1, 1])", "dirichlet has no compiled form"),

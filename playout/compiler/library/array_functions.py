@@ -14,6 +14,7 @@ from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, indexing, sequences
 from playout.compiler.runtime.arrays import OWN_DTYPE, as_array, dtype_of, operand
 from playout.compiler.runtime.native import FLOATS, INTS
+from playout.compiler.runtime.numbers import finite
 
 replaces(np.float64)(lambda x: numpy_scalar(real(x)))
 replaces(np.int64)(lambda x: numpy_scalar(int(x)))
@@ -27,6 +28,7 @@ replaces(np.flatnonzero)(lambda a: array(indexing.nonzero(flat(a))))
 replaces(np.count_nonzero)(lambda a: len(np.flatnonzero(a)))
 replaces(np.append)(lambda arr, values: np.concatenate([flat([arr]), flat([values])]))
 replaces(np.diff)(lambda a: vector(a)[1:] - vector(a)[:-1])
+replaces(np.percentile)(lambda a, q: np.quantile(a, q / 100))
 replaces(np.ptp)(lambda a: np.subtract(np.max(a), np.min(a)))
 
 
@@ -125,6 +127,18 @@ def bincount(x: Any, *, minlength: Any = 0) -> Any:
 def median(a: Any) -> Any:
     items = sort(flat(a))
     return items[(len(items) - 1) // 2 : len(items) // 2 + 1].mean()
+
+
+@replaces(np.quantile)
+def quantile(a: Any, q: Any) -> Any:
+    """Interpolated from the nearer of its two neighbours."""
+    items = sort(flat(a))
+    at = (len(items) - 1) * real(q) if 0 <= real(q) <= 1 else hand_over(ERROR)
+    if dtype_of(items) != FLOATS and (dtype_of(items) != INTS or not has_kind(q, FLOAT)):
+        hand_over(TYPE)
+    below, above = items[int(at)], items[min(int(at) + 1, len(items) - 1)]
+    gap, share = finite(above - below), at - int(at)
+    return real(below) + gap * share if share < 0.5 else real(above) - gap * (1 - share)
 
 
 @replaces(np.array_equal)

@@ -4,6 +4,7 @@ A NumPy scalar is held as the Python number that equals it. So in a program that
 would tell the two apart hands the trial over.
 """
 
+import ast
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +17,7 @@ from playout.compiler.library import ndarray, samplers
 from playout.compiler.library.registry import form
 from playout.compiler.reasons import TYPE, Obstacle
 from playout.compiler.runtime import native, ufuncs
-from playout.compiler.translator.frame import Frame
+from playout.compiler.translator.frame import Frame, handles
 from playout.compiler.translator.values import Constant, Held, Items, Lazy, Value
 from playout.compiler.translator.writer import Writer
 
@@ -91,6 +92,11 @@ def _exported(frame: Frame, name: Constant) -> Value:
     if not native.table()[place]:
         raise Obstacle("this build of NumPy does not let compiled code call its distributions")
     return Constant(place)
+
+
+@handles(ast.Slice)
+def _slice_of_an_axis(frame: Frame, node: ast.Slice) -> Value:
+    raise Obstacle("a slice beside another index, as in a[:, 0], is not compiled")
 
 
 def _apply(ufunc: Any, frame: Frame, /, *operands: Value, **options: Value) -> Value:
