@@ -70,3 +70,13 @@ def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
     run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10)
     assert (run.mode, run.summary()["mean"].to_list()) == ("python", [1, 2, 3, 4, 5])
     assert "another result in trial 0 of the seed 0 size=3" in caplog.text
+
+
+def test_a_modules_own_rng_gets_a_stream_of_the_trial(write):
+    write("game.py", "import playout\nrng = playout.Rng(5)\ndef play(): return rng.die(10**6)")
+    rows = [
+        rows_of(playout.run("game.py:play", trials=20, seed=1, mode=mode).path)
+        for mode in ("compiled", "python")
+    ]
+    assert rows[0].equals(rows[1])
+    assert rows[0]["value"].n_unique() == 20

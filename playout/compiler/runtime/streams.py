@@ -166,7 +166,7 @@ def twister_half(h: Heap, twister: Word) -> int:
     return bits ^ bits >> 18
 
 
-@routine
+@inline
 def twister_random(h: Heap, twister: Word) -> float:
     upper = twister_half(h, twister) >> 5
     return (upper << 26 | twister_half(h, twister) >> 6) * 2.0**-53
@@ -196,6 +196,8 @@ def twister_below(h: Heap, twister: Word, count: int) -> int:
 @routine
 def twister_shuffle(h: Heap, twister: Word, items: Word) -> None:
     touch_header(h, items)
-    start = data(h, items)
-    for index in range(length(h, items) - 1, 0, -1):
-        swap(h, start + index, start + twister_below(h, twister, index + 1))
+    start, index = data(h, items), length(h, items) - 1
+    while index > 0:  # a rejected draw swaps an item with itself, which costs less than a branch
+        drawn = twister_half(h, twister) >> 32 - bit_length(index + 1)
+        swap(h, start + index, start + min(drawn, index))
+        index -= drawn <= index

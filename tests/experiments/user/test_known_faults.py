@@ -78,12 +78,7 @@ def test_fields_go_by_their_names(mode):
 
 
 def test_a_size_gives_several_dice(mode):
-    try:
-        totals = values(f"{WRONG}:two_dice", mode)
-    except playout.InputError as error:
-        if mode == "compiled" and "size= is not compiled" in str(error):
-            pytest.xfail("it is refused until size= compiles")
-        raise
+    totals = values(f"{WRONG}:two_dice", mode)
     assert_mean(totals, 7)
 
 

@@ -393,7 +393,7 @@ def anatomy(value: Any) -> Anatomy:
         return _numba(value)
     if home == "playout" and "py_func" in (own_dict(value) or {}):
         return Anatomy(Kind.FIXED, "experiment", _inner(value.py_func))
-    if _is_library_global(value) or (home, name) == ("playout", "Rng"):
+    if _is_library_global(value):
         return Anatomy(Kind.FIXED, (home, name), [])
     if isinstance(value, _GENERATORS):
         return Anatomy(Kind.GENERATOR, "generator", _inner(cls) if is_users_class(cls) else [])
