@@ -12,10 +12,13 @@ from typing import Any, NamedTuple
 from playout.compiler import classes, kinds
 from playout.compiler.functions import Function
 from playout.compiler.kinds import INT, LIST, NEVER, STR, TUPLE
-from playout.compiler.library.registry import BUILT_IN
+from playout.compiler.library.registry import BUILT_IN, named
 from playout.compiler.reasons import Obstacle
+from playout.compiler.resuming import resumable
 from playout.compiler.runtime.heap import FIRST_SLOT
 from playout.support.blame import is_users
+
+_LIBRARY = "playout.compiler.library."
 
 
 class Settings(NamedTuple):
@@ -50,6 +53,7 @@ class Facts:
         self.function: Callable[[Any], Function] = functools.cache(
             lambda f: Function.of(f, settings.home)
         )
+        self.resumable = functools.cache(resumable)
         self.written_out = functools.cache(classes.written_out)
 
     def type_of(self, key: Hashable) -> int:
@@ -93,7 +97,7 @@ class Facts:
         return self._kind_for(meaning, meaning)
 
     def _is_users(self, kind: type) -> bool:
-        if kind.__module__ == "__main__":
+        if kind.__module__ == "__main__" or kind.__module__.startswith(_LIBRARY):
             return True
         filename = getattr(sys.modules.get(kind.__module__), "__file__", None)
         is_installed = filename and filename != self.settings.home and not is_users(filename)
@@ -120,12 +124,27 @@ class Facts:
     def python_type(self, kind: int) -> type:
         if kind in BUILT_IN:
             return BUILT_IN[kind].python_type
+        if self.is_iterator(kind):
+            return types.GeneratorType
         meaning = self.meanings[kind]
         return (
             type(meaning.value)
             if isinstance(meaning, Symbol)
             else self.class_of(kind) or types.FunctionType
         )
+
+    def is_iterator(self, kind: int) -> bool:
+        return isinstance(meaning := self.meanings.get(kind), Function) and meaning.is_iterator
+
+    def is_librarys(self, kind: int) -> bool:
+        """Whether its class only stands in for one of Python's."""
+        return (self.class_of(kind) or object).__module__.startswith(_LIBRARY)
+
+    def has_own_items(self, kind: int) -> bool:
+        """Whether the user's code, or a stored iterator's, must run to give its items."""
+        own = None if self.is_librarys(kind) else self.class_of(kind)
+        found = (classes.member(own or object, name)[1] for name in ("__iter__", "__getitem__"))
+        return self.is_iterator(kind) or any(each is not classes.ABSENT for each in found)
 
     def is_enum(self, kind: int) -> bool:
         return issubclass(self.class_of(kind) or object, enum.Enum)
@@ -136,6 +155,8 @@ class Facts:
             owner, found = classes.member(own, name, after)
             if isinstance(found, types.FunctionType):
                 found = self.written_out(owner, name, found)
+            if found is classes.ABSENT and classes.is_valued(own) and name.startswith("__"):
+                return classes.member(named("ValuedMember"), name)
             if found is not classes.ABSENT or not issubclass(own, tuple):
                 return owner, found
             kind = TUPLE

@@ -51,6 +51,8 @@ class Function:
 
         nodes = list(own_nodes(self.body))
         self.is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
+        self.is_iterator = False  # whether its closures are stored generators
+        self.deleted = {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Del}
         self.globals = {name for n in nodes if isinstance(n, ast.Global) for name in n.names}
         outer = self.globals | {
             name for n in nodes if isinstance(n, ast.Nonlocal) for name in n.names
@@ -69,6 +71,14 @@ class Function:
             for name in used
             if name not in self.globals and self.owner(name) not in (self, None)
         ]
+
+    @functools.cached_property
+    def reads_keywords(self) -> bool:
+        """Whether it does more with its `**keywords` than pass them on."""
+        rest, nodes = self.node.args.kwarg, [n for top in self.body for n in ast.walk(top)]
+        passed = [n.value for n in nodes if isinstance(n, ast.keyword) and not n.arg]
+        uses = [n for n in nodes if rest and isinstance(n, ast.Name) and n.id == rest.arg]
+        return bool(rest and rest.arg in self.captured) or any(n not in passed for n in uses)
 
     def owner(self, name: str) -> "Function | None":
         """Whose variable this is."""

@@ -84,6 +84,8 @@ def is_symbol(value: Any) -> bool:
     """Whether it is a function, a class or a sentinel, which has no state for a trial to change."""
     if isinstance(value, type) or type(value) in _SENTINELS or hasattr(value, "py_func"):
         return True
+    if type(value).__module__ == "playout.compiler.library.standins":
+        return False
     return callable(value) and not is_users(
         getattr(getattr(value.__call__, "__code__", None), "co_filename", __file__)
     )
@@ -108,6 +110,9 @@ def record_of(value: Any, facts: Facts) -> Record:
             raise Obstacle(f"a sequence has over {MAX_WORDS:,} items")
         row_kind = _ROWS.get(kind) or facts.instance_kind(kind)
         return Record(row_kind, [list(value)], len(value), getattr(value, "maxlen", None))
+    if kind is collections.OrderedDict:
+        facts.mark(kind)
+        return record_of(dict(value), facts)._replace(extra=True)
     if kind in _TABLES:
         room = max(
             tables.SCANNED, 2 << len(value).bit_length() if len(value) > tables.SCANNED else 0

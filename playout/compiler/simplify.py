@@ -11,6 +11,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from playout.compiler import flow
+
 _COMPREHENSIONS = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
 _SELF_MATCHING = int, float, str, bool, list, tuple, dict, set
 
@@ -119,13 +121,18 @@ class _Renamer(ast.NodeTransformer):
 
 
 class _Simplifier(ast.NodeTransformer):
-    def __init__(self, class_name: str) -> None:
+    def __init__(self, class_name: str, root: ast.AST) -> None:
+        self._root = root
         self._class_name, self._numbers = class_name.lstrip("_"), itertools.count()
 
     def _fresh(self, name: str) -> str:
         return f"{name}.{next(self._numbers)}"
 
-    def _statements(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
+    def _statements(self, nodes: list[ast.stmt], origin: ast.AST | None = None) -> list[ast.stmt]:
+        """New nodes are given the line of `origin`."""
+        for each in nodes if origin else ():
+            if not hasattr(each, "lineno"):
+                ast.copy_location(each, origin or each)
         module: ast.Module = self.visit(ast.Module(nodes, []))
         return module.body
 
@@ -212,17 +219,55 @@ class _Simplifier(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         return ast.If(self.visit(node.test), [], [ast.Raise()])
 
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        """The decorators of a function that exists already have done their work."""
+        if node is self._root or not node.decorator_list:
+            return self.generic_visit(node)
+        name, node.name = node.name, f"{node.name}__{next(self._numbers)}"
+        value: ast.expr = ast.Name(node.name, ast.Load())
+        while node.decorator_list:
+            value = ast.Call(node.decorator_list.pop(), [value], [])
+        return self._statements([node, ast.Assign([ast.Name(name, ast.Store())], value)], node)
+
+    def visit_Return(self, node: ast.Return | ast.Assign) -> Any:
+        """A generator expression that may be stored becomes a generator function."""
+        items = node.value
+        if not isinstance(items, ast.GeneratorExp) or flow.has(items, ast.NamedExpr):
+            return self.generic_visit(node)
+        function = flow.generator_function(f"items__{next(self._numbers)}", items)
+        node.value = ast.Call(ast.Name(function.name, ast.Load()), [items.generators[0].iter], [])
+        return self._statements([function, node], node)
+
+    visit_Assign = visit_Return
+
+    def visit_With(self, node: ast.With) -> list[ast.stmt]:
+        (first, *others), name = node.items, self._fresh("manager")
+        manager = ast.Name(name, ast.Load())
+        entered = flow.method_call(manager, "__enter__")
+        left = flow.method_call(copy.copy(manager), "__exit__", *(constant(None),) * 3)
+        body: list[ast.stmt] = [ast.With(others, node.body)] if others else node.body
+        statements: list[ast.stmt] = [
+            ast.Assign([ast.Name(name, ast.Store())], first.context_expr),
+            ast.Assign([first.optional_vars], entered)
+            if first.optional_vars
+            else ast.Expr(entered),
+            ast.Try(body, [], [], [ast.Expr(left)]),
+        ]
+        return self._statements(statements, node)
+
     def visit_Try(self, node: ast.Try) -> list[ast.stmt]:
-        inside = (each for statement in (*node.body, *node.orelse) for each in ast.walk(statement))
-        if node.finalbody and any(
-            isinstance(n, ast.Return | ast.Break | ast.Continue) for n in inside
-        ):
-            return [ast.Expr(Unsupported("leaving a try that has a finally"))]
+        is_paused = flow.has(node, ast.Yield, ast.YieldFrom)
+        body = self._statements(flow.guarded(node, self._fresh), node)
+        if node.finalbody:
+            last = ast.Module(node.finalbody, [])
+            if is_paused or flow.has(last, ast.Break, ast.Continue, ast.Return):
+                return [ast.Expr(Unsupported("a yield in a with or a try, or a jump in a finally"))]
+            body = flow.finished(body, self._statements(node.finalbody, node), self._fresh)
         # A name that only a handler sets is still the function's own.
         dropped = ast.If(
             constant(False), self._statements([s for h in node.handlers for s in h.body]), []
         )
-        return [*self._statements([*node.body, *node.orelse, *node.finalbody]), dropped]
+        return [*body, dropped]
 
     def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
         name, chain = self._fresh("subject"), list[ast.stmt]()
@@ -237,5 +282,6 @@ def simplified(
     node: ast.FunctionDef | ast.Lambda, class_name: str = ""
 ) -> ast.FunctionDef | ast.Lambda:
     """A copy. `class_name` is that of the class whose private names the function may use."""
-    result: ast.FunctionDef | ast.Lambda = _Simplifier(class_name).visit(copy.deepcopy(node))
+    root = copy.deepcopy(node)
+    result: ast.FunctionDef | ast.Lambda = _Simplifier(class_name, root).visit(root)
     return result

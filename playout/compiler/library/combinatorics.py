@@ -24,8 +24,9 @@ from playout.compiler.kinds import (
     TUPLE,
 )
 from playout.compiler.library.iterables import ABSENT
+from playout.compiler.library.maths import whole
 from playout.compiler.library.primitives import as_row, copy_of_object, hand_over, has_kind
-from playout.compiler.library.registry import replaces
+from playout.compiler.library.registry import inlined, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime.heap import place_of
 
@@ -38,8 +39,20 @@ replaces(operator.lt)(lambda a, b: a < b)
 replaces(operator.le)(lambda a, b: a <= b)
 replaces(operator.gt)(lambda a, b: a > b)
 replaces(operator.ge)(lambda a, b: a >= b)
+replaces(operator.getitem)(lambda a, b: a[b])
 replaces(operator.eq)(lambda a, b: a == b)
-replaces(operator.itemgetter)(lambda key: lambda holder: holder[key])
+
+
+@replaces(operator.itemgetter)
+@inlined
+def itemgetter(first: Any, *others: Any) -> Any:
+    if len(others) == 0:
+        return lambda holder: holder[first]
+    return _items_getter((first, *others))
+
+
+def _items_getter(keys: Any) -> Any:
+    return lambda holder: tuple([holder[key] for key in keys])
 
 
 @replaces(itertools.count)
@@ -52,8 +65,10 @@ def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 
 @replaces(itertools.repeat)
 def repeat(item: Any, times: Any = 2**62) -> Iterator[Any]:
-    for _ in range(times):
+    done = 0
+    while done < whole(times):
         yield item
+        done += 1
 
 
 @replaces(itertools.cycle)
@@ -76,13 +91,23 @@ def from_iterable(sources: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.islice)
-def islice(items: Any, stop: Any) -> Iterator[Any]:
-    if stop < 1:
+def islice(items: Any, first: Any, second: Any = ABSENT) -> Iterator[Any]:
+    start, stop = (0, first) if second is ABSENT else (first, second)
+    if start < 0 or (stop is not None and stop <= start):
         hand_over(TYPE)
     for taken, item in enumerate(items, 1):
-        yield item
+        if taken > start:
+            yield item
         if taken == stop:
             break
+
+
+@replaces(itertools.takewhile)
+def takewhile(function: Any, items: Any) -> Iterator[Any]:
+    for item in items:
+        if not function(item):
+            break
+        yield item
 
 
 @replaces(itertools.accumulate)

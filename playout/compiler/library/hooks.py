@@ -16,7 +16,7 @@ from playout.compiler.library.registry import helper
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime.comparing import same
 from playout.compiler.runtime.numbers import as_int
-from playout.compiler.runtime.sequences import item, length
+from playout.compiler.runtime.sequences import extra, item, length
 from playout.compiler.runtime.tables import find, is_subset, value_at
 
 
@@ -52,6 +52,8 @@ def tables_equal(a: Any, b: Any) -> bool:
         return False
     if has_kind(a, COUNTER) and has_kind(b, COUNTER):
         return all(a[key] == b[key] for key in a) and all(a[key] == b[key] for key in b)
+    if not is_set and extra(a) is True and extra(b) is True:  # two OrderedDicts
+        hand_over(TYPE)
     if length(a) != length(b) or not is_subset(a, b):
         return False
     return is_set or all(

@@ -2,20 +2,25 @@
 
 import functools
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
-from playout.compiler.kinds import FLOAT, FROZENSET, LIST, RANGE, SET, STR, TUPLE, VALUES
+from playout.compiler.kinds import FLOAT, FROZENSET, INT, LIST, RANGE, SET, STR, TUPLE, VALUES
 from playout.compiler.library.primitives import (
     as_kind,
     as_row,
     hand_over,
     has_kind,
     in_any_order,
+    is_stored,
     setting,
+    spanned,
+    special,
 )
 from playout.compiler.library.registry import helper, inlined, replaces
 from playout.compiler.reasons import ERROR
+from playout.compiler.resuming import DONE, advance
 from playout.compiler.runtime import sequences
 from playout.compiler.runtime.operators import listed
 from playout.compiler.runtime.sorting import sort_by
@@ -41,7 +46,10 @@ def tuple_(items: Any = ()) -> Any:
 
 
 @helper
+@inlined
 def is_in(wanted: Any, items: Any) -> bool:
+    if isinstance(items, range) and has_kind(wanted, INT):
+        return wanted in spanned(items)
     return any(item == wanted for item in items)
 
 
@@ -139,14 +147,11 @@ def sorted_(items: Any, *, key: Any = None, reverse: Any = False) -> Any:
 def next_(items: Any, default: Any = ABSENT) -> Any:
     if not isinstance(items, Iterator):
         hand_over(ERROR)
+    if not isinstance(items, (types.GeneratorType, map)):
+        return special(items, "__next__")
     for item in items:
         return item
     return hand_over(ERROR) if default is ABSENT else default
-
-
-@replaces(iter)
-def iter_(items: Any) -> Iterator[Any]:
-    yield from items
 
 
 @replaces(enumerate)
@@ -168,6 +173,14 @@ def reversed_(items: Any) -> Iterator[Any]:
 
 @replaces(zip)
 def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
+    if len(sources) == 2 and is_stored(sources[1]):
+        for item in sources[0]:
+            if (other := advance(sources[1])) is DONE:
+                break
+            yield item, other
+        if strict:
+            hand_over(ERROR)
+        return
     if len(sources) == 2:
         index, second = 0, as_row(sources[1])
         for item in sources[0]:

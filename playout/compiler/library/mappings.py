@@ -51,10 +51,18 @@ class Dict:
         index = tables.find(self, key)
         return default if index < 0 and default is not ABSENT else tables.remove_at(self, index)
 
-    def popitem(self: Any) -> Any:
-        if not self:
+    def popitem(self: Any, last: Any = ABSENT) -> Any:
+        if not self or (last is not ABSENT and sequences.extra(self) is not True):
             hand_over(ERROR)
-        return sequences.item(self, len(self) - 1), tables.remove_at(self, len(self) - 1)
+        index = len(self) - 1 if last else 0
+        return sequences.item(self, index), tables.remove_at(self, index)
+
+    def move_to_end(self: Any, key: Any) -> None:
+        """Of an OrderedDict, whose spare word is True."""
+        index = tables.find(self, key)
+        if index < 0 or sequences.extra(self) is not True:
+            hand_over(ERROR)
+        tables.put(self, sequences.item(self, index), tables.remove_at(self, index))
 
     def update(self: Any, source: Any) -> None:
         for key, value in _pairs(source):

@@ -9,6 +9,7 @@ from typing import Any
 from playout.compiler.kinds import BOOL, FLOAT, INT, NONE, STR
 from playout.compiler.library.primitives import hand_over, has_kind, in_any_order, special
 from playout.compiler.library.registry import inlined, methods_of, replaces
+from playout.compiler.library.standins import READING
 from playout.compiler.reasons import ERROR, INEXACT, TYPE
 from playout.compiler.routines import inline
 from playout.compiler.runtime import numbers
@@ -90,6 +91,8 @@ def abs_(value: Any) -> Any:
 def round_(number: Any, ndigits: Any = None) -> Any:
     if has_kind(number, FLOAT):
         return numbers.rounded(number) if ndigits is None else numbers.rounded_to(number, ndigits)
+    if number is READING:
+        return number
     return whole(number) if ndigits is None or ndigits >= 0 else hand_over(TYPE)
 
 

@@ -4,7 +4,8 @@ import sys
 from typing import Any
 
 from playout.compiler.kinds import LIST, OPAQUE, OPAQUE_WORD, RANGE, STR, TUPLE, Word
-from playout.compiler.library.registry import helper
+from playout.compiler.library.registry import helper, inlined
+from playout.compiler.reasons import TYPE
 from playout.compiler.routines import inline
 from playout.compiler.runtime.tables import new_table
 
@@ -27,6 +28,18 @@ def in_any_order(items: Any) -> Any:
 
 def as_row(items: Any) -> Any:
     """Something to index: the sequence itself, or a list of an iterator that has no effects."""
+
+
+def is_stored(value: Any) -> Any:
+    """Whether it is an iterator that `advance` takes."""
+
+
+def has_own_items(value: Any) -> Any:
+    """Whether it is a stored iterator, or of a class with `__iter__` or `__getitem__`."""
+
+
+def spanned(items: Any) -> Any:
+    """A `Span` in place of a range that has not been made yet. Anything else stays as it is."""
 
 
 def copy_of_object(instance: Any, convert: Any) -> Any:
@@ -62,7 +75,10 @@ def new_table_of(kind: int) -> Any:
     return as_kind(kind, new_table(kind))
 
 
+@inlined
 def row_or_list(items: Any) -> Any:
+    if is_stored(items):
+        hand_over(TYPE)
     return items if has_kind(items, LIST, TUPLE, STR, RANGE) else list(items)
 
 

@@ -26,15 +26,26 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN: dict[int, BuiltIn] = {}
 _REPLACEMENTS: dict[Any, Any] = {}
+_BY_NAME: dict[tuple[str, str], Any] = {}
 _NAMED: dict[str, Any] = {}
 _INLINED: set[tuple[str, str]] = set()
-_OUTPUT_MODULES = "matplotlib.pyplot", "seaborn"
+_OUTPUT_MODULES = "matplotlib.pyplot", "matplotlib.style", "seaborn"
 _LOGGING = frozenset({"debug", "info", "warning", "error", "critical", "log", "basicConfig"})
 
 
 def replaces(*originals: Any) -> Callable[[F], F]:
     def register(function: F) -> F:
         _REPLACEMENTS.update(dict.fromkeys(originals, function))
+        return function
+
+    return register
+
+
+def replaces_by_name(package: str, *names: str) -> Callable[[F], F]:
+    """For a package that may not be installed."""
+
+    def register(function: F) -> F:
+        _BY_NAME.update({(package, name): function for name in names})
         return function
 
     return register
@@ -81,7 +92,9 @@ def is_inlined(function: Function) -> bool:
         isinstance(each, ast.Return | ast.Expr) for each in statements
     )
     is_marked = (function.namespace.get("__name__"), function.name) in _INLINED
-    return not function.filename and (is_short or is_marked)
+    # These call each other through operators, which would be written out without end.
+    is_operator = function.namespace.get("__name__", "").endswith(".standins")
+    return not function.filename and ((is_short and not is_operator) or is_marked)
 
 
 def _replaced(original: Any) -> Any:
@@ -91,6 +104,11 @@ def _replaced(original: Any) -> Any:
         return None
 
 
+def _is_drawing(function: Any) -> bool:
+    is_function = isinstance(function, types.FunctionType)
+    return is_function and (function.__module__ or "").startswith(_OUTPUT_MODULES)
+
+
 def is_output(function: Any) -> bool:
     """Whether all that it does is show its arguments, which a run mutes."""
     if (
@@ -98,15 +116,15 @@ def is_output(function: Any) -> bool:
         and function.__module__ == "logging"
     ):
         return function.__name__ in _LOGGING
-    is_drawing = isinstance(function, types.FunctionType) and str(function.__module__).startswith(
-        _OUTPUT_MODULES
-    )
-    return is_drawing or _replaced(function) is named("ignore")
+    return _is_drawing(function) or _replaced(function) is named("ignore")
 
 
 def replacement(original: Any) -> Any:
     if is_output(original):
-        original = named("ignore")
+        original = named("draw" if _is_drawing(original) else "ignore")
+    if isinstance(original, type | types.FunctionType):
+        package = (original.__module__ or "").partition(".")[0]
+        original = _BY_NAME.get((package, original.__name__), original)
     while (found := _replaced(original)) is not None:
         original = found
     return original

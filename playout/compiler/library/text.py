@@ -1,5 +1,7 @@
 """Strings, and output. Formatting that only a reader would look at gives an opaque text."""
 
+import enum
+import math
 import pprint
 import sys
 import time
@@ -16,6 +18,7 @@ from playout.compiler.library.primitives import (
     special,
 )
 from playout.compiler.library.registry import helper, inlined, methods_of, replaces
+from playout.compiler.library.standins import READING
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import strings
 from playout.support.tracing import trace
@@ -43,6 +46,8 @@ def _text_of(value: Any) -> Any:
     if has_kind(value, BOOL, NONE):
         return "None" if value is None else "True" if value else "False"
     text = special(value, "__str__")
+    if text is NotImplemented and value is not READING and isinstance(value, enum.Enum):
+        return getattr(value, "_text_")  # noqa: B009
     return opaque() if text is NotImplemented else text
 
 
@@ -62,6 +67,39 @@ def formatted(value: Any, presentation: str) -> Any:
     else:
         fits = has_kind(value, INT, FLOAT, BOOL)
     return opaque() if fits else hand_over(TYPE)
+
+
+@helper
+def formatted_reading(value: Any) -> Any:
+    return opaque() if value is READING else hand_over(TYPE)
+
+
+@helper
+def whole_part(value: Any) -> Any:
+    return hand_over(ERROR) if has_kind(value, STR) else int(value)
+
+
+@helper
+def fixed_point(number: Any, places: int) -> Any:
+    """Python rounds the exact decimal value, so the text is opaque very near a tie."""
+    scale = 10**places
+    scaled = math.fabs(number) * scale
+    if not scaled < 1e12 or abs(scaled % 1 - 0.5) < 1e-3:
+        return opaque()
+    sign, digits = "-" if math.copysign(1, number) < 0 else "", round(scaled)
+    return sign + str(digits // scale) + ("." + str(scale + digits % scale)[1:] if places else "")
+
+
+@helper
+def padded(body: Any, has_plus: bool, width: int, fill: str, align: str) -> Any:
+    if has_kind(body, OPAQUE):
+        return body
+    text = "+" + body if has_plus and body[0] != "-" else body
+    gap = max(width - len(text), 0)
+    if align == "=" and text[:1] in ("+", "-"):
+        return text[0] + fill * gap + text[1:]
+    before = 0 if align == "<" else gap // 2 if align == "^" else gap
+    return fill * before + text + fill * (gap - before)
 
 
 def _ascii(text: Any) -> Any:
@@ -110,11 +148,62 @@ class Text:
             found, at = found + 1, strings.find_text(self, part, at + max(len(part), 1))
         return found
 
+    def rfind(self: Any, part: Any) -> Any:
+        found = -1
+        while (later := strings.find_text(self, part, found + 1)) >= 0:
+            found = later
+        return found
+
     def startswith(self: Any, part: Any) -> Any:
+        if has_kind(part, TUPLE):
+            return any(self.find(each) == 0 for each in part)
         return self.find(part) == 0
 
     def endswith(self: Any, part: Any) -> Any:
-        return strings.find_text(self, part, max(len(self) - len(part), 0)) >= 0
+        return any(
+            strings.find_text(self, each, max(len(self) - len(each), 0)) >= 0
+            for each in (part if has_kind(part, TUPLE) else (part,))
+        )
+
+    def removeprefix(self: Any, part: Any) -> Any:
+        return self[len(part) :] if self.find(part) == 0 else self
+
+    def removesuffix(self: Any, part: Any) -> Any:
+        return self[: len(self) - len(part)] if self.endswith("" + part) else self
+
+    def partition(self: Any, sep: Any) -> Any:
+        at = self.find(sep) if sep else hand_over(ERROR)
+        return (self, "", "") if at < 0 else (self[:at], sep, self[at + len(sep) :])
+
+    def rpartition(self: Any, sep: Any) -> Any:
+        at = self.rfind(sep) if sep else hand_over(ERROR)
+        return ("", "", self) if at < 0 else (self[:at], sep, self[at + len(sep) :])
+
+    def zfill(self: Any, width: Any) -> Any:
+        return padded(self, False, width, "0", "=")
+
+    def ljust(self: Any, width: Any, fill: Any = " ") -> Any:
+        return padded(self, False, width, chr(ord(fill)), "<")
+
+    def rjust(self: Any, width: Any, fill: Any = " ") -> Any:
+        return padded(self, False, width, chr(ord(fill)), ">")
+
+    def center(self: Any, width: Any, fill: Any = " ") -> Any:
+        gap = max(width - len(self), 0)
+        return self.rjust(len(self) + gap // 2 + (gap & width & 1), fill).ljust(width, fill)
+
+    def capitalize(self: Any) -> Any:
+        return self[:1].upper() + self[1:].lower()
+
+    def title(self: Any) -> Any:
+        pairs = zip(" " + self, self)  # noqa: B905
+        return "".join([c.lower() if before.isalpha() else c.upper() for before, c in pairs])
+
+    def isspace(self: Any) -> Any:
+        return bool(self) and not self.strip()
+
+    def isalnum(self: Any) -> Any:
+        return bool(self) and all(c.isalpha() or c.isdigit() for c in self)
 
     def upper(self: Any) -> Any:
         return _shifted(self, "a", "z", -32)
@@ -125,6 +214,8 @@ class Text:
     def isdigit(self: Any) -> Any:
         return bool(self) and all("0" <= c <= "9" for c in _ascii(self))
 
+    isnumeric = isdecimal = isdigit
+
     def isalpha(self: Any) -> Any:
         return bool(self) and all("a" <= c <= "z" for c in self.lower())
 
@@ -134,20 +225,30 @@ class Text:
     def islower(self: Any) -> Any:
         return self == self.lower() != self.upper()
 
-    def strip(self: Any, characters: Any = _SPACE) -> Any:
+    def lstrip(self: Any, characters: Any = _SPACE) -> Any:
         start, stop = 0, len(_ascii(self))
         while start < stop and self[start] in characters:
             start += 1
-        while start < stop and self[stop - 1] in characters:
-            stop -= 1
-        return self[start:stop]
+        return self[start:]
 
-    def split(self: Any, sep: Any = None) -> Any:
+    def rstrip(self: Any, characters: Any = _SPACE) -> Any:
+        stop = len(_ascii(self))
+        while stop and self[stop - 1] in characters:
+            stop -= 1
+        return self[:stop]
+
+    def strip(self: Any, characters: Any = _SPACE) -> Any:
+        return self.lstrip(characters).rstrip(characters)
+
+    def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if sep is None:
+            if maxsplit >= 0:
+                hand_over(TYPE)
             spaced = "".join([" " if c in _SPACE else c for c in _ascii(self)])
             return [word for word in spaced.split(" ") if word]
-        parts, start = [], 0 if sep else hand_over(ERROR)
-        while (end := strings.find_text(self, sep, start)) >= 0:
+        parts: list[str] = []
+        start = 0 if sep else hand_over(ERROR)
+        while len(parts) != maxsplit and (end := strings.find_text(self, sep, start)) >= 0:
             parts.append(self[start:end])
             start = end + len(sep)
         return [*parts, self[start:]]

@@ -5,7 +5,14 @@ from typing import Any
 
 from playout.compiler.kinds import DEQUE, LIST, TWISTER
 from playout.compiler.library.maths import whole
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind, setting
+from playout.compiler.library.primitives import (
+    as_kind,
+    hand_over,
+    has_kind,
+    has_own_items,
+    setting,
+    spanned,
+)
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.reasons import TYPE
 from playout.compiler.runtime import sequences, streams
@@ -46,7 +53,25 @@ class Twister(random.Random):
         return whole(start) + whole(step) * streams.twister_below(self, count)
 
     def choice(self: Any, seq: Any) -> Any:
-        return seq[streams.twister_below(self, len(seq))]
+        return _choice(self, spanned(seq))
+
+    def sample(self: Any, population: Any, k: Any, *, counts: Any = None) -> Any:
+        return random.Random.sample(self, spanned(population), k, counts=counts)
 
     def shuffle(self: Any, x: Any) -> None:
-        streams.twister_shuffle(self, x if has_kind(x, LIST, DEQUE) else hand_over(TYPE))
+        if has_kind(x, LIST, DEQUE):
+            streams.twister_shuffle(self, x)
+        else:
+            _shuffle_object(self, x)
+
+
+@inlined
+def _choice(twister: Any, items: Any) -> Any:
+    return items[streams.twister_below(twister, len(items))]
+
+
+@inlined
+def _shuffle_object(twister: Any, items: Any) -> None:
+    if not has_own_items(items):
+        hand_over(TYPE)
+    random.Random.shuffle(twister, items)

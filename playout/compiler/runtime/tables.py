@@ -20,6 +20,7 @@ from playout.compiler.runtime.heap import (
 from playout.compiler.runtime.sequences import (
     CHANGES,
     DATA,
+    EXTRA,
     HEADER,
     LENGTH,
     ROOM,
@@ -61,6 +62,7 @@ def new_table(h: Heap, kind: int) -> Word:
     start = allocate(h, _LINKS * SCANNED + HEADER)
     place = start + _LINKS * SCANNED
     h[place + LENGTH], h[place + DATA], h[place + ROOM], h[place + CHANGES] = 0, start, SCANNED, 0
+    h[place + EXTRA] = 0
     return tagged(kind, place)
 
 

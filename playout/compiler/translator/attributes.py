@@ -3,6 +3,7 @@
 import collections
 import enum
 import functools
+import logging
 import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -12,6 +13,8 @@ from playout.compiler.classes import ABSENT
 from playout.compiler.functions import Function
 from playout.compiler.kinds import ANY, INT, UNSET_WORD
 from playout.compiler.library import registry
+from playout.compiler.library.primitives import terminal
+from playout.compiler.library.standins import DISPLAY, Display
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, sequences
@@ -42,6 +45,27 @@ def is_namespace(value: Value) -> bool:
     return isinstance(value, Constant) and isinstance(value.value, types.ModuleType | type)
 
 
+def is_outlet(value: Value) -> bool:
+    """Whether it is a logger or the terminal."""
+    if not isinstance(value, Constant) or value.value is None:
+        return False
+    return isinstance(value.value, logging.Logger) or any(value.value is t for t in terminal())
+
+
+def is_display(frame: Frame, value: Value) -> bool:
+    if isinstance(value, Held):
+        return frame.out.facts.class_of(value.kind) is Display
+    return isinstance(value, Constant) and value.value is DISPLAY
+
+
+def _of_outlet(frame: Frame, outlet: Any, name: str) -> Value:
+    if name in ("write", "flush", "setLevel"):
+        return Constant(DISPLAY)
+    if not registry.is_output(found := getattr(outlet, name, None)):
+        frame.out.refuse(f".{name} has no compiled form")
+    return Constant(found)
+
+
 def _of_namespace(frame: Frame, holder: Any, name: str) -> Value:
     if isinstance(holder, types.ModuleType):
         varies = frame.out.facts.settings.globals_vary and holder.__name__ not in ("math", "numpy")
@@ -63,6 +87,10 @@ def _class_member(frame: Frame, receiver: Held, kind: int, name: str, after: typ
         return Method(out.pinned(receiver), name, found)
     if isinstance(found, property):
         return calls.call(frame, Constant(found.fget), [receiver])
+    if isinstance(found, functools.cached_property):
+        value = out.pinned(out.settle(calls.call(frame, Constant(found.func), [receiver])))
+        write(frame, receiver, name, value, is_forced=True)
+        return value
     if isinstance(found, staticmethod | classmethod):
         return Constant(found.__get__(None, out.facts.python_type(kind)))
     if isinstance(found, _FIELD):
@@ -84,6 +112,10 @@ def read(
             if is_namespace(receiver)
             else Constant(holder.__name__)
         )
+    if isinstance(receiver, Constant) and is_outlet(receiver):
+        return then(_of_outlet(frame, receiver.value, name))
+    if is_display(frame, receiver) and name != "__call__":
+        return then(receiver)
     if name == "__class__":
         return then(calls.call(frame, Constant(type), [receiver]))
     if isinstance(receiver, Super):

@@ -1,10 +1,12 @@
 """Calls of functions, classes, methods and whatever a variable may hold."""
 
+import ast
 import enum
 import functools
 import inspect
+import operator
 import types
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from playout.compiler.classes import ABSENT
@@ -13,14 +15,16 @@ from playout.compiler.functions import Function
 from playout.compiler.image import is_symbol
 from playout.compiler.kinds import ANY, TUPLE
 from playout.compiler.library import registry
-from playout.compiler.reasons import ERROR, Obstacle
+from playout.compiler.reasons import ERROR
 from playout.compiler.routines import Routine
-from playout.compiler.runtime import heap, operators, sequences, tables, trials
+from playout.compiler.runtime import heap, tables, trials
 from playout.compiler.translator import attributes
+from playout.compiler.translator.binding import bound, gathered
 from playout.compiler.translator.code import Label
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import (
     NOTHING,
+    SPREAD,
     Body,
     Constant,
     Held,
@@ -28,7 +32,6 @@ from playout.compiler.translator.values import (
     Keywords,
     Lazy,
     Method,
-    Starred,
     Value,
     is_lazy,
 )
@@ -65,6 +68,8 @@ def call(
         meaning = out.facts.meanings.get(kind)
         if isinstance(meaning, type):
             return out.facts.member(kind, "__call__")[1] is not ABSENT
+        if out.facts.is_iterator(kind):
+            return False
         return callable(meaning.value) if isinstance(meaning, Symbol) else meaning is not None
 
     return out.switch(
@@ -89,6 +94,8 @@ def _call_constant(
 ) -> Value:
     out, callee = frame.out, registry.replacement(callee)
     if isinstance(callee, registry.Form):
+        if SPREAD in keywords and callee.name != "dict":
+            out.refuse(f"{callee.name} is not compiled with **. Name the arguments")
         try:
             inspect.signature(callee.write).bind(frame, *arguments, **keywords)
         except TypeError:
@@ -106,6 +113,9 @@ def _call_constant(
         return _call_constant(
             frame, callee.func, [*map(Constant, callee.args), *arguments], {**fixed, **keywords}
         )
+    if isinstance(callee, operator.attrgetter | operator.itemgetter):
+        out.require(len(arguments) == 1 and not keywords, ERROR)
+        return _call_getter(frame, callee, arguments[0])
     if isinstance(callee, _CACHED):
         return _call_cached(frame, callee.__wrapped__, arguments, keywords)
     if hasattr(callee, "py_func") and getattr(callee, "_can_compile", True):
@@ -124,6 +134,16 @@ def _call_constant(
         name = f"{module}.{getattr(callee, '__qualname__', getattr(callee, '__name__', callee))}"
         out.refuse(f"{name.removeprefix('builtins.')} has no compiled form")
     return call(frame, out.settle(Constant(callee)), arguments, keywords)
+
+
+def _call_getter(frame: Frame, getter: Any, holder: Value) -> Value:
+    def part(key: Any) -> Value:
+        if isinstance(getter, operator.itemgetter):
+            return call(frame, Constant(operator.getitem), [holder, Constant(key)])
+        return functools.reduce(functools.partial(attributes.read, frame), key.split("."), holder)
+
+    parts = [part(key) for key in getter.__reduce__()[1]]
+    return Items(parts) if len(parts) > 1 else parts[0]
 
 
 def _call_cached(
@@ -156,7 +176,7 @@ def _construct(
         return call(frame, Constant(registry.named("member_with_value")), [members, *arguments])
     if issubclass(kind, tuple):
         return out.sequence(
-            number, list(_bound(frame, inspect.signature(kind), arguments, keywords).values())
+            number, list(bound(frame, inspect.signature(kind), arguments, keywords).values())
         )
     if inspect.isabstract(kind):
         out.give_up(ERROR)
@@ -166,59 +186,6 @@ def _construct(
     elif arguments or keywords:
         out.give_up(ERROR)
     return instance
-
-
-def _spread(
-    frame: Frame,
-    signature: inspect.Signature,
-    arguments: Sequence[Value],
-    keywords: Mapping[str, Value],
-) -> Sequence[Value]:
-    """A starred row fills the parameters that have no value yet, or else is `*arguments` itself."""
-    stars = [each for each in arguments if isinstance(each, Starred)]
-    parameters = signature.parameters.values()
-    plain = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.name not in keywords]
-    has_rest = any(each.kind is each.VAR_POSITIONAL for each in parameters)
-    if not stars or (has_rest and arguments[len(plain) :] == stars[:1]):
-        return arguments
-    if len(stars) > 1 or has_rest:
-        raise Obstacle("this use of * in a call is not compiled")
-    at = arguments.index(stars[0])
-    count = max(sum(each.default is each.empty for each in plain) - len(arguments) + 1, 0)
-    row = frame.out.call(operators.unpacked, stars[0].row, count)
-    items = [frame.out.call(sequences.item, row, index) for index in range(count)]
-    return [*arguments[:at], *items, *arguments[at + 1 :]]
-
-
-def _bound(
-    frame: Frame,
-    signature: inspect.Signature,
-    arguments: Sequence[Value],
-    keywords: Mapping[str, Value],
-    default_of: Callable[[inspect.Parameter], Value] = lambda parameter: Constant(
-        parameter.default
-    ),
-    name: str = "",
-) -> dict[str, Value]:
-    """A value for each parameter. A `name` is that of a library function, which may take less."""
-    try:
-        given = signature.bind(
-            *_spread(frame, signature, arguments, keywords), **keywords
-        ).arguments
-    except TypeError:
-        if name:
-            frame.out.refuse(f"{name.strip('_')} is not compiled with these arguments")
-        frame.out.give_up(ERROR)
-    values: dict[str, Value] = {}
-    for key, parameter in signature.parameters.items():
-        if parameter.kind is parameter.VAR_POSITIONAL:
-            rest = given.get(key, ())
-            values[key] = rest[0].row if rest and isinstance(rest[0], Starred) else Items(rest)
-        elif parameter.kind is parameter.VAR_KEYWORD:
-            values[key] = Keywords(given.get(key, {}))
-        else:
-            values[key] = given[key] if key in given else default_of(parameter)
-    return values
 
 
 def defaults_of(function: Function) -> list[inspect.Parameter]:
@@ -243,12 +210,20 @@ def _call_function(
         return out.let(f"h[place_of({closure.code}) + {index}]", ANY)
 
     is_method = next(iter(function.signature.parameters), "") == "self"
-    is_partial = not function.filename and (not is_method or bool(keywords))
-    values = _bound(
+    is_partial = not (function.filename or closure) and (not is_method or bool(keywords))
+    values = bound(
         frame, function.signature, arguments, keywords, default_of, function.name * is_partial
     )
+    if function.reads_keywords:
+        values = {
+            k: gathered(frame, v) if isinstance(v, Keywords) else v for k, v in values.items()
+        }
     if function.is_generator:
-        return _generator(frame, function, values, closure)
+        site = "stored", frame.key, function, frame.site()
+        is_recursive = function.filename and function in out.round.inlining
+        if not (is_recursive or out.facts.is_marked(site)):
+            return _generator(frame, function, values, closure, site)
+        function = out.facts.resumable(function)
     if any(map(is_lazy, values.values())) or registry.is_inlined(function):
         return _inlined(frame, function, values, closure)
     return out.round.call(
@@ -294,7 +269,11 @@ def _inlined(
 
 
 def _generator(
-    caller: Frame, function: Function, values: dict[str, Value], closure: Held | None
+    caller: Frame,
+    function: Function,
+    values: dict[str, Value],
+    closure: Held | None,
+    site: Hashable,
 ) -> Lazy:
     out = caller.out
     pinned = {name: out.pinned(value) for name, value in values.items()}
@@ -303,12 +282,14 @@ def _generator(
         _inlined(caller, function, pinned, closure, body)
 
     calls_back = "function" in values or "key" in values
-    return out.lazy(
-        each, not (function.filename or calls_back) and all(map(_is_pure, values.values()))
-    )
+    is_endless = any(isinstance(each, ast.While) for each in function.body)
+    is_pure = not (function.filename or calls_back or is_endless)
+    return out.lazy(each, is_pure and all(_is_pure(caller, v) for v in values.values()), site)
 
 
-def _is_pure(value: Value) -> bool:
+def _is_pure(frame: Frame, value: Value) -> bool:
     if isinstance(value, Items):
-        return all(map(_is_pure, value.values))
+        return all(_is_pure(frame, each) for each in value.values)
+    if isinstance(value, Held):
+        return not frame.out.facts.has_own_items(value.kind)
     return not isinstance(value, Lazy) or value.is_pure

@@ -8,13 +8,14 @@ from playout.compiler import kinds
 from playout.compiler.functions import Node
 from playout.compiler.kinds import ANY, LIST, STR, TUPLE
 from playout.compiler.library import registry
-from playout.compiler.reasons import Obstacle
+from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.runtime import operators as runtime
 from playout.compiler.runtime import sequences, tables
-from playout.compiler.translator import attributes, calls, loops, operators, statements
+from playout.compiler.translator import attributes, calls, formatting, loops, operators, statements
 from playout.compiler.translator.frame import Frame, handles
 from playout.compiler.translator.values import (
     NOTHING,
+    SPREAD,
     Body,
     Constant,
     Held,
@@ -50,11 +51,16 @@ def _attribute(frame: Frame, node: ast.Attribute) -> Value:
     return attributes.read(frame, frame.evaluate(node.value), node.attr)
 
 
+def _text_in(value: Value) -> str | None:
+    return value.value if isinstance(value, Constant) and type(value.value) is str else None
+
+
 @handles(ast.BinOp)
 def _binary(frame: Frame, node: ast.BinOp) -> Value:
-    return operators.binary(
-        frame, operators.NAMES[type(node.op)], frame.evaluate(node.left), frame.evaluate(node.right)
-    )
+    left, right = frame.evaluate(node.left), frame.evaluate(node.right)
+    template = _text_in(left) if isinstance(node.op, ast.Mod) else None
+    text = formatting.percent(frame, template, right) if template else None
+    return text or operators.binary(frame, operators.NAMES[type(node.op)], left, right)
 
 
 @handles(ast.UnaryOp)
@@ -138,7 +144,18 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
     return table
 
 
+def index(frame: Frame, holder: Held, key: Value) -> Held:
+    """A member of an IntEnum counts as its value, except as the key of a table."""
+    out, held = frame.out, frame.out.settle(key)
+    if not any(issubclass(out.facts.class_of(k) or object, int) for k in out.possible_kinds(held)):
+        return held
+    is_row = out.is_among(holder, [STR, TUPLE, LIST, kinds.DEQUE])
+    return out.settle(out.choose(is_row, lambda: out.number_in(held), lambda: held))
+
+
 def get_item(frame: Frame, holder: Held, key: Held) -> Value:
+    key = index(frame, holder, key)
+
     def plain() -> Value:
         if holder.kind in (kinds.DICT, kinds.COUNTER):
             return frame.out.call(tables.lookup, holder, key)
@@ -189,14 +206,17 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 def _call(frame: Frame, node: ast.Call) -> Value:
     callee = frame.evaluate(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
     name = node.func.attr if isinstance(node.func, ast.Attribute) else ""
-    if name and attributes.is_namespace(callee):
+    if name and (attributes.is_namespace(callee) or attributes.is_outlet(callee)):
         callee, name = attributes.read(frame, callee, name), ""
     was_muted = frame.is_muted
     frame.is_muted |= isinstance(callee, Constant) and not name and registry.is_output(callee.value)
+    frame.is_muted |= attributes.is_display(frame, callee)
     try:
         arguments, keywords = _arguments(frame, node)
     finally:
         frame.is_muted = was_muted
+    if name == "format" and (template := _text_in(callee)):
+        return formatting.braces(frame, template, arguments, keywords)
     if name:
         return calls.call_method(frame, callee, name, arguments, keywords)
     return calls.call(frame, callee, arguments, keywords)
@@ -215,11 +235,17 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[list[Value], dict[str, Val
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
         if keyword.arg:
-            keywords[keyword.arg] = value
+            more = {keyword.arg: value}
         elif isinstance(value, Keywords):
-            keywords |= value.values
+            more = dict(value.values)
         else:
-            raise Obstacle("** in a call is not compiled. Name the arguments")
+            more = {SPREAD: calls.call_method(frame, value, "items", [])}
+        if SPREAD in more:
+            more[SPREAD] = calls.call(frame, Constant(dict), [more[SPREAD]])
+        if SPREAD in more and SPREAD in keywords:
+            raise Obstacle("a second ** in one call is not compiled. Merge the dicts first")
+        frame.out.require(more.keys().isdisjoint(keywords), ERROR)
+        keywords |= more
     return arguments, keywords
 
 
@@ -289,23 +315,3 @@ def _yield_from(frame: Frame, node: ast.YieldFrom) -> Value:
     assert frame.on_yield
     loops.each(frame, frame.evaluate(node.value), frame.on_yield)
     return NOTHING
-
-
-@handles(ast.FormattedValue)
-def _formatted(frame: Frame, node: ast.FormattedValue) -> Value:
-    value = frame.evaluate(node.value)
-    if not node.format_spec:
-        return calls.call(
-            frame, Constant(str if node.conversion in (-1, ord("s")) else repr), [value]
-        )
-    frame.evaluate(node.format_spec)
-    last = "s" if node.conversion > 0 else ast.unparse(node.format_spec).rstrip("'\"")[-1]
-    return calls.call(frame, Constant(registry.named("formatted")), [value, Constant(last)])
-
-
-@handles(ast.JoinedStr)
-def _joined(frame: Frame, node: ast.JoinedStr) -> Value:
-    parts = [frame.evaluate(each) for each in node.values]
-    if frame.is_muted:
-        return calls.call(frame, Constant(registry.named("opaque")), [])
-    return calls.call_method(frame, Constant(""), "join", [Items(parts)])

@@ -1,7 +1,7 @@
 """Built-in functions whose meaning depends on what is known while translating."""
 
+import collections
 import dataclasses
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +9,14 @@ from playout.compiler import classes, kinds, simplify
 from playout.compiler.classes import ABSENT
 from playout.compiler.library import primitives
 from playout.compiler.library.registry import BUILT_IN, form
+from playout.compiler.library.standins import Unknown
 from playout.compiler.reasons import TYPE, Obstacle
 from playout.compiler.runtime import comparing, sequences
 from playout.compiler.translator import attributes, calls, loops, numpy_forms, operators
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import (
     NOTHING,
+    SPREAD,
     Constant,
     Held,
     Items,
@@ -59,14 +61,22 @@ def _bool(frame: Frame, value: Value = NOTHING, /) -> Value:
     return operators.flag(frame.out, operators.truth(frame, value))
 
 
+def _revealed(frame: Frame, value: Value) -> Held:
+    """Hand over for a value whose kind does not tell its class."""
+    out, held = frame.out, frame.out.settle(value)
+    hidden = [k for k in out.possible_kinds(held) if issubclass(out.facts.python_type(k), Unknown)]
+    out.require(operators.negated(out.is_among(held, hidden)), TYPE)
+    return held
+
+
 def _has_type(frame: Frame, value: Value, test: Any) -> Value:
     out = frame.out
     if isinstance(value, Lazy | Items):
         is_range = isinstance(value, Lazy) and value.as_sequence
         return Constant(test(tuple if isinstance(value, Items) else range if is_range else map))
-    if isinstance(value, Constant):
+    if isinstance(value, Constant) and not isinstance(value.value, Unknown):
         return Constant(test(type(value.value)))
-    held = out.settle(value)
+    held = _revealed(frame, value)
     numpy_forms.check_type_test(out, held, test)
     fitting = [kind for kind in {**BUILT_IN, **out.facts.made} if test(out.facts.python_type(kind))]
     return operators.flag(out, out.is_among(held, [k for k in fitting if k in out.facts.made]))
@@ -77,6 +87,8 @@ def _isinstance(frame: Frame, value: Value, wanted: Value, /) -> Value:
     if isinstance(wanted, Held) and wanted.kind in frame.out.facts.meanings:
         wanted = Constant(frame.out.facts.meanings[wanted.kind].value)
     kind = known(wanted, "the class for isinstance")
+    if issubclass(collections.OrderedDict, kind) and not issubclass(dict, kind):
+        raise Obstacle("isinstance with OrderedDict is not compiled")
     return _has_type(frame, value, lambda own: issubclass(own, kind))
 
 
@@ -94,7 +106,9 @@ def _callable(frame: Frame, value: Value, /) -> Value:
 
 @form(type)
 def _type(frame: Frame, value: Value, /) -> Value:
-    out, held = frame.out, frame.out.settle(value)
+    out, held = frame.out, _revealed(frame, value)
+    if out.facts.is_marked(collections.OrderedDict):
+        out.require(operators.negated(out.is_among(held, [kinds.DICT])), TYPE)
     numpy_forms.check_type_test(out, held, lambda own: own)
     options = [
         ([kind], lambda known: Constant(out.facts.python_type(known.kind)))
@@ -119,22 +133,6 @@ def _super(frame: Frame, owner: Value | None = None, receiver: Value | None = No
     )
 
 
-@form(getattr)
-def _getattr(frame: Frame, value: Value, name: Value, /) -> Value:
-    return attributes.read(frame, value, known(name, "the name for getattr"))
-
-
-@form(setattr)
-def _setattr(
-    frame: Frame, holder: Value, name: Value, value: Value, /, is_forced: bool = False
-) -> Value:
-    attributes.write(frame, holder, known(name, "the name for setattr"), value, is_forced=is_forced)
-    return NOTHING
-
-
-form(object.__setattr__)(functools.partial(_setattr, is_forced=True))
-
-
 @form(simplify.positional)
 def _positional(frame: Frame, subject: Value, kind: Value, index: Value) -> Value:
     names = getattr(known(kind, "a pattern's class"), "__match_args__", None)
@@ -153,9 +151,18 @@ def _dict(frame: Frame, source: Value | None = None, /, **named: Value) -> Value
     table = calls.call(frame, Constant(primitives.new_table_of), [Constant(kinds.DICT)])
     for part in [
         *filter(None, [source]),
-        *(Items([Items([Constant(k), v])]) for k, v in named.items()),
+        *(v if k == SPREAD else Items([Items([Constant(k), v])]) for k, v in named.items()),
     ]:
         calls.call_method(frame, table, "update", [part])
+    return table
+
+
+@form(collections.OrderedDict)
+def _ordered_dict(frame: Frame, source: Value | None = None, /, **named: Value) -> Value:
+    """A dict whose spare word is True."""
+    frame.out.facts.mark(collections.OrderedDict)
+    table = _dict(frame, source, **named)
+    frame.out.call(sequences.set_extra, table, Constant(True))
     return table
 
 
@@ -227,6 +234,7 @@ def _in_any_order(frame: Frame, source: Value) -> Value:
 @form(primitives.as_row)
 def _as_row(frame: Frame, source: Value) -> Value:
     if isinstance(source, Lazy) and not source.is_pure:
+        frame.out.facts.mark(source.site)
         raise Obstacle(
             "this iterator cannot be worked out ahead. Make a list of it, with list(...)"
         )

@@ -19,7 +19,7 @@ from playout.compiler.translator.writer import Writer, stored_as, zero_of
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 _HANDLERS: dict[type, Callable[["Frame", Any], Any]] = {}
-_WORDS = {ast.With: "with", ast.ClassDef: "a class inside a function", ast.Await: "await"}
+_WORDS = {ast.ClassDef: "a class inside a function", ast.Await: "await"}
 
 
 def handles(*node_types: type) -> Callable[[Handler], Handler]:
@@ -154,7 +154,7 @@ class Frame:
             return out.from_word(
                 f"load(h, {self.cells[name].code})", out.facts.type_of((owner, name))
             )
-        if (self, name) not in out.surely_set:
+        if (self, name) not in out.surely_set or name in self.function.deleted:
             out.facts.mark(key)
             out.require(self._flag(name), ERROR)
         elif name in self._known:
@@ -163,6 +163,12 @@ class Frame:
             out.give_up(ERROR)
         value = Held(self._variable(name, kind), kind)
         return out.pinned(value) if name in self.function.walrus_targets else value
+
+    def delete(self, name: str) -> None:
+        self.read(name)
+        if name in self.cells or self.function.owner(name) is None:
+            raise Obstacle("del of a variable that functions share is not compiled")
+        self.out.line(f"{self._flag(name)} = False")
 
     def write(self, name: str, value: Value, *, is_looped: bool = False) -> None:
         out, owner, key = self.out, self.function.owner(name), (self.key, name)

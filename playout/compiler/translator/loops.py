@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from playout.compiler import kinds
 from playout.compiler.classes import ABSENT
 from playout.compiler.kinds import ANY, INT, STR
+from playout.compiler.library.registry import named
 from playout.compiler.runtime import operators, sequences, tables
-from playout.compiler.translator import calls
+from playout.compiler.translator import attributes, calls
 from playout.compiler.translator.code import Label
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import Body, Constant, Held, Items, Lazy, Value
@@ -49,13 +50,14 @@ def new_range(out: Writer, start: Value, stop: Value, step: Value) -> Lazy:
         size = out.call(sequences.range_length, first, end, stride)
         return out.call(sequences.new_range, first, stride, size, kind=kinds.RANGE)
 
-    return Lazy(each, True, out.depth, as_sequence)
+    return Lazy(each, True, out.depth, as_sequence, (first, end, stride))
 
 
 def each(frame: Frame, source: Value, body: Body, any_order: bool = False) -> None:
     out = frame.out
     if isinstance(source, Lazy):
         if not source.as_sequence and (source not in out.surely_set or source.depth != out.depth):
+            out.facts.mark(source.site)
             out.refuse("an iterator is gone through in parts. Make a list of it, with list(...)")
         out.surely_set.discard(source)
         source.each(body, any_order)
@@ -64,7 +66,16 @@ def each(frame: Frame, source: Value, body: Body, any_order: bool = False) -> No
         source = Constant(out.round.tuple_of(list(source.value)))
     held = out.settle(out.pinned(source))
     if held.kind != ANY and out.facts.member(held.kind, "__iter__")[1] is not ABSENT:
-        each(frame, calls.call_method(frame, held, "__iter__", []), body)
+        items = calls.call_method(frame, held, "__iter__", [])
+        if not isinstance(items, Held) or out.facts.is_iterator(items.kind):
+            each(frame, items, body)
+        else:
+            each(frame, calls.call(frame, Constant(named("returned_items")), [items]), body)
+        return
+    if any(map(out.facts.has_own_items, out.possible_kinds(held))):
+        way = "stored_items" if out.facts.is_iterator(held.kind) else "any_items"
+        in_order = [] if way == "stored_items" else [Constant(any_order)]
+        each(frame, calls.call(frame, Constant(named(way)), [held, *in_order]), body)
         return
     if any_order:
         out.call(sequences.checked_length, held)
@@ -95,7 +106,9 @@ def listed(frame: Frame, source: Value) -> Held:
 def unpacked(frame: Frame, source: Value, size: int) -> Sequence[Value]:
     if isinstance(source, Items) and len(source.values) == size:
         return [frame.out.pinned(each) for each in source.values]
-    row = frame.out.call(
-        operators.unpacked, listed(frame, source) if isinstance(source, Lazy) else source, size
-    )
+    if attributes.is_display(frame, source):
+        return [source] * size
+    is_run = isinstance(source, Held) and frame.out.facts.has_own_items(source.kind)
+    items = listed(frame, source) if is_run or isinstance(source, Lazy) else source
+    row = frame.out.call(operators.unpacked, items, size)
     return [frame.out.call(sequences.item, row, index) for index in range(size)]

@@ -15,7 +15,7 @@ from playout.compiler.translator.values import NOTHING, Constant, Held, Items, V
 
 
 def _set_item(frame: Frame, holder: Held, key: Value, value: Value) -> None:
-    out, held = frame.out, [frame.out.settle(key), frame.out.settle(value)]
+    out, held = frame.out, [expressions.index(frame, holder, key), frame.out.settle(value)]
     attributes.special(
         frame, holder, ["__setitem__"], held, lambda: out.call(runtime.set_item, holder, *held)
     )
@@ -92,8 +92,11 @@ def _augment(frame: Frame, node: ast.AugAssign) -> None:
 @handles(ast.Delete)
 def _delete(frame: Frame, node: ast.Delete) -> None:
     for target in node.targets:
+        if isinstance(target, ast.Name):
+            frame.delete(target.id)
+            continue
         if not isinstance(target, ast.Subscript):
-            raise Obstacle("del of a variable or an attribute is not compiled")
+            raise Obstacle("del of an attribute is not compiled")
         holder = frame.held(target.value)
         if isinstance(target.slice, ast.Slice):
             _set_slice(frame, holder, target.slice, Items([]))
@@ -184,8 +187,6 @@ def _jump(frame: Frame, node: ast.stmt) -> None:
 
 @handles(ast.FunctionDef)
 def _define(frame: Frame, node: ast.FunctionDef) -> None:
-    if node.decorator_list:
-        raise Obstacle("a decorator on a function inside a function is not compiled")
     frame.write(node.name, expressions.closure(frame, node))
 
 

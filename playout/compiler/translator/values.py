@@ -1,6 +1,6 @@
 """What an expression gives. Much is known while translating, and never reaches the heap."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -66,11 +66,14 @@ class Lazy:
     is_pure: bool  # whether working out its items early changes nothing
     depth: int  # of loops, where it was made
     as_sequence: Callable[[], Held] | None = None  # for a range, which is no iterator
+    bounds: tuple[Held, Held, Held] | None = None  # likewise
+    site: Hashable = None  # once this is marked, it is made as a stored iterator instead
 
 
 Value: TypeAlias = Held | Constant | Items | Starred | Keywords | Method | Super | Lazy
 
 NOTHING = Constant(None)
+SPREAD = "**"  # among keywords, the name of a dict of more, which is the callee's own
 
 
 def is_lazy(value: Value) -> bool:

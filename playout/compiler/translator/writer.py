@@ -1,7 +1,7 @@
 """Write operations on values: turn them into words, call routines, and branch on their kinds."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from playout.compiler import kinds
@@ -99,11 +99,15 @@ class Writer(Code):
                 return self.new_object(self.facts.callable_kind(name), [self.word(receiver)])
             case Lazy(as_sequence=make) if make:
                 return make()
+            case Lazy(site=site):
+                self.facts.mark(site)
         return self.refuse("an iterator is stored or passed on. Make a list of it, with list(...)")
 
-    def lazy(self, each: Callable[[Body, bool], None], is_pure: bool) -> Lazy:
+    def lazy(
+        self, each: Callable[[Body, bool], None], is_pure: bool, site: Hashable = None
+    ) -> Lazy:
         """It counts as set until it has been gone through."""
-        self.surely_set.add(lazy := Lazy(each, is_pure, self.depth))
+        self.surely_set.add(lazy := Lazy(each, is_pure, self.depth, site=site))
         return lazy
 
     def pinned(self, value: Value) -> Value:
@@ -127,11 +131,26 @@ class Writer(Code):
             self.give_up(TYPE)
         return self.let(_UNBOXING.get(kind, "{}").format(code), kind)
 
+    def number_in(self, held: Held) -> Held:
+        """The value of a member of an IntEnum. Anything else stays as it is."""
+
+        def value(member: Held) -> Value:
+            index = self.facts.layout(member.kind)["value"]
+            return self.from_word(f"h[place_of({member.code}) + {index}]", INT)
+
+        members = [
+            kind
+            for kind in self.possible_kinds(held)
+            if issubclass(self.facts.class_of(kind) or object, int) and self.facts.layout(kind)
+        ]
+        return self.settle(self.switch(held, [([k], value) for k in members], lambda: held))
+
     def converted(self, value: Value, kind: int) -> str:
         """As a routine's parameter of this kind takes it."""
         held = self.settle(value)
         if kind == ANY:
             return self.word(held)
+        held = self.number_in(held) if kind in (INT, FLOAT) else held
         if held.kind == kind:
             return held.code
         if kind in (INT, FLOAT) and held.kind in (INT, BOOL):
