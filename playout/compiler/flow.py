@@ -5,10 +5,10 @@ import builtins
 import copy
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 Fresh = Callable[[str], str]
-_ENDED = object()
+_ENDED: Any = object()
 
 
 def has(node: ast.AST, *types: type) -> bool:
@@ -96,7 +96,9 @@ def guarded(node: ast.Try, fresh: Fresh, start: int = 0) -> list[ast.stmt]:
             ) if handler := _handler(node, IndexError):
                 keep, name = _held(pile, fresh)
                 method.value = ast.Name(name, ast.Load())
-                fails: ast.expr = ast.Call(ast.Constant(is_empty_row), [method.value], [])
+                fails: ast.expr = ast.Call(
+                    ast.Constant(cast(Any, is_empty_row)), [method.value], []
+                )
             case ast.Call(ast.Name("next"), [_], []) as call if handler := _handler(
                 node, StopIteration
             ):

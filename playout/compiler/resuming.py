@@ -86,7 +86,7 @@ class _Resumer:
             case ast.For(target, source) if not _yields(source):
                 return self._loop(source, target, node)
             case ast.If(test, body, orelse) | ast.While(test, body, orelse) if not _yields(test):
-                (body, inside), (orelse, beyond) = self.block(body), self.block(orelse)
+                (body, inside), (orelse, _) = self.block(body), self.block(orelse)
                 afresh = ast.BoolOp(ast.And(), [_is_at(_RUNNING), test])
                 test = ast.BoolOp(ast.Or(), [_is_at(*inside), afresh])
                 return [type(node)(test, body, orelse)]

@@ -134,7 +134,8 @@ OBJECTS = """
         recent = collections.OrderedDict(a=1, b=2, c=3)
         recent.move_to_end(random.choice("abc"))
         big = random.choice(range(5, 10**12, 7))
-        more = {"oldest": recent.popitem(last=False)[0], "big": big, "in": big in range(0, 10**12, 2)}
+        more = {"oldest": recent.popitem(last=False)[0], "in": big in range(0, 10**12, 2)}
+        more["big"] = big
         return dataclasses.asdict(hero) | more
 """
 
