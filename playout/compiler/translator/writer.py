@@ -154,7 +154,8 @@ class Writer(Code):
         if held.kind == kind:
             return held.code
         if kind in (INT, FLOAT) and held.kind in (INT, BOOL):
-            return f"{'int' if kind == INT else 'float'}({held.code})"
+            whole = held.code if held.kind == INT else f"int({held.code})"
+            return whole if kind == INT else f"float({whole})"
         if held.kind != ANY:
             self.give_up(TYPE)
         if kind in (INT, FLOAT):
