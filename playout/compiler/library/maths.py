@@ -70,7 +70,7 @@ def float_(value: Any = 0.0) -> Any:
             if value == "-inf"
             else math.nan
             if value == "nan"
-            else real(_parsed(value))
+            else math.copysign(_parsed(value), -1 if value.startswith("-") else 1)
         )
     return real(value)
 
@@ -147,6 +147,8 @@ def dist(p: Any, q: Any) -> Any:
 
 @replaces(math.isclose)
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
+    if rel_tol < 0 or abs_tol < 0:
+        hand_over(ERROR)
     return finite(abs(a - b)) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)
 
 
@@ -220,6 +222,10 @@ def median(items: Any) -> Any:
 def _variance(items: Any, lost: int) -> Any:
     values = list(items)
     centre = fmean(values)
+    total, size = sum(values), len(values)
+    if has_kind(total, INT):  # then it is exact, and whole where it can be
+        above, below = size * sum(v * v for v in values) - total * total, size * (size - lost)
+        return above / below if above % below else above // below
     return fsum((value - centre) ** 2 for value in values) / (len(values) - lost)
 
 

@@ -35,7 +35,16 @@ class Changeable(Row):
 class List(Changeable):
     append = sequences.append
     insert = sequences.insert
-    sort = iterables.sort
+
+    def sort(self: Any, *, key: Any = None, reverse: Any = False) -> None:
+        """To a key function, CPython's list looks empty."""
+        if key is None:
+            iterables.sort(self, reverse=reverse)
+            return
+        items = self.copy()
+        self.clear()
+        iterables.sort(items, key=key, reverse=reverse)
+        sequences.extend(hand_over(ERROR) if self else self, items)
 
     def extend(self: Any, items: Any) -> None:
         if has_kind(items, LIST, TUPLE):

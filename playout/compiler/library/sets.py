@@ -33,13 +33,20 @@ def _operand(other: Any) -> Any:
 
 
 def _selected(members: Any, other: Any, are_shared: bool) -> Any:
+    may_copy = len(members) // 4 > len(other)
     result = tables.new_table(kind_of(members))
     for member in in_any_order(members):
         if (member in other) == are_shared:
             tables.entry(result, member)
-    if not (are_shared or tables.has_plain_order(members)):  # Python may copy it, and then remove
-        tables.forget_order(result)
+    if not are_shared and (may_copy or not tables.has_plain_order(members)):
+        tables.forget_order(result)  # Python may copy it, and then remove, which leaves gaps
     return result
+
+
+def _shared(members: Any, others: Any, takes_others: bool) -> Any:
+    """Of equal members, such as 1 and 1.0, Python keeps that of the set which it goes through."""
+    found = _selected(others, members, True) if takes_others else _selected(members, others, True)
+    return tables.table_copy(found, kind_of(members))
 
 
 def _become(members: Any, result: Any) -> Any:
@@ -59,10 +66,15 @@ class FrozenSet:
         return result
 
     def intersection(self: Any, other: Any) -> Any:
-        return _selected(self, set(other), True)
+        if has_kind(other, SET, FROZENSET):
+            return self & other
+        return _shared(self, set(other), True)
 
     def difference(self: Any, other: Any) -> Any:
-        return _selected(self, set(other), False)
+        result = _selected(self, set(other), False)
+        if not has_kind(other, SET, FROZENSET):  # Python copies, and then removes
+            tables.forget_order(result)
+        return result
 
     def symmetric_difference(self: Any, other: Any) -> Any:
         others = set(other)
@@ -83,7 +95,7 @@ class FrozenSet:
         return FrozenSet.union(self, _operand(other))
 
     def __and__(self: Any, other: Any) -> Any:
-        return _selected(self, _operand(other), True)
+        return _shared(self, set(_operand(other)), len(other) <= len(self))
 
     def __sub__(self: Any, other: Any) -> Any:
         return _selected(self, _operand(other), False)

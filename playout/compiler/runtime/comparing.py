@@ -9,6 +9,7 @@ from playout.compiler.kinds import (
     FROZENSET,
     ITEMS,
     LIST,
+    OPAQUE_WORD,
     RANGE,
     SMALL,
     STR,
@@ -75,6 +76,7 @@ def same(h: Heap, a: Word, b: Word) -> bool:
     """As a container compares its items: identity comes first."""
     if a == b:
         require(not (is_float(a) & math.isnan(unbox_float(a))), INEXACT)
+        require(a != OPAQUE_WORD, TYPE)
         return True
     return not (is_atom(a) & is_atom(b)) and others_equal(h, a, b)
 

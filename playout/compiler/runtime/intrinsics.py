@@ -65,6 +65,19 @@ def bit_length(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def power(typing: Any, base: Any, exponent: Any) -> Any:
+    """The C library's, which Python calls. LLVM's short cuts differ from it in the last bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        function = cgutils.get_or_insert_function(builder.module, shape, "pow")
+        function.attributes.add("nobuiltin")
+        return builder.call(function, values)
+
+    return types.float64(types.float64, types.float64), emit
+
+
+@intrinsic
 def address_of(typing: Any, heap: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.ptrtoint(builder.gep(values[0], [values[1]]), _WORD)

@@ -192,7 +192,7 @@ def float_mod(a: float, b: float) -> float:
 
 @inline
 def float_pow(a: float, b: float) -> float:
-    return finite(math.pow(a, b))
+    return finite(intrinsics.power(a, b))
 
 
 @routine

@@ -169,7 +169,7 @@ def insert(h: Heap, items: Word, index: int, word: Word) -> None:
 
 @routine
 def reverse(h: Heap, items: Word) -> None:
-    touch_header(h, items)
+    h[touch_header(h, items) + CHANGES] += 1
     first, last = data(h, items), data(h, items) + length(h, items) - 1
     for index in range(length(h, items) >> 1):
         h[first + index], h[last - index] = h[last - index], h[first + index]

@@ -95,6 +95,9 @@ class Frame:
             assert closure
             self.cells[name] = self.out.let(f"h[place_of({closure.code}) + {index}]", INT)
         self.make_cells(self.function.captured)
+        for name in self.function.locals:
+            if self.out.facts.is_marked((self.key, name)):  # an inlined call may be in a loop
+                self.out.line(f"{self._flag(name)} = False")
         for name, value in arguments.items():
             if self._is_set_once(name):
                 self._know(name, value)

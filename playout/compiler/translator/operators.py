@@ -123,7 +123,7 @@ def unary(frame: Frame, name: str, operand: Value) -> Value:
             )  # NumPy's flags invert as flags
             return out.let(f"~{out.converted(held, INT)}", INT)
         if name == "pos":
-            return binary(frame, "mul", held, Constant(1))
+            return binary(frame, "sub", held, Constant(0))
         if held.kind == FLOAT:
             return out.let(f"-{held.code}", FLOAT)
         return (

@@ -82,6 +82,8 @@ def _augment(frame: Frame, node: ast.AugAssign) -> None:
             owner = frame.evaluate(holder)
             attributes.write(frame, owner, name, combined(attributes.read(frame, owner, name)))
         case ast.Subscript(holder, ast.Slice() as part):
+            if any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(part)):
+                raise Obstacle("a call in the bounds of a slice that is updated is not compiled")
             items = frame.held(holder)
             _set_slice(frame, items, part, combined(expressions.get_slice(frame, items, part)))
         case ast.Subscript(holder, index):
