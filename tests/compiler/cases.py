@@ -77,9 +77,7 @@ def _source(prelude, bodies, names):
         f"def case_{n}({parameters}):\n{textwrap.indent(body, '    ')}\n"
         for n, body in bodies.items()
     ]
-    choices = [
-        f"    if case == {n}:\n        box[0] = case_{n}({parameters})\n" for n in bodies
-    ]
+    choices = [f"    if case == {n}:\n        box[0] = case_{n}({parameters})\n" for n in bodies]
     return "\n".join([prelude, *functions, f"def play(case, box, {parameters}):", *choices])
 
 
