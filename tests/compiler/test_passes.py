@@ -57,7 +57,8 @@ def test_a_jump_leaves_two_loops_and_skips_what_follows_them():
 
 def test_an_image_holds_a_shared_object_once():
     objects, inner = Objects(Facts(Settings("", {}, 0))), [1]
-    assert objects.admit(outer := [inner, inner, -7]) == kinds.LIST
+    outer = [inner, inner, -7]
+    assert objects.admit(outer) == kinds.LIST
     words, place = objects.image().words, objects.word(outer) & kinds.PLACE
     items = words[words[place + DATA] :][: words[place + LENGTH]]
     assert items.tolist() == [objects.word(inner), objects.word(inner), -7]

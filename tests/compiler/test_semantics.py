@@ -18,7 +18,8 @@ def play(tmp_path_factory):
     cases = Cases(tmp_path_factory.mktemp("snippets"), PRELUDE, bodies, INPUTS)
 
     def play_body(body):
-        assert cases.obstacles.get(number := bodies.index(body)) is None
+        number = bodies.index(body)
+        assert cases.obstacles.get(number) is None
         cases.play(number, **VALUES)  # which must leave no trace
         return cases.play(number, **VALUES)
 
