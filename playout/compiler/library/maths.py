@@ -188,12 +188,19 @@ def comb(n: Any, k: Any) -> Any:
 
 @replaces(math.fsum)
 def fsum(items: Any) -> Any:
-    """Each sum's rounding error is carried along (Neumaier, 1974)."""
-    total = lost = 0.0
+    """The sum so far is held exactly, in floats that do not overlap (Shewchuk, 1997)."""
+    parts: list[float] = []
     for item in in_any_order(items):
-        before, total = total, total + item
-        lost += (before - total) + item if abs(before) >= abs(item) else (item - total) + before
-    return finite(total + lost)
+        carried, kept = real(item), 0
+        for index in range(len(parts)):
+            total = carried + real(parts[index])
+            share = total - carried
+            error = (carried - (total - share)) + (real(parts[index]) - share)
+            if error:
+                parts[kept], kept = error, kept + 1
+            carried = total
+        parts[kept:] = [finite(carried)]
+    return sum(parts, 0.0)
 
 
 @replaces(statistics.fmean)

@@ -6,7 +6,7 @@ Rows of values and hashes follow. A table that is too big to scan also has chain
 from playout.compiler.kinds import COUNTER, DICT, LIST, SET, Heap, Word
 from playout.compiler.reasons import ERROR, SET_ORDER, TYPE
 from playout.compiler.routines import inline, rare, routine
-from playout.compiler.runtime.comparing import hash_of, same
+from playout.compiler.runtime.comparing import hash_of, is_atom, same
 from playout.compiler.runtime.heap import (
     allocate,
     is_among,
@@ -128,19 +128,33 @@ def find_hashed(h: Heap, table: Word, key: Word, code: int) -> int:
     return -1
 
 
-@routine
-def find(h: Heap, table: Word, key: Word) -> int:
-    """A key's index, or -1."""
+@rare
+def find_any(h: Heap, table: Word, key: Word) -> int:
     return find_hashed(h, table, key, hash_of(h, key))
+
+
+@inline
+def find(h: Heap, table: Word, key: Word) -> int:
+    """A key's index, or -1. An atom is its own hash, and is mostly found as that very word."""
+    if not is_atom(key):
+        return find_any(h, table, key)
+    hashes, index = row(h, table, _HASHES), length(h, table) - 1
+    if is_chained(h, table):
+        index = h[head(h, table, key)]
+        while index >= 0 and h[hashes + index] != key:
+            index = h[row(h, table, _LINKS) + index]
+    else:
+        while index >= 0 and h[hashes + index] != key:
+            index -= 1
+    return index if index < 0 or item(h, table, index) == key else find_any(h, table, key)
 
 
 @routine
 def entry(h: Heap, table: Word, key: Word) -> int:
     """The place of a key's value. A new key's is 0."""
-    code, place = hash_of(h, key), touch_header(h, table)
-    index = find_hashed(h, table, key, code)
+    place, index = touch_header(h, table), find(h, table, key)
     if index < 0:
-        index = h[place + LENGTH]
+        code, index = hash_of(h, key), h[place + LENGTH]
         if index == h[place + ROOM]:
             rehouse(h, table, table, 4 * index)
         h[place + LENGTH] = index + 1

@@ -95,14 +95,12 @@ class Round:
     def call(self, out: Writer, function: Function, arguments: Sequence[Held]) -> Held:
         """Call the version of a function for these kinds. A closure is its last argument."""
         types = tuple(each.kind for each in arguments)
-        if (function, types) not in self._names and sum(
-            f is function for f, _ in self._names
-        ) >= _MOST_VERSIONS:
+        versions = sum(each is function for each, _ in self._names)
+        if (function, types) not in self._names and versions >= _MOST_VERSIONS:
             types = (ANY,) * len(types)
         if (key := (function, types)) not in self._names:
-            self._names[key] = (
-                f"{function.name.strip('_') if function.name.isascii() else 'f'}_v{len(self._names)}"
-            )
+            stem = function.name.strip("_") if function.name.isascii() else "function"
+            self._names[key] = f"{stem}_v{len(self._names)}"
             self._define_version(function, key, self._names[key], types)
         # A trip round a cycle takes a frame for each call, and one for each comprehension.
         frames = (
