@@ -73,8 +73,7 @@ d = dict(a=1); d.update([("b", n)]); return d.get("c"), d.setdefault("c", 2), d.
 d = dict.fromkeys("ab", n); e = d.copy(); d |= {"c": 1}; e.clear(); return d | {1: 2}, {**d}, e
 d = {n: x}; return list(d.keys()), list(d.values()), list(d.items()), (n, x) in d.items(), d == {3: x}
 d = {k << 50: k for k in range(2000)} ¦for k in range(0, 2000, 7): del d[k << 50] ¦return d
-return f"{x:.1f}" in [f"{n:.1f}"]
-return len(f"{x:.1f}")
+return f"{x:.1f}" in [f"{n:.1f}"], len(f"{x:.1f}")
 return math.fsum([1e100, 1.0, 1e-100, -1e100, -1.0]), math.fsum([0.1] * 10)
 return op.itemgetter(1)([n, x]), n in range(10**12)
 d = defaultdict(list); d[n].append(1); d[0]; return d, d.get(1), defaultdict(lambda: n)[0]

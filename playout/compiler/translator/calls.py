@@ -72,9 +72,13 @@ def call(
             return False
         return callable(meaning.value) if isinstance(meaning, Symbol) else meaning is not None
 
-    return out.switch(
-        held, [([kind], by_kind) for kind in out.possible_kinds(held) if can_call(kind)]
-    )
+    options = [([kind], by_kind) for kind in out.possible_kinds(held) if can_call(kind)]
+    obstacles, earlier, here = out.round.obstacles, len(out.round.obstacles), out.place
+    try:
+        return out.switch(held, options)
+    finally:
+        if len(options) > 1:  # most are never called here, so one that does not fit only hands over
+            obstacles[earlier:] = [each for each in obstacles[earlier:] if each.place != here]
 
 
 def call_method(
