@@ -1,5 +1,6 @@
 """Print the results as a Markdown table. Name suites, such as `pig_games`, to run only those."""
 
+import os
 import sys
 
 from benchmarks import estimates, kernels, models, pipeline, python_mode, solvers
@@ -9,6 +10,7 @@ _MET = {None: "", True: "yes", False: "no"}
 
 
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed Playout has its bytecode
     suites = {
         s.__name__: s
         for module in (models, kernels, solvers, pipeline, python_mode, estimates)

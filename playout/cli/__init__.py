@@ -69,7 +69,7 @@ for _name, (_description, _tools) in games.GROUPS.items():
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # importing Numba makes many objects, and no garbage
+    gc.set_threshold(1_000_000)  # importing Numba makes many objects, and no garbage
     prepare_process()
     try:
         app(prog_name="playout")
