@@ -135,7 +135,7 @@ def _room_to_recurse(place: Place) -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise Obstacle("its calls nest too deeply", place) from None
+        raise Obstacle("it is too large, or its calls nest too deeply", place) from None
     finally:
         sys.setrecursionlimit(usual)
 

@@ -17,6 +17,7 @@ from playout.compiler.translator.values import NOTHING, Constant, Held, Lazy, Me
 from playout.compiler.translator.writer import Writer, stored_as, zero_of
 
 _ANNOTATIONS = {INT: "int", FLOAT: "float", BOOL: "bool"}
+_MOST_STEPS = 30_000  # operations in a program, which would take Numba over a minute
 _MOST_VERSIONS = 6  # of one function, after which its arguments may be of any kind
 
 
@@ -29,7 +30,14 @@ class Round:
         self.routines: list[str] = []
         self.inlining: list[Function] = []
         self._names: dict[tuple[Function, tuple[int, ...]], str] = {}
+        self._steps = 0
         self._under_way: list[Hashable] = []
+
+    def spend(self) -> None:
+        """Inlining can multiply code without bound."""
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise RecursionError
 
     def number_of(self, place: Place) -> int:
         return self.places.setdefault(place, len(self.places) + 1)

@@ -53,6 +53,7 @@ class Writer(Code):
             self.place_number = self.round.number_of(place)
 
     def let(self, code: str, kind: int) -> Held:
+        self.round.spend()
         self.line(f"{(name := self.name())} = {code}")
         return Held(name, self.facts.make(kind))
 

@@ -77,6 +77,11 @@ def _key(value: Any) -> Any:
     return type(value), repr(value)
 
 
+def _family(value: Any) -> Any:
+    """A translation that takes one plain number takes all of its type."""
+    return _key(value) if number_word(value) is None else type(value)
+
+
 class Translated:
     """Cells with the same constants share one translation, which holds all of their arguments."""
 
@@ -103,7 +108,7 @@ class Translated:
         constants = {name: given.pop(name) for name in program.constants}
         with trial.modules_kept(program):
             function = trial.function_of(program, experiment.code.function, constants)
-            distinct = {(name, _key(cell[name])): cell for cell in cells for name in given}
+            distinct = {(name, _family(cell[name])): cell for cell in cells for name in given}
             objects = {
                 (name, key): self._argument(cell, name) for (name, key), cell in distinct.items()
             }
@@ -128,7 +133,7 @@ class Translated:
 
     def kernel(self, cell: Cell) -> TranslatedKernel:
         group = self._group_of(cell)
-        keys = {name: (name, _key(value)) for name, value in cell.values.items()}
+        keys = {name: (name, _family(value)) for name, value in cell.values.items()}
         with _lock:
             known = self._translations.get(group)
             if not known or not all(keys[name] in known[1] for name in known[0].slots):
@@ -138,10 +143,11 @@ class Translated:
                     [*self._groups.get(group, ()), cell]
                 )
         translation, objects = known
-        words = {
-            slot: translation.objects.word(objects[keys[name]])
+        given = {
+            slot: objects[keys[name]] if number_word(cell[name]) is None else cell[name]
             for name, slot in translation.slots.items()
         }
+        words = {slot: translation.objects.word(value) for slot, value in given.items()}
         declared = self._experiment.program.declared
         return TranslatedKernel(
             translation.source, translation.image, words, translation.places, declared
