@@ -190,6 +190,7 @@ return list(zip(w, [n], strict=True))
     "text": """
 return f"{x:.1e}" in [f"{n:.1e}"]
 return len(f"{x:.1e}")
+q = deque([n, 1]); return [q.rotate(0) for _ in q]
 """,
     "statements": """
 if n > 5: k = 1 ¦return k

@@ -97,6 +97,7 @@ class Deque(Changeable):
             self.appendleft(item)
 
     def rotate(self: Any, steps: Any = 1) -> None:
+        sequences.splice(self, 0, 0, 0)  # even no step ends a loop over it
         for _ in range(-steps % len(self) if self else 0):
             sequences.append(self, self.popleft())
 
