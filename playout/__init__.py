@@ -16,6 +16,7 @@ _HOMES = {
     "load": "results.run",
     "Run": "results.run",
     "exact": "api.exact",
+    "merge": "api.merge",
     "replay": "api.replay",
     "verify": "api.verify",
     "plot": "api.plot",
@@ -45,6 +46,7 @@ __all__ = [
     "experiment",
     "load",
     "match",
+    "merge",
     "pig",
     "plot",
     "replay",
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from playout import pig, reversi, risk
     from playout.api.describe import describe
     from playout.api.exact import exact
+    from playout.api.merge import merge
     from playout.api.plot import plot
     from playout.api.replay import replay
     from playout.api.report import report

@@ -27,6 +27,7 @@ def run(
     out: FilePath | None = None,
     cells: CellTable | None = None,
     code: Code | None = None,
+    shard: tuple[int, int] | str | None = None,
     summary_only: bool = False,
     precision: Mapping[str, float | str] | Sequence[str] | str | None = None,
     min_trials: Count | None = None,
@@ -53,6 +54,8 @@ def run(
         out: The run folder. The default is a new one under `runs/`.
         cells: A table of cells: a list of dicts, a DataFrame, or a CSV or Parquet file.
         code: Python files that a table of cells may refer to.
+        shard: `(i, n)` or `"i/n"`, with i from 0: play only that share of every cell's trials,
+            for `merge` to join. It needs a `seed`, and takes no stop rule.
         summary_only: Keep statistics and histograms, but no rows.
         precision: Stop each cell when its intervals have these half-widths, by metric.
             `"1%"` is relative to the mean.
@@ -92,6 +95,7 @@ def run(
         cells=cells,
         trials=trials,
         seed=seed,
+        shard=shard,
         summary_only=summary_only,
         precision=precision,
         sprt=sprt,

@@ -39,6 +39,8 @@ def replay(run: RunOrPath, trial: Count, *, cell: CellName = 0, code: Code | Non
     number = folder.cell_number(cell)
     record = folder.manifest.cells[number]
     first = folder.manifest.first_trial
+    if not record.trials:
+        raise InputError(f"{folder.path} is a shard with no trials. Replay from another one.")
     trial = units.whole("The trial", trial, first, first + record.trials - 1)
     kept = first + folder.ledger.tallies[number].trials
     if number in folder.ledger.verdicts and trial >= kept:

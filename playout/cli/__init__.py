@@ -47,6 +47,7 @@ def _options(
 app.command("list")(guarded(running.list_experiments))
 for _command in (
     running.run,
+    running.merge,
     running.exact,
     folders.summary,
     analysis.compare,

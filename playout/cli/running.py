@@ -1,4 +1,4 @@
-"""Commands that start from an experiment: list, run, exact and study."""
+"""Commands that start from an experiment: list, run, exact and study. And merge, for shards."""
 
 import textwrap
 from typing import Annotated, Any
@@ -72,6 +72,10 @@ def run(
     ] = None,
     cells: options.CellsOption = None,
     code: options.CodeOption = None,
+    shard: Annotated[
+        str | None,
+        option("I/N", "Play only share I of N, from 0, for `playout merge` to join.", "--shard"),
+    ] = None,
     summary_only: Annotated[
         bool, typer.Option("--summary-only", help="Keep statistics and histograms, but no rows.")
     ] = False,
@@ -128,6 +132,7 @@ def run(
         options.parameters(words),
         trials=trials,
         seed=seed,
+        shard=shard,
         out=out,
         cells=cells,
         code=code,
@@ -146,6 +151,18 @@ def run(
         progress=True,
     )
     show_summary(result, None, style)
+
+
+def merge(
+    runs: Annotated[list[str], argument("RUN...", "Every shard's folder, in any order.")],
+    out: Annotated[str, option("DIR", "The folder of the whole run.", "--out")],
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Join the shards of a run, which are left untouched.
+
+    For example: playout merge shards/* --out runs/whole
+    """
+    show_summary(playout.merge(runs, out=out), None, style)
 
 
 def exact(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
-from playout.engine.request import Request
+from playout.engine.request import DEFAULT_TRIALS, Request
 from playout.engine.stopping import StopRule
 from playout.errors import InputError
 from playout.experiments.abilities import Adaptable, Match, Solvable, is_paired
@@ -18,9 +18,8 @@ from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder, table_digest
 from playout.results.store.ledger import Ledger
-from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Manifest
+from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Manifest, Shard
 
-DEFAULT_TRIALS = 100_000
 _NONE: dict[str, Any] = {}  # shared, as 100,000 cells would hold 20 MB of empty dicts
 _MOST_SOLVED_CELLS = 1_000
 
@@ -38,13 +37,14 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
     records = [_completed(record, request.experiment) for record in before.manifest.cells]
     tallies = list(before.ledger.tallies)
     numbers = {tuple(record.parameters.values()): number for number, record in enumerate(records)}
-    trials = request.trials or max((r.trials for r in records), default=DEFAULT_TRIALS)
+    usual = max((record.trials for record in records), default=DEFAULT_TRIALS)
+    trials = request.shard.trials if request.shard else request.trials or usual
     tables = {id(table): table for cell in request.sweep.cells for table in cell.tables.values()}
     digests = {key: table_digest(table) for key, table in tables.items()}
 
     cells, nothing = {}, Tally()
     for cell in request.sweep.cells:
-        wanted = _record(request.experiment, cell, trials, digests)
+        wanted = _record(request, cell, trials, digests)
         number = numbers.get(tuple(cell.values.values()), len(records))
         if number == len(records):
             records.append(wanted)
@@ -79,6 +79,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
 def _empty_folder(request: Request) -> Folder:
     experiment, (versions, machine) = request.experiment, environment()
     values = [cell.values for cell in request.sweep.cells]
+    match = isinstance(experiment, Match)
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         experiment=experiment.name,
@@ -89,7 +90,7 @@ def _empty_folder(request: Request) -> Folder:
         stop_reason=None,
         command="",
         summary_only=request.summary_only,
-        match=isinstance(experiment, Match),
+        match=match,
         remark=experiment.remark,
         fields=kinds_of(experiment),
         nullable=isinstance(experiment, Adaptable),
@@ -101,6 +102,8 @@ def _empty_folder(request: Request) -> Folder:
         timings=[],
         cells=[],
         variety=experiment.variety if isinstance(experiment, Match) else "",
+        shard=request.shard,
+        first_trial=request.shard.share(match=match).start if request.shard else 0,
     )
     return Folder(request.path, manifest, Ledger())
 
@@ -111,18 +114,16 @@ def _completed(record: CellRecord, experiment: Experiment) -> CellRecord:
     return replace(record, parameters=values)
 
 
-def _record(experiment: Experiment, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
-    paired = is_paired(experiment, cell)
+def _record(request: Request, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
+    paired = is_paired(request.experiment, cell)
     tables = {name: digests[id(table)] for name, table in cell.tables.items()}
     code = {name: identity(each) for name, each in cell.code.items()}
-    return CellRecord(
-        cell.values,
-        trials + trials % 2 if paired else trials,
-        paired,
-        tables or _NONE,
-        code or _NONE,
-        _NONE,
-    )
+    record = CellRecord(cell.values, trials, paired, tables or _NONE, code or _NONE, _NONE)
+    record.trials = record.rounded(trials)
+    if request.shard:
+        share = request.shard.share(match=isinstance(request.experiment, Match))
+        record.trials = len(range(share.start, min(share.stop, record.trials)))
+    return record
 
 
 def _exact_means(experiment: Experiment, cells: dict[int, Cell]) -> dict[int, dict[str, float]]:
@@ -157,11 +158,28 @@ def _command(request: Request, seed: int, trials: int) -> str:
         words += ["--level", str(request.level)]
     if request.summary_only:
         words.append("--summary-only")
+    if request.shard:  # last, where a merge takes it off
+        words += ["--shard", str(request.shard)]
     return shlex.join(words)
+
+
+def _check_shard(wanted: Shard | None, folder: Folder) -> None:
+    if wanted == (stored := folder.manifest.shard):
+        return
+    if stored and str(wanted) == str(stored):
+        raise InputError(
+            f"{folder.path} is a shard of a run with -n {stored.trials}, and another -n would move "
+            "its share. Merge the shards, and extend that run."
+        )
+    holds = f"shard {stored}" if stored else "a whole run"
+    raise refusal(
+        folder.path, f"holds {holds}, not {f'shard {wanted}' if wanted else 'a whole run'}"
+    )
 
 
 def _check_settings(request: Request, folder: Folder) -> None:
     check_experiment(folder.path, folder.manifest, request.experiment)
+    _check_shard(request.shard, folder)
     if request.seed != folder.manifest.seed:
         raise refusal(
             folder.path, f"was run with the seed {folder.manifest.seed}, not {request.seed}"

@@ -58,8 +58,8 @@ def execute(
 
 def _attempt(request: Request, backend: Backend, time_limit: float | None, progress: bool) -> Run:
     path = request.path
-    with _explaining_disk_errors(path), contextlib.ExitStack() as held:
-        stored = None if is_vacant(path) else held.enter_context(_locked_run(path))
+    with explaining_disk_errors(path), contextlib.ExitStack() as held:
+        stored = None if is_vacant(path) else held.enter_context(locked_run(path))
         folder, cells, tables = declare(request, stored)
         if stored and stored.manifest.fields != (fields := kinds_of(request.experiment)):
             _log.info("Widening the columns of %s, to take in new results.", path)
@@ -98,7 +98,7 @@ def _attempt(request: Request, backend: Backend, time_limit: float | None, progr
 
 
 @contextlib.contextmanager
-def _explaining_disk_errors(path: Path) -> Iterator[None]:
+def explaining_disk_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -109,7 +109,7 @@ def _explaining_disk_errors(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _locked_run(path: Path) -> Iterator[Folder]:
+def locked_run(path: Path) -> Iterator[Folder]:
     if not is_run(path):
         raise InputError(f"{path} holds something other than a Playout run. Choose another --out.")
     with locked(path):

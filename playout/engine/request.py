@@ -6,20 +6,20 @@ import logging
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from playout.engine.identity import check_experiment, stored_settings
 from playout.engine.stopping import StopRule
-from playout.errors import InputError, unknown
+from playout.errors import InputError, shorten, unknown
 from playout.experiments import catalogue
 from playout.experiments.abilities import Adaptable, Settings
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
 from playout.results.stats import intervals
-from playout.results.store.manifest import Manifest, is_run, read_manifest
+from playout.results.store.manifest import Manifest, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS
 from playout.support import units
 from playout.support.hints import (
@@ -33,7 +33,9 @@ from playout.support.paths import local_path
 from playout.support.signals import interruptibly
 
 MODES = ("auto", "compiled", "python")
+DEFAULT_TRIALS = 100_000
 MAX_TRIALS = 10**15
+MAX_SHARDS = 10_000
 MAX_SEED = 2**64 - 1
 _log = logging.getLogger("playout")
 
@@ -45,6 +47,7 @@ class Request:
     path: Path
     trials: int | None  # None leaves it to the stored run, or to the default
     seed: int
+    shard: Shard | None
     summary_only: bool
     rule: StopRule
     level: float
@@ -87,6 +90,20 @@ def _settings(
     )
 
 
+def _shard(given: object, trials: int | None, stored: Manifest | None) -> Shard | None:
+    """What is not given is as in the stored shard."""
+    usual = stored.shard if stored else None
+    trials = trials or (usual.trials if usual else DEFAULT_TRIALS)
+    if given is None:
+        return replace(usual, trials=trials) if usual else None
+    numbers = given.split("/") if isinstance(given, str) else given
+    if not isinstance(numbers, list | tuple) or len(numbers) != 2:
+        raise InputError(f"Write --shard as I/N, such as 0/8, not {shorten(str(given))!r}.")
+    count = units.whole("The number of shards", numbers[1], 1, MAX_SHARDS)
+    index = units.whole(f"Shards count from 0, so I in --shard I/{count}", numbers[0], 0, count - 1)
+    return Shard(index, count, trials)
+
+
 def build_request(
     files: Files,
     experiment: ExperimentName,
@@ -96,6 +113,7 @@ def build_request(
     cells: CellTable | None = None,
     trials: Count | None = None,
     seed: Count | None = None,
+    shard: tuple[int, int] | str | None = None,
     summary_only: bool = False,
     precision: Any = None,
     sprt: Any = None,
@@ -109,6 +127,14 @@ def build_request(
     path = None if out is None else local_path(out)
     stored = read_manifest(path) if path and is_run(path) else None
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
+    share = _shard(shard, count, stored)
+    if share and seed is None and not stored:
+        raise InputError("--shard needs --seed. Give every shard the same one.")
+    if share and (precision or sprt is not None):
+        raise InputError(
+            "A shard cannot stop on --precision or --sprt, as it sees only its own trials. Use -n, "
+            "merge the shards, and then extend that run with the rule."
+        )
     usual_level = stored.level if stored else intervals.LEVEL
     confidence = usual_level if level is None else intervals.checked_level(level)
     settings = _settings(stored, seed, mode, on_error)
@@ -147,6 +173,7 @@ def build_request(
         path,
         count,
         settings.seed,
+        share,
         summary_only,
         rule,
         confidence,

@@ -88,9 +88,9 @@ def _copy_rows(folder: Folder, writer: Writer) -> None:
             writer.add(tallies, encoder.finish())
 
 
-def widen(folder: Folder, fields: Fields) -> Folder:
-    """The caller holds the lock."""
-    scratch, old = folder.path / TEMPORARY / _UNDER_WAY, folder.ledger.tallies
+def widened_copy(folder: Folder, fields: Fields, scratch: Path) -> Folder:
+    """Its rows and its ledger, written again in `scratch`."""
+    old = folder.ledger.tallies
     shutil.rmtree(scratch, ignore_errors=True)
     if folder.manifest.summary_only:
         tallies = [_without_rows(tally, folder.manifest.fields, fields) for tally in old]
@@ -105,6 +105,12 @@ def widen(folder: Folder, fields: Fields) -> Folder:
             replace(a, notes=b.notes) for a, b in zip(writer.tallies, old, strict=True)
         ]
         writer.commit(last=True)
+    return writer.folder
+
+
+def widen(folder: Folder, fields: Fields) -> Folder:
+    """The caller holds the lock."""
+    scratch = widened_copy(folder, fields, folder.path / TEMPORARY / _UNDER_WAY).path
     scratch.rename(scratch.with_name(_READY))
     finish_widening(folder.path)
     return read_folder(folder.path)

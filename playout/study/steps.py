@@ -12,9 +12,9 @@ from playout.api.plot import check_kind, plot
 from playout.api.report import picture
 from playout.engine import questions
 from playout.engine.backends.choice import choose
-from playout.engine.declaration import DEFAULT_TRIALS, declare
+from playout.engine.declaration import declare
 from playout.engine.execution import execute
-from playout.engine.request import build_request
+from playout.engine.request import DEFAULT_TRIALS, build_request
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files

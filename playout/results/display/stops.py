@@ -45,15 +45,24 @@ def _obstacles(folder: Folder, cell: int) -> list[str]:
     return found
 
 
+def _shard_note(folder: Folder) -> str | None:
+    if (shard := folder.manifest.shard) is None:
+        return None
+    first, count = folder.manifest.first_trial, max(cell.trials for cell in folder.manifest.cells)
+    share = f"trials {first:,} to {first + count - 1:,}" if count else "empty"
+    return f"This is shard {shard}, whose share is {share}. `playout merge` joins the shards."
+
+
 def stop_note(folder: Folder) -> str | None:
     """Why the run stopped, unless it simply played all its trials."""
     cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
     if folder.is_partial:
         wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
         why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")
-        return f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
+        partial = f"This run is partial: {folder.trials_done:,} of {wanted:,} trials. {why}"
+        return "\n".join(filter(None, [partial, _shard_note(folder)]))
     if not rule:
-        return None
+        return _shard_note(folder)
     capped = [cell for cell in range(cells) if cell not in folder.ledger.verdicts]
     where = f"in {cells - len(capped):,} of {units.counted(cells, 'cell')}"
     if capped:

@@ -6,7 +6,7 @@ A field that a later release adds needs a default here, which is what older fold
 import json
 import re
 import shlex
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +29,33 @@ class CellRecord:
     code: dict[str, dict[str, str]] = field(default_factory=dict)  # by parameter: name, fingerprint
     exact: dict[str, float] = field(default_factory=dict)
 
+    def rounded(self, trials: int) -> int:
+        """Up to whole pairs, if the cell has pairs."""
+        return trials + trials % 2 if self.paired else trials
+
     def to_json(self) -> bytes:
         """Without the fields that are empty."""
         filled = {name: value for name in self.__slots__ if (value := getattr(self, name))}
-        return seal.line(json.dumps(filled))
+        return seal.line(json.dumps(filled | {"trials": self.trials}))  # a shard may have none
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One of `count` stretches into which every cell's trials are cut."""
+
+    index: int  # from 0
+    count: int
+    trials: int  # that the whole run asks of each cell
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+    def share(self, *, match: bool) -> range:
+        """Its trials. A match is cut between pairs, so an odd total is rounded up."""
+        unit = 2 if match else 1
+        pieces = -(-self.trials // unit)
+        first, stop = (-(-pieces * n // self.count) * unit for n in (self.index, self.index + 1))
+        return range(first, stop)
 
 
 @dataclass
@@ -64,12 +87,14 @@ class Manifest:
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
     level: float = LEVEL  # of the intervals, unless a command asks for another
+    shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
 
     def sealed(self, cells: list[bytes]) -> seal.Sealed:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
         settings = vars(self) | {"format_version": FORMAT_VERSION}
         del settings["cells"]
         settings["metrics"] = settings.pop("fields")
+        settings["shard"] = asdict(self.shard) if self.shard else None
         head = json.dumps(settings, indent=2, default=lambda kind: kind.name)
         return seal.seal(seal.line(head[2:-2]), *seal.listing("cells", cells))
 
@@ -112,6 +137,7 @@ def _parse(data: dict[str, Any]) -> Manifest:
     manifest = Manifest(**_known(Manifest, data | {"fields": kinds}))
     manifest.columns = {name: BY_NAME[kind] for name, kind in data["columns"].items()}
     manifest.cells = _cells(data["cells"], manifest.columns)
+    manifest.shard = Shard(**_known(Shard, data["shard"])) if data.get("shard") else None
     return manifest
 
 
