@@ -1,4 +1,3 @@
-import shlex
 import textwrap
 
 import hypothesis
@@ -7,6 +6,7 @@ from typer.testing import CliRunner
 
 from playout.cli import app
 from playout.engine import plan
+from tests.support import split
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40
@@ -19,7 +19,7 @@ def cli():
     """Run a command line in this process, and check its exit code."""
 
     def invoke(line, code=0, keys=None):
-        result = CliRunner().invoke(app, shlex.split(line), input=keys, catch_exceptions=False)
+        result = CliRunner().invoke(app, split(line), input=keys, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 
@@ -29,7 +29,7 @@ def cli():
 @pytest.fixture
 def write(tmp_path):
     def write_file(name, text):
-        (tmp_path / name).write_text(textwrap.dedent(text))
+        (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8", newline="")
         return name
 
     return write_file

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 from scipy import stats
 
 from playout.experiments import catalogue
@@ -18,6 +20,20 @@ ROOT = Path(__file__).parent.parent
 HOG = f"{ROOT}/examples/hog.py:hog"
 PLAYOUT = [sys.executable, "-m", "playout"]
 FOUR_SIGMA = 2 * stats.norm.sf(4)
+WINDOWS = sys.platform == "win32"
+
+
+def posix_only(needs):
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows has no {needs}")
+
+
+def split(line):
+    """A command's words. On Windows a backslash is part of a path, and escapes nothing."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if WINDOWS:
+        lexer.escape = ""
+    return list(lexer)
 
 
 def words(text):
@@ -74,12 +90,12 @@ def snapshot(path):
 
 def shell(*arguments, **options):
     command = [*PLAYOUT, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
 
 
 def start(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*PLAYOUT, *map(str, arguments)], text=True, **pipes, **options)
+    return subprocess.Popen([*PLAYOUT, *map(str, arguments)], encoding="utf-8", **pipes, **options)
 
 
 def wait_until(condition, seconds=120):

@@ -14,6 +14,7 @@ from typing import Any
 import typer
 
 from playout.errors import InputError, Interrupted, PlayoutError, printable
+from playout.support.signals import STOPS
 
 said: set[str] = set()  # what the library has logged
 
@@ -34,9 +35,14 @@ class _Notices(logging.Handler):
 def prepare_process() -> None:
     logging.getLogger("playout").addHandler(_Notices())
     logging.getLogger("playout").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in STOPS:
+        if number != signal.SIGINT:  # which a shell may have told a background job to ignore
+            signal.signal(number, signal.default_int_handler)
+    # Windows gives a file or a pipe a local code page, which lacks most characters.
+    needs_utf_8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if needs_utf_8 else None, errors="backslashreplace")
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:

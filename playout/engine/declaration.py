@@ -1,9 +1,9 @@
 """Enter a request in a manifest: a new one, or a stored one that the request extends."""
 
-import shlex
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from playout.support.shell import command_line
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
@@ -160,7 +160,7 @@ def _command(request: Request, seed: int, trials: int) -> str:
         words.append("--summary-only")
     if request.shard:  # last, where a merge takes it off
         words += ["--shard", str(request.shard)]
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _check_shard(wanted: Shard | None, folder: Folder) -> None:

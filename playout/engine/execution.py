@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import logging
-import shlex
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from playout.support.shell import command_line
 from playout.engine.audit import first_rows_recompute
 from playout.engine.backends.base import Backend
 from playout.engine.coordinator import Coordinator
@@ -163,9 +163,8 @@ def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> It
 
 
 def _say_how_to_resume(folder: Folder, backend: Backend) -> None:
-    resume = (
-        f"{folder.manifest.command} {shlex.join(['--out', str(folder.path), *backend.words()])}"
-    )
+    where = command_line(["--out", str(folder.path), *backend.words()])
+    resume = f"{folder.manifest.command} {where}"
     if folder.manifest.stop_reason == "interrupted":
         saved = units.counted(folder.trials_done, "trial")
         raise Interrupted(f"Interrupted, with {saved} saved. Resume with:\n{resume}")

@@ -102,7 +102,7 @@ def _replace_parts(audit: Audit, restored: Restored) -> None:
         for number, record in records.items():
             folder.ledger.parts[number] = record
             if staged[number].exists():
-                os.replace(staged[number], folder.part_path(number))
+                disk.rename(staged[number], folder.part_path(number))
         disk.sync_folder(folder.path / TRIALS)
     finally:
         for path in staged.values():

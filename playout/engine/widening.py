@@ -3,7 +3,6 @@
 All parts must share one schema. So the whole run is written again in tmp/, and then moved in.
 """
 
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -111,7 +110,7 @@ def widened_copy(folder: Folder, fields: Fields, scratch: Path) -> Folder:
 def widen(folder: Folder, fields: Fields) -> Folder:
     """The caller holds the lock."""
     scratch = widened_copy(folder, fields, folder.path / TEMPORARY / _UNDER_WAY).path
-    scratch.rename(scratch.with_name(_READY))
+    disk.rename(scratch, scratch.with_name(_READY))
     finish_widening(folder.path)
     return read_folder(folder.path)
 
@@ -121,10 +120,10 @@ def finish_widening(path: Path) -> None:
     if not (ready := path / TEMPORARY / _READY).is_dir():
         return
     if (ready / TRIALS).exists() and (path / TRIALS).exists():
-        os.replace(path / TRIALS, ready / "before")
+        disk.rename(path / TRIALS, ready / "before")
     for name in (TRIALS, LEDGER, MANIFEST):
         if (ready / name).exists():
-            os.replace(ready / name, path / name)
+            disk.rename(ready / name, path / name)
     disk.sync_folder(path)
     shutil.rmtree(path / JOURNAL, ignore_errors=True)
     shutil.rmtree(ready)

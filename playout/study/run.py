@@ -3,10 +3,10 @@
 import contextlib
 import logging
 import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from playout.support.shell import command_line
 from playout.api.report import STUDY, method, report, study_to_json
 from playout.engine.backends.choice import choose
 from playout.engine.request import MAX_TRIALS
@@ -97,7 +97,7 @@ def run_study(
     if level is not None:
         defaults = defaults | {"level": intervals.checked_level(level)}
         words += ["--level", str(defaults["level"])]
-    command = shlex.join(words + files.words())
+    command = command_line(words + files.words())
     choose(None, jobs, None)
     context, actions = StudyContext(files, folder, defaults, most, jobs, progress), []
     for step in study.steps:
@@ -110,7 +110,7 @@ def run_study(
         try:
             parts = _perform(study, actions, context, command)
         except KeyboardInterrupt:
-            resume = f"{command} --out {shlex.quote(str(folder))}"
+            resume = f"{command} {command_line(['--out', str(folder)])}"
             raise Interrupted(f"Interrupted, with the work saved. Resume with:\n{resume}") from None
         disk.save(record, study_to_json(study.title, parts))
         return report(folder)

@@ -1,9 +1,10 @@
 """The one lock and the one synced write."""
 
 import contextlib
-import fcntl
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,25 +12,88 @@ from playout.errors import InputError, PlayoutError
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
+LOCK = ".playout.lock"
+READER_SECONDS = 10  # how long a rename waits for a reader, on Windows
+_PAUSE_SECONDS = 0.02
+
 
 @contextlib.contextmanager
 def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
-    """Be the folder's only writer. The system frees the lock when its process dies."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+    """Be the folder's only writer. The system frees the lock when its process dies.
+
+    The lock is on a regular file, as a network file system shares no other kind between hosts.
+    That file is removed afterwards, so a writer that had nothing to write leaves no trace.
+    """
+    if folder.is_dir() and not os.access(folder, os.W_OK):
+        yield  # it can take no lock file, and no other change either
+        return
+    while True:
+        with _lock_file(folder / LOCK) as is_held:
+            if is_held:
+                yield
+                return
+        if not wait:
             raise InputError(
                 f"Another Playout is writing to {folder}. Wait for it to end, or stop it."
-            ) from None
-        yield
-    finally:
-        os.close(descriptor)
+            )
+        time.sleep(_PAUSE_SECONDS)
+
+
+@contextlib.contextmanager
+def _lock_file(path: Path) -> Iterator[bool]:
+    """Try once, and give whether the lock is now held."""
+    import filelock  # which commands that only read need not wait for
+
+    with contextlib.ExitStack() as held:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        if sys.platform == "win32":  # where only a file that nobody has open can be removed
+            held.callback(_discard, path)
+        held.callback(os.close, descriptor)
+        is_held = filelock.lock_descriptor(descriptor, blocking=False)
+        if is_held:
+            held.callback(filelock.unlock_descriptor, descriptor)
+        if is_held and sys.platform != "win32":
+            # The last holder may have removed the file since it was opened here.
+            is_held = _is_at(path, descriptor)
+            if is_held:
+                held.callback(_discard, path)
+        yield is_held
+
+
+def _is_at(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False
+
+
+def _discard(path: Path) -> None:
+    with contextlib.suppress(OSError):  # a lock file that stays does no harm
+        path.unlink()
+
+
+def rename(source: Path, target: Path) -> None:
+    """In one step, over any file that is there.
+
+    Windows refuses while a reader or a virus scanner has either open, so there it is tried again.
+    """
+    deadline = time.monotonic() + READER_SECONDS
+    while True:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                cause = f"{target.name} is read-only or open in another program"
+                raise PermissionError(error.errno, cause) from error
+        time.sleep(_PAUSE_SECONDS)
 
 
 def sync_folder(folder: Path) -> None:
-    """Make the renames in a folder last."""
+    """Make the renames in a folder last. Windows cannot open a folder: NTFS logs them itself."""
+    if sys.platform == "win32":
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -47,7 +111,7 @@ def write_synced(path: Path, *pieces: bytes) -> None:
 def replace(path: Path, temporary: Path, *pieces: bytes) -> None:
     """Write a file so that, whenever the power fails, it is either the old one or the new."""
     write_synced(temporary, *pieces)
-    os.replace(temporary, path)
+    rename(temporary, path)
     sync_folder(path.parent)
 
 

@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ import polars as pl
 import pytest
 
 import playout
-from tests.support import PLAYOUT, shell
+from tests.support import PLAYOUT, posix_only, shell
 
 
 def test_help_imports_neither_numba_nor_polars():
@@ -115,14 +114,20 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, command, message):
     assert not list(Path().iterdir())
 
 
-def test_progress_is_plain_lines_in_a_pipe_and_a_bar_in_a_terminal():
-    arguments = ["run", "pig", "-n", "1B", "--time-limit", "1.5", "--summary-only"]
-    piped = shell(*arguments).stderr
+LONG_RUN = ["run", "pig", "-n", "1B", "--time-limit", "1.5", "--summary-only"]
+
+
+def test_progress_is_plain_lines_in_a_pipe():
+    piped = shell(*LONG_RUN).stderr
     assert " left\n" in piped
     assert "\x1b" not in piped
-    reader, terminal = pty.openpty()
+
+
+@posix_only("pseudo-terminals")
+def test_progress_is_a_bar_in_a_terminal():
+    reader, terminal = os.openpty()
     subprocess.run(
-        [*PLAYOUT, *arguments],
+        [*PLAYOUT, *LONG_RUN],
         stderr=terminal,
         stdout=subprocess.DEVNULL,
         env=os.environ | {"TERM": "xterm"},

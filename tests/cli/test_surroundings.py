@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import playout
-from tests.support import ROOT, shell
+from tests.support import ROOT, posix_only, shell
 
 NO_JIT = os.environ | {"NUMBA_DISABLE_JIT": "1"}
 
@@ -51,6 +51,7 @@ def test_a_file_url_is_its_path(cli, write, tmp_path):
     assert sorted(os.listdir()) == ["my cells.csv", "my run"]
 
 
+@posix_only("colons in names")
 def test_a_folder_that_looks_like_a_url_opens_by_its_dot(cli):
     cli("run risk-roll -n 10 --out ./memory:/run")
     cli("report ./memory:/run")

@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -159,7 +158,7 @@ def loky_workers(process):
 def test_a_killed_loky_worker_costs_a_retry():
     process = start("run", *SLOW.split(), "--backend", "loky", "-j", 2)
     wait_until(has_rows)
-    os.kill(loky_workers(process)[0].pid, signal.SIGKILL)
+    loky_workers(process)[0].kill()
     assert_finishes_whole(process)
 
 

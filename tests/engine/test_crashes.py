@@ -19,9 +19,10 @@ import playout
 from playout.engine import coordinator
 from playout.results.store import parts
 from playout.support import disk
-from tests.support import rows_of, shell, start, wait_until, words
+from tests.support import WINDOWS, posix_only, rows_of, shell, start, wait_until, words
 
 KILLS = int(os.environ.get("PLAYOUT_KILLS", "6"))
+KILLED = 1 if WINDOWS else -signal.SIGKILL
 SWEEP = "bot=timid,brave"
 HASTY = """
 from playout.cli import main
@@ -60,7 +61,7 @@ def test_kill_9_at_random_moments():
             )
             time.sleep(rng.uniform(0, 0.2))
             process.kill()
-            kills += process.wait() == -signal.SIGKILL
+            kills += process.wait() == KILLED
             assert_prefix_of(clean, "out")
         playout.run("pig", words(SWEEP), trials="3M", out="out")
         assert rows_of("out").equals(clean)
@@ -119,6 +120,7 @@ def test_a_fault_at_each_step_of_writing(monkeypatch, failure, out_exists):
 WRITE = disk.write_synced
 
 
+@posix_only("way to sync a folder")
 def test_every_file_is_synced_before_it_is_renamed_and_parts_before_the_ledger(monkeypatch):
     synced, renamed = set(), []
     fsync, replace = os.fsync, os.replace
@@ -161,6 +163,7 @@ def interrupt(process, number):
     return errors.splitlines()[-1]
 
 
+@posix_only("killpg")
 @pytest.mark.parametrize(
     ("number", "backend"),
     [
@@ -185,6 +188,7 @@ def test_a_signal_keeps_the_work_and_says_how_to_resume(cli, number, backend):
     assert rows_of("out")["trial"].to_list() == list(range(kept + 10))
 
 
+@posix_only("killpg")
 @pytest.mark.parametrize("experiment", ["reversi player=strong:20", "endless.py:game"])
 def test_ctrl_c_is_prompt_inside_a_trial_that_will_not_end(write, experiment):
     write("endless.py", "def game(rng) -> int:\n    while rng.random() < 2: pass\n    return 1")

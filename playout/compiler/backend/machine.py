@@ -12,13 +12,16 @@ import numpy as np
 from playout.compiler import kinds
 from playout.compiler.backend import cache, linking
 from playout.compiler.image import Image
-from playout.compiler.reasons import FULL, REASON_BITS, Obstacle
+from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
 from playout.compiler.runtime import heap, native, results, sequences, strings
 from playout.compiler.runtime.trials import ENTRIES
 from playout.kernels import rng_type
 from playout.kernels.lanes import WIDTH
 
-HEAP_WORDS = 2**26  # which take memory only once a trial uses them
+# A heap grows on demand, since Windows charges for memory when it is allocated, not when it is used.
+FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26
+_GROWTH = 4
+_REASON_MASK = (1 << REASON_BITS) - 1
 _WORD = ctypes.c_int64
 _local = threading.local()
 _lock = threading.Lock()
@@ -57,7 +60,7 @@ class Machine:
     """A heap, which belongs to one thread."""
 
     def __init__(self) -> None:
-        self._heap = np.empty(HEAP_WORDS, np.int64)
+        self._heap = np.empty(FIRST_HEAP_WORDS, np.int64)
         self._answer = np.zeros(2, np.int64)
         self._spare = np.empty(0, np.int64)
         self._loaded: Image | None = None
@@ -75,7 +78,16 @@ class Machine:
             raise Obstacle("a key of one of its dicts or sets cannot be hashed in compiled code")
         return int(self._answer[0])
 
+    def _grow(self) -> bool:
+        """Take a larger heap, with nothing loaded. Gives whether one is allowed."""
+        if len(self._heap) >= MOST_HEAP_WORDS:
+            return False
+        self._heap, self._loaded = np.empty(len(self._heap) * _GROWTH, np.int64), None
+        return True
+
     def _load(self, source: str, image: Image, stop: int) -> None:
+        while len(image.words) + strings.BUCKETS > len(self._heap) // 8 and self._grow():
+            pass
         h, size = self._heap, len(image.words)
         h[:size], h[size : size + strings.BUCKETS] = image.words, 0
         h[[heap.STRINGS, heap.TOP, heap.END, heap.STOP]] = (
@@ -97,9 +109,12 @@ class Machine:
         stop: Any,
     ) -> Output:
         """At least one of the trials, unless `stop` is raised. `arguments` are words by slot."""
-        h, count = self._heap, len(trials)
-        if self._loaded is not image or h[heap.KEPT] > len(h) // 4:
+        if self._loaded is image and self._heap[heap.KEPT] > len(self._heap) // 4:
+            self._grow()
+            self._loaded = None  # which drops the strings and caches that have piled up
+        if self._loaded is not image:
             self._load(source, image, stop.ctypes.data)
+        h, count = self._heap, len(trials)
         for slot, word in arguments.items():
             h[slot] = h[slot - h[heap.IMAGE] + h[heap.IMAGE_END]] = word
         streams, statuses = self._scratch(count)
@@ -125,6 +140,9 @@ class Machine:
             streams.shape[1],
             statuses.ctypes.data,
         )
+        lacks_heap = out[results.ROW] < done and MEMORY in statuses[:done] & _REASON_MASK
+        if lacks_heap and self._grow():
+            return self.play(source, image, arguments, seed, trials, stop)
         if done < count and reason_of(statuses[done]) == FULL and self._make_room(out, done):
             return self.play(source, image, arguments, seed, trials, stop)
         fields = out[results.FIELDS]
@@ -163,4 +181,4 @@ class Machine:
 
 
 def reason_of(status: int) -> int:
-    return int(status) & (1 << REASON_BITS) - 1
+    return int(status) & _REASON_MASK

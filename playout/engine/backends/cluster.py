@@ -6,12 +6,10 @@ import contextlib
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 import time
 import uuid
 from collections.abc import Mapping
-from multiprocessing import resource_tracker
 from typing import Any
 
 from playout.engine.backends import remote
@@ -20,7 +18,7 @@ from playout.engine.plan import Plan, Task
 from playout.engine.worker import Job, Outcome
 from playout.errors import InputError, PlayoutError
 from playout.experiments.contract import Cell
-from playout.support.signals import interruptibly
+from playout.support.signals import interruptibly, shield_new_processes
 
 try:
     import distributed
@@ -93,8 +91,7 @@ class Cluster(Backend):
     def _local_cluster(self) -> Any:
         if getattr(multiprocessing.current_process(), "_inheriting", False):
             os._exit(1)  # a worker is importing a script that has no guard. Its parent will say so.
-        resource_tracker.ensure_running()  # which would undo the next line
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # workers inherit this
+        shield_new_processes()
         try:
             return distributed.LocalCluster(
                 n_workers=self.jobs,

@@ -1,15 +1,14 @@
 """Tasks for workers in other processes, which need Playout but none of the user's files."""
 
+import contextlib
 import functools
 import hashlib
 import os
 import pickle
-import signal
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -20,6 +19,7 @@ from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
 from playout.experiments.user.child.transport import by_value
 from playout.results.store.ledger import Span
+from playout.support.signals import ignore_keyboard
 
 START_UP_SECONDS = 30
 RETRIES = 5  # in a row, with nothing finished between them
@@ -77,14 +77,14 @@ def halt() -> None:
 
 def follow_coordinator(coordinator: int) -> None:
     """In a local worker: leave Ctrl-C to the coordinator, and do not outlive it."""
+    import psutil
 
-    def watch() -> Any:
-        while True:
-            time.sleep(0.5)
-            try:
-                os.kill(coordinator, 0)
-            except OSError:
-                os._exit(1)
+    def watch() -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(coordinator)
+            while process.is_running():
+                time.sleep(0.5)
+        os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_keyboard()
     threading.Thread(target=watch, daemon=True).start()

@@ -49,7 +49,7 @@ def fragment(document: Document) -> str:
 
 
 def whole(title: str, document: Document) -> str:
-    style = resources.files(__package__).joinpath("page.css").read_text()
+    style = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     return f"""<!doctype html>
 <html lang="en">
 <head>

@@ -25,6 +25,7 @@ from playout.results.store.ledger import Ledger, Part, Span
 from playout.results.store.manifest import FORMAT_VERSION
 from playout.results.store.names import (
     CELLS,
+    LEDGER,
     MANIFEST,
     PART_NAME,
     SUMMARY,
@@ -52,7 +53,7 @@ def is_vacant(path: Path) -> bool:
     if not path.is_dir():
         return not os.path.lexists(path)
     half_made = (path / TEMPORARY / _UNFINISHED).exists() and not (path / MANIFEST).exists()
-    return half_made or not any(path.iterdir())
+    return half_made or all(each.name == disk.LOCK for each in path.iterdir())
 
 
 def uncommitted_parts(folder: Folder) -> list[Path]:
@@ -77,23 +78,33 @@ class Writer:
     @contextlib.contextmanager
     def creating(self, tables: Mapping[str, Any]) -> Iterator[None]:
         """Make the folder, and hold its lock. A new one appears whole, by a rename."""
-        target = self._path
-        if not target.exists():
-            self._path = target.parent / f".playout-{secrets.token_hex(4)}"
-            self._path.mkdir(parents=True)
+        # Windows renames no folder with an open file in it, so the lock comes after the rename.
+        made = None if self._path.exists() else self._populate_aside(tables)
         with disk.locked(self._path):
-            try:
-                if not is_vacant(self._path):
-                    raise InputError(f"Another Playout has just written to {target}. Try again.")
+            is_untouched = self._records() == made if made else is_vacant(self._path)
+            if not is_untouched:
+                raise InputError(f"Another Playout has just written to {self._path}. Try again.")
+            if not made:
                 self._populate(tables)
-                if self._path != target:
-                    self._path.rename(target)
-                    disk.sync_folder(target.parent)
-            finally:
-                if self._path != target:
-                    shutil.rmtree(self._path, ignore_errors=True)
-                    self._path = target
             yield
+
+    def _records(self) -> list[bytes]:
+        return [(self._path / name).read_bytes() for name in (MANIFEST, LEDGER)]
+
+    def _populate_aside(self, tables: Mapping[str, Any]) -> list[bytes]:
+        """Fill a folder of another name, and rename it. Gives the records that it then held."""
+        target, aside = self._path, self._path.parent / f".playout-{secrets.token_hex(4)}"
+        aside.mkdir(parents=True)
+        try:
+            self._path = aside
+            self._populate(tables)
+            records = self._records()
+            disk.rename(aside, target)
+            disk.sync_folder(target.parent)
+            return records
+        finally:
+            self._path = target
+            shutil.rmtree(aside, ignore_errors=True)
 
     def _populate(self, tables: Mapping[str, Any]) -> None:
         temporary = self._path / TEMPORARY
@@ -104,7 +115,7 @@ class Writer:
         disk.write_synced(temporary / TRIALS / part_name(0), schema.data)
         disk.sync_folder(temporary / TRIALS)
         shutil.rmtree(self._path / TRIALS, ignore_errors=True)
-        os.replace(temporary / TRIALS, self._path / TRIALS)
+        disk.rename(temporary / TRIALS, self._path / TRIALS)
         self.folder.ledger.parts = [schema.record]
         self._journal.commit(self._path, self.folder.ledger, (), whole=True)
         self._replace(SUMMARY, summary_file(self.folder, empty=True))
@@ -159,7 +170,7 @@ class Writer:
         parts = self.folder.ledger.parts
         for number in range(len(parts), len(parts) + len(self._staged)):
             name = part_name(number)
-            os.replace(self._path / TEMPORARY / name, self._path / TRIALS / name)
+            disk.rename(self._path / TEMPORARY / name, self._path / TRIALS / name)
         disk.sync_folder(self._path / TRIALS)
         self._changed |= {n for n, _ in self.verdicts.items() ^ self.folder.ledger.verdicts.items()}
         ledger = Ledger(parts + self._staged, list(self.tallies), dict(self.verdicts))

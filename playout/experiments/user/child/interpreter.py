@@ -9,7 +9,6 @@ import os
 import pickle
 import queue
 import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from playout.experiments.contract import Abandoned
 from playout.experiments.user.child.main import IDLE_SECONDS
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.support.blame import place_of
+from playout.support.signals import cause_of_exit
 
 _PATIENCE_SECONDS = 0.1  # between looks at the stop flag
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # as there is a child for every core
@@ -32,6 +32,13 @@ _START = "import sys; sys.path[0] = sys.argv[1]; "
 _START += "from playout.experiments.user.child.main import main; main()"
 _idle: list["_Child"] = []
 _lock = threading.Lock()
+
+# Ctrl-C is for the parent, so a child gets a console or a session of its own.
+_APART: dict[str, Any]
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NO_WINDOW}
+else:
+    _APART = {"start_new_session": True}
 
 
 class Crash(PlayoutError):
@@ -52,7 +59,7 @@ class _Child:
             stderr=self._last_words,
             env=environment
             | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "NUMBA_DISABLE_JIT": "0"},
-            start_new_session=True,  # Ctrl-C is for the parent
+            **_APART,
         )
         threading.Thread(target=self._listen, daemon=True).start()
         self._send(program)
@@ -95,7 +102,7 @@ class _Child:
         stack = [
             (file, int(line)) for file, line in re.findall(r'File "(.+)", line (\d+) in', words)
         ]
-        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        how = cause_of_exit(code)
         if len(stack) > 50:
             how = f"{how}, most likely a stack overflow"
         elif not stack and words.strip():

@@ -7,7 +7,6 @@ import io
 import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from playout.errors import PlayoutError
 from playout.experiments.inputs.script import no_input
 from playout.experiments.user.child.program import Order, Program
 from playout.support.blame import blame
+from playout.support.signals import ignore_keyboard
 
 IDLE_SECONDS = 60  # after which it leaves
 _print = print
@@ -36,6 +36,8 @@ class Parent(io.TextIOBase):
         faulthandler.enable(os.dup(2), all_threads=False)
         for descriptor in range(3):
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # what is dropped must not fail to encode
+            sys.stdout.reconfigure(errors="backslashreplace")
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
@@ -84,7 +86,7 @@ def _mute() -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_keyboard()
     parent = Parent()
     program: Program = parent.receive()
     with contextlib.suppress(OSError):  # on another machine
