@@ -96,7 +96,9 @@ def test_each_request_to_stop_gives_a_command_that_resumes(cli, monkeypatch, num
     run = coordinator.Coordinator.run
     with monkeypatch.context() as patch, pytest.raises(Interrupted) as stop:
         patch.setattr(
-            coordinator.Coordinator, "run", lambda *given: signal.raise_signal(number) or run(*given)
+            coordinator.Coordinator,
+            "run",
+            lambda *given: signal.raise_signal(number) or run(*given),
         )
         playout.run("pig", {"bot": "timid,brave"}, trials=1000, out=Path("my runs", "pig"))
     resume = str(stop.value).splitlines()[-1]
@@ -127,7 +129,9 @@ def test_a_python_model_at_a_full_path_plays_on_two_workers_and_prints_any_text(
     assert done.returncode == 0, done.stderr
     assert "suit:♠" in done.stdout
     alone = playout.run(f"{path}:play", trials=3000, seed=1, mode="python", jobs=1)
-    assert rows_of("two").select("suit", "bytes").equals(rows_of(alone.path).select("suit", "bytes"))
+    assert (
+        rows_of("two").select("suit", "bytes").equals(rows_of(alone.path).select("suit", "bytes"))
+    )
     assert set(rows_of("two")["bytes"]) == {11, 14, 27}
     assert playout.verify("two", code=f"{path}:play").recomputed
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from playout.support.shell import command_line
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
@@ -19,6 +18,7 @@ from playout.results.store import columns
 from playout.results.store.folder import Folder, table_digest
 from playout.results.store.ledger import Ledger
 from playout.results.store.manifest import FORMAT_VERSION, CellRecord, Manifest, Shard
+from playout.support.shell import command_line
 
 _NONE: dict[str, Any] = {}  # shared, as 100,000 cells would hold 20 MB of empty dicts
 _MOST_SOLVED_CELLS = 1_000

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from playout.support.shell import command_line
 from playout.engine.audit import first_rows_recompute
 from playout.engine.backends.base import Backend
 from playout.engine.coordinator import Coordinator
@@ -30,6 +29,7 @@ from playout.results.store.manifest import is_run
 from playout.results.store.writer import Writer, is_vacant
 from playout.support import units
 from playout.support.disk import locked
+from playout.support.shell import command_line
 from playout.support.signals import held_signals, interruptibly
 
 _QUICK_SUMMARY = 10_000  # rows

@@ -5,7 +5,6 @@ The witnesses are the ledger, the rows, and the trials played again.
 
 import functools
 import io
-import os
 import zlib
 from pathlib import Path
 

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from playout.support.shell import command_line
 from playout.api.report import STUDY, method, report, study_to_json
 from playout.engine.backends.choice import choose
 from playout.engine.request import MAX_TRIALS
@@ -21,6 +20,7 @@ from playout.support import disk, units
 from playout.support.disk import locked
 from playout.support.hints import Code, Count, FilePath
 from playout.support.paths import local_path
+from playout.support.shell import command_line
 
 _log = logging.getLogger("playout")
 

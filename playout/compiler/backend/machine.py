@@ -18,7 +18,7 @@ from playout.compiler.runtime.trials import ENTRIES
 from playout.kernels import rng_type
 from playout.kernels.lanes import WIDTH
 
-# A heap grows on demand, since Windows charges for memory when it is allocated, not when it is used.
+# A heap grows on demand, since Windows charges for all that is allocated, used or not.
 FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26
 _GROWTH = 4
 _REASON_MASK = (1 << REASON_BITS) - 1
