@@ -5,15 +5,18 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from playout.errors import InputError, PlayoutError
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
+T = TypeVar("T")
+
 LOCK = ".playout.lock"
-READER_SECONDS = 10  # how long a rename waits for a reader, on Windows
+READER_SECONDS = 10  # how long a writer waits for a file that is in use, on Windows
 _PAUSE_SECONDS = 0.02
 
 
@@ -45,7 +48,7 @@ def _lock_file(path: Path) -> Iterator[bool]:
     import filelock  # which commands that only read need not wait for
 
     with contextlib.ExitStack() as held:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        descriptor = _once_free(path, lambda: os.open(path, os.O_RDWR | os.O_CREAT, 0o666))
         if sys.platform == "win32":  # where only a file that nobody has open can be removed
             held.callback(_discard, path)
         held.callback(os.close, descriptor)
@@ -73,19 +76,21 @@ def _discard(path: Path) -> None:
 
 
 def rename(source: Path, target: Path) -> None:
-    """In one step, over any file that is there.
+    """In one step, over any file that is there."""
+    _once_free(target, lambda: os.replace(source, target))
 
-    Windows refuses while a reader or a virus scanner has either open, so there it is tried again.
-    """
+
+def _once_free(path: Path, action: Callable[[], T]) -> T:
+    """Windows denies access while a reader, a virus scanner or a removal has a file open."""
     deadline = time.monotonic() + READER_SECONDS
     while True:
         try:
-            return os.replace(source, target)
+            return action()
         except PermissionError as error:
             if sys.platform != "win32":
                 raise
             if time.monotonic() > deadline:
-                cause = f"{target.name} is read-only or open in another program"
+                cause = f"{path.name} is read-only or open in another program"
                 raise PermissionError(error.errno, cause) from error
         time.sleep(_PAUSE_SECONDS)
 
