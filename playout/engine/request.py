@@ -21,6 +21,7 @@ from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
 from playout.results.stats import intervals
 from playout.results.store.manifest import Manifest, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS
+from playout.results.store.writer import is_vacant
 from playout.support import units
 from playout.support.hints import (
     CellTable,
@@ -125,7 +126,7 @@ def build_request(
 ) -> Request:
     """The arguments are those of `playout.run`."""
     path = None if out is None else local_path(out)
-    stored = read_manifest(path) if path and is_run(path) else None
+    stored = read_manifest(path) if path and is_run(path) and not is_vacant(path) else None
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
     share = _shard(shard, count, stored)
     if share and seed is None and not stored:
