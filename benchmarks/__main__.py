@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import estimates, kernels, models, pipeline, python_mode, shards, solvers
+from benchmarks import data_sets, estimates, kernels, models, pipeline, python_mode, shards, solvers
 from playout.engine.environment import environment
 
 _MET = {None: "", True: "yes", False: "no"}
@@ -13,7 +13,16 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed Playout has its bytecode
     suites = {
         s.__name__: s
-        for module in (models, kernels, solvers, pipeline, python_mode, estimates, shards)
+        for module in (
+            models,
+            kernels,
+            solvers,
+            pipeline,
+            python_mode,
+            estimates,
+            shards,
+            data_sets,
+        )
         for s in module.SUITES
     }
     if unknown := set(sys.argv[1:]) - suites.keys():

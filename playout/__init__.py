@@ -21,6 +21,10 @@ _HOMES = {
     "verify": "api.verify",
     "plot": "api.plot",
     "report": "api.report",
+    "runs": "api.runs",
+    "scan": "api.scan",
+    "export": "api.export",
+    "align": "api.align",
     "run_study": "study.run",
     "bench": "tracking.measure",
     "describe": "api.describe",
@@ -40,10 +44,12 @@ __all__ = [
     "PlayoutError",
     "Rng",
     "Run",
+    "align",
     "bench",
     "describe",
     "exact",
     "experiment",
+    "export",
     "load",
     "match",
     "merge",
@@ -55,18 +61,24 @@ __all__ = [
     "risk",
     "run",
     "run_study",
+    "runs",
+    "scan",
     "trace",
     "verify",
 ]
 
 if TYPE_CHECKING:
     from playout import pig, reversi, risk
+    from playout.api.align import align
     from playout.api.describe import describe
     from playout.api.exact import exact
+    from playout.api.export import export
     from playout.api.merge import merge
     from playout.api.plot import plot
     from playout.api.replay import replay
     from playout.api.report import report
+    from playout.api.runs import runs
+    from playout.api.scan import scan
     from playout.api.verify import verify
     from playout.errors import InputError, Interrupted, PlayoutError
     from playout.experiments.user.definition import experiment, match

@@ -25,6 +25,7 @@ def run(
     trials: Count | None = None,
     seed: Count | None = None,
     out: FilePath | None = None,
+    keep: bool = True,
     cells: CellTable | None = None,
     code: Code | None = None,
     shard: tuple[int, int] | str | None = None,
@@ -52,6 +53,7 @@ def run(
         trials: For each cell. The default is 100,000, or what the run in `out` asked for.
         seed: The default is a fresh one, or that of the run in `out`.
         out: The run folder. The default is a new one under `runs/`.
+        keep: False holds the run in memory and writes no folder, as an optimiser's loop wants.
         cells: A table of cells: a list of dicts, a DataFrame, or a CSV or Parquet file.
         code: Python files that a table of cells may refer to.
         shard: `(i, n)` or `"i/n"`, with i from 0: play only that share of every cell's trials,
@@ -92,6 +94,7 @@ def run(
         experiment,
         parameters,
         out=out,
+        keep=keep,
         cells=cells,
         trials=trials,
         seed=seed,

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import playout
-from playout.cli import analysis, bench, folders, games, pictures, running
+from playout.cli import analysis, bench, data, folders, games, pictures, running
 from playout.cli.games import play
 from playout.cli.guard import guarded, prepare_process
 
@@ -56,6 +56,9 @@ for _command in (
     analysis.match,
     pictures.plot,
     pictures.report,
+    data.runs,
+    data.export,
+    data.align,
     running.study,
     folders.replay,
     folders.verify,

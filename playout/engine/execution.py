@@ -26,6 +26,7 @@ from playout.results.display.warnings import trial_warnings
 from playout.results.run import Run, open_folder
 from playout.results.store.folder import Folder
 from playout.results.store.manifest import is_run
+from playout.results.store.memory import MemoryWriter
 from playout.results.store.writer import Writer, is_vacant
 from playout.support import units
 from playout.support.disk import locked
@@ -64,7 +65,8 @@ def _attempt(request: Request, backend: Backend, time_limit: float | None, progr
         if stored and stored.manifest.fields != (fields := kinds_of(request.experiment)):
             _log.info("Widening the columns of %s, to take in new results.", path)
             folder, cells, tables = declare(request, stored := widen(stored, fields))
-        writer, job = Writer(folder), Job.of(request.experiment, folder.manifest)
+        writer = Writer(folder) if request.keep else MemoryWriter(folder)
+        folder, job = writer.folder, Job.of(request.experiment, folder.manifest)
         coordinator = Coordinator(writer, job, cells, request.rule)
         if stored and stored.manifest.state == "complete" and not coordinator.spans:
             _log.info("%s is finished already, so nothing was added.", path)
@@ -163,6 +165,12 @@ def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> It
 
 
 def _say_how_to_resume(folder: Folder, backend: Backend) -> None:
+    if not folder.is_on_disk:
+        if folder.manifest.stop_reason == "interrupted":
+            raise Interrupted("Interrupted. Nothing is saved, since the run was held in memory.")
+        if folder.manifest.stop_reason == "time-limit":
+            _log.warning("Stopped at the time limit.")
+        return
     where = command_line(["--out", str(folder.path), *backend.words()])
     resume = f"{folder.manifest.command} {where}"
     if folder.manifest.stop_reason == "interrupted":

@@ -55,6 +55,7 @@ class Request:
     words: tuple[str, ...]  # the experiment and its cells, as command-line arguments
     given_in_python: bool  # whether those words lack functions that no file holds
     warnings: tuple[str, ...]  # to keep with the run
+    keep: bool = True  # False holds the run in memory, and writes nothing to `path`
 
 
 def _fresh_name(experiment: Experiment) -> str:
@@ -123,8 +124,11 @@ def build_request(
     mode: str | None = None,
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
+    keep: bool = True,
 ) -> Request:
     """The arguments are those of `playout.run`."""
+    if out is not None and not keep:
+        raise InputError("keep=False writes no folder. Drop it, or drop out.")
     path = None if out is None else local_path(out)
     stored = read_manifest(path) if path and is_run(path) and not is_vacant(path) else None
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
@@ -181,4 +185,5 @@ def build_request(
         tuple(words),
         in_python,
         tuple(warnings),
+        keep=keep,
     )

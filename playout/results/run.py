@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import polars as pl
 
+from playout.errors import InputError
 from playout.results.analysis import best, compare, distributions, estimates, matches, ratings
 from playout.results.analysis.compare import Comparison
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
@@ -37,6 +38,8 @@ class Run:
 
     @property
     def path(self) -> Path:
+        if not self._folder.is_on_disk:
+            raise InputError("This run is held in memory, and has no folder. Drop keep=False.")
         return self._folder.path
 
     @property

@@ -19,6 +19,7 @@ Rows: TypeAlias = Iterator[tuple[str, dict[str, Any]]]  # where a row stands, an
 Columns: TypeAlias = dict[int, Parameter]  # by their place in a row
 
 _MOST_ROWS_READ = 100_001  # one more than a sweep may have
+_NAMES_ROWS = "names the rows"  # the description of what stands in for an ID column's parameter
 
 
 def read_cells(table: Any, parameters: Sequence[Parameter], files: Files) -> Rows:
@@ -43,6 +44,11 @@ def read_cells(table: Any, parameters: Sequence[Parameter], files: Files) -> Row
         yield place, given
     if not found:
         raise InputError("The table of cells has a header but no rows. Add one row for each cell.")
+
+
+def is_id(heading: object) -> bool:
+    """Whether a column that is no parameter names the rows, as `id` and `Sample ID` do."""
+    return bool(re.fullmatch(r"(?i)(.*[ _-])?id", str(heading)))
 
 
 def _is_blank(value: Any) -> bool:
@@ -106,7 +112,9 @@ def _columns(
         if heading in ("", "#") or numbers_cells:
             continue
         parameter = _match(heading, parameters)
-        if parameter is None and re.fullmatch("(?i)(note|remark|comment)s?", heading):
+        if parameter is None and is_id(heading) and header.count(heading) == 1:
+            columns[index] = Parameter(heading, _NAMES_ROWS, None, "text", str)
+        elif parameter is None and re.fullmatch("(?i)(note|remark|comment)s?", heading):
             warn(f"{place}: left out the column {heading}, which is no parameter.")
         elif parameter is None:
             raise InputError(f"{place}: {unknown('column', heading, names)}")
@@ -182,28 +190,29 @@ def _could_be_cell(row: Row, columns: Columns, width: int) -> bool:
 def _body(rows: list[Row], header: Row, columns: Columns, path: Path, warn: Warn) -> list[Row]:
     """The rows that are cells. Where a row could be taken either way, say how it was taken."""
     body, width = [], len(header.fields)
+    valued = {index: each for index, each in columns.items() if each.description != _NAMES_ROWS}
     doubts: dict[str, list[int]] = {}
     for row in rows:
         doubt, first = "", row.fields[0]
         if row.line <= header.line:
-            if row is not header and not row.is_comment and _could_be_cell(row, columns, width):
+            if row is not header and not row.is_comment and _could_be_cell(row, valued, width):
                 doubt = "skipped as a title, above the header"
         elif row.fields == header.fields:
             doubt = "skipped as a repeat of the header"
         elif not row.is_comment:
             body.append(row)
-            if not any(tidy(field) for i, field in enumerate(row.fields) if i in columns):
+            if not any(tidy(field) for i, field in enumerate(row.fields) if i in valued):
                 doubt = "gives no value, so its cell has the defaults"
             elif 0 not in columns and header.fields[0] in ("", "#") and not _is_count(first):
                 doubt = "left out the first field, whose column names no parameter"
-        elif _could_be_cell(row, columns, width):
+        elif _could_be_cell(row, valued, width):
             is_quoted, is_full = isinstance(first, sheets.Quoted), width == 1 or any(row.fields[1:])
             if is_full and (is_quoted or not first.startswith("# ")):
                 body.append(row)
                 doubt = "" if is_quoted else "read as a cell. Start a comment with # and a space"
             else:
                 doubt = "skipped as a comment. If it is a cell, move the # out of the first field"
-        elif _could_be_cell(_uncommented(row), columns, width):
+        elif _could_be_cell(_uncommented(row), valued, width):
             doubt = "skipped as a comment. If it is a cell, remove the #"
         if doubt:
             doubts.setdefault(doubt, []).append(row.line)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from playout.errors import InputError, shorten, unknown
 from playout.experiments.contract import Cell, Experiment, InvalidCell
-from playout.experiments.inputs.cell_files import headings, read_cells
+from playout.experiments.inputs.cell_files import headings, is_id, read_cells
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 from playout.support import units
@@ -29,6 +29,12 @@ class Sweep(NamedTuple):
     words: list[str]  # the swept values, as command-line arguments
     from_table: bool
     warnings: list[str]  # what was skipped or merged. They are kept with the run.
+
+
+class TableRow(NamedTuple):
+    place: str  # where it stands, for messages
+    values: dict[str, Any]  # of the parameters that it gives
+    ids: dict[str, Any]  # what its ID columns hold
 
 
 def _too_many(what: str) -> InputError:
@@ -124,21 +130,32 @@ def _parameter(experiment: Experiment, name: str) -> Parameter:
     raise unknown(f"parameter of {experiment.name}:", name, [*names, *experiment.constants])
 
 
+def table_rows(experiment: Experiment, table: Any, files: Files) -> list[TableRow]:
+    """Every row of a table of cells, checked, with its repeats."""
+    names, rows = {parameter.name for parameter in experiment.parameters}, []
+    for place, row in read_cells(table, experiment.parameters, files):
+        ids = {name: row.pop(name) for name in list(row) if name not in names and is_id(name)}
+        try:
+            given = {n: _one_value(v, _parameter(experiment, n), files) for n, v in row.items()}
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        rows.append(TableRow(place, given, ids))
+        if len(rows) > MAX_CELLS:
+            raise _too_many("The table")
+    return rows
+
+
 def _listed_cells(experiment: Experiment, table: Any, files: Files) -> list[dict[str, Any]]:
     """The values that each row gives. Rows that come to the same cell are merged."""
     defaults = {parameter.name: parameter.default for parameter in experiment.parameters}
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     repeats = []
-    for place, row in read_cells(table, experiment.parameters, files):
-        try:
-            given = {n: _one_value(v, _parameter(experiment, n), files) for n, v in row.items()}
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
+    for place, given, ids in table_rows(experiment, table, files):
+        for name in ids:
+            files.warn(f"The column {name} is no parameter. `playout align` gives results by it.")
         if (key := tuple((defaults | given).values())) in rows:
             repeats.append(place)
         rows.setdefault(key, {}).update(given)
-        if len(rows) + len(repeats) > MAX_CELLS:
-            raise _too_many("The table")
     if repeats:
         files.warn(
             f"Merged {units.counted(len(repeats), 'repeated row')}, since equal cells have equal "

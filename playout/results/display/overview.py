@@ -172,6 +172,7 @@ def footer(folder: Folder) -> str:
         speed += f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
     rows = f"Rows: {folder.path / TRIALS}"
     kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
+    kept = kept if folder.is_on_disk else "Held in memory only."
     trials = units.counted(folder.trials_done, "trial")
     return f"Seed {folder.manifest.seed}. {trials}{speed}.\n{kept}"
 

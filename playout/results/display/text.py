@@ -14,6 +14,7 @@ from rich.cells import cell_len
 from playout.errors import printable
 from playout.results.display.document import Command, Document, Grid, Heading
 
+FORMULA = r"\s*[-=+@]"  # how text starts that a spreadsheet would run
 _GAP = "  "
 
 
@@ -70,15 +71,18 @@ def _field(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def inert(text: str) -> str:
+    return "'" + text if re.match(FORMULA, text) else text
+
+
 def as_csv(table: pl.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
-    def inert(value: Any) -> str:
-        is_formula = isinstance(value, str) and re.match(r"\s*[-=+@]", value)
-        return ("'" if is_formula else "") + printable(_field(value))
+    def field(value: Any) -> str:
+        return printable(inert(value) if isinstance(value, str) else _field(value))
 
     writer = csv.writer(out := io.StringIO(), lineterminator="\n")
-    writer.writerows(map(inert, row) for row in [table.columns, *table.iter_rows()])
+    writer.writerows(map(field, row) for row in [table.columns, *table.iter_rows()])
     return out.getvalue().removesuffix("\n")
 
 

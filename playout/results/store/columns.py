@@ -25,13 +25,15 @@ def stored(value: Any, kind: Kind) -> Any:
     return units.as_text(value) if kind == TEXT else kind.python(unwrapped(value))
 
 
-def labels(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
+def labels(
+    names: Collection[str], taken: Collection[str], prefix: str = "param_"
+) -> dict[str, str]:
     """Each parameter's heading in a table whose other columns are `taken`."""
     headings = {}
     for name in names:
         heading = name
         while heading in taken or (heading != name and heading in names):
-            heading = f"param_{heading}"
+            heading = prefix + heading
         headings[name] = heading
     return headings
 

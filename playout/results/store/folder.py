@@ -41,6 +41,8 @@ def layout_of(manifest: Manifest) -> Layout:
 
 
 class Folder:
+    is_on_disk = True
+
     def __init__(self, path: Path, manifest: Manifest, ledger: Ledger) -> None:
         self.path, self.manifest, self.ledger = path, manifest, ledger
         self._absolute = path.absolute()
@@ -147,6 +149,10 @@ class Folder:
     def part_path(self, number: int) -> Path:
         return self._absolute / TRIALS / part_name(number)
 
+    def part_source(self, number: int) -> Any:
+        """What a Parquet reader opens."""
+        return self.part_path(number)
+
     def part_fault(self, number: int, *, read: bool) -> str | None:
         """What is wrong with a part's size or, with `read`, with its checksum."""
         path, record = self.part_path(number), self.ledger.parts[number]
@@ -177,8 +183,8 @@ class Folder:
             self._checked = True
 
     def scan(self, *parts: int) -> pl.LazyFrame:
-        paths = [self.part_path(number) for number in parts]
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+        sources = [self.part_source(number) for number in parts]
+        return pl.scan_parquet(sources, glob=False, hive_partitioning=False)
 
     def blocks(self, *metrics: str) -> Iterator[tuple[Span, Any]]:
         """All rows as floats, by [metric, row], a part at a time. A cell's trials come in order."""

@@ -13,7 +13,7 @@ from playout.results.store import columns
 from playout.results.store.folder import Folder
 
 _BATCH = 10_000  # rows that are held as Python objects at once
-_SCHEMA = {
+SUMMARY_SCHEMA = {
     "cell": pl.Int64,
     "metric": pl.String,
     "trials": pl.Int64,
@@ -47,13 +47,13 @@ def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
             yield cell, metric, trials, mean, std, se, low, high, *sums.extremes, *notes, *extras
 
 
-def _batches(folder: Folder) -> Iterator[pl.DataFrame]:
+def summary_batches(folder: Folder) -> Iterator[pl.DataFrame]:
     """The summary without the parameters, some cells at a time. It leaves its `remarks` behind."""
     cells, found = range(len(folder.values)), []
     step = _BATCH // len(folder.metrics) + 1
     for start in cells[::step]:
         fields = list(zip(*_rows(folder, cells[start : start + step]), strict=True))
-        yield (table := pl.DataFrame(fields, _SCHEMA, orient="col", strict=False))
+        yield (table := pl.DataFrame(fields, SUMMARY_SCHEMA, orient="col", strict=False))
         groups = table.group_by("metric", "ci_method", "caveat", maintain_order=True)
         found.append(groups.agg(pl.col("nonfinite", "missing").sum()))
     folder.ledger.remarks = pl.concat(found)
@@ -62,20 +62,25 @@ def _batches(folder: Folder) -> Iterator[pl.DataFrame]:
 def remarks(folder: Folder) -> pl.DataFrame:
     """The metrics' methods and caveats, with counts of the trials that are nonfinite or missing."""
     if folder.ledger.remarks is None:
-        collections.deque(_batches(folder), maxlen=0)
+        collections.deque(summary_batches(folder), maxlen=0)
     assert folder.ledger.remarks is not None
     return folder.ledger.remarks
 
 
 def summary_table(folder: Folder) -> pl.DataFrame:
-    return columns.beside(columns.parameter_frame(folder.values), pl.concat(_batches(folder)))
+    return columns.beside(
+        columns.parameter_frame(folder.values), pl.concat(summary_batches(folder))
+    )
 
 
 def summary_file(folder: Folder, *, empty: bool = False) -> bytes:
     """The summary as Parquet, without ever holding all of it."""
-    parameters, nothing = columns.parameter_frame(folder.values), pl.DataFrame(schema=_SCHEMA)
+    parameters, nothing = (
+        columns.parameter_frame(folder.values),
+        pl.DataFrame(schema=SUMMARY_SCHEMA),
+    )
     schema = columns.beside(parameters, nothing).to_arrow().schema
     with pq.ParquetWriter(buffer := io.BytesIO(), schema, compression="zstd") as writer:
-        for rows in () if empty else _batches(folder):
+        for rows in () if empty else summary_batches(folder):
             writer.write_table(columns.beside(parameters, rows).to_arrow())
     return buffer.getvalue()
