@@ -18,6 +18,7 @@ from playout.results.store.summary import summary_batches
 from playout.support import units
 from playout.support.hints import CellTable, Code
 
+_NO_CELL = (None,)
 _log = logging.getLogger("playout")
 
 
@@ -84,7 +85,7 @@ def align(
         _log.warning("%s is partial. This covers the trials that it has so far.", folder.path)
 
     by_row = _cells_by_row(folder, experiment, rows)
-    pairs = [(row, cell) for row, numbers in enumerate(by_row) for cell in numbers or [None]]
+    pairs = [(row, cell) for row, numbers in enumerate(by_row) for cell in numbers or _NO_CELL]
     order = pl.DataFrame(pairs, {"row": pl.Int64, "cell": pl.Int64}, orient="row")
     ids = [
         pl.Series(name, [row.ids.get(name) for row in rows], strict=False).gather(order["row"])

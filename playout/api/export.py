@@ -127,6 +127,6 @@ def export(runs: Runs, out: FilePath, *, summary: bool = False, level: Level = N
             unfinished.unlink(missing_ok=True)
     except OSError as error:
         raise PlayoutError(
-            f"Could not write {path}: {error.strerror or error}. Make room, or choose another place."
+            f"Could not write {path}: {error.strerror or error}. Make room, or choose another."
         ) from error
     return path

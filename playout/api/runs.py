@@ -1,6 +1,7 @@
 """`playout.runs`, and finding the runs that a user means."""
 
 import glob
+import itertools
 import logging
 import os
 from collections.abc import Iterable, Iterator
@@ -66,7 +67,8 @@ def _paths(given: FilePath) -> list[Path]:
 def _names(paths: list[Path]) -> list[str]:
     """Each path below the deepest folder that holds them all."""
     parts = [Path(os.path.abspath(path)).parts for path in paths]
-    shared = len(os.path.commonprefix([each[:-1] for each in parts]))
+    levels = zip(*(each[:-1] for each in parts), strict=False)
+    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
     return [Path(*each[shared:]).as_posix() for each in parts]
 
 

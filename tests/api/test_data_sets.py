@@ -28,7 +28,7 @@ def everything(rng, name: str = "x"):
         "flag": die > 3,
         "=label": [*TEXTS, None][die - 1],
         "series": None if die == 6 else [n - 1.5 for n in range(die - 1)],
-        "counts": None if die == 5 else {text: die for text in TEXTS[: die - 1]},
+        "counts": None if die == 5 else dict.fromkeys(TEXTS[: die - 1], die),
     }
 
 
