@@ -12,6 +12,7 @@ from playout.support.hints import (
     CellTable,
     Code,
     Count,
+    DaskScheduler,
     ExperimentName,
     FilePath,
     Parameters,
@@ -40,7 +41,8 @@ def run(
     results: Sequence[str] | str | None = None,
     jobs: Count | None = None,
     backend: str | None = None,
-    scheduler: str | None = None,
+    scheduler: DaskScheduler | None = None,
+    worker_timeout: float | str | None = None,
     progress: bool = False,
 ) -> Run:
     """Play an experiment's trials for every cell of a sweep, and write them to a run folder.
@@ -72,7 +74,10 @@ def run(
         results: With `"file.py"`: the whole script is a trial, and these variables its result.
         jobs: Workers. The default is one for each usable core.
         backend: `"threads"` (the default), `"loky"` or `"dask"`.
-        scheduler: The address of a Dask scheduler. Without one, Dask starts a local cluster.
+        scheduler: A Dask `Client` or cluster, which is left open, or a scheduler's address or
+            file. Without one, Dask starts a local cluster.
+        worker_timeout: How long a Dask cluster may have no worker, at the start or later, in
+            seconds or as a time such as `"2h"`. The default is 30 seconds.
         progress: Show progress on stderr.
 
     Returns:
@@ -87,7 +92,7 @@ def run(
     >>> bots.summary().filter(metric="turns")["mean"].round(1).to_list()
     [15.5, 6.8]
     """
-    workers = choose(backend, jobs, scheduler)
+    workers = choose(backend, jobs, scheduler, worker_timeout)
     limit = None if time_limit is None else units.seconds("The time limit", time_limit)
     request = build_request(
         Files(code=code),

@@ -60,6 +60,18 @@ CodeOption = Annotated[
 JobsOption = Annotated[
     str | None, option("N", "Workers. The default is one a core.", "-j", "--jobs")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    option(
+        "ADDRESS|FILE", "A Dask scheduler that you trust, or its scheduler file.", "--scheduler"
+    ),
+]
+WorkerTimeoutOption = Annotated[
+    str | None,
+    option(
+        "T", "How long to wait for a Dask worker, such as 2h. [default: 30s]", "--worker-timeout"
+    ),
+]
 
 
 def parameters(words: list[str] | None) -> dict[str, str]:

@@ -116,9 +116,8 @@ def run(
     backend: Annotated[
         str | None, option("threads|loky|dask", "[default: threads]", "--backend")
     ] = None,
-    scheduler: Annotated[
-        str | None, option("ADDRESS", "A Dask scheduler that you trust.", "--scheduler")
-    ] = None,
+    scheduler: options.SchedulerOption = None,
+    worker_timeout: options.WorkerTimeoutOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
     """Play trials on every core, and write them to a run folder.
@@ -148,6 +147,7 @@ def run(
         jobs=jobs,
         backend=backend,
         scheduler=scheduler,
+        worker_timeout=worker_timeout,
         progress=True,
     )
     show_summary(result, None, style)

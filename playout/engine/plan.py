@@ -59,6 +59,18 @@ class Plan:
         with self._lock:
             return not self._line and not self._backlog
 
+    @property
+    def seconds_left(self) -> float:
+        """Of one worker's time, for the trials not yet started. 0 until some have been timed."""
+        with self._lock:
+            return self._unstarted * self._last_cost if self.played else 0.0
+
+    def resize(self, jobs: int) -> None:
+        """Workers have come or gone."""
+        with self._lock:
+            self._jobs = jobs
+            self._has_work.notify()
+
     def start_task(self) -> Task | None:
         """The next task, or None if none may start now."""
         with self._lock:

@@ -7,23 +7,32 @@ from playout.engine.backends.processes import Processes
 from playout.engine.backends.threads import Threads
 from playout.errors import InputError, unknown
 from playout.support import units
-from playout.support.hints import Count
+from playout.support.hints import Count, DaskScheduler
 
 MAX_JOBS = 4096
 
 
-def choose(name: str | None, jobs: Count | None, scheduler: str | None) -> Backend:
+def choose(
+    name: str | None,
+    jobs: Count | None,
+    scheduler: DaskScheduler | None,
+    worker_timeout: float | str | None = None,
+) -> Backend:
     """A back end that has not started anything yet."""
+    if hasattr(name, "scheduler_info"):
+        raise InputError("Pass a Dask Client or cluster as `scheduler`, not as `backend`.")
     name = name or ("dask" if scheduler else "threads")
     if name not in ("threads", "loky", "dask"):
         raise unknown("back end", name, ("threads", "loky", "dask"))
     if scheduler and name != "dask":
         raise InputError(f"A scheduler needs --backend dask, not {name}.")
+    if worker_timeout is not None and name != "dask":
+        raise InputError("--worker-timeout is for Dask's workers. Give a --scheduler too.")
     count = (
         joblib.cpu_count() if jobs in (None, -1, "-1") else units.whole("jobs", jobs, 1, MAX_JOBS)
     )
     if name == "dask":
         from playout.engine.backends.cluster import Cluster
 
-        return Cluster(count, scheduler)
+        return Cluster(count, scheduler, worker_timeout)
     return Processes(count) if name == "loky" else Threads(count)

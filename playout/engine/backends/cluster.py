@@ -9,15 +9,20 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from playout.engine.backends import remote
 from playout.engine.backends.base import Backend
+from playout.engine.backends.demand import Demand
+from playout.engine.backends.scheduler import Scheduler
 from playout.engine.plan import Plan, Task
 from playout.engine.worker import Job, Outcome
 from playout.errors import InputError, PlayoutError
 from playout.experiments.contract import Cell
+from playout.results.store.ledger import Span
+from playout.support import units
+from playout.support.hints import DaskScheduler
 from playout.support.signals import interruptibly, shield_new_processes
 
 try:
@@ -28,10 +33,13 @@ except ImportError:
     ) from None
 
 CONNECT_SECONDS = 5
-WORKER_WAIT_SECONDS = 30
+WORKER_TIMEOUT = 30.0  # seconds
+_LOOK_SECONDS = 0.5  # between two counts of the workers
+_BLAME_SECONDS = 0.2
 _TASKS_A_THREAD = 2  # on the cluster at once: one plays while the next travels
 # These log tracebacks of what Playout says in a line.
 _NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio", "concurrent.futures")
+_log = logging.getLogger("playout")
 
 
 class _FollowCoordinator(distributed.WorkerPlugin):
@@ -42,17 +50,56 @@ class _FollowCoordinator(distributed.WorkerPlugin):
         remote.follow_coordinator(self.coordinator)
 
 
+class _Run:
+    """One plan's tasks on the cluster. Safe to use from several threads."""
+
+    def __init__(self, plan: Plan, job: Job) -> None:
+        self.plan, self.job = plan, job
+        self.blamed: list[Span] = []  # for killing workers
+        self._in_hand: set[Task] = set()
+        self._changed = threading.Condition()
+
+    def wait_for_room(self, most: int) -> bool:
+        """Only briefly, as the cluster may grow or the plan be closed meanwhile."""
+        with self._changed:
+            return self._changed.wait_for(lambda: len(self._in_hand) < most, _LOOK_SECONDS)
+
+    def take_up(self, task: Task) -> None:
+        with self._changed:
+            self._in_hand.add(task)
+
+    def put_down(self, task: Task) -> None:
+        with self._changed:
+            self._in_hand.remove(task)
+            self._changed.notify()
+
+    def spans_in_hand(self) -> list[Span]:
+        with self._changed:
+            return [span for task in self._in_hand for span in task.spans]
+
+
 class Cluster(Backend):
-    """Tasks go straight to the client: joblib's Dask back end never reports a killed worker."""
+    """Tasks go straight to a client: joblib's Dask back end never reports a killed worker.
+
+    The client is always its own, so closing it withdraws its tasks and nothing of the user's.
+    """
 
     name = "dask"
     start_up_seconds = remote.START_UP_SECONDS
 
-    def __init__(self, jobs: int, scheduler: str | None) -> None:
+    def __init__(
+        self, jobs: int, scheduler: DaskScheduler | None, worker_timeout: float | str | None
+    ) -> None:
         super().__init__(jobs)
-        self._address = scheduler
+        self._given = Scheduler.of(scheduler) if scheduler else None
+        self._patience = WORKER_TIMEOUT
+        if worker_timeout is not None:
+            self._patience = units.seconds("The worker timeout", worker_timeout)
         self._opened = contextlib.ExitStack()
-        self._checked = self._last_seen = time.monotonic()
+        self._threads = 0  # at the last count, whereas `jobs` is the most that there have been
+        self._counted = 0.0
+        self._empty_since: float | None = None
+        self._run: _Run | None = None
 
     def __enter__(self) -> "Cluster":
         super().__enter__()
@@ -60,25 +107,19 @@ class Cluster(Backend):
             for name in _NOISY_LOGGERS:
                 opened.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
                 logging.getLogger(name).setLevel(logging.CRITICAL)
-            address = self._address or opened.enter_context(interruptibly(self._local_cluster))
-            try:
-                self._client = distributed.Client(
-                    address, timeout=CONNECT_SECONDS, set_as_default=False
-                )
-            except (OSError, ValueError, TypeError) as error:
-                raise PlayoutError(
-                    f"No Dask scheduler answers at {self._address}. "
-                    "Check the address, as in tcp://HOST:8786, and that the scheduler is running."
-                ) from error
-            opened.callback(self._client.close, timeout=1)
+            self._scheduler = self._given or Scheduler.of(
+                opened.enter_context(interruptibly(self._local_cluster))
+            )
+            self._client = self._connect()
+            opened.callback(self._disconnect)
+            self._demand = Demand(self._client)
             self._admit_workers()
             self._opened = opened.pop_all()
         return self
 
     def halt(self) -> None:
-        if not self._address and not self.stop[0]:  # the user's own cluster has other runs to serve
-            with contextlib.suppress(Exception):
-                self._client.run(remote.halt, callback_timeout=0.5)
+        if not self.stop[0]:
+            self._tell_local_workers(is_halted=True)
         super().halt()
 
     def __exit__(self, *exception: object) -> None:
@@ -86,7 +127,37 @@ class Cluster(Backend):
             self._opened.close()
 
     def words(self) -> list[str]:
-        return super().words() + (["--scheduler", self._address] if self._address else [])
+        words = super().words()
+        if self._given and not self._given.name.startswith("inproc://"):  # only this process's
+            words += ["--scheduler", self._given.name]
+        if self._patience != WORKER_TIMEOUT:
+            words += ["--worker-timeout", f"{units.as_text(self._patience)}s"]
+        return words
+
+    def _tell_local_workers(self, *, is_halted: bool) -> None:
+        if not self._given:  # the user's own cluster has other runs to serve
+            with contextlib.suppress(Exception):
+                self._client.run(remote.set_halted, is_halted, callback_timeout=0.5)
+
+    def _connect(self) -> Any:
+        address = self._scheduler.address(self._patience)
+        try:
+            return distributed.Client(
+                address,
+                timeout=CONNECT_SECONDS,
+                set_as_default=False,
+                security=self._scheduler.security,
+            )
+        except (OSError, ValueError, TypeError) as error:
+            source = f", which {self._scheduler.name} names" if self._scheduler.is_file else ""
+            raise PlayoutError(
+                f"No Dask scheduler answers at {address}{source}. "
+                "Check the address, as in tcp://HOST:8786, and that the scheduler is running."
+            ) from error
+
+    def _disconnect(self) -> None:
+        with contextlib.suppress(Exception):  # which must not hide why the run ended
+            self._client.close(timeout=1)
 
     def _local_cluster(self) -> Any:
         if getattr(multiprocessing.current_process(), "_inheriting", False):
@@ -116,78 +187,111 @@ class Cluster(Backend):
                 return "(none installed)"
             return revision()
 
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            raise self._no_workers() from None
-        for theirs in self._client.run(their_revision).values():
+        self._run = self._empty_since = None
+        while not self._count_threads():
+            time.sleep(_LOOK_SECONDS)
+        self.jobs = self._threads
+        with self._asking_the_scheduler():  # a worker that has left meanwhile gives no answer
+            revisions = self._client.run(their_revision, on_error="ignore")
+        for theirs in revisions.values():
             if theirs != remote.revision():
                 raise remote.mismatch(theirs, remote.revision())
-        self.jobs = sum(self._client.nthreads().values())
 
-    def _no_workers(self) -> PlayoutError:
-        return PlayoutError(
-            f"The Dask scheduler has had no workers for {WORKER_WAIT_SECONDS} seconds. "
-            f"Start some with: dask worker {self._address}"
-        )
+    @contextlib.contextmanager
+    def _asking_the_scheduler(self) -> Iterator[None]:
+        if self._client.status != "running":
+            raise self._no_scheduler()
+        try:
+            yield
+        except (OSError, RuntimeError, AttributeError) as error:  # as its client falls apart
+            raise self._no_scheduler() from error
 
     def _no_scheduler(self) -> PlayoutError:
-        return PlayoutError(f"The Dask scheduler at {self._address} is gone. Restart it.")
+        return PlayoutError(f"The Dask scheduler at {self._scheduler.name} is gone. Restart it.")
+
+    def _count_threads(self) -> int:
+        """Ask an adaptive cluster for more, too. Raise if there have been none for too long."""
+        with self._asking_the_scheduler():
+            self._threads = sum(self._client.nthreads(callback_timeout=CONNECT_SECONDS).values())
+            if self._given:
+                self._demand.show(self._run.plan.seconds_left if self._run else 0, self._threads)
+        self._counted = time.monotonic()
+        if self._threads:
+            self._empty_since = None
+        elif self._empty_since is None:
+            self._empty_since = self._counted
+            _log.warning("Waiting up to %s s for a Dask worker.", units.as_text(self._patience))
+        elif self._counted - self._empty_since > self._patience:
+            raise self._no_workers()
+        return self._threads
+
+    def _no_workers(self) -> PlayoutError:
+        what = f"The Dask scheduler has had no workers for {units.as_text(self._patience)} s."
+        fix = (
+            "Allow longer with --worker-timeout, or start some with: "
+            f"{self._scheduler.worker_command()}"
+        )
+        if self._run and (held := self._run.spans_in_hand()):  # which may be what killed them
+            what = str(remote.lost(what, self._run.job, held))
+        return PlayoutError(f"{what} {fix}")
 
     def check(self) -> None:
-        if (now := time.monotonic()) - self._checked < 1:
-            return
-        self._checked = now
-        try:
-            if self._client.status != "running":
-                raise OSError(self._client.status)
-            if self._client.nthreads(callback_timeout=CONNECT_SECONDS):
-                self._last_seen = now
-        except (OSError, RuntimeError, AttributeError) as error:
-            raise self._no_scheduler() from error
-        if now - self._last_seen > WORKER_WAIT_SECONDS:
-            raise self._no_workers()
+        if self._run and time.monotonic() - self._counted > _LOOK_SECONDS and self._count_threads():
+            self.jobs = max(self.jobs, self._threads)
+            self._run.plan.resize(self._threads)
+
+    def start(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        if self.stop[0]:  # by an earlier run on these workers
+            self._tell_local_workers(is_halted=False)
+            self.stop[0] = 0
+        self._run, self._empty_since = _Run(plan, job), None
+        super().start(plan, job, cells)
 
     def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
-        room = threading.Semaphore(_TASKS_A_THREAD * self.jobs)
+        run = self._run
+        if run is None or run.plan is not plan:  # it was closed before this thread began
+            return
 
         async def play(task: Task, packed: bytes) -> None:
             try:
-                plan.finish(task, await self._outcome(job, task, packed))
+                plan.finish(task, await self._outcome(run, task, packed))
             except BaseException as error:
                 plan.close(error)
             finally:
-                room.release()
+                run.put_down(task)
 
         try:
-            loop = self._client.loop.asyncio_loop  # type: ignore[union-attr]
+            loop = self._client.loop.asyncio_loop
             while plan.wait_for_work():
-                if not room.acquire(timeout=1):  # the plan may have been closed meanwhile
-                    continue
-                if task := plan.start_task():
+                most = _TASKS_A_THREAD * max(self._threads, 1)
+                if run.wait_for_room(most) and (task := plan.start_task()):
+                    run.take_up(task)
                     packed = remote.pack(job, cells, task.spans)
                     asyncio.run_coroutine_threadsafe(play(task, packed), loop)
-                else:
-                    room.release()
         except BaseException as error:
             plan.close(error)
 
-    async def _outcome(self, job: Job, task: Task, packed: bytes) -> Outcome:
+    async def _outcome(self, run: _Run, task: Task, packed: bytes) -> Outcome:
         """On the client's event loop. The scheduler itself retries the task of a lost worker."""
         for _ in range(1 + remote.RETRIES):
             if self._client.status != "running":
                 raise self._no_scheduler()
             key = f"playout-{uuid.uuid4().hex}"
             try:
+                # Outcomes are taken in order, so no task should overtake one sent just before it.
                 outcome: Outcome = await self._client.submit(
-                    remote.work, remote.revision(), packed, key=key
+                    remote.work, remote.revision(), packed, key=key, fifo_timeout=0
                 )
             except distributed.KilledWorker as error:
+                # Dask also blames the tasks that queued behind the fatal one. Hear of them all,
+                # so as to name the first.
+                run.blamed += task.spans
+                await asyncio.sleep(_BLAME_SECONDS)
                 what = (
                     f"Dask workers crashed {error.allowed_failures + 1} times with one task, "
                     f"last the one at {error.last_worker.address}."
                 )
-                raise remote.lost(what, job, task.spans) from error
+                raise remote.lost(what, run.job, run.blamed) from error
             except concurrent.futures.CancelledError:
                 continue  # as when the cluster is restarted
             except OSError as error:

@@ -70,9 +70,9 @@ def work(wanted_revision: str, task: bytes) -> worker.Outcome:
     return worker.work(job, cells, spans, _stop)
 
 
-def halt() -> None:
-    """In a local worker that is about to be closed."""
-    _stop[0] = 1
+def set_halted(is_halted: bool) -> None:
+    """In a local worker, which serves one run at a time."""
+    _stop[0] = is_halted
 
 
 def follow_coordinator(coordinator: int) -> None:
