@@ -201,11 +201,21 @@ def study(
     ] = None,
     code: options.CodeOption = None,
     jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
+    worker_timeout: options.WorkerTimeoutOption = None,
     level: options.LevelOption = None,
 ) -> None:
     """Carry out or resume a study, and write its report."""
     report = playout.run_study(
-        file, out=out, max_trials=max_trials, code=code, jobs=jobs, level=level, progress=True
+        file,
+        out=out,
+        max_trials=max_trials,
+        code=code,
+        jobs=jobs,
+        scheduler=scheduler,
+        worker_timeout=worker_timeout,
+        level=level,
+        progress=True,
     )
     notice("The report is ready.")
     print(printable(str(report)))

@@ -60,7 +60,7 @@ class Plan:
             return not self._line and not self._backlog
 
     @property
-    def seconds_left(self) -> float:
+    def backlog_seconds(self) -> float:
         """Of one worker's time, for the trials not yet started. 0 until some have been timed."""
         with self._lock:
             return self._unstarted * self._last_cost if self.played else 0.0

@@ -1,6 +1,7 @@
 """Several runs, exact tables and charts from one file, ending in one report."""
 
 import contextlib
+import functools
 import logging
 import os
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from playout.study.file import Study, paragraphs, read_study
 from playout.study.steps import Action, StudyContext
 from playout.support import disk, units
 from playout.support.disk import locked
-from playout.support.hints import Code, Count, FilePath
+from playout.support.hints import Code, Count, DaskScheduler, FilePath
 from playout.support.paths import local_path
 from playout.support.shell import command_line
 
@@ -61,6 +62,8 @@ def run_study(
     max_trials: Count | None = None,
     code: Code | None = None,
     jobs: Count | None = None,
+    scheduler: DaskScheduler | None = None,
+    worker_timeout: float | str | None = None,
     level: float | str | None = None,
     progress: bool = False,
 ) -> Path:
@@ -72,6 +75,8 @@ def run_study(
         max_trials: Cap every run, for a quick look.
         code: Python files that its tables of cells may refer to.
         jobs: As for `run`.
+        scheduler: As for `run`.
+        worker_timeout: As for `run`.
         level: Of the intervals, in place of the study's own. A step's `level` still holds.
         progress: Show progress on stderr.
 
@@ -98,8 +103,9 @@ def run_study(
         defaults = defaults | {"level": intervals.checked_level(level)}
         words += ["--level", str(defaults["level"])]
     command = command_line(words + files.words())
-    choose(None, jobs, None)
-    context, actions = StudyContext(files, folder, defaults, most, jobs, progress), []
+    new_backend = functools.partial(choose, None, jobs, scheduler, worker_timeout)
+    where = ["--out", str(folder), *new_backend().words()]
+    context, actions = StudyContext(files, folder, defaults, most, new_backend, progress), []
     for step in study.steps:
         with _at(step.place):
             actions.append(context.prepare(step))
@@ -110,7 +116,7 @@ def run_study(
         try:
             parts = _perform(study, actions, context, command)
         except KeyboardInterrupt:
-            resume = f"{command} {command_line(['--out', str(folder)])}"
+            resume = f"{command} {command_line(where)}"
             raise Interrupted(f"Interrupted, with the work saved. Resume with:\n{resume}") from None
         disk.save(record, study_to_json(study.title, parts))
         return report(folder)

@@ -11,7 +11,7 @@ from playout.api.exact import solvable, solve
 from playout.api.plot import check_kind, plot
 from playout.api.report import picture
 from playout.engine import questions
-from playout.engine.backends.choice import choose
+from playout.engine.backends.base import Backend
 from playout.engine.declaration import declare
 from playout.engine.execution import execute
 from playout.engine.request import DEFAULT_TRIALS, build_request
@@ -39,7 +39,7 @@ class StudyContext:
     out: Path
     defaults: dict[str, Any]
     most_trials: int
-    jobs: Any
+    new_backend: Callable[[], Backend]
     progress: bool
     folders: dict[str, Folder] = field(default_factory=dict)  # of the runs: planned, then played
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
@@ -78,7 +78,7 @@ class StudyContext:
         self.folders[step.name] = planned
 
         def play() -> Document:
-            run = execute(request, choose(None, self.jobs, None), progress=self.progress)
+            run = execute(request, self.new_backend(), progress=self.progress)
             folder = self.folders[step.name] = open_folder(run, request.level)
             self.tables[step.name] = Run(folder).summary()
             return [overview.introduction(folder), *overview.results(folder, metric)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 if TYPE_CHECKING:
     import polars as pl
     from distributed import Client
-    from distributed.deploy import Cluster
+    from distributed.deploy.cluster import Cluster
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Count: TypeAlias = int | str  # a whole number, or text such as "250k"

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import signal
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -11,6 +13,7 @@ import distributed
 import pytest
 
 import playout
+from playout.engine import worker
 from playout.engine.backends.choice import choose
 from playout.engine.execution import execute
 from playout.engine.plan import Plan
@@ -97,23 +100,47 @@ def test_a_single_worker_thread_plays_every_trial(single, write):
     assert set(rows_of(run.path)[:, -1]) == {nanny.pid} != {os.getpid()}
 
 
-def test_the_command_line_takes_a_scheduler_file_and_resumes_with_it(single, cli):
+def test_the_command_line_takes_a_scheduler_file_and_resumes_with_it(single, cli, caplog):
     options = f"--scheduler {single[1]} --worker-timeout 7200s"
-    assert options in cli(f"run pig -n 1B --time-limit 0.1 {options}").stderr
+    cli(f"run pig -n 1B --time-limit 0.1 {options}")
+    assert caplog.messages[-1].endswith(options)
 
 
-@pytest.mark.parametrize("protocol", ["inproc", "tls"])
-def test_a_client_brings_its_own_way_to_connect(protocol):
-    options = IN_THREADS | {"protocol": protocol}
-    if protocol == "tls":
-        pytest.importorskip("cryptography")
-        options["security"] = True
+def test_a_study_plays_on_a_cluster(empty, cli, write):
+    empty.scale(1)
+    write("study.toml", 'step = [{ run = "pig", trials = 100 }]')
+    cli(f"study study.toml --scheduler {empty.scheduler_address} --worker-timeout 1m")
+    assert players(empty)
+
+
+def test_a_cluster_without_a_network_is_reached(monkeypatch):
+    monkeypatch.setattr("distributed.comm.inproc.global_manager._ip", "127.0.0.1")
+    options = IN_THREADS | {"protocol": "inproc", "host": None}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        cluster.new_spec["options"]["dashboard_address"] = "127.0.0.1:0"  # of its health page
+        cluster.scale(1)
+        run = playout.run(HOG, trials=2000, seed=1, scheduler=cluster)
+    assert_rows_are_the_local_ones(run, HOG)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it makes the certificate")
+def test_a_client_or_a_cluster_brings_its_tls_settings():
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
+    subprocess.run(command.split(), check=True, capture_output=True)
+    files = {
+        f"tls_{role}_{file}": file
+        for role in ("client", "scheduler", "worker")
+        for file in ("key", "cert")
+    }
+    security = distributed.Security(require_encryption=True, tls_ca_file="cert", **files)
+    options = IN_THREADS | {"protocol": "tls", "security": security}
     with (
         distributed.LocalCluster(n_workers=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
-        run = playout.run(HOG, trials=2000, seed=1, scheduler=client)
-    assert_rows_are_the_local_ones(run, HOG)
+        for scheduler in (client, cluster):
+            run = playout.run("pig", trials=100, seed=1, scheduler=scheduler)
+            assert_rows_are_the_local_ones(run)
 
 
 def test_a_scheduler_file_that_is_still_being_written_is_awaited(single, caplog):
@@ -128,23 +155,28 @@ def test_a_scheduler_file_that_is_still_being_written_is_awaited(single, caplog)
     assert_rows_are_the_local_ones(playout.run("pig", trials=100, seed=1, scheduler="late.json"))
 
 
-def test_the_first_worker_is_awaited_and_later_ones_are_kept_busy(empty, until, caplog):
+def test_the_first_worker_is_awaited_and_later_ones_are_kept_busy(
+    empty, until, caplog, monkeypatch
+):
     def grow():
         wait_until(lambda: "Waiting up to 60 s for a Dask worker." in caplog.text)
         empty.scale(1)
-        wait_until(lambda: players(empty))
-        empty.scale(8)
+        wait_until(lambda: playing)
+        empty.scale(8)  # more than the tasks that a plan for one worker has under way
 
-    def all_are_busy():  # which takes more tasks than a plan for one worker ever starts
-        workers = list(empty.scheduler.workers.values())
-        return sum(len(worker.processing) for worker in workers) > 8 == len(players(empty))
+    def work_once_all_do(*arguments):
+        playing.add(distributed.get_worker().address)
+        wait_until(lambda: len(playing) == 8, 30)
+        return work(*arguments)
 
-    until(all_are_busy)
+    playing, work = set(), worker.work
+    monkeypatch.setattr(worker, "work", work_once_all_do)
+    until(lambda: len(players(empty)) == 8)
     in_background(grow)
     run = playout.run("pig", **ENDLESS, scheduler=empty, worker_timeout="1m")
     (timing,) = json.loads((run.path / "manifest.json").read_text())["timings"]
-    assert (timing["jobs"], len(players(empty))) == (8, 8)
-    assert timing["seconds"] < ENDLESS["time_limit"]  # so it was the condition that ended it
+    assert (timing["jobs"], len(playing)) == (8, 8)
+    assert_rows_are_the_local_ones(run)
 
 
 def test_a_cluster_adapts_from_zero_to_its_maximum_and_back(empty, until):
@@ -184,10 +216,10 @@ def test_workers_that_never_come_back_end_the_run_resumably(empty):
     assert playout.load("out").is_partial
 
 
-def test_no_worker_in_the_time_allowed_is_said_and_nothing_is_written(empty, cli):
+def test_no_worker_in_the_time_allowed_is_said_and_nothing_is_written(empty, cli, caplog):
     line = f"run pig --out out --scheduler {empty.scheduler_address} --worker-timeout 0.3s"
     errors = cli(line, 1).stderr
-    assert "Waiting up to 0.3 s for a Dask worker." in errors
+    assert "Waiting up to 0.3 s for a Dask worker." in caplog.text
     assert "no workers for 0.3 s. Allow longer with --worker-timeout" in errors
     assert not Path("out").exists()
 
@@ -264,5 +296,6 @@ def test_a_trial_that_kills_each_restarted_worker_ends_the_run(single, write, cl
     line = f"run fatal.py:fatal kind=0..3 --mode python -n 200 --out out --scheduler {single[1]}"
     last = cli(line, 1).stderr.splitlines()[-1]
     assert last.startswith("Error: Dask workers crashed 2 times with one task")
+    assert " of cell 1. " in last or " of cell 0. " in last  # a task may hold both
     assert playout.load("out").is_partial
     assert_rows_are_the_local_ones(playout.run("pig", trials=100, seed=1, scheduler=single[0]))

@@ -127,9 +127,9 @@ class Cluster(Backend):
             self._opened.close()
 
     def words(self) -> list[str]:
-        words = super().words()
-        if self._given and not self._given.name.startswith("inproc://"):  # only this process's
-            words += ["--scheduler", self._given.name]
+        if self._given and self._given.name.startswith("inproc://"):
+            return []  # no other process can reach it
+        words = ["--scheduler", self._given.name] if self._given else super().words()
         if self._patience != WORKER_TIMEOUT:
             words += ["--worker-timeout", f"{units.as_text(self._patience)}s"]
         return words
@@ -214,7 +214,7 @@ class Cluster(Backend):
         with self._asking_the_scheduler():
             self._threads = sum(self._client.nthreads(callback_timeout=CONNECT_SECONDS).values())
             if self._given:
-                self._demand.show(self._run.plan.seconds_left if self._run else 0, self._threads)
+                self._demand.show(self._run.plan.backlog_seconds if self._run else 0, self._threads)
         self._counted = time.monotonic()
         if self._threads:
             self._empty_since = None
