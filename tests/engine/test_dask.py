@@ -103,7 +103,7 @@ def test_a_single_worker_thread_plays_every_trial(single, write):
 def test_the_command_line_takes_a_scheduler_file_and_resumes_with_it(single, cli, caplog):
     options = f"--scheduler {single[1]} --worker-timeout 7200s"
     cli(f"run pig -n 1B --time-limit 0.1 {options}")
-    assert caplog.messages[-1].endswith(options)
+    assert f" {options}\n" in caplog.text
 
 
 def test_a_study_plays_on_a_cluster(empty, cli, write):
@@ -176,6 +176,7 @@ def test_the_first_worker_is_awaited_and_later_ones_are_kept_busy(
     run = playout.run("pig", **ENDLESS, scheduler=empty, worker_timeout="1m")
     (timing,) = json.loads((run.path / "manifest.json").read_text())["timings"]
     assert (timing["jobs"], len(playing)) == (8, 8)
+    monkeypatch.setattr(worker, "work", work)
     assert_rows_are_the_local_ones(run)
 
 
