@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -189,15 +190,37 @@ def test_a_cluster_adapts_from_zero_to_its_maximum_and_back(empty, until):
     wait_until(lambda: not empty.scheduler.workers, 30)
 
 
+def test_a_later_worker_without_playout_is_refused(empty, write):
+    def join():
+        wait_until(lambda: players(empty))
+        command = f"-m dask worker {empty.scheduler_address} --host 127.0.0.1 --nthreads 1"
+        options = "--no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"
+        # Its working folder comes first on its path.
+        joined.append(subprocess.Popen([sys.executable, *f"{command} {options}".split()], cwd=home))
+
+    (home := Path("bare").absolute()).mkdir()
+    write("bare/playout.py", "raise ModuleNotFoundError('playout')")
+    joined = []
+    empty.scale(1)
+    in_background(join)
+    try:
+        with pytest.raises(playout.PlayoutError, match=r"revision \(none installed\)"):
+            playout.run("pig", **ENDLESS, summary_only=True, scheduler=empty)
+    finally:
+        for process in joined:
+            process.kill()
+            process.wait()
+
+
 def test_a_run_outlasts_a_spell_without_workers(empty, until, caplog):
     def replace_the_worker():
         wait_until(lambda: players(empty))
-        caplog.clear()
         empty.scale(0)
-        wait_until(lambda: "for a Dask worker" in caplog.text)
+        wait_until(lambda: "No worker is left. Waiting up to 30 s" in caplog.text)
         empty.scale(1)
 
     empty.scale(1)
+    empty.wait_for_workers(1)
     until(lambda: len(players(empty)) == 2)
     in_background(replace_the_worker)
     playout.run("pig", **ENDLESS, scheduler=empty)

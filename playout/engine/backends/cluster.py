@@ -9,7 +9,7 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from playout.engine.backends import remote
@@ -48,6 +48,22 @@ class _FollowCoordinator(distributed.WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         remote.follow_coordinator(self.coordinator)
+
+
+def _entry_point() -> Callable[[str, bytes], Outcome | None]:
+    """`remote.work`, but None on a worker without Playout, which unpickling that would kill.
+
+    An inner function is pickled whole, so the scheduler need not import Playout either.
+    """
+
+    def work(revision: str, packed: bytes) -> Any:
+        try:
+            import playout.engine.backends.remote as there
+        except ImportError:
+            return None
+        return there.work(revision, packed)
+
+    return work
 
 
 class _Run:
@@ -220,7 +236,8 @@ class Cluster(Backend):
             self._empty_since = None
         elif self._empty_since is None:
             self._empty_since = self._counted
-            _log.warning("Waiting up to %s s for a Dask worker.", units.as_text(self._patience))
+            why, wait = "No worker is left. " if self._run else "", units.as_text(self._patience)
+            _log.warning("%sWaiting up to %s s for a Dask worker.", why, wait)
         elif self._counted - self._empty_since > self._patience:
             raise self._no_workers()
         return self._threads
@@ -279,8 +296,8 @@ class Cluster(Backend):
             key = f"playout-{uuid.uuid4().hex}"
             try:
                 # Outcomes are taken in order, so no task should overtake one sent just before it.
-                outcome: Outcome = await self._client.submit(
-                    remote.work, remote.revision(), packed, key=key, fifo_timeout=0
+                outcome: Outcome | None = await self._client.submit(
+                    _entry_point(), remote.revision(), packed, key=key, fifo_timeout=0
                 )
             except distributed.KilledWorker as error:
                 # Dask also blames the tasks that queued behind the fatal one. Hear of them all,
@@ -296,5 +313,7 @@ class Cluster(Backend):
                 continue  # as when the cluster is restarted
             except OSError as error:
                 raise self._no_scheduler() from error
+            if outcome is None:
+                raise remote.mismatch("(none installed)", remote.revision())
             return outcome
         raise PlayoutError("The Dask scheduler keeps cancelling this run's tasks. See its log.")
