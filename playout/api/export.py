@@ -17,6 +17,7 @@ from playout.errors import InputError, PlayoutError
 from playout.results.display.text import FORMULA, inert
 from playout.results.run import Level
 from playout.results.store.manifest import is_run
+from playout.support import disk
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
@@ -35,8 +36,8 @@ def _write_parquet(batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     """With only what Parquet 1.0 had: plain and dictionary encodings, and Snappy."""
     tables = (pa.table({each.name: _plain_column(each) for each in batch}) for batch in batches)
     first = next(tables)
-    repetitive = [
-        field.name
+    repetitive = [  # fastparquet reads a map's keys only from a dictionary
+        f"{field.name}.key_value.key" if pa.types.is_map(field.type) else field.name
         for field in first.schema
         if field.name != "trial" and not pa.types.is_floating(field.type)
     ]
@@ -122,7 +123,7 @@ def export(runs: Runs, out: FilePath, *, summary: bool = False, level: Level = N
                 _WRITERS[path.suffix.lower()](data.batches(), file)
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(unfinished, path)
+            disk.rename(unfinished, path)
         finally:
             unfinished.unlink(missing_ok=True)
     except OSError as error:

@@ -144,8 +144,8 @@ def scan(runs: Runs, *, summary: bool = False, level: Level = None) -> pl.LazyFr
         holds every run's values. What a run lacks is null.
 
     >>> _ = playout.run("pig", trials=10, out="runs/usual")
-    >>> _ = playout.run("pig", {"goal": 50}, trials=20, out="runs/short")
+    >>> _ = playout.run("pig", {"goal": 20}, trials=20, out="runs/short")
     >>> scan("runs").group_by("run", "goal").len().sort("run").collect().rows()
-    [('short', 50, 20), ('usual', 100, 10)]
+    [('short', 20, 20), ('usual', 50, 10)]
     """
     return DataSet(runs, summary=summary, level=level).lazy()

@@ -51,6 +51,7 @@ def find(
     """
     if isinstance(experiment, Experiment):
         return experiment
+    require_jit()
     text = "" if callable(experiment) else os.fspath(experiment)
     if bool(results) != text.endswith(".py"):
         raise InputError(
@@ -71,10 +72,10 @@ def find(
 
 
 def ready_cell(
-    experiment: ExperimentName, parameters: Parameters | None, seed: int = 0
+    experiment: ExperimentName, parameters: Parameters | None
 ) -> tuple[Experiment, Cell]:
     """An experiment that is ready to play one cell, with no run around it."""
     files = Files()
     found = find(experiment, files, list(parameters or ()))
     cell = one_cell(found, parameters, files)
-    return found.ready([cell], Settings(seed)) if isinstance(found, Adaptable) else found, cell
+    return found.ready([cell], Settings(0)) if isinstance(found, Adaptable) else found, cell

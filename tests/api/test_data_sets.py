@@ -68,7 +68,7 @@ def test_runs_lists_all_runs_below_a_folder_also_damaged_ones(pigs, cli):
 
 def test_scan_fills_in_defaults_and_equals_each_runs_own_rows(pigs):
     rows = playout.scan("runs")
-    assert rows.filter(goal=100).collect()["run"].to_list() == ["bots"] * 600
+    assert rows.filter(goal=50).collect()["run"].to_list() == ["bots"] * 600 + ["more/goals"] * 200
     for name, run in zip(("bots", "more/goals"), pigs, strict=True):
         ours = rows.filter(run=name).drop("run").collect()
         assert_frame_equal(ours, run.trials().collect(), check_column_order=False)

@@ -131,7 +131,7 @@ class UserExperiment(Adaptable):
         sample = None if settings.mode == "python" else ready._compile(cells, settings.mode)
         ready.mode = "compiled" if sample else "python"
         if not stored:
-            sample = sample or sampling.interpreted(self, cells, settings.seed)
+            sample = sample or sampling.interpreted(self, cells)
             ready._shape = shapes.joined(
                 ready._shape, {} if sample.shape == shapes.UNKNOWN else sample.shape
             )

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _NEVER = np.zeros(1, np.uint8)
 _TRIED_CELLS, _TRIED_TRIALS = 8, 64
 _TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
-_CHECKING_SEED = 0  # the same in every run, so that a check holds for the next one too
+_SEED = 0  # in every run and mode, so that a check holds for the next, and columns keep one order
 _TOLERANCE = 1e-9
 _RESET = (
     "Trials change {}. Each trial starts from the module as it was loaded, so nothing carries over."
@@ -42,10 +42,10 @@ class Sample(NamedTuple):
 
 
 def _first_batches(
-    experiment: "UserExperiment", cell: Cell, seed: int, seconds: float
+    experiment: "UserExperiment", cell: Cell, seconds: float
 ) -> Iterator[tuple[range, Batch]]:
     """A cell's first trials in the interpreter, for as long as they are quick."""
-    order = Order(experiment.packed(cell), seed, (), keeps_going=True)
+    order = Order(experiment.packed(cell), _SEED, (), keeps_going=True)
     interpret(experiment.program, order, _NEVER)  # loading takes what it takes
     stop, deadline, trials = np.zeros(1, np.uint8), time.monotonic() + seconds, range(1)
     timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
@@ -65,8 +65,8 @@ def _rows(fields: Any, count: int) -> list[dict[str, Any]]:
     return rows_of(columns_of(fields, shapes.joined(shapes.UNKNOWN, shape_of(fields)), count))
 
 
-def _first_difference(kernel: Kernel, seed: int, trials: range, batch: Batch) -> int | None:
-    played = kernel(seed, trials, _NEVER)
+def _first_difference(kernel: Kernel, trials: range, batch: Batch) -> int | None:
+    played = kernel(_SEED, trials, _NEVER)
     finished = [trial for trial in trials[: played.size] if trial not in played.handed_over]
     expected = _rows(batch.fields, batch.size)
     for trial, row in zip(finished, _rows(played.fields, len(finished)), strict=True):
@@ -77,26 +77,20 @@ def _first_difference(kernel: Kernel, seed: int, trials: range, batch: Batch) ->
 
 
 def _tried(
-    experiment: "UserExperiment", cells: Sequence[Cell], seed: int, compiled: Compiled | None
+    experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled | None
 ) -> Sample:
     shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
     deadline = time.monotonic() + _LONGEST_SECONDS
     for cell in cells:
-        batches = list(_first_batches(experiment, cell, seed, _TRYING_SECONDS / len(cells)))
+        batches = list(_first_batches(experiment, cell, _TRYING_SECONDS / len(cells)))
         for trials, batch in batches:
             shape = shapes.joined(shape, shape_of(batch.fields))
             reset |= dict.fromkeys(batch.was_reset)
             is_empty.append(not batch.fields and not batch.errors)
-            if (
-                compiled
-                and (trial := _first_difference(compiled.kernel(cell), seed, trials, batch))
-                is not None
-            ):
-                return Sample(
-                    shape,
-                    [],
-                    f"trial {trial} of the seed {seed} {units.assignments(cell.values)}".strip(),
-                )
+            trial = _first_difference(compiled.kernel(cell), trials, batch) if compiled else None
+            if trial is not None:
+                where = f"trial {trial} of the seed {_SEED} {units.assignments(cell.values)}"
+                return Sample(shape, [], where.strip())
         if time.monotonic() > deadline or (len(batches) < 2 and not compiled):
             break
     warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
@@ -107,8 +101,8 @@ def _tried(
     return Sample(shape, warnings)
 
 
-def interpreted(experiment: "UserExperiment", cells: Sequence[Cell], seed: int) -> Sample:
-    return _tried(experiment, modes.spread(cells, _TRIED_CELLS), seed, None)
+def interpreted(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
+    return _tried(experiment, modes.spread(cells, _TRIED_CELLS), None)
 
 
 def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled) -> Sample:
@@ -120,4 +114,4 @@ def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compi
         [(each.name, each.fingerprint) for each in codes],
         [compiled.kernel(cell).identity for cell in chosen],
     )
-    return cache.cached(parts, lambda: _tried(experiment, chosen, _CHECKING_SEED, compiled))
+    return cache.cached(parts, lambda: _tried(experiment, chosen, compiled))
