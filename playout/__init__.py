@@ -13,6 +13,8 @@ __version__ = "1.0.0"
 # Each name is imported on first use, so that `playout --help` need not wait for Numba.
 _HOMES = {
     "run": "runner",
+    "search": "exploration.search",
+    "Search": "results.search",
     "load": "results.run",
     "Run": "results.run",
     "exact": "api.exact",
@@ -44,6 +46,7 @@ __all__ = [
     "PlayoutError",
     "Rng",
     "Run",
+    "Search",
     "align",
     "bench",
     "describe",
@@ -63,6 +66,7 @@ __all__ = [
     "run_study",
     "runs",
     "scan",
+    "search",
     "trace",
     "verify",
 ]
@@ -82,8 +86,10 @@ if TYPE_CHECKING:
     from playout.api.verify import verify
     from playout.errors import InputError, Interrupted, PlayoutError
     from playout.experiments.user.definition import experiment, match
+    from playout.exploration.search import search
     from playout.kernels.rng import Rng
     from playout.results.run import Run, load
+    from playout.results.search import Search
     from playout.runner import run
     from playout.study.run import run_study
     from playout.support.tracing import trace

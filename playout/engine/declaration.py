@@ -62,6 +62,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         before.manifest,
         code=identity(request.experiment.code) if request.experiment.code else None,
         cells=records,
+        search=request.search or before.manifest.search,
         level=request.level,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),
@@ -152,6 +153,8 @@ def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict
 
 
 def _command(request: Request, seed: int, trials: int) -> str:
+    if request.search:
+        return request.search.command
     words = ["playout", "run", *request.words, "-n", str(trials), "--seed", str(seed)]
     words += request.rule.words()
     if request.level != LEVEL and not request.rule.settings:

@@ -19,7 +19,7 @@ from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
 from playout.results.stats import intervals
-from playout.results.store.manifest import Manifest, Shard, is_run, read_manifest
+from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS
 from playout.results.store.writer import is_vacant
 from playout.support import units
@@ -56,6 +56,7 @@ class Request:
     given_in_python: bool  # whether those words lack functions that no file holds
     warnings: tuple[str, ...]  # to keep with the run
     keep: bool = True  # False holds the run in memory, and writes nothing to `path`
+    search: SearchRecord | None = None  # of which this is one round
 
 
 def _fresh_name(experiment: Experiment) -> str:
@@ -108,7 +109,7 @@ def _shard(given: object, trials: int | None, stored: Manifest | None) -> Shard 
 
 def build_request(
     files: Files,
-    experiment: ExperimentName,
+    experiment: ExperimentName | Experiment,
     parameters: Parameters | CellTable | None = None,
     *,
     out: FilePath | None = None,

@@ -48,3 +48,27 @@ class Backend(ABC):
     @abstractmethod
     def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
         """Return once the plan is closed. A failure closes it."""
+
+
+class Kept(Backend):
+    """Lends a back end that has been entered to several runs in turn, so its workers start once."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend.jobs)
+        self._backend, self.name = backend, backend.name
+
+    def __enter__(self) -> Self:
+        self._backend.stop = np.zeros(1, np.uint8)
+        return self
+
+    def halt(self) -> None:
+        self._backend.stop[0] = 1
+
+    def words(self) -> list[str]:
+        return self._backend.words()
+
+    def check(self) -> None:
+        self._backend.check()
+
+    def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        self._backend._drive(plan, job, cells)

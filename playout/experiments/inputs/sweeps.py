@@ -18,7 +18,7 @@ from playout.support import units
 from playout.support.terms import Term
 
 MAX_CELLS = 100_000
-_RANGE = re.compile(rf"({units.NUMBER})\.\.({units.NUMBER})(?:\.\.({units.NUMBER}))?")
+RANGE = re.compile(rf"({units.NUMBER})\.\.({units.NUMBER})(?:\.\.({units.NUMBER}))?")
 
 _log = logging.getLogger("playout")
 
@@ -45,7 +45,7 @@ def _too_many(what: str) -> InputError:
 
 
 def _expand_range(field: str) -> list[str]:
-    match = _RANGE.fullmatch(field.strip())
+    match = RANGE.fullmatch(field.strip())
     if not match:
         return [field]
     first, last, step = (units.decimal(part or "1") for part in match.groups())
@@ -57,7 +57,7 @@ def _expand_range(field: str) -> list[str]:
     return [f"{(first + n * step).normalize():f}" for n in range(int((last - first) / step) + 1)]
 
 
-def _expand_text(text: str, parameter: Parameter) -> list[str]:
+def expand_text(text: str, parameter: Parameter) -> list[str]:
     """Split at commas, then unroll ranges, also inside `hold:10..35` and `1..3+2`."""
     values: list[str] = []
     for item in text.split(","):
@@ -71,7 +71,7 @@ def _expand_text(text: str, parameter: Parameter) -> list[str]:
     return values
 
 
-def _one_value(value: Any, parameter: Parameter, files: Files) -> Any:
+def one_value(value: Any, parameter: Parameter, files: Files) -> Any:
     if parameter.reader:
         return parameter.reader.read(value, files)
     if callable(value):
@@ -91,10 +91,10 @@ def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
     if parameter.reader and (checked := parameter.reader.split(given, files)):
         return _distinct(checked, parameter, files)
     if isinstance(given, str):
-        given = _expand_text(given, parameter)
+        given = expand_text(given, parameter)
     elif isinstance(given, Iterable) and not isinstance(given, tuple):
         items = list(itertools.islice(given, MAX_CELLS + 1))
-        texts = (_expand_text(i, parameter) if _has_range(i, parameter) else [i] for i in items)
+        texts = (expand_text(i, parameter) if _has_range(i, parameter) else [i] for i in items)
         given = list(itertools.islice(itertools.chain.from_iterable(texts), MAX_CELLS + 1))
     else:
         given = [given]
@@ -102,7 +102,7 @@ def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
         raise InputError(f"{parameter.name} has no values. Give at least one.")
     if len(given) > MAX_CELLS:
         raise _too_many(parameter.name)
-    return _distinct([_one_value(value, parameter, files) for value in given], parameter, files)
+    return _distinct([one_value(value, parameter, files) for value in given], parameter, files)
 
 
 def _distinct(values: list[Any], parameter: Parameter, files: Files) -> list[Any]:
@@ -118,11 +118,11 @@ def _has_range(item: Any, parameter: Parameter) -> bool:
     if not isinstance(item, str):
         return False
     if parameter.holds == "text":
-        return "," not in item and any(map(_RANGE.fullmatch, re.split("[:+]", item)))
-    return bool(_RANGE.search(item))
+        return "," not in item and any(map(RANGE.fullmatch, re.split("[:+]", item)))
+    return bool(RANGE.search(item))
 
 
-def _parameter(experiment: Experiment, name: str) -> Parameter:
+def parameter_named(experiment: Experiment, name: str) -> Parameter:
     for parameter in experiment.parameters:
         if parameter.name == name:
             return parameter
@@ -136,7 +136,7 @@ def table_rows(experiment: Experiment, table: Any, files: Files) -> list[TableRo
     for place, row in read_cells(table, experiment.parameters, files):
         ids = {name: row.pop(name) for name in list(row) if name not in names and is_id(name)}
         try:
-            given = {n: _one_value(v, _parameter(experiment, n), files) for n, v in row.items()}
+            given = {n: one_value(v, parameter_named(experiment, n), files) for n, v in row.items()}
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         rows.append(TableRow(place, given, ids))
@@ -222,7 +222,7 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
             raise InputError('Give parameters as a dict, such as {"goal": [50, 100]}.')
         parameters, table = {}, parameters
     axes = {
-        name: _values(given, _parameter(experiment, name), files)
+        name: _values(given, parameter_named(experiment, name), files)
         for name, given in (parameters or {}).items()
     }
     listed = [{}] if table is None else _listed_cells(experiment, table, files)

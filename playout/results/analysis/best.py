@@ -17,7 +17,7 @@ MAY_MISS, WORSE, RULED_OUT = "may miss the condition", "worse", "ruled out"
 _ORDER = (BEST, BEST_RANKED, NO_ESTIMATE, MAY_MISS, NOT_TOLD_APART, TOO_THIN, WORSE, RULED_OUT)
 
 
-class _Meets(IntEnum):
+class Meets(IntEnum):
     """Whether a cell meets a condition. `and` takes the least, and `or` the greatest."""
 
     NO = 0
@@ -26,19 +26,19 @@ class _Meets(IntEnum):
     YES = 3
 
 
-def _meets(folder: Folder, cell: int, condition: Condition) -> _Meets:
-    def judge(clause: Clause) -> _Meets:
+def meets(folder: Folder, cell: int, condition: Condition) -> Meets:
+    def judge(clause: Clause) -> Meets:
         if clause.is_parameter:
-            return _Meets.YES if clause.holds(folder.values[cell][clause.name]) else _Meets.NO
+            return Meets.YES if clause.holds(folder.values[cell][clause.name]) else Meets.NO
         if not evidence.is_finite(folder.estimate(cell, clause.name)):
-            return _Meets.UNKNOWN
+            return Meets.UNKNOWN
         surely, possibly = clause.holds_between(*evidence.range_of_mean(folder, cell, clause.name))
-        return _Meets.YES if surely else _Meets.PERHAPS if possibly else _Meets.NO
+        return Meets.YES if surely else Meets.PERHAPS if possibly else Meets.NO
 
     return condition.fold(judge, min, max)
 
 
-def _on_means(folder: Folder, texts: Sequence[str]) -> Condition | None:
+def on_means(folder: Folder, texts: Sequence[str]) -> Condition | None:
     condition = joined([Condition.parse(text, folder) for text in texts]) if texts else None
     for clause in condition.clauses if condition else ():
         if not clause.relation and not clause.is_parameter:
@@ -105,37 +105,37 @@ def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) ->
     metric, count = folder.metric(metric), compare.count_comparisons(folder)
     if goal not in ("max", "min"):
         raise InputError(f"The best is the max or the min, not {goal!r}.")
-    sign, condition = 1 if goal == "max" else -1, _on_means(folder, where)
+    sign, condition = 1 if goal == "max" else -1, on_means(folder, where)
     cells, given = range(count + 1), str(condition or "")
     metrics = [metric, *(condition.metrics if condition else ())]
-    meets = [_meets(folder, cell, condition) if condition else _Meets.YES for cell in cells]
+    standing = [meets(folder, cell, condition) if condition else Meets.YES for cell in cells]
     estimates = {cell: folder.estimate(cell, metric) for cell in cells}
     merit = {c: sign * (e.mean or 0) for c, e in estimates.items() if evidence.is_finite(e)}
 
-    candidates = [cell for cell in merit if meets[cell] >= _Meets.PERHAPS]
+    candidates = [cell for cell in merit if standing[cell] >= Meets.PERHAPS]
     if not candidates:
-        if possible := [cell for cell in cells if meets[cell] != _Meets.NO]:
+        if possible := [cell for cell in cells if standing[cell] != Meets.NO]:
             why = _why_unranked(folder, possible, metrics)
             advice = "Finish the run" if folder.is_partial else "Choose another metric"
             raise InputError(f"No cell can be ranked ({why}). {advice}.")
         raise InputError(f"There is no cell with {given}. Widen the sweep or ease the condition.")
-    leader = max(candidates, key=lambda cell: (meets[cell], merit[cell]))
+    leader = max(candidates, key=lambda cell: (standing[cell], merit[cell]))
     results = differences.against(folder, metric, leader, 1 - 2 * (1 - folder.level) / count)
 
     def verdict_of(cell: int) -> str:
         against_leader = compare.verdict_of(results[cell])
-        if meets[cell] == _Meets.NO:
+        if standing[cell] == Meets.NO:
             return RULED_OUT
-        if meets[leader] == _Meets.YES and against_leader == ("lower" if sign > 0 else "higher"):
+        if standing[leader] == Meets.YES and against_leader == ("lower" if sign > 0 else "higher"):
             return WORSE
-        if cell not in merit or meets[cell] == _Meets.UNKNOWN:
+        if cell not in merit or standing[cell] == Meets.UNKNOWN:
             return NO_ESTIMATE
-        if meets[cell] == _Meets.PERHAPS:
+        if standing[cell] == Meets.PERHAPS:
             return MAY_MISS
         return TOO_THIN if against_leader in (TOO_THIN, NO_ESTIMATE) else NOT_TOLD_APART
 
     verdicts = {cell: verdict_of(cell) for cell in cells}
-    if meets[leader] == _Meets.YES:
+    if standing[leader] == Meets.YES:
         verdicts[leader] = BEST_RANKED if NO_ESTIMATE in verdicts.values() else BEST
     order = sorted(cells, key=lambda c: (c != leader, _ORDER.index(verdicts[c]), -merit.get(c, 0)))
     verdicts = {cell: verdicts[cell] for cell in order}

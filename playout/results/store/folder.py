@@ -201,9 +201,13 @@ class Folder:
             if first < stop:
                 yield self.scan(number).slice(offset + first - span.first, stop - first)
 
+    def read_blocks(self, wanted: Span, *metrics: str) -> Iterator[Any]:
+        """A stretch of one cell's trials as floats, by [metric, row], a part at a time."""
+        return (self._floats(rows, metrics) for rows in self.slices(wanted))
+
     def read(self, wanted: Span, metric: str) -> Any:
         """One metric for a stretch of one cell's trials, as floats."""
-        return np.concatenate([self._floats(rows, (metric,))[0] for rows in self.slices(wanted)])
+        return np.concatenate([block[0] for block in self.read_blocks(wanted, metric)])
 
     def row(self, cell: int, trial: int) -> dict[str, Any] | None:
         """A stored row's metrics, if there is such a row."""

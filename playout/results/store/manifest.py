@@ -58,6 +58,19 @@ class Shard:
         return range(first, stop)
 
 
+@dataclass(frozen=True)
+class SearchRecord:
+    command: str
+    question: str  # the ranges and the goal, as they are typed
+    metric: str
+    budget: int
+    ranked: list[int] = field(default_factory=list)  # the winner, then the cells not told from it
+    conclusion: list[str] = field(default_factory=list)  # sentences, once it is finished
+
+    def is_same(self, other: "SearchRecord | None") -> bool:
+        return other is not None and (self.question, self.budget) == (other.question, other.budget)
+
+
 @dataclass
 class Manifest:
     format_version: int
@@ -86,6 +99,7 @@ class Manifest:
     )  # about the request. Tallies hold the trials'.
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
+    search: SearchRecord | None = None
     level: float = LEVEL  # of the intervals, unless a command asks for another
     shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
 
@@ -93,6 +107,7 @@ class Manifest:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
         settings = vars(self) | {"format_version": FORMAT_VERSION}
         del settings["cells"]
+        settings["search"] = self.search and vars(self.search)
         settings["metrics"] = settings.pop("fields")
         settings["shard"] = asdict(self.shard) if self.shard else None
         head = json.dumps(settings, indent=2, default=lambda kind: kind.name)
@@ -129,6 +144,8 @@ def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse(data: dict[str, Any]) -> Manifest:
+    if search := data.get("search"):
+        data = data | {"search": SearchRecord(**_known(SearchRecord, search))}
     if data["format_version"] == 1:
         data = _from_format_1(data)
     elif "checksum" not in data:

@@ -10,3 +10,6 @@ PART_NAME = re.compile(r"part-(\d{6,})\.parquet")
 
 def part_name(number: int) -> str:
     return f"part-{number:06}.parquet"
+
+
+FRESH = "fresh"  # in a search: the run that measures its winner again

@@ -1,0 +1,1 @@
+"""Many cells chosen by a method instead of a grid: searches and sensitivity analyses."""

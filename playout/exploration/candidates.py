@@ -1,0 +1,82 @@
+"""A cell that a search has tried, and what its first trials show."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from playout.experiments.contract import Cell
+from playout.experiments.inputs.spaces import Point
+from playout.exploration.goal import Goal
+from playout.results.analysis.conditions import Clause
+from playout.results.stats import intervals
+
+
+@dataclass(eq=False)
+class Candidate:
+    """Trials are held in groups, which keep a match's pairs together and bound the memory."""
+
+    point: Point
+    cell: Cell
+    number: int = -1  # in the run folder, once it is there
+    groups: int = 0  # that the search has looked at. A resumed folder may hold more.
+    sums: dict[str, Any] = field(default_factory=dict)  # by metric: totals and counts, by group
+
+    def take(self, metric: str, groups: Any, values: Any) -> None:
+        """Values that are not finite count as missing."""
+        before = self.sums.get(metric, np.zeros((2, 0)))
+        sums = np.pad(before, ((0, 0), (0, max(groups[-1] + 1 - before.shape[1], 0))))
+        present = np.isfinite(values)
+        np.add.at(sums[0], groups[present], values[present])
+        np.add.at(sums[1], groups[present], 1)
+        self.sums[metric] = sums
+
+    def values(self, metric: str, groups: int | None = None) -> Any:
+        """One for each group, with the mean and the standard error of the trials that have one."""
+        totals, counts = self.sums[metric][:, : groups or self.groups]
+        if not counts.any():
+            return np.full(len(counts), np.nan)
+        mean = totals.sum() / counts.sum()
+        return mean + (totals - mean * counts) / counts.mean()
+
+    def mean(self, metric: str) -> float:
+        return float(self.values(metric).mean())
+
+
+def _error(values: Any) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values))
+
+
+class Judge(NamedTuple):
+    goal: Goal
+
+    def merit(self, candidate: Candidate) -> float:
+        """Greater is better."""
+        mean = candidate.mean(self.goal.metric)
+        return -math.inf if math.isnan(mean) else self.goal.merit(mean)
+
+    def slack(self, candidate: Candidate, errors: float = 0.0) -> float:
+        """By how much it meets the condition, relative to the bounds, less some standard errors."""
+
+        def of(clause: Clause) -> float:
+            if clause.is_parameter:
+                return math.inf if clause.holds(candidate.cell[clause.name]) else -math.inf
+            values = candidate.values(clause.name)
+            if math.isnan(mean := float(values.mean())):
+                return -math.inf
+            distance = abs(mean - clause.bound) or math.ulp(1)
+            margin = (distance if clause.holds(mean) else -distance) - errors * _error(values)
+            return float(margin / (abs(clause.bound) or 1))
+
+        return self.goal.condition.fold(of, min, max) if self.goal.condition else math.inf
+
+    def is_worse(self, candidate: Candidate, leader: Candidate, risk: float) -> bool:
+        """By a one-sided test of their differences, over the trials that both have played."""
+        goal, groups = self.goal, min(candidate.groups, leader.groups)
+        own, best = (
+            goal.sign(each.mean(goal.metric)) * (each.values(goal.metric, groups) - goal.target)
+            for each in (candidate, leader)
+        )
+        lead = best - own
+        return not lead.mean() <= intervals.t_quantile(groups - 1, 1 - 2 * risk) * _error(lead)

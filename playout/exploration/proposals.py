@@ -1,0 +1,55 @@
+"""Where to look next: first spread evenly, and then by Optuna's TPE (Bergstra and others, 2011)."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import optuna
+from scipy.stats import qmc
+
+from playout.experiments.inputs.spaces import Point, Space
+
+
+def spread(space: Space, count: int, seed: int) -> Iterator[Point]:
+    """All points if they are few, or else endless Latin hypercubes, which hold each choice."""
+    if space.size <= count:
+        yield from itertools.product(*(range(each.size) for each in space.dimensions))
+        return
+    sampler = qmc.LatinHypercube(len(space.dimensions), rng=seed)
+    while True:
+        yield from map(space.point_at, sampler.random(count))
+
+
+class Proposals:
+    def __init__(self, space: Space, seed: int) -> None:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        kinds = optuna.distributions
+        self._distributions: dict[str, Any] = {
+            each.name: kinds.CategoricalDistribution(range(each.size))
+            if each.choices
+            else kinds.IntDistribution(0, each.size - 1)
+            for each in space.dimensions
+        }
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            sampler = optuna.samplers.TPESampler(
+                seed=seed % 2**32, multivariate=True, n_startup_trials=1
+            )
+        self._study = optuna.create_study(direction="maximize", sampler=sampler)
+        self._open: list[Any] = []
+
+    def ask(self, count: int) -> list[Point]:
+        self._open = [self._study.ask(self._distributions) for _ in range(count)]
+        return [tuple(trial.params[name] for name in self._distributions) for trial in self._open]
+
+    def tell(self, point: Point, merit: float, slack: float) -> None:
+        """In the order of `ask`, or of any point when none is open. A slack below 0 is a miss."""
+        if not self._open:
+            self._study.enqueue_trial(dict(zip(self._distributions, point, strict=True)))
+            self.ask(1)
+        trial = self._open.pop(0)
+        trial.set_constraint("miss", min(max(-slack, 0), 1e300))
+        self._study.tell(trial, merit if math.isfinite(merit) else -1e300)

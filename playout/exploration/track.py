@@ -1,0 +1,88 @@
+"""The run folder in which a search's candidates play, round after round, on one set of workers."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from playout.engine.backends.base import Backend
+from playout.engine.execution import execute
+from playout.engine.identity import shape_of
+from playout.engine.request import Request
+from playout.experiments.abilities import Adaptable
+from playout.experiments.contract import Cell
+from playout.exploration.candidates import Candidate
+from playout.results.run import open_folder
+from playout.results.store.folder import Folder
+from playout.results.store.ledger import Span
+from playout.results.store.manifest import is_run
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """A round's notices would come again in every round. The run keeps those that matter."""
+    logger = logging.getLogger("playout")
+    logger.addFilter(silence := lambda record: False)
+    try:
+        yield
+    finally:
+        logger.removeFilter(silence)
+
+
+def played(request: Request, cells: Sequence[Cell], trials: int, backend: Backend) -> Folder:
+    with _quietly():
+        some = replace(request, sweep=request.sweep._replace(cells=list(cells)), trials=trials)
+        return open_folder(execute(some, backend))
+
+
+class Track:
+    def __init__(
+        self,
+        request: Request,
+        backend: Backend,
+        metrics: Sequence[str],
+        group: int,
+        progress: Callable[[int], None],
+    ) -> None:
+        self.request, self._backend, self._metrics, self._group = request, backend, metrics, group
+        self._progress = progress
+        self.folder = open_folder(request.path) if is_run(request.path) else None
+        self.spent = 0
+
+    def _lacks(self, candidate: Candidate, trials: int) -> bool:
+        if not self.folder:
+            return True
+        numbers = {tuple(values.values()): n for n, values in enumerate(self.folder.values)}
+        candidate.number = numbers.get(tuple(candidate.cell.values.values()), -1)
+        return candidate.number < 0 or self.folder.ledger.tallies[candidate.number].trials < trials
+
+    def play(self, candidates: Sequence[Candidate], groups: int) -> None:
+        """What a killed search has played already is only read."""
+        trials = groups * self._group
+        if lacking := [each.cell for each in candidates if self._lacks(each, trials)]:
+            self.folder = played(self.request, lacking, trials, self._backend)
+            self._follow_widening()
+        for candidate in candidates:
+            assert self.folder and not self._lacks(candidate, trials)
+            self.spent += trials - candidate.groups * self._group
+            self._take(candidate, Span(candidate.number, candidate.groups * self._group, trials))
+            candidate.groups = groups
+        self._progress(self.spent)
+
+    def _take(self, candidate: Candidate, span: Span) -> None:
+        assert self.folder
+        first = span.first
+        for block in self.folder.read_blocks(span, *self._metrics):
+            groups = np.arange(first, first := first + block.shape[1]) // self._group
+            for metric, values in zip(self._metrics, block, strict=True):
+                candidate.take(metric, groups, values)
+
+    def _follow_widening(self) -> None:
+        assert self.folder
+        if isinstance(experiment := self.request.experiment, Adaptable):
+            shape = {
+                n: k for n, k in shape_of(self.folder.manifest).items() if k is not BaseException
+            }
+            self.request = replace(self.request, experiment=experiment.widened(shape))
