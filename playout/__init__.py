@@ -15,6 +15,8 @@ _HOMES = {
     "run": "runner",
     "search": "exploration.search",
     "Search": "results.search",
+    "sensitivity": "exploration.sensitivity",
+    "Sensitivity": "results.sensitivity",
     "load": "results.run",
     "Run": "results.run",
     "exact": "api.exact",
@@ -47,6 +49,7 @@ __all__ = [
     "Rng",
     "Run",
     "Search",
+    "Sensitivity",
     "align",
     "bench",
     "describe",
@@ -67,6 +70,7 @@ __all__ = [
     "runs",
     "scan",
     "search",
+    "sensitivity",
     "trace",
     "verify",
 ]
@@ -87,9 +91,11 @@ if TYPE_CHECKING:
     from playout.errors import InputError, Interrupted, PlayoutError
     from playout.experiments.user.definition import experiment, match
     from playout.exploration.search import search
+    from playout.exploration.sensitivity import sensitivity
     from playout.kernels.rng import Rng
     from playout.results.run import Run, load
     from playout.results.search import Search
+    from playout.results.sensitivity import Sensitivity
     from playout.runner import run
     from playout.study.run import run_study
     from playout.support.tracing import trace

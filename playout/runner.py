@@ -28,6 +28,7 @@ def run(
     out: FilePath | None = None,
     keep: bool = True,
     cells: CellTable | None = None,
+    design: str | None = None,
     code: Code | None = None,
     shard: tuple[int, int] | str | None = None,
     summary_only: bool = False,
@@ -57,6 +58,7 @@ def run(
         out: The run folder. The default is a new one under `runs/`.
         keep: False holds the run in memory and writes no folder, as an optimiser's loop wants.
         cells: A table of cells: a list of dicts, a DataFrame, or a CSV or Parquet file.
+        design: `"sobol:N"` or `"lhs:N"`: spread N cells over the ranges, in place of a grid.
         code: Python files that a table of cells may refer to.
         shard: `(i, n)` or `"i/n"`, with i from 0: play only that share of every cell's trials,
             for `merge` to join. It needs a `seed`, and takes no stop rule.
@@ -101,6 +103,7 @@ def run(
         out=out,
         keep=keep,
         cells=cells,
+        design=design,
         trials=trials,
         seed=seed,
         shard=shard,

@@ -10,7 +10,7 @@ from playout.engine.restore import Restored
 from playout.errors import InputError
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import TableRow, table_rows
+from playout.experiments.inputs.sweeps import TableRow, logged_warnings, table_rows
 from playout.results.run import Level, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -79,8 +79,7 @@ def align(
     experiment = Restored(folder, code, edits_allowed=True).experiment  # which compiles nothing
     files = Files(code=code)
     rows = table_rows(experiment, cells, files)
-    for warning in files.take_warnings():
-        _log.warning("%s", warning)
+    logged_warnings(files)
     if folder.is_partial:
         _log.warning("%s is partial. This covers the trials that it has so far.", folder.path)
 

@@ -15,6 +15,7 @@ from playout.results.charts import (
     layout,
     means,
     samples,
+    search,
     steps,
     tables,
     tradeoff,
@@ -39,6 +40,7 @@ _OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
     "distribution": ("cell", "where"),
     "convergence": ("cell", "where"),
     "tradeoff": ("where",),
+    "search": (),
     **dict.fromkeys(("trace", "path"), ("cell", "x", "y", "colour")),
 }
 KINDS = tuple(_OPTIONS)
@@ -139,7 +141,9 @@ def _check_options(kind: str | None, is_family: bool, **given: Any) -> None:
 
 def _checked_metric(folder: Folder, name: str | None, kind: str | None) -> str:
     """Only a chart of means can show a whole label, dict or series."""
-    if kind in ("distribution", "convergence", "tradeoff"):
+    if name is None and folder.manifest.search and folder.manifest.search.metric in folder.metrics:
+        name = folder.manifest.search.metric
+    if kind in ("distribution", "convergence", "tradeoff", "search"):
         if name is not None and (first := families.named(folder, name)[0]) != name:
             raise InputError(f"A {kind} chart shows one metric of {name}, such as {first}.")
         name = folder.metric(name)
@@ -178,7 +182,7 @@ def plot(
         run: A `Run`, or its folder.
         metric: A metric, or a whole label, dict or series. The default is the first.
         kind: `bars`, `line`, `heatmap` or `scatter`, of which the default suits the sweep. Or
-            `distribution`, `convergence`, `tradeoff`, `trace`, `path`, or a game's own.
+            `distribution`, `convergence`, `tradeoff`, `search`, `trace`, `path`, or a game's own.
         x: The parameter that goes across. In a trace or a path, a traced value.
         y: The parameter that goes up a heat map, or a traced value.
         colour: The parameter, or the traced value, that colours tell apart.
@@ -206,6 +210,8 @@ def plot(
     wishes, where = Wishes(x, y, colour or color, facet), where or None
     is_gif = out is not None and local_path(out).suffix.lower() == ".gif"
     kind = kind or ("tradeoff" if versus else "heatmap" if contour is not None else None)
+    if folder.manifest.search and not any([kind, where, *wishes]) and cell is None:
+        kind = "search" if metric is None or metric in folder.metrics else None
     if kind is not None:
         check_kind(folder, kind)
     if (kind == "tradeoff") != (versus is not None):
@@ -236,6 +242,7 @@ def plot(
                 folder, name, few, _exact(folder, name, few)
             ),
             "convergence": lambda: samples.convergence(folder, name, few),
+            "search": lambda: search.search(folder, name),
             "trace": lambda: _trace(folder, min(cells), trial, code, wishes),
         }
         figure = charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))

@@ -12,6 +12,7 @@ from playout.results.display.document import Command, Document, Grid, Heading, P
 from playout.results.run import Run, RunOrPath, open_folder, path_of
 from playout.results.stats import intervals
 from playout.results.store.folder import Folder
+from playout.results.store.opening import winner_of
 from playout.support import disk, units
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
@@ -73,11 +74,24 @@ def _charts(folder: Folder) -> Document:
     return [*map(picture, figures), *notes]
 
 
+def _charts_of_search(folder: Folder, fresh: Folder) -> Document:
+    """The cells by each metric, the goal's first, and then how the winner's trials spread."""
+    assert folder.manifest.search
+    goal = folder.manifest.search.metric
+    ranked = sorted(folder.metrics, key=lambda metric: metric != goal)[:_MOST_CHARTS]
+    metrics = [metric for metric in ranked if is_drawable(folder, metric) and folder.swept]
+    figures = [plot(Run(folder), metric) for metric in metrics]
+    if goal in fresh.metrics and is_drawable(fresh, goal):
+        figures.append(plot(Run(fresh), goal, kind="distribution"))
+    return [*map(picture, figures)]
+
+
 def _of_run(folder: Folder) -> Document:
     folder.check_parts(read=True)
     parts: Document = [f"{overview.introduction(folder)}\nSeed {folder.manifest.seed}."]
-    parts += [Heading("Results"), *overview.results(folder), Heading("Charts"), *_charts(folder)]
-    if 1 < len(folder.values) <= 30:
+    parts += [Heading("Results"), *overview.results(folder), Heading("Charts")]
+    parts += _charts_of_search(folder, fresh) if (fresh := winner_of(folder)) else _charts(folder)
+    if 1 < len(folder.values) <= 30 and not folder.manifest.search:
         comparison = answers.of_comparison(Run(folder).compare(), len(folder.values[0]))
         parts += [Heading("Comparison"), *comparison]
     return [

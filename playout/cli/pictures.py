@@ -17,7 +17,7 @@ def plot(
         option(
             "KIND",
             "bars, line, heatmap or scatter (chosen for you), or distribution, convergence, "
-            "tradeoff, trace, path, or a game's own, such as policy.",
+            "tradeoff, search, trace, path, or a game's own, such as policy.",
             "--kind",
         ),
     ] = None,

@@ -71,6 +71,10 @@ def run(
         option("DIR", "The run folder. A run that is there is resumed or extended.", "--out"),
     ] = None,
     cells: options.CellsOption = None,
+    design: Annotated[
+        str | None,
+        option("sobol:N|lhs:N", "Spread N cells over the ranges, in place of a grid.", "--design"),
+    ] = None,
     code: options.CodeOption = None,
     shard: Annotated[
         str | None,
@@ -134,6 +138,7 @@ def run(
         shard=shard,
         out=out,
         cells=cells,
+        design=design,
         code=code,
         summary_only=summary_only,
         precision=precision,

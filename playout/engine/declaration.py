@@ -153,8 +153,8 @@ def _stop_rule(request: Request, folder: Folder, cells: dict[int, Cell]) -> dict
 
 
 def _command(request: Request, seed: int, trials: int) -> str:
-    if request.search:
-        return request.search.command
+    if request.command:
+        return request.command
     words = ["playout", "run", *request.words, "-n", str(trials), "--seed", str(seed)]
     words += request.rule.words()
     if request.level != LEVEL and not request.rule.settings:

@@ -5,7 +5,7 @@ import functools
 import logging
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from playout.errors import InputError, shorten, unknown
 from playout.experiments import catalogue
 from playout.experiments.abilities import Adaptable, Settings
 from playout.experiments.contract import Experiment
+from playout.experiments.inputs.designs import Design
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
 from playout.results.stats import intervals
@@ -57,6 +58,7 @@ class Request:
     warnings: tuple[str, ...]  # to keep with the run
     keep: bool = True  # False holds the run in memory, and writes nothing to `path`
     search: SearchRecord | None = None  # of which this is one round
+    command: str | None = None  # that resumes it, if that is not `playout run`
 
 
 def _fresh_name(experiment: Experiment) -> str:
@@ -109,7 +111,7 @@ def _shard(given: object, trials: int | None, stored: Manifest | None) -> Shard 
 
 def build_request(
     files: Files,
-    experiment: ExperimentName | Experiment,
+    experiment: ExperimentName,
     parameters: Parameters | CellTable | None = None,
     *,
     out: FilePath | None = None,
@@ -126,8 +128,14 @@ def build_request(
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
     keep: bool = True,
+    design: str | None = None,
+    sampled: Callable[[Experiment, int], Sweep] | None = None,
 ) -> Request:
-    """The arguments are those of `playout.run`."""
+    """The arguments are those of `playout.run`. `sampled` chooses the cells, given the seed."""
+    if design is not None:
+        if cells is not None or not isinstance(parameters, Mapping | None):
+            raise InputError("--design and --cells both choose the cells. Drop one.")
+        sampled = functools.partial(Design.parse(design).sweep, parameters or {}, files)
     if out is not None and not keep:
         raise InputError("keep=False writes no folder. Drop it, or drop out.")
     path = None if out is None else local_path(out)
@@ -150,7 +158,7 @@ def build_request(
     path = path or _fresh_folder(found)
     if stored:
         check_experiment(path, stored, found)
-    swept = sweep(found, parameters, cells, files)
+    swept = sampled(found, settings.seed) if sampled else sweep(found, parameters, cells, files)
     warnings = swept.warnings
     if isinstance(found, Adaptable):
         found = interruptibly(functools.partial(found.ready, swept.cells, settings))

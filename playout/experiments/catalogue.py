@@ -40,7 +40,7 @@ def names_in(results: Sequence[str] | str | None) -> list[str]:
 
 
 def find(
-    experiment: ExperimentName | Experiment,
+    experiment: ExperimentName,
     files: Files,
     given: Collection[str] = (),
     results: Sequence[str] | str | None = None,
@@ -49,9 +49,6 @@ def find(
 
     `given` are the names that have values, which makes parameters of a module's constants.
     """
-    if isinstance(experiment, Experiment):
-        return experiment
-    require_jit()
     text = "" if callable(experiment) else os.fspath(experiment)
     if bool(results) != text.endswith(".py"):
         raise InputError(

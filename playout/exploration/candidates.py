@@ -11,6 +11,7 @@ from playout.experiments.inputs.spaces import Point
 from playout.exploration.goal import Goal
 from playout.results.analysis.conditions import Clause
 from playout.results.stats import intervals
+from playout.results.stats.groups import add_to_groups, group_values
 
 
 @dataclass(eq=False)
@@ -24,21 +25,12 @@ class Candidate:
     sums: dict[str, Any] = field(default_factory=dict)  # by metric: totals and counts, by group
 
     def take(self, metric: str, groups: Any, values: Any) -> None:
-        """Values that are not finite count as missing."""
         before = self.sums.get(metric, np.zeros((2, 0)))
-        sums = np.pad(before, ((0, 0), (0, max(groups[-1] + 1 - before.shape[1], 0))))
-        present = np.isfinite(values)
-        np.add.at(sums[0], groups[present], values[present])
-        np.add.at(sums[1], groups[present], 1)
-        self.sums[metric] = sums
+        self.sums[metric] = np.pad(before, ((0, 0), (0, max(groups[-1] + 1 - before.shape[1], 0))))
+        add_to_groups(self.sums[metric], groups, values)
 
     def values(self, metric: str, groups: int | None = None) -> Any:
-        """One for each group, with the mean and the standard error of the trials that have one."""
-        totals, counts = self.sums[metric][:, : groups or self.groups]
-        if not counts.any():
-            return np.full(len(counts), np.nan)
-        mean = totals.sum() / counts.sum()
-        return mean + (totals - mean * counts) / counts.mean()
+        return group_values(*self.sums[metric][:, : groups or self.groups])
 
     def mean(self, metric: str) -> float:
         return float(self.values(metric).mean())

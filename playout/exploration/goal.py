@@ -37,11 +37,11 @@ class Goal(NamedTuple):
             metric.strip(), "target", units.real(name, value.rstrip("%")) / (100 if is_share else 1)
         )
 
-    def within(self, folder: Folder, where: Sequence[str]) -> "Goal":
+    def within(self, folder: Folder, where: Sequence[str] | None) -> "Goal":
         """With its condition, and its names checked against a run."""
         if not is_metric(folder, self.metric):
             raise unknown("metric", self.metric, folder.metrics)
-        return self._replace(condition=on_means(folder, where))
+        return self._replace(condition=on_means(folder, where or ()))
 
     @property
     def metrics(self) -> list[str]:

@@ -1,25 +1,12 @@
-"""Where to look next: first spread evenly, and then by Optuna's TPE (Bergstra and others, 2011)."""
+"""Where to look next: Optuna's TPE (Bergstra and others, 2011)."""
 
-import itertools
 import math
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import optuna
-from scipy.stats import qmc
 
 from playout.experiments.inputs.spaces import Point, Space
-
-
-def spread(space: Space, count: int, seed: int) -> Iterator[Point]:
-    """All points if they are few, or else endless Latin hypercubes, which hold each choice."""
-    if space.size <= count:
-        yield from itertools.product(*(range(each.size) for each in space.dimensions))
-        return
-    sampler = qmc.LatinHypercube(len(space.dimensions), rng=seed)
-    while True:
-        yield from map(space.point_at, sampler.random(count))
 
 
 class Proposals:

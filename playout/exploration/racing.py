@@ -12,7 +12,6 @@ from playout.experiments.inputs.spaces import Point, Space
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
 
-LEAST_BUDGET = 1_000
 _EXPLORING, _RACING = 0.4, 0.45  # shares of the budget. The rest measures the winner again.
 _POINTS_A_DIMENSION, _MOST_POINTS = 150, 600
 _FEWEST_GROUPS, _MOST_GROUPS = 8, 2_000_000  # of a candidate, and of the whole search

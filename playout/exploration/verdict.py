@@ -31,29 +31,27 @@ def rivals_of(
     return sorted(rivals, key=lambda each: (each.groups, judge.merit(each)), reverse=True)
 
 
-def _on_condition(goal: Goal, fresh: Folder, cell: int) -> Iterator[str]:
+def _on_condition(goal: Goal, fresh: Folder) -> Iterator[str]:
     if goal.condition:
         said = {best.Meets.YES: "is shown to hold", best.Meets.NO: "does not hold"}
-        verdict = said.get(best.meets(fresh, cell, goal.condition), "is not shown to hold")
-        values = [f"{m} is {_value(fresh, cell, m)}" for m in goal.condition.metrics]
+        verdict = said.get(best.meets(fresh, 0, goal.condition), "is not shown to hold")
+        values = [f"{m} is {_value(fresh, m)}" for m in goal.condition.metrics]
         yield f"The condition {goal.condition} {verdict}{': ' * bool(values)}{', '.join(values)}."
 
 
-def _value(fresh: Folder, cell: int, metric: str) -> str:
+def _value(fresh: Folder, metric: str) -> str:
     return (
-        numerals.estimate_text(fresh.estimate(cell, metric))
+        numerals.estimate_text(fresh.estimate(0, metric))
         if metric in fresh.metrics
         else "never seen"
     )
 
 
-def _on_target(
-    goal: Goal, fresh: Folder, cell: int, candidates: Sequence[Candidate]
-) -> Iterator[str]:
+def _on_target(goal: Goal, fresh: Folder, candidates: Sequence[Candidate]) -> Iterator[str]:
     if goal.aim != "target" or goal.metric not in fresh.metrics:
         return
     (low, high), target = (
-        evidence.range_of_mean(fresh, cell, goal.metric),
+        evidence.range_of_mean(fresh, 0, goal.metric),
         units.as_text(goal.target),
     )
     means = (each.mean(goal.metric) for each in candidates)
@@ -83,21 +81,20 @@ def conclusion(
     space: Space,
     folder: Folder,
     fresh: Folder,
-    cell: int,
     ranked: Sequence[Candidate],
     tried: Sequence[Candidate],
 ) -> list[str]:
-    """`ranked` is the winner and then its rivals. `cell` is the winner's number in `fresh`."""
+    """`ranked` is the winner and then its rivals. `fresh` has the winner as its one cell."""
     names = columns.cell_names(folder.values)
     winner, *rivals = (names[each.number] for each in ranked)
-    trials = units.counted(fresh.ledger.tallies[cell].trials, "fresh trial")
-    value, missing = _value(fresh, cell, goal.metric), " or to miss the condition"
+    trials = units.counted(fresh.ledger.tallies[0].trials, "fresh trial")
+    value, missing = _value(fresh, goal.metric), " or to miss the condition"
     alone = f"Every other was shown to be worse{missing if goal.condition else ''}."
     return [
         f"The best of the {units.counted(len(tried), 'cell')} tried is {winner}.",
         f"In {trials}, which took no part in choosing it, {goal.metric} is {value}.",
-        *_on_target(goal, fresh, cell, tried),
-        *_on_condition(goal, fresh, cell),
+        *_on_target(goal, fresh, tried),
+        *_on_condition(goal, fresh),
         f"It could not be told from {compare.listed(rivals)}." if rivals else alone,
         *_on_edges(space, ranked[0]),
     ]

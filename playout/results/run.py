@@ -49,7 +49,8 @@ class Run:
     @property
     def is_partial(self) -> bool:
         """Whether the run is still going, or was stopped before its end."""
-        return self._folder.is_partial
+        search = self._folder.manifest.search
+        return self._folder.is_partial or bool(search and not search.conclusion)
 
     @property
     def stop_reason(self) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from playout.errors import PlayoutError
-from playout.results.run import Run, load
+from playout.results.run import Level, Run, load
 from playout.results.store.manifest import SearchRecord
 from playout.results.store.names import FRESH
 
@@ -37,8 +37,7 @@ class Search(Run):
         """What was found and what was shown, in words."""
         return "\n".join(self._record.conclusion)
 
-    def result(self) -> pl.DataFrame:
+    def result(self, *, level: Level = None) -> pl.DataFrame:
         """The winner's summary, from trials that took no part in choosing it."""
-        fresh = load(self.path / FRESH)
-        rows = fresh.summary().filter(cell=fresh._folder.values.index(self.winner))
-        return rows.with_columns(cell=pl.lit(self._record.ranked[0], pl.Int64))
+        cell = pl.lit(self._record.ranked[0], pl.Int64)
+        return load(self.path / FRESH).summary(level=level or self.level).with_columns(cell=cell)

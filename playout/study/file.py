@@ -35,6 +35,10 @@ ACTIONS = {
         "level",
         "metric",
     ),
+    "search": (
+        *("parameters", "max", "min", "target", "where", "budget"),
+        *("seed", "level", "mode", "on_error", "results"),
+    ),
     "exact": ("parameters", "cells", "distribution"),
     "plot": (
         *("metric", "kind", "cell", "versus", "goals", "trial", "level"),
@@ -55,14 +59,14 @@ _TYPES: dict[str, Any] = {
         (*ACTIONS, *BUILT_IN, "title", "text", "name", "cells", "metric", "distribution"), str
     ),
     **dict.fromkeys(("kind", "versus", "goals", "goal", "condition", "expression"), str),
-    **dict.fromkeys(("x", "y", "colour", "color", "facet"), str),
+    **dict.fromkeys(("x", "y", "colour", "color", "facet", "max", "min"), str),
     "parameters": dict,
     "summary_only": bool,
     "show": bool,
     "shares": list,
     "step": list,
     "where": (str, list),
-    "precision": (str, dict),
+    **dict.fromkeys(("precision", "target"), (str, dict)),
 }
 _PLACEHOLDER = re.compile(r"\{(\w+)\.(\w+)((?:\s+\w+=[^\s|}]+)*)\s*(?:\|\s*([^}]*))?\}")
 

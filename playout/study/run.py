@@ -37,7 +37,7 @@ def _at(place: object) -> Iterator[None]:
 def _perform(study: Study, actions: list[Action], context: StudyContext, command: str) -> Document:
     shown = []
     for number, (step, action) in enumerate(zip(study.steps, actions, strict=True), 1):
-        if step.action == "run":
+        if step.action in ("run", "search"):
             _log.info("Step %d of %d: %s", number, len(study.steps), step.title or step.name)
         with _at(step.place):
             shown.append(action())

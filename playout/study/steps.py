@@ -19,6 +19,7 @@ from playout.errors import InputError, unknown
 from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import sweep
+from playout.exploration.brief import checked_brief
 from playout.results.analysis.conditions import Condition, is_metric
 from playout.results.analysis.statistic import Statistic
 from playout.results.display import answers, document, match_overview, overview
@@ -52,7 +53,12 @@ class StudyContext:
         if step.action in catalogue.BUILT_IN:
             action = self._question(step, step.action)
         else:
-            sources = {"run": self._run, "exact": self._exact, "query": self._query}
+            sources = {
+                "run": self._run,
+                "search": self._search,
+                "exact": self._exact,
+                "query": self._query,
+            }
             action = sources.get(step.action, self._analysis)(step)
         if step.action != "plot":
             self.tabled.append(step.name)
@@ -84,6 +90,22 @@ class StudyContext:
             return [overview.introduction(folder), *overview.results(folder, metric)]
 
         return play
+
+    def _search(self, step: Step) -> Action:
+        options = {key: value for key, value in self.defaults.items() if key != "trials"}
+        options |= step.options | {"out": self.out / step.name, "most_trials": self.most_trials}
+        brief = checked_brief(self.files, step.subject, **options)
+        self.folders[step.name] = brief.planned
+
+        def search() -> Document:
+            from playout.exploration.conduct import conduct  # which needs the extra
+
+            found = conduct(brief, choose(None, self.jobs, None), self.progress)
+            folder = self.folders[step.name] = open_folder(found)
+            self.tables[step.name] = found.result()
+            return [overview.introduction(folder), *overview.results(folder)]
+
+        return search
 
     def _exact(self, step: Step) -> Action:
         option = step.options.get

@@ -2,23 +2,25 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from playout.errors import InputError, shorten
-from playout.experiments.contract import Experiment
+from playout.experiments.contract import Cell, Experiment, InvalidCell
 from playout.experiments.inputs import sweeps
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 from playout.support import units
 
 MAX_DIMENSIONS = 50
-_DIGITS = 4  # an interval of floats has at least 10^4 values, so that cells have short names
+DIGITS = 4  # an interval of floats has at least 10^4 values, and so cells have short names
+
+Point = tuple[int, ...]  # an index for each dimension
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dimension:
     """Its values are numbered from 0: evenly spaced numbers, or else choices."""
 
@@ -26,26 +28,98 @@ class Dimension:
     size: int
     low: Decimal = Decimal(0)
     step: Decimal = Decimal(1)
-    choices: Sequence[Any] = ()
+    choices: Sequence[Any] = ()  # checked values
 
-    def value(self, index: int) -> Any:
-        if self.choices:
-            return self.choices[index]
+    def text(self, index: int) -> str:
         return f"{(self.low + index * self.step).normalize():f}"
 
     def index_at(self, share: float) -> int:
-        """For a share of the way through, from 0 to below 1."""
+        """For a share of the way through, from 0 to 1."""
         return min(int(share * self.size), self.size - 1)
 
 
-Point = tuple[int, ...]  # an index for each dimension
+def _numbers(name: str, text: str, takes_floats: bool, digits: int) -> Dimension:
+    """`LOW..HIGH` is whole numbers, unless the parameter or an end is a float."""
+    ends = text.strip().split("..")
+    low, high, *steps = (units.decimal(part) or Decimal(0) for part in ends)
+    if high <= low or any(step <= 0 for step in steps):
+        raise InputError(
+            f"The range {name}={shorten(text)} is empty. Write LOW..HIGH, with LOW the less."
+        )
+    is_whole = not takes_floats and "." not in "".join(ends) and low % 1 == high % 1 == 0
+    usual = Decimal(1) if is_whole else Decimal(1).scaleb((high - low).adjusted() - digits)
+    step = steps[0] if steps else usual
+    return Dimension(name, int((high - low) / step) + 1, low, step)
 
 
-class Space(NamedTuple):
-    dimensions: list[Dimension]
-    patterns: dict[str, list[str | int]]  # a parameter's text in pieces. A number is a dimension's.
-    fixed: dict[str, Any]
-    words: list[str]  # as command-line arguments
+def _as_typed(given: Any, parameter: Parameter) -> Any:
+    """Python's ways to write a range become text."""
+    if isinstance(given, range) and len(given) > 1:
+        low, high = sorted([given[0], given[-1]])
+        return f"{low}..{high}..{abs(given.step)}"
+    is_pair = isinstance(given, tuple) and len(given) == 2 and not parameter.is_list
+    if is_pair and all(isinstance(each, int | float) for each in given):
+        return f"{given[0]}..{given[1]}"
+    return given
+
+
+class Space:
+    """A range may be a part of a value, as in `hold:1..50`. A list is a choice between values."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        parameters: Mapping[str, Any] | None,
+        files: Files,
+        digits: int = DIGITS,
+    ) -> None:
+        if not isinstance(parameters, Mapping):
+            raise InputError('Give ranges as a dict, such as {"goal": "50..100"}.')
+        self._experiment, self._files, self._digits = experiment, files, digits
+        self._pieces: dict[str, list[str | Dimension]] = {}  # of the values that vary
+        self._fixed: dict[str, list[Any]] = {}
+        self.words: list[str] = []  # as command-line arguments
+        for name, given in parameters.items():
+            parameter = sweeps.parameter_named(experiment, name)
+            self._add(parameter, _as_typed(given, parameter))
+        pieces = (piece for each in self._pieces.values() for piece in each)
+        self.dimensions = [piece for piece in pieces if isinstance(piece, Dimension)]
+        if not 1 <= len(self.dimensions) <= MAX_DIMENSIONS:
+            raise InputError(
+                f"Give 1 to {MAX_DIMENSIONS} ranges, such as x=0..100, or lists such as x=a,b."
+            )
+        for end in (0.0, 1.0):  # an end that the parameter cannot take is refused before any work
+            self.values(self.point_at([end] * len(self.dimensions)))
+
+    def _add(self, parameter: Parameter, given: Any) -> None:
+        name = parameter.name
+        if pieces := self._with_ranges(parameter, given):
+            self._pieces[name], text = pieces, given
+        else:
+            values = sweeps.values_of(given, parameter, self._files)
+            text = given if isinstance(given, str) else ",".join(map(units.as_text, values))
+            if len(values) > 1:
+                self._pieces[name] = [Dimension(name, len(values), choices=values)]
+            else:
+                self._fixed[name] = values
+        self.words.append(f"{name}={text}")
+
+    def _with_ranges(self, parameter: Parameter, given: Any) -> list[str | Dimension]:
+        """The text in pieces, if it is one value with ranges in it."""
+        if not isinstance(given, str) or "," in given:
+            return []
+        fields = re.split(r"([:+])" if parameter.is_list else "(:)", given)
+        ranged = [n for n, field in enumerate(fields) if sweeps.RANGE.fullmatch(field.strip())]
+        if not ranged:
+            return []
+        takes_floats = len(fields) == 1 and isinstance(
+            sweeps.one_value(given.partition("..")[0], parameter, self._files), float
+        )
+        pieces: list[str | Dimension] = list(fields)
+        for number, place in enumerate(ranged):
+            name = parameter.name if len(ranged) == 1 else f"{parameter.name}[{number}]"
+            pieces[place] = _numbers(name, fields[place], takes_floats, self._digits)
+        return pieces
 
     @property
     def size(self) -> int:
@@ -54,97 +128,31 @@ class Space(NamedTuple):
     def point_at(self, shares: Sequence[float]) -> Point:
         return tuple(map(Dimension.index_at, self.dimensions, shares))
 
-    def row(self, point: Point) -> dict[str, Any]:
-        """The values of the parameters that vary, as a table of cells would give them."""
+    def values(self, point: Point) -> dict[str, Any]:
+        """Of every parameter."""
+        index, varied = dict(zip(self.dimensions, point, strict=True)), {}
+        for name, pieces in self._pieces.items():
+            if isinstance(first := pieces[0], Dimension) and first.choices:
+                varied[name] = first.choices[index[first]]
+            else:
+                text = "".join(p if isinstance(p, str) else p.text(index[p]) for p in pieces)
+                parameter = sweeps.parameter_named(self._experiment, name)
+                varied[name] = sweeps.one_value(text, parameter, self._files)
+        return next(sweeps.combinations(self._experiment, [varied], self._fixed))
 
-        def filled(pieces: list[str | int]) -> Any:
-            values = [
-                p if isinstance(p, str) else self.dimensions[p].value(point[p]) for p in pieces
-            ]
-            return values[0] if len(values) == 1 else "".join(values)
+    def cell(self, point: Point) -> Cell:
+        return self._experiment.cell(self.values(point), self._files)
 
-        return {name: filled(pieces) for name, pieces in self.patterns.items()}
+    def cell_if_valid(self, point: Point) -> Cell | None:
+        try:
+            return self.cell(point)
+        except InvalidCell:
+            return None
 
-
-def _numbers(name: str, text: str, takes_floats: bool) -> Dimension | None:
-    if not (match := sweeps.RANGE.fullmatch(text.strip())):
-        return None
-    low, high, step = (part and units.decimal(part) for part in match.groups())
-    assert isinstance(low, Decimal) and isinstance(high, Decimal)
-    if high <= low or (step is not None and not (isinstance(step, Decimal) and step > 0)):
-        raise InputError(
-            f"The range {name}={shorten(text)} is empty. Write LOW..HIGH, with LOW the less."
-        )
-    if not isinstance(step, Decimal):
-        is_whole = not takes_floats and "." not in match[1] + match[2] and low % 1 == high % 1 == 0
-        step = Decimal(1) if is_whole else Decimal(1).scaleb((high - low).adjusted() - _DIGITS)
-    return Dimension(name, int((high - low) / step) + 1, low, step)
-
-
-def _as_text(given: Any, parameter: Parameter) -> Any:
-    """Python's ways to write a range, as they are typed."""
-    if isinstance(given, range) and len(given) > 1:
-        return f"{min(given)}..{max(given)}..{abs(given.step)}"
-    is_pair = isinstance(given, tuple) and len(given) == 2 and not parameter.is_list
-    if is_pair and all(isinstance(each, int | float) for each in given):
-        return f"{given[0]}..{given[1]}"
-    return given
-
-
-def _pieces(given: Any, parameter: Parameter, files: Files) -> list[str | Dimension]:
-    """Empty for a single value."""
-    name = parameter.name
-    if isinstance(given, list) or (isinstance(given, str) and "," in given):
-        choices = (
-            list(dict.fromkeys(sweeps.expand_text(given, parameter)))
-            if isinstance(given, str)
-            else given
-        )
-        if not choices:
-            raise InputError(f"{name} has no values. Give at least one.")
-        return [Dimension(name, len(choices), choices=choices)]
-    fields = (
-        re.split(r"([:+])" if parameter.is_list else "(:)", given) if isinstance(given, str) else []
-    )
-    ranged = [place for place, field in enumerate(fields) if sweeps.RANGE.fullmatch(field.strip())]
-    first = fields[0].partition("..")[0] if ranged == [0] and len(fields) == 1 else None
-    takes_floats = first is not None and isinstance(
-        sweeps.one_value(first, parameter, files), float
-    )
-    names = {place: name if len(ranged) == 1 else f"{name}[{n}]" for n, place in enumerate(ranged)}
-    return (
-        [
-            _numbers(names.get(place, ""), field, takes_floats) or field
-            for place, field in enumerate(fields)
-        ]
-        if ranged
-        else []
-    )
-
-
-def space_of(experiment: Experiment, parameters: Mapping[str, Any], files: Files) -> Space:
-    """`LOW..HIGH` is whole numbers, unless the parameter or an end is a float."""
-    space = Space([], {}, {}, [])
-    for name, original in parameters.items():
-        parameter = sweeps.parameter_named(experiment, name)
-        given = _as_text(original, parameter)
-        listed = given if isinstance(given, list) else [given]
-        space.words.append(
-            f"{name}={','.join(getattr(v, '__name__', None) or units.as_text(v) for v in listed)}"
-        )
-        if not (pieces := _pieces(given, parameter, files)):
-            space.fixed[name] = given
-        for piece in pieces:
-            space.patterns.setdefault(name, []).append(
-                piece if isinstance(piece, str) else len(space.dimensions)
-            )
-            if isinstance(piece, Dimension):
-                space.dimensions.append(piece)
-    if not 1 <= len(space.dimensions) <= MAX_DIMENSIONS:
-        raise InputError(
-            f"Give 1 to {MAX_DIMENSIONS} ranges, such as name=0..100, or lists such as name=a,b,c."
-        )
-    for end in (0.0, 1.0):  # a value that the parameter cannot take is refused before any work
-        for name, value in space.row(space.point_at([end] * len(space.dimensions))).items():
-            sweeps.one_value(value, sweeps.parameter_named(experiment, name), files)
-    return space
+    def sweep(self, cells: Iterable[Cell], *options: str) -> sweeps.Sweep:
+        """Of some of its cells. `options` are the command-line arguments that chose them."""
+        named = [*self._pieces, *self._fixed]
+        distinct = {tuple(cell.values.values()): cell for cell in cells}
+        warnings = sweeps.logged_warnings(self._files)
+        words = [*self.words, *options]
+        return sweeps.Sweep(list(distinct.values()), named, words, False, warnings)

@@ -57,7 +57,7 @@ def _expand_range(field: str) -> list[str]:
     return [f"{(first + n * step).normalize():f}" for n in range(int((last - first) / step) + 1)]
 
 
-def expand_text(text: str, parameter: Parameter) -> list[str]:
+def _expand_text(text: str, parameter: Parameter) -> list[str]:
     """Split at commas, then unroll ranges, also inside `hold:10..35` and `1..3+2`."""
     values: list[str] = []
     for item in text.split(","):
@@ -87,14 +87,14 @@ def one_value(value: Any, parameter: Parameter, files: Files) -> Any:
     return parameter.parse(value)
 
 
-def _values(given: Any, parameter: Parameter, files: Files) -> list[Any]:
+def values_of(given: Any, parameter: Parameter, files: Files) -> list[Any]:
     if parameter.reader and (checked := parameter.reader.split(given, files)):
         return _distinct(checked, parameter, files)
     if isinstance(given, str):
-        given = expand_text(given, parameter)
+        given = _expand_text(given, parameter)
     elif isinstance(given, Iterable) and not isinstance(given, tuple):
         items = list(itertools.islice(given, MAX_CELLS + 1))
-        texts = (expand_text(i, parameter) if _has_range(i, parameter) else [i] for i in items)
+        texts = (_expand_text(i, parameter) if _has_range(i, parameter) else [i] for i in items)
         given = list(itertools.islice(itertools.chain.from_iterable(texts), MAX_CELLS + 1))
     else:
         given = [given]
@@ -164,7 +164,7 @@ def _listed_cells(experiment: Experiment, table: Any, files: Files) -> list[dict
     return list(rows.values())
 
 
-def _combinations(
+def combinations(
     experiment: Experiment, listed: list[dict[str, Any]], axes: dict[str, list[Any]]
 ) -> Iterator[dict[str, Any]]:
     """Each cell's values, in the order of the experiment's parameters."""
@@ -184,9 +184,7 @@ def _combinations(
             yield values
 
 
-def _valid_cells(
-    experiment: Experiment, rows: Iterable[dict[str, Any]], files: Files
-) -> list[Cell]:
+def valid_cells(experiment: Experiment, rows: Iterable[dict[str, Any]], files: Files) -> list[Cell]:
     cells, skipped = [], []
     for values in rows:
         try:
@@ -222,7 +220,7 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
             raise InputError('Give parameters as a dict, such as {"goal": [50, 100]}.')
         parameters, table = {}, parameters
     axes = {
-        name: _values(given, parameter_named(experiment, name), files)
+        name: values_of(given, parameter_named(experiment, name), files)
         for name, given in (parameters or {}).items()
     }
     listed = [{}] if table is None else _listed_cells(experiment, table, files)
@@ -236,11 +234,15 @@ def sweep(experiment: Experiment, parameters: Any, table: Any, files: Files) -> 
         f"{name}={given if isinstance(given, str) else ','.join(map(units.as_text, axes[name]))}"
         for name, given in (parameters or {}).items()
     ]
-    cells = _valid_cells(experiment, _combinations(experiment, listed, axes), files)
+    cells = valid_cells(experiment, combinations(experiment, listed, axes), files)
+    return Sweep(cells, [*columns, *axes], words, table is not None, logged_warnings(files))
+
+
+def logged_warnings(files: Files) -> list[str]:
     warnings = files.take_warnings()
     for warning in warnings:
         _log.warning("%s", warning)
-    return Sweep(cells, [*columns, *axes], words, table is not None, warnings)
+    return warnings
 
 
 def one_cell(experiment: Experiment, parameters: Any, files: Files) -> Cell:

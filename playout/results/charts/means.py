@@ -54,7 +54,7 @@ def _positions(axis: Axis, palette: Palette) -> Any:
     return np.array(axis.places) + _DODGE * shift
 
 
-def _scale(axes: Any, axis: Axis) -> None:
+def scale(axes: Any, axis: Axis) -> None:
     levels = axis.levels
     if not axis.is_numeric:
         canvas.label_levels(axes.xaxis, axis.texts)
@@ -142,7 +142,7 @@ def line(points: Points, layout: Layout) -> Any:
                 axes.errorbar(x[chosen], points.mean[chosen], errors, ls="", ms=4, **look)
         thin = members[points.thin[members]]
         canvas.cross_out(axes, x[thin], points.mean[thin])
-        _scale(axes, across)
+        scale(axes, across)
     if points.thin.any():
         _rein_in(panels[0], points)
     palette.explain(panels, markersize=4)
@@ -165,6 +165,6 @@ def scatter(points: Points, layout: Layout) -> Any:
     for axes, axis in zip(panels, layout.facets, strict=True):
         _dots(axes, points, _positions(axis, palette), palette)
         axes.set_xlabel(literal(axis.label, 28))
-        _scale(axes, axis)
+        scale(axes, axis)
     palette.explain(panels, linestyle="", marker="o")
     return canvas.figure_of(panels[0])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
@@ -44,4 +45,24 @@ def raster(
     axes.grid(visible=False)
     for axis in (axes.xaxis, axes.yaxis):
         canvas.whole_ticks(axis, [0])
+    return axes.figure
+
+
+def indices(table: pl.DataFrame, title: str, level: str) -> Any:
+    """Sobol indices, with the parameter that matters most at the top."""
+    table = table.sort("total", descending=True)
+    places, note = np.arange(len(table)), f"With {level} intervals."
+    axes = canvas.new_axes(
+        title, "share of the variance", "", note=note, height=2.2 + 0.5 * len(table)
+    )
+    bars = []
+    for name, shift, colour in zip(("first", "total"), (-0.19, 0.19), canvas.COLOURS, strict=False):
+        errors = (table[f"{name}_high"] - table[name]).to_numpy()
+        bars.append(
+            axes.barh(places + shift, table[name], 0.36, xerr=errors, color=colour, capsize=3)
+        )
+    axes.set_yticks(places, [canvas.tick(name, 32) for name in table["parameter"]])
+    axes.invert_yaxis()
+    axes.grid(axis="y", visible=False)
+    canvas.legend(axes, bars, ["alone (first order)", "with its interactions (total)"])
     return axes.figure

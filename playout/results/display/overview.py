@@ -9,12 +9,14 @@ from playout.errors import shorten
 from playout.results.display import document, families, numerals, sweep
 from playout.results.display.document import Document, Grid
 from playout.results.display.match_overview import of_match
+from playout.results.display.search import of_search
 from playout.results.display.stops import stop_note
 from playout.results.display.warnings import warnings_of
 from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.names import TRIALS
+from playout.results.store.opening import winner_of
 from playout.results.store.summary import remarks
 from playout.support import units
 
@@ -181,12 +183,16 @@ def introduction(folder: Folder) -> str:
     cells, counts = len(folder.values), {tally.trials for tally in folder.ledger.tallies}
     size = units.counted(cells, "cell")
     size += f" of {units.counted(min(counts), 'trial')}" if len(counts) == 1 else ""
+    size = f"a search of {size}" if folder.manifest.search else size
     lines = [f"{folder.manifest.experiment}: {size}", document.shared_values(folder)]
     return "\n".join(filter(None, [*lines, folder.manifest.remark]))
 
 
 def results(folder: Folder, metric: str | None = None) -> Document:
     """`metric` may name a whole label, dict or series."""
+    if not metric and (fresh := winner_of(folder)):
+        warnings = [text for text in warnings_of(folder) if text not in warnings_of(fresh)]
+        return [*of_search(folder, results(fresh)), *warnings]
     metrics, left_out = (families.named(folder, metric), []) if metric else families.digest(folder)
     parts = _long_form(folder, metrics) if metric else _estimates(folder, metrics)
     parts.append("\n".join([_interval_notes(folder, metrics), *left_out]))

@@ -5,6 +5,7 @@ import math
 from playout.results.analysis import evidence
 from playout.results.store.folder import Folder
 from playout.support import units
+from playout.support.shell import command_line
 
 _STOPS = {
     None: "It is still running, or was killed.",
@@ -56,6 +57,11 @@ def _shard_note(folder: Folder) -> str | None:
 def stop_note(folder: Folder) -> str | None:
     """Why the run stopped, unless it simply played all its trials."""
     cells, rule = len(folder.manifest.cells), folder.manifest.stop_rule
+    if search := folder.manifest.search:
+        if search.conclusion:
+            return "These trials chose the search's winner, and so they flatter it."
+        where = command_line(["--out", str(folder.path)])
+        return f"This search is not finished. Resume with:\n{folder.manifest.command} {where}"
     if folder.is_partial:
         wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
         why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")

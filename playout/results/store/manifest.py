@@ -60,15 +60,14 @@ class Shard:
 
 @dataclass(frozen=True)
 class SearchRecord:
-    command: str
     question: str  # the ranges and the goal, as they are typed
     metric: str
+    aim: str  # max, min or target
+    target: float
+    where: str | None
     budget: int
     ranked: list[int] = field(default_factory=list)  # the winner, then the cells not told from it
     conclusion: list[str] = field(default_factory=list)  # sentences, once it is finished
-
-    def is_same(self, other: "SearchRecord | None") -> bool:
-        return other is not None and (self.question, self.budget) == (other.question, other.budget)
 
 
 @dataclass

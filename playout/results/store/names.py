@@ -5,11 +5,9 @@ import re
 MANIFEST, LEDGER, JOURNAL = "manifest.json", "ledger.json", "journal"
 CELLS, SUMMARY, TRIALS = "cells.parquet", "summary.parquet", "trials.parquet"
 TABLES, TEMPORARY = "tables", "tmp"
+FRESH = "fresh"  # in a search: the run that measures its winner again
 PART_NAME = re.compile(r"part-(\d{6,})\.parquet")
 
 
 def part_name(number: int) -> str:
     return f"part-{number:06}.parquet"
-
-
-FRESH = "fresh"  # in a search: the run that measures its winner again

@@ -7,8 +7,8 @@ import polars as pl
 
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import DamagedLedger, read_ledger
-from playout.results.store.manifest import read_manifest
-from playout.results.store.names import SUMMARY
+from playout.results.store.manifest import is_run, read_manifest
+from playout.results.store.names import FRESH, SUMMARY
 
 
 def read_folder(path: Path) -> Folder:
@@ -22,6 +22,14 @@ def read_folder(path: Path) -> Folder:
     if manifest.format_version == 1 and not _is_plausible(folder):
         raise DamagedLedger(path, f"its sums do not fit each other or {SUMMARY}")
     return folder
+
+
+def winner_of(folder: Folder) -> Folder | None:
+    """Of a finished search: the run that measured its winner again."""
+    search, path = folder.manifest.search, folder.path / FRESH
+    if not (search and search.conclusion and is_run(path)):
+        return None
+    return read_folder(path).at_level(folder.level)
 
 
 def _is_plausible(folder: Folder) -> bool:

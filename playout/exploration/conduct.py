@@ -1,0 +1,89 @@
+"""A search from start to end: explore, race, and measure the winner again."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from playout.engine.backends.base import Backend, Kept
+from playout.engine.execution import explaining_disk_errors, locked_run
+from playout.engine.progress import meter
+from playout.engine.request import Request
+from playout.errors import Interrupted
+from playout.experiments.inputs.spaces import Point
+from playout.exploration import racing, verdict
+from playout.exploration.brief import Brief
+from playout.exploration.candidates import Candidate, Judge
+from playout.exploration.proposals import Proposals
+from playout.exploration.track import Track, played
+from playout.results.run import open_folder
+from playout.results.search import Search
+from playout.results.store.folder import Folder
+from playout.results.store.manifest import SearchRecord, is_run
+from playout.results.store.names import FRESH
+from playout.results.store.writer import Writer, is_vacant
+from playout.support import disk
+from playout.support.shell import command_line
+
+
+def conduct(brief: Brief, workers: Backend, progress: bool) -> Search:
+    """Every choice follows from the seed, so a search resumes by starting again and reading."""
+    request = brief.request
+    try:
+        if not brief.is_finished:
+            with workers, explaining_disk_errors(request.path):
+                _conduct(brief, Kept(workers), progress)
+    except KeyboardInterrupt:
+        where = command_line(["--out", str(request.path), *workers.words()])
+        resume = f"Resume with:\n{request.command} {where}"
+        raise Interrupted(f"Interrupted, with the work saved. {resume}") from None
+    return Search(open_folder(request.path))
+
+
+def _conduct(brief: Brief, backend: Backend, progress: bool) -> None:
+    request, record, goal, space = brief.request, brief.record, brief.goal, brief.space
+    judge, allowance = Judge(goal), racing.Allowance.of(record.budget, space)
+    known: dict[tuple[Any, ...], Candidate] = {}
+
+    def candidate_at(point: Point) -> Candidate | None:
+        cell = space.cell_if_valid(point)
+        if cell is None or not goal.may_allow(cell.values):
+            return None
+        return known.setdefault(tuple(cell.values.values()), Candidate(point, cell))
+
+    if not is_vacant(request.path):
+        _write(request, record)  # any conclusion from another budget goes
+    with meter(progress) as show:
+        track = Track(
+            request, backend, goal.metrics, allowance.group, lambda n: show(n, record.budget)
+        )
+        proposals = Proposals(space, request.seed)
+        tried = racing.explore(judge, allowance, proposals, brief.first, candidate_at, track.play)
+        winner = racing.race(judge, allowance, tried, track.play)
+        left = min(record.budget - track.spent, record.budget // 3)
+        fresh = _measure_again(track.request, winner, left - left % 2, backend)
+        show(record.budget, record.budget)
+
+    ranked = [winner, *verdict.rivals_of(judge, winner, tried, request.level)]
+    sentences = verdict.conclusion(goal, space, open_folder(request.path), fresh, ranked, tried)
+    _write(request, replace(record, ranked=[each.number for each in ranked], conclusion=sentences))
+
+
+def _measure_again(request: Request, winner: Candidate, trials: int, backend: Backend) -> Folder:
+    """As a run of its own, under a seed that follows from the search's."""
+    path = request.path / FRESH
+    if is_run(path):
+        before = open_folder(path)
+        if (before.values, before.manifest.cells[0].trials) != ([winner.cell.values], trials):
+            disk.remove(path)
+    seed = int(np.random.SeedSequence(request.seed).generate_state(1)[0])
+    again = replace(request, path=path, seed=seed, search=None)
+    return played(again, [winner.cell], trials, backend).at_level(request.level)
+
+
+def _write(request: Request, record: SearchRecord) -> None:
+    with locked_run(request.path) as folder:
+        assert request.command
+        folder.manifest.search, folder.manifest.command = record, request.command
+        folder.manifest.level = request.level
+        Writer(folder).write_manifest()

@@ -1,0 +1,69 @@
+"""The Sobol indices of a metric."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+import polars as pl
+
+from playout.results.display import document, numerals
+from playout.results.display.document import Document, Grid
+from playout.results.run import Run, open_folder
+from playout.results.stats import intervals
+from playout.support.hints import FilePath
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TOO_WIDE = 0.5  # an interval's width, of an index that lies between 0 and 1
+_MEANING = (
+    "first is the share of the variance of the mean that a parameter causes alone, and total adds "
+    "its interactions.\n{level} intervals: a jackknife over sequences of cells and groups of trials."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Sensitivity:
+    table: pl.DataFrame  # parameter, and first and total, each with _low and _high
+    metric: str
+    run: Run  # the cells that were played
+
+    def plot(self, out: FilePath | None = None) -> "Figure":
+        """Draw the indices as bars. `out` also saves them, as PNG, SVG or PDF."""
+        from playout.results.charts import canvas, tables
+
+        figure = tables.indices(self.table, self._title(), intervals.percent(self.run.level))
+        if out is not None:
+            canvas.save(figure, out)
+        return cast("Figure", figure)
+
+    def _title(self) -> str:
+        return f"{open_folder(self.run).manifest.experiment}: what moves the mean of {self.metric}"
+
+    def _document(self) -> Document:
+        rows, is_wide = [], False
+        for row in self.table.iter_rows(named=True):
+            texts = [row["parameter"]]
+            for name in ("first", "total"):
+                value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+                value, low, high = (
+                    numerals.number(round(x, 3) + 0.0, 3) for x in (value, low, high)
+                )
+                texts += [value, f"{low} to {high}"]
+                is_wide |= not row[f"{name}_high"] - row[f"{name}_low"] < _TOO_WIDE
+            rows.append(texts)
+        interval = document.interval_heading(self.run.level)
+        notes = [_MEANING.format(level=intervals.percent(self.run.level))]
+        if is_wide:
+            notes.append("The sample is too thin to say much. Raise -n, or else --points.")
+        grid = Grid(["parameter", "first", interval, "total", interval], rows)
+        return [self._title(), grid, "\n".join(notes), *self.run.warnings]
+
+    def __repr__(self) -> str:
+        from playout.results.display import text
+
+        return text.render(self._document())
+
+    def _repr_html_(self) -> str:
+        from playout.results.display import page
+
+        return page.fragment(self._document())
