@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import playout
-from playout.cli import analysis, bench, data, folders, games, pictures, running
+from playout.cli import analysis, bench, data, exploring, folders, games, pictures, running
 from playout.cli.games import play
 from playout.cli.guard import guarded, prepare_process
 
@@ -49,6 +49,8 @@ for _command in (
     running.run,
     running.merge,
     running.exact,
+    exploring.search,
+    exploring.sensitivity,
     folders.summary,
     analysis.compare,
     analysis.distribution,

@@ -60,6 +60,24 @@ CodeOption = Annotated[
 JobsOption = Annotated[
     str | None, option("N", "Workers. The default is one a core.", "-j", "--jobs")
 ]
+SeedOption = Annotated[
+    str | None, option("N", "The default is a fresh one, which is stored.", "--seed")
+]
+ModeOption = Annotated[
+    str | None,
+    option("auto|compiled|python", "Whether to compile your code. [default: auto]", "--mode"),
+]
+OnErrorOption = Annotated[
+    str | None,
+    option("stop|record", "What to do when a trial fails. [default: stop]", "--on-error"),
+]
+ResultsOption = Annotated[
+    str | None,
+    option("NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"),
+]
+BackendOption = Annotated[
+    str | None, option("threads|loky|dask", "[default: threads]", "--backend")
+]
 SchedulerOption = Annotated[
     str | None,
     option(

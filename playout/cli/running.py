@@ -62,9 +62,7 @@ def run(
         str | None,
         option("N", "Trials for each cell, such as 250k or 1M. [default: 100k]", "-n", "--trials"),
     ] = None,
-    seed: Annotated[
-        str | None, option("N", "The default is a fresh one, which is stored.", "--seed")
-    ] = None,
+    seed: options.SeedOption = None,
     jobs: options.JobsOption = None,
     out: Annotated[
         str | None,
@@ -103,23 +101,10 @@ def run(
         option("ELO0,ELO1", "Stop a match when one of two Elo differences fits.", "--sprt"),
     ] = None,
     level: options.LevelOption = None,
-    mode: Annotated[
-        str | None,
-        option("auto|compiled|python", "Whether to compile your code. [default: auto]", "--mode"),
-    ] = None,
-    on_error: Annotated[
-        str | None,
-        option("stop|record", "What to do when a trial fails. [default: stop]", "--on-error"),
-    ] = None,
-    results: Annotated[
-        str | None,
-        option(
-            "NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"
-        ),
-    ] = None,
-    backend: Annotated[
-        str | None, option("threads|loky|dask", "[default: threads]", "--backend")
-    ] = None,
+    mode: options.ModeOption = None,
+    on_error: options.OnErrorOption = None,
+    results: options.ResultsOption = None,
+    backend: options.BackendOption = None,
     scheduler: options.SchedulerOption = None,
     worker_timeout: options.WorkerTimeoutOption = None,
     style: options.FormatOption = Format.table,

@@ -6,7 +6,7 @@ from playout.engine.backends.choice import choose
 from playout.experiments.inputs.files import Files
 from playout.exploration.brief import checked_brief
 from playout.results.search import Search
-from playout.support.hints import Count, ExperimentName, FilePath, Parameters
+from playout.support.hints import Count, DaskScheduler, ExperimentName, FilePath, Parameters
 
 
 def search(
@@ -26,7 +26,8 @@ def search(
     results: Sequence[str] | str | None = None,
     jobs: Count | None = None,
     backend: str | None = None,
-    scheduler: str | None = None,
+    scheduler: DaskScheduler | None = None,
+    worker_timeout: float | str | None = None,
     progress: bool = False,
 ) -> Search:
     """Look for the parameters that give the best mean, and measure the winner on fresh trials.
@@ -51,6 +52,7 @@ def search(
         jobs: As for `playout.run`.
         backend: As for `playout.run`.
         scheduler: As for `playout.run`.
+        worker_timeout: As for `playout.run`.
         progress: Show progress on stderr.
 
     Returns:
@@ -60,7 +62,7 @@ def search(
     >>> 12 < int(found.winner["bot"].removeprefix("hold:")) < 30
     True
     """
-    workers = choose(backend, jobs, scheduler)
+    workers = choose(backend, jobs, scheduler, worker_timeout)
     brief = checked_brief(
         Files(),
         experiment,

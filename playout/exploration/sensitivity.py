@@ -26,13 +26,17 @@ from playout.results.stats.groups import add_to_groups, group_values
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
-from playout.support.hints import Count, ExperimentName, FilePath, Parameters
+from playout.support.hints import Count, DaskScheduler, ExperimentName, FilePath, Parameters
 
-DEFAULT_POINTS = 4096
+DEFAULT_POINTS, _USUAL_CELLS = 8192, 50_000  # at most, both
 DEFAULT_TRIALS = {"compiled": 200, "python": 20}
 _PAIR = 2  # trials that stay in one group, for a match
 _LEAST_POINTS = 4 * sobol.REPLICATES
 _DIGITS = 6
+
+
+def _power_of_2(most: int) -> int:
+    return 1 << (most.bit_length() - 1)
 
 
 class _Cells:
@@ -44,7 +48,7 @@ class _Cells:
     def lay_out(self, experiment: Experiment, seed: int) -> Sweep:
         space = Space(experiment, self._parameters, self._files, _DIGITS)
         self.names = [each.name for each in space.dimensions]
-        points = self._checked_points(MAX_CELLS // (len(self.names) + 2))
+        points = self._checked_points(len(self.names) + 2)
         shares = sobol.design(points, len(self.names), seed)
         self._shape = shares.shape[:-1]
         try:
@@ -56,15 +60,13 @@ class _Cells:
             ) from None
         return space.sweep(self._cells, "--points", str(points))
 
-    def _checked_points(self, room: int) -> int:
-        most = 1 << (room.bit_length() - 1)
+    def _checked_points(self, cells_each: int) -> int:
         if self._points is None:
-            return min(DEFAULT_POINTS, most)
+            return min(DEFAULT_POINTS, _power_of_2(_USUAL_CELLS // cells_each))
+        most = _power_of_2(MAX_CELLS // cells_each)
         points = units.whole("With these ranges, --points", self._points, _LEAST_POINTS, most)
-        if points.bit_count() != 1:
-            raise InputError(
-                f"--points must be a power of 2, such as {1 << points.bit_length() - 1}."
-            )
+        if points != _power_of_2(points):
+            raise InputError(f"--points must be a power of 2, such as {_power_of_2(points)}.")
         return points
 
     def values(self, folder: Folder, metric: str, trials: int) -> Any:
@@ -79,10 +81,8 @@ class _Cells:
         cells = [stored[tuple(cell.values.values())] for cell in self._cells]
         values = group_values(sums[cells, 0], sums[cells, 1])
         if len(empty := np.flatnonzero(np.isnan(values[:, 0]))):
-            raise PlayoutError(
-                f"{metric} has no value in any trial of {columns.cell_names(folder.values)[cells[empty[0]]]}. "
-                "Narrow the ranges, or raise -n."
-            )
+            name = columns.cell_names(folder.values)[cells[empty[0]]]
+            raise PlayoutError(f"No trial of {name} has {metric}. Narrow the ranges, or raise -n.")
         return values.reshape(*self._shape, sobol.GROUPS)
 
 
@@ -101,7 +101,8 @@ def sensitivity(
     results: Sequence[str] | str | None = None,
     jobs: Count | None = None,
     backend: str | None = None,
-    scheduler: str | None = None,
+    scheduler: DaskScheduler | None = None,
+    worker_timeout: float | str | None = None,
     progress: bool = False,
 ) -> Sensitivity:
     """Say how much of the variation in a metric's mean is due to each parameter.
@@ -113,7 +114,7 @@ def sensitivity(
         parameters: Ranges, choices and fixed values by name, as for `playout.search`.
         metric: The default is the experiment's first.
         points: A power of 2. Each takes two cells, and one more for each range. The default is
-            4,096, or as many as fit in a run.
+            8,192, or fewer for more than four ranges.
         trials: For each cell. The default is 200, or 20 in Python mode.
         seed: The default is a fresh one, or that of the run in `out`.
         out: The run folder. The default is a new one under `runs/`.
@@ -124,6 +125,7 @@ def sensitivity(
         jobs: As for `playout.run`.
         backend: As for `playout.run`.
         scheduler: As for `playout.run`.
+        worker_timeout: As for `playout.run`.
         progress: Show progress on stderr.
 
     Returns:
@@ -134,7 +136,7 @@ def sensitivity(
     [1.0, 0.0]
     """
     require_extra("Sensitivity", "scipy")
-    workers, files = choose(backend, jobs, scheduler), Files()
+    workers, files = choose(backend, jobs, scheduler, worker_timeout), Files()
     least = _PAIR * sobol.GROUPS
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
     cells = _Cells(parameters, points, files)

@@ -12,7 +12,7 @@ import numpy as np
 from playout.experiments.inputs.designs import sobol_shares
 from playout.results.stats import intervals
 
-REPLICATES = 16  # sequences, each scrambled anew
+REPLICATES = 8  # sequences, each scrambled anew
 GROUPS = 10  # of each cell's trials
 
 
@@ -54,7 +54,7 @@ def _jackknife_variance(values: Any, axis: int) -> Any:
 
 
 def indices(values: Any, level: float) -> Indices:
-    """From values by [replicate, point, matrix, group]. Both the points and the trials add error."""
+    """From values by [replicate, point, matrix, group]. Both points and trials add error."""
     with np.errstate(invalid="ignore", divide="ignore"):
         value = _indices(values)
         error = np.sqrt(_jackknife_variance(values, 0) + _jackknife_variance(values, 3))

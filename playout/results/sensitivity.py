@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TOO_WIDE = 0.5  # an interval's width, of an index that lies between 0 and 1
 _MEANING = (
     "first is the share of the variance of the mean that a parameter causes alone, and total adds "
-    "its interactions.\n{level} intervals: a jackknife over sequences of cells and groups of trials."
+    "its interactions.\n{level} intervals: a jackknife over the cells and over the trials."
 )
 
 
@@ -39,7 +39,8 @@ class Sensitivity:
     def _title(self) -> str:
         return f"{open_folder(self.run).manifest.experiment}: what moves the mean of {self.metric}"
 
-    def _document(self) -> Document:
+    def document(self) -> Document:
+        """As it is printed."""
         rows, is_wide = [], False
         for row in self.table.iter_rows(named=True):
             texts = [row["parameter"]]
@@ -61,9 +62,9 @@ class Sensitivity:
     def __repr__(self) -> str:
         from playout.results.display import text
 
-        return text.render(self._document())
+        return text.render(self.document())
 
     def _repr_html_(self) -> str:
         from playout.results.display import page
 
-        return page.fragment(self._document())
+        return page.fragment(self.document())

@@ -100,7 +100,7 @@ class StudyContext:
         def search() -> Document:
             from playout.exploration.conduct import conduct  # which needs the extra
 
-            found = conduct(brief, choose(None, self.jobs, None), self.progress)
+            found = conduct(brief, self.new_backend(), self.progress)
             folder = self.folders[step.name] = open_folder(found)
             self.tables[step.name] = found.result()
             return [overview.introduction(folder), *overview.results(folder)]

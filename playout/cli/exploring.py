@@ -1,0 +1,127 @@
+"""Commands that explore ranges without a grid: search and sensitivity."""
+
+from typing import Annotated
+
+import playout
+from playout.cli import options
+from playout.cli.folders import show_summary
+from playout.cli.guard import notice, said
+from playout.cli.options import Format, argument, option
+
+_Ranges = Annotated[
+    list[str] | None,
+    argument("[NAME=LOW..HIGH]...", "Ranges, choices such as a,b,c, and fixed values."),
+]
+_OutOption = Annotated[
+    str | None, option("DIR", "The run folder. What is there already is not played again.", "--out")
+]
+
+
+def search(
+    experiment: options.ExperimentArgument,
+    words: _Ranges = None,
+    greatest: Annotated[str | None, option("METRIC", "Make this mean high.", "--max")] = None,
+    least: Annotated[str | None, option("METRIC", "Make this mean low.", "--min")] = None,
+    target: Annotated[
+        str | None, option("METRIC=VALUE", "Bring this mean to a value.", "--target")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'On means and parameters, as in "satisfied>=0.9".', "--where"),
+    ] = None,
+    budget: Annotated[
+        str | None, option("N", "Trials in all. [default: 500k, or 20k in Python mode]", "--budget")
+    ] = None,
+    seed: options.SeedOption = None,
+    out: _OutOption = None,
+    level: options.LevelOption = None,
+    mode: options.ModeOption = None,
+    on_error: options.OnErrorOption = None,
+    results: options.ResultsOption = None,
+    jobs: options.JobsOption = None,
+    backend: options.BackendOption = None,
+    scheduler: options.SchedulerOption = None,
+    worker_timeout: options.WorkerTimeoutOption = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Look for the best parameters, and measure the winner again on fresh trials.
+
+    For example: playout search pig bot=hold:1..50 --min turns
+    """
+    found = playout.search(
+        experiment,
+        options.parameters(words),
+        max=greatest,
+        min=least,
+        target=target,
+        where=where,
+        budget=budget,
+        seed=seed,
+        out=out,
+        level=level,
+        mode=mode,
+        on_error=on_error,
+        results=results,
+        jobs=jobs,
+        backend=backend,
+        scheduler=scheduler,
+        worker_timeout=worker_timeout,
+        progress=True,
+    )
+    if style == Format.table:
+        show_summary(found, None, style)
+        return
+    options.show(found.result(), style, list)
+    for text in [*(w for w in found.warnings if w not in said), found.conclusion]:
+        notice(text)
+    notice(f"Seed {found.seed}. The search: {found.path}")
+
+
+def sensitivity(
+    experiment: options.ExperimentArgument,
+    words: _Ranges = None,
+    metric: options.MetricOption = None,
+    points: Annotated[
+        str | None, option("N", "A power of 2. Each takes a few cells. [default: 8192]", "--points")
+    ] = None,
+    trials: Annotated[
+        str | None,
+        option("N", "Trials for each cell. [default: 200, or 20 in Python mode]", "-n", "--trials"),
+    ] = None,
+    seed: options.SeedOption = None,
+    out: _OutOption = None,
+    level: options.LevelOption = None,
+    mode: options.ModeOption = None,
+    on_error: options.OnErrorOption = None,
+    results: options.ResultsOption = None,
+    jobs: options.JobsOption = None,
+    backend: options.BackendOption = None,
+    scheduler: options.SchedulerOption = None,
+    worker_timeout: options.WorkerTimeoutOption = None,
+    style: options.FormatOption = Format.table,
+) -> None:
+    """Say how much each parameter moves a metric's mean, and draw a chart of it.
+
+    For example: playout sensitivity pig goal=20..200 bot=hold:5..40
+    """
+    found = playout.sensitivity(
+        experiment,
+        options.parameters(words),
+        metric,
+        points=points,
+        trials=trials,
+        seed=seed,
+        out=out,
+        level=level,
+        mode=mode,
+        on_error=on_error,
+        results=results,
+        jobs=jobs,
+        backend=backend,
+        scheduler=scheduler,
+        worker_timeout=worker_timeout,
+        progress=True,
+    )
+    options.show(found.table, style, found.document)
+    found.plot(chart := found.run.path / "sensitivity.png")
+    notice(f"Seed {found.run.seed}. Chart: {chart}")
