@@ -1,30 +1,22 @@
 """Print the results as a Markdown table. Name suites, such as `pig_games`, to run only those."""
 
+import importlib
 import os
 import sys
 
-from benchmarks import data_sets, estimates, kernels, models, pipeline, python_mode, shards, solvers
 from playout.engine.environment import environment
 
+_MODULES = (
+    *("models", "python_mode", "kernels", "solvers", "pipeline"),
+    *("estimates", "shards", "data_sets", "searches"),
+)
 _MET = {None: "", True: "yes", False: "no"}
 
 
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed Playout has its bytecode
-    suites = {
-        s.__name__: s
-        for module in (
-            models,
-            kernels,
-            solvers,
-            pipeline,
-            python_mode,
-            estimates,
-            shards,
-            data_sets,
-        )
-        for s in module.SUITES
-    }
+    modules = [importlib.import_module(f"benchmarks.{name}") for name in _MODULES]
+    suites = {suite.__name__: suite for module in modules for suite in module.SUITES}
     if unknown := set(sys.argv[1:]) - suites.keys():
         sys.exit(f"Unknown suite {min(unknown)}. Choose from {', '.join(suites)}.")
     print(*environment(), sep="\n", end="\n\n")

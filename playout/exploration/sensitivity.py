@@ -13,7 +13,7 @@ from playout.engine.execution import execute
 from playout.engine.request import MAX_TRIALS, build_request
 from playout.errors import InputError, PlayoutError, unknown
 from playout.experiments.contract import Cell, Experiment, InvalidCell
-from playout.experiments.inputs.designs import require_extra
+from playout.experiments.inputs.designs import SAMPLED_DIGITS, require_extra
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.spaces import Space
 from playout.experiments.inputs.sweeps import MAX_CELLS, Sweep
@@ -32,7 +32,6 @@ DEFAULT_POINTS, _USUAL_CELLS = 8192, 50_000  # at most, both
 DEFAULT_TRIALS = {"compiled": 200, "python": 20}
 _PAIR = 2  # trials that stay in one group, for a match
 _LEAST_POINTS = 4 * sobol.REPLICATES
-_DIGITS = 6
 
 
 def _power_of_2(most: int) -> int:
@@ -46,7 +45,7 @@ class _Cells:
         self._parameters, self._points, self._files = parameters, points, files
 
     def lay_out(self, experiment: Experiment, seed: int) -> Sweep:
-        space = Space(experiment, self._parameters, self._files, _DIGITS)
+        space = Space(experiment, self._parameters, self._files, SAMPLED_DIGITS)
         self.names = [each.name for each in space.dimensions]
         points = self._checked_points(len(self.names) + 2)
         shares = sobol.design(points, len(self.names), seed)

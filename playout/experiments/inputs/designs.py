@@ -7,10 +7,11 @@ from playout.errors import InputError, shorten
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs import sweeps
 from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.spaces import DIGITS, Space
+from playout.experiments.inputs.spaces import Space
 from playout.support import units
 from playout.support.hints import Parameters
 
+SAMPLED_DIGITS = 7  # so that rounding hardly ever moves a point out of its stratum
 _METHODS = ("sobol", "lhs")
 
 
@@ -49,8 +50,7 @@ class Design(NamedTuple):
     def sweep(
         self, parameters: Parameters | None, files: Files, experiment: Experiment, seed: int
     ) -> sweeps.Sweep:
-        # Enough digits that rounding leaves each point in its own stratum.
-        space = Space(experiment, parameters, files, DIGITS + len(str(self.size)))
+        space = Space(experiment, parameters, files, SAMPLED_DIGITS)
         sample = sobol_shares if self.method == "sobol" else latin_shares
         points = dict.fromkeys(map(space.point_at, sample(self.size, len(space.dimensions), seed)))
         if repeats := self.size - len(points):

@@ -15,7 +15,7 @@ from playout.experiments.inputs.parameters import Parameter
 from playout.support import units
 
 MAX_DIMENSIONS = 50
-DIGITS = 4  # an interval of floats has at least 10^4 values, and so cells have short names
+_DIGITS = 4  # an interval of floats has at least 10^4 values, and so cells have short names
 
 Point = tuple[int, ...]  # an index for each dimension
 
@@ -71,7 +71,7 @@ class Space:
         experiment: Experiment,
         parameters: Mapping[str, Any] | None,
         files: Files,
-        digits: int = DIGITS,
+        digits: int = _DIGITS,
     ) -> None:
         if not isinstance(parameters, Mapping):
             raise InputError('Give ranges as a dict, such as {"goal": "50..100"}.')
