@@ -64,11 +64,14 @@ class Judge(NamedTuple):
         return self.goal.condition.fold(of, min, max) if self.goal.condition else math.inf
 
     def is_worse(self, candidate: Candidate, leader: Candidate, risk: float) -> bool:
-        """By a one-sided test of their differences, over the trials that both have played."""
+        """By one-sided tests over the trials that both have played.
+
+        Of two means, one is further from a target only if their midpoint is on its side too.
+        """
         goal, groups = self.goal, min(candidate.groups, leader.groups)
-        own, best = (
-            goal.sign(each.mean(goal.metric)) * (each.values(goal.metric, groups) - goal.target)
-            for each in (candidate, leader)
-        )
-        lead = best - own
-        return not lead.mean() <= intervals.t_quantile(groups - 1, 1 - 2 * risk) * _error(lead)
+        own, best = (each.values(goal.metric, groups) for each in (candidate, leader))
+        gaps = [best - own]
+        if goal.aim == "target":
+            gaps.append(goal.target - (own + best) / 2)
+        sign, errors = goal.sign(own.mean()), intervals.t_quantile(groups - 1, 1 - 2 * risk)
+        return not any(sign * gap.mean() <= errors * _error(gap) for gap in gaps)

@@ -6,19 +6,23 @@ from typing import Any
 
 import optuna
 
-from playout.experiments.inputs.spaces import Point, Space
+from playout.experiments.inputs.spaces import Dimension, Point, Space
+
+_FINE = 200  # values of a range, past which it is as good as a float's. Optuna is far quicker then.
+
+
+def _distribution(dimension: Dimension) -> Any:
+    if dimension.choices:
+        return optuna.distributions.CategoricalDistribution(range(dimension.size))
+    if dimension.size > _FINE:
+        return optuna.distributions.FloatDistribution(0, dimension.size - 1)
+    return optuna.distributions.IntDistribution(0, dimension.size - 1)
 
 
 class Proposals:
     def __init__(self, space: Space, seed: int) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        kinds = optuna.distributions
-        self._distributions: dict[str, Any] = {
-            each.name: kinds.CategoricalDistribution(range(each.size))
-            if each.choices
-            else kinds.IntDistribution(0, each.size - 1)
-            for each in space.dimensions
-        }
+        self._distributions = {each.name: _distribution(each) for each in space.dimensions}
         with warnings.catch_warnings(
             action="ignore", category=optuna.exceptions.ExperimentalWarning
         ):
@@ -30,7 +34,7 @@ class Proposals:
 
     def ask(self, count: int) -> list[Point]:
         self._open = [self._study.ask(self._distributions) for _ in range(count)]
-        return [tuple(trial.params[name] for name in self._distributions) for trial in self._open]
+        return [tuple(round(each.params[n]) for n in self._distributions) for each in self._open]
 
     def tell(self, point: Point, merit: float, slack: float) -> None:
         """In the order of `ask`, or of any point when none is open. A slack below 0 is a miss."""

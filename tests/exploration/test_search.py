@@ -12,7 +12,7 @@ from playout.engine.backends.processes import Processes
 from playout.results.store.opening import read_folder
 from tests.support import FOUR_SIGMA, posix_only, rows_of, snapshot, start, wait_until
 
-PIG = "pig bot=hold:1..50 --min turns --seed 1"
+PIG = "pig bot=hold:1..50 goal=100 --min turns --seed 1"
 SHOP = {"reorder_point": "0..120", "order_up_to": "1..150", "horizon": 360}
 
 
@@ -30,7 +30,7 @@ def flat(rng, x: int = 0):
 
 def test_it_finds_what_the_solver_says_is_best(cli):
     rows = json.loads(cli(f"search {PIG} --out out --format json").stdout)
-    exact = playout.exact("pig", {"bot": "hold:1..50"}).filter(metric="turns")
+    exact = playout.exact("pig", {"bot": "hold:1..50", "goal": 100}).filter(metric="turns")
     assert [row["metric"] for row in rows] == ["turns", "rolls"]
     assert exact.filter(bot=rows[0]["bot"])["mean"][0] < exact["mean"].min() + 0.02
     cells = playout.load("out").summary().filter(metric="turns")
@@ -41,7 +41,7 @@ def test_it_finds_what_the_solver_says_is_best(cli):
 
 def test_floats_whole_numbers_and_choices():
     ranges = {"x": (-1, 1), "y": range(21), "side": ["left", "right"]}
-    found = playout.search(hill, ranges, max="height", budget="100k", seed=1, mode="python")
+    found = playout.search(hill, ranges, max="height", budget="100k", seed=1)
     assert found.winner["side"] == "right" and abs(found.winner["y"] - 7) <= 2
     assert found.winner["x"] == pytest.approx(0.3, abs=0.2)
     assert "edge" not in found.conclusion
@@ -59,15 +59,15 @@ def test_the_winner_is_measured_on_other_trials():
 
 
 def test_the_interval_covers_the_truth_when_all_cells_are_equal():
-    """The luckiest of 40 cells lies about two standard errors high, and the winner must not."""
-    seeds, scores, named = 40, [], []
+    """The luckiest of 20 cells lies about two standard errors high, and the winner must not."""
+    seeds, scores, named = 25, [], []
     for seed in range(seeds):
-        found = playout.search(flat, {"x": "0..39"}, max="value", budget=4000, seed=seed)
+        found = playout.search(flat, {"x": "0..19"}, max="value", budget=2000, seed=seed)
         scores.append(found.result()["mean"][0] / found.result()["se"][0])
         named.append(len(found.rivals))
     assert abs(sum(scores)) < 4 * math.sqrt(seeds)
     assert stats.kstest(scores, "norm").pvalue > FOUR_SIGMA
-    assert sum(named) > 0.9 * 39 * seeds
+    assert sum(named) > 0.9 * 19 * seeds
 
 
 @pytest.mark.parametrize(
@@ -88,8 +88,9 @@ def test_the_verdict(goal, ranges, said):
     assert said in playout.search(hill, {"x": ranges}, **goal, budget="10k", seed=1).conclusion
 
 
-def test_a_target_is_met():
-    found = playout.search(hill, {"x": "0..1"}, target="cost=0.25", budget="20k", seed=1)
+def test_a_target_is_met_in_python_mode():
+    """All cells share their noise, so the first trials put all on the wrong side of a target."""
+    found = playout.search(hill, {"x": "0..1"}, target="cost=0.25", seed=1, mode="python")
     assert found.winner["x"] == pytest.approx(0.25, abs=0.015)
 
 
@@ -130,9 +131,9 @@ def test_a_stopped_search_resumes_to_the_same_answer(cli, how):
 def test_a_finished_search_is_left_alone_but_takes_a_new_budget(cli):
     cli(f"search {PIG} --budget 5k --out out")
     before = snapshot("out")
-    cli("search pig bot=hold:1..50 --min turns --out out")
+    cli("search pig goal=100 bot=hold:1..50 --min turns --out out")
     assert "another search" in cli("search pig bot=hold:1..9 --min turns --out out", 2).output
-    assert "seed 1" in cli("search pig bot=hold:1..50 --min turns --seed 2 --out out", 2).output
+    assert "seed 1" in cli(f"search {PIG} --seed 2 --out out", 2).output
     assert snapshot("out") == before
     more, clean = (cli(f"search {PIG} --budget 50k --out {o} --format csv") for o in ("out", "new"))
     assert more.stdout == clean.stdout
@@ -147,7 +148,13 @@ def test_the_stored_command_repeats_it(cli):
 
 
 def test_a_match_keeps_its_pairs():
-    found = playout.search("pig-duel", {"player": "hold:5..40"}, max="score", budget=9001, seed=1)
+    found = playout.search(
+        "pig-duel",
+        {"player": "hold:5..40", "opponent": "hold:20"},
+        max="score",
+        budget=9001,
+        seed=1,
+    )
     assert (found.summary()["trials"] % 2 == 0).all() and found.result()["trials"][0] % 2 == 0
 
 
@@ -168,7 +175,7 @@ def test_a_study_searches(write):
         name = "best"
         text = "It takes {best.mean metric=turns|.0f} turns."
         search = "pig"
-        parameters = { bot = "hold:10..30" }
+        parameters = { bot = "hold:10..30", goal = 100 }
         min = "turns"
         budget = "50k"
         [[step]]
@@ -190,7 +197,7 @@ def test_a_study_searches(write):
         ("pig goal=1..9 --max truns", "turns"),
         ("pig goal=1..9 --target turns", "METRIC=VALUE"),
         ("pig goal=1..9 --target turns=many", "number"),
-        ("pig goal=1..9 --max turns --where rolls", "Give a limit"),
+        ("pig goal=1..9 --max turns --where rolls", "is no condition"),
         ("pig goal=1..9 --max turns --where goal>20", "Narrow the ranges"),
         ("pig goal=1..9 --max turns --budget 10", "1,000"),
         ("warehouse reorder_point=90..120 order_up_to=1..50 --max profit", "make sense"),

@@ -42,7 +42,7 @@ def _shown(folder: Folder, points: Points) -> Any:
     if is_finite.sum() < 20 or search.aim == "target":
         return is_finite
     merit = points.mean if search.aim == "max" else -points.mean
-    least = min(np.nanquantile(merit, 1 - _SHOWN), *merit[search.ranked])
+    least = min([np.nanquantile(merit, 1 - _SHOWN), *merit[search.ranked]])
     return merit >= least
 
 
