@@ -151,7 +151,7 @@ def test_a_match_keeps_its_pairs():
     found = playout.search(
         "pig-duel",
         {"player": "hold:5..40", "opponent": "hold:20"},
-        max="score",
+        max="win",
         budget=9001,
         seed=1,
     )
