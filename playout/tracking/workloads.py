@@ -60,7 +60,7 @@ def _as_bytes(column: Any) -> bytes:
 
 def kernel(name: str | None, experiment: Any, parameters: Any) -> Workload:
     """An experiment's trials on one core, with nothing stored."""
-    (found, cell), stop = catalogue.ready_cell(experiment, parameters, SEED), np.zeros(1, np.uint8)
+    (found, cell), stop = catalogue.ready_cell(experiment, parameters), np.zeros(1, np.uint8)
     samplers: list[Any] = []
 
     def play(trials: int) -> Any:
