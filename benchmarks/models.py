@@ -32,7 +32,7 @@ class Model(NamedTuple):
 
     @property
     def file(self) -> str:
-        return f"{plain_models.MODELS / self.name}.py"
+        return str(plain_models.path_of(self.name))
 
     @property
     def words(self) -> list[str]:
@@ -88,25 +88,34 @@ def _ratio(model: Model, ours: list[Timing], theirs: list[Timing]) -> tuple[floa
     return ratio, f"{ratio:.1f}x ({rate_text(mine)}/s against {rate_text(other)}/s)"
 
 
+def _against_pythons(model: Model, over_cpython: list[float]) -> Iterator[Result]:
+    pythons = {"CPython": sys.executable, "PyPy": shutil.which("pypy3")}
+    first = compiled(model, 20_000)
+    trials = int(_SECONDS * first.trials / first.seconds * 2)
+    rounds = [
+        [compiled(model, trials), *(path and plain(path, model) for path in pythons.values())]
+        for _ in range(ROUNDS)
+    ]
+    ours, *others = map(list, zip(*rounds, strict=True))
+    for name, floor, theirs in zip(pythons, (4, 1), others, strict=True):
+        if all(theirs):
+            ratio, text = _ratio(model, ours, theirs)
+            over_cpython += [ratio] if name == "CPython" else []
+            yield Result(f"{model.name}, against {name}", text, f"{floor}x", ratio >= floor)
+        else:
+            yield Result(f"{model.name}, against {name}", "which is missing, or too old for it")
+
+
 def game_models() -> Iterator[Result]:
-    pythons, over_cpython = {"CPython": sys.executable, "PyPy": shutil.which("pypy3")}, []
+    over_cpython: list[float] = []
     for model in MODELS:
-        first = compiled(model, 20_000)
-        trials = int(_SECONDS * first.trials / first.seconds * 2)
-        rounds = [
-            [compiled(model, trials), *(path and plain(path, model) for path in pythons.values())]
-            for _ in range(ROUNDS)
-        ]
-        ours, *others = map(list, zip(*rounds, strict=True))
-        for name, floor, theirs in zip(pythons, (4, 1), others, strict=True):
-            if all(theirs):
-                ratio, text = _ratio(model, ours, theirs)
-                over_cpython += [ratio] if name == "CPython" else []
-                yield Result(f"{model.name}, against {name}", text, f"{floor}x", ratio >= floor)
-            else:
-                yield Result(f"{model.name}, against {name}", "which is missing, or too old for it")
+        yield from _against_pythons(model, over_cpython)
     mean = statistics.geometric_mean(over_cpython)
     yield at_least("The game models against CPython, geometric mean", mean, 15, "x")
+
+
+def readme_script() -> Iterator[Result]:
+    return _against_pythons(Model("stickers", "fill_album", "packets"), [])
 
 
 def model_starts() -> Iterator[Result]:
@@ -147,4 +156,4 @@ def checked_pig() -> Iterator[Result]:
     yield at_least("A user's Pig with `rng.die`, against release 1.0.0", ratio, 0.85, "x")
 
 
-SUITES = [game_models, model_starts, checked_pig]
+SUITES = [game_models, readme_script, model_starts, checked_pig]

@@ -15,7 +15,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-MODELS = Path(__file__).parent.parent.parent / "tests" / "models"
+_ROOT = Path(__file__).parent.parent.parent
+
+
+def path_of(name: str) -> Path:
+    return _ROOT / ("examples" if name == "stickers" else "tests/models") / f"{name}.py"
 
 
 class Rng:
@@ -30,7 +34,7 @@ class Rng:
 
 def trial_of(name: str) -> Callable[[], float]:
     sys.modules["playout"] = types.SimpleNamespace(experiment=lambda function: function, Rng=Rng)
-    path, module = MODELS / f"{name}.py", types.ModuleType(name)
+    path, module = path_of(name), types.ModuleType(name)
     lines = [line for line in path.read_text().splitlines() if "print(" not in line]
     text = "\n".join(lines).removesuffix('if __name__ == "__main__":')
     code = compile(text, path.name, "exec", __future__.annotations.compiler_flag)
@@ -55,6 +59,7 @@ def trial_of(name: str) -> Callable[[], float]:
         "yahtzee": lambda: model.yahtzee(rng)["total"],
         "goldfish": lambda: model.goldfish(rng).three_on_three,
         "snakes": lambda: model.snakes(rng).rounds,
+        "stickers": lambda: model.fill_album()["packets"],
         "fight": lambda: model.fight(rng).rounds,
     }[name]
 
