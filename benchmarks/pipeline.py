@@ -228,7 +228,7 @@ def coordinator() -> Iterator[Result]:
         "Coordinator: syncing parts that workers encoded", f"{seconds / size * 1e9:.2g} ns a byte"
     )
     yield Result(
-        "Coordinator: encoding the rows of small chunks",
+        "Coordinator: taking in the rows of small chunks",
         f"{take(100_000, 100)[0] / 100_000 * 1e9:.2g} ns a row",
     )
     for backend in ("threads", "loky", "dask"):

@@ -75,7 +75,7 @@ def run(
         on_error: `"record"` keeps going when a trial fails, and stores its error. Or `"stop"`.
         results: With `"file.py"`: the whole script is a trial, and these variables its result.
         jobs: Workers. The default is one for each usable core.
-        backend: `"threads"` (the default), `"loky"` or `"dask"`.
+        backend: `"threads"`, `"loky"` or `"dask"`. By default, threads until they stall.
         scheduler: A Dask `Client` or cluster, which is left open, or a scheduler's address or
             file. Without one, Dask starts a local cluster.
         worker_timeout: How long a Dask cluster may have no worker, at the start or later, in

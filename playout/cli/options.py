@@ -76,7 +76,7 @@ ResultsOption = Annotated[
     option("NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"),
 ]
 BackendOption = Annotated[
-    str | None, option("threads|loky|dask", "[default: threads]", "--backend")
+    str | None, option("threads|loky|dask", "[default: threads until they stall]", "--backend")
 ]
 SchedulerOption = Annotated[
     str | None,

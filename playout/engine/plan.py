@@ -60,6 +60,10 @@ class Plan:
             return not self._line and not self._backlog
 
     @property
+    def is_closed(self) -> bool:
+        return self._closed
+
+    @property
     def backlog_seconds(self) -> float:
         """Of one worker's time, for the trials not yet started. 0 until some have been timed."""
         with self._lock:
@@ -150,8 +154,10 @@ class Plan:
 
     def _cut(self, source: deque[Span], *, take_turns: bool) -> list[Span]:
         # Tasks shrink toward the end, so that all workers finish together.
-        fair_share = self._unstarted * self._last_cost / (2 * self._jobs)
-        seconds = min(max(fair_share, SHORTEST_TASK_SECONDS), TASK_SECONDS)
+        seconds = min(
+            max(self._unstarted * self._last_cost / (2 * self._jobs), SHORTEST_TASK_SECONDS),
+            TASK_SECONDS,
+        )
         turn = max(seconds / len(source), _SHORTEST_TURN_SECONDS) if take_turns else seconds
         spans: list[Span] = []
         rows = self._most_rows

@@ -71,4 +71,4 @@ class Kept(Backend):
         self._backend.check()
 
     def _drive(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
-        self._backend._drive(plan, job, cells)
+        self._backend.start(plan, job, cells)

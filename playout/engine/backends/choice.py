@@ -4,6 +4,7 @@ import joblib
 
 from playout.engine.backends.base import Backend
 from playout.engine.backends.processes import Processes
+from playout.engine.backends.spreading import Spreading
 from playout.engine.backends.threads import Threads
 from playout.errors import InputError, unknown
 from playout.support import units
@@ -21,6 +22,7 @@ def choose(
     """A back end that has not started anything yet."""
     if hasattr(name, "scheduler_info"):
         raise InputError("Pass a Dask Client or cluster as `scheduler`, not as `backend`.")
+    threads = Threads if name else Spreading
     name = name or ("dask" if scheduler else "threads")
     if name not in ("threads", "loky", "dask"):
         raise unknown("back end", name, ("threads", "loky", "dask"))
@@ -35,4 +37,4 @@ def choose(
         from playout.engine.backends.cluster import Cluster
 
         return Cluster(count, scheduler, worker_timeout)
-    return Processes(count) if name == "loky" else Threads(count)
+    return Processes(count) if name == "loky" else threads(count)

@@ -1,6 +1,6 @@
-"""Threads of this process. Kernels release the GIL, so they use every core and share everything."""
+"""Threads of this process. They share everything, and kernels release the GIL."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import joblib
 from joblib.parallel import ThreadingBackend
@@ -10,6 +10,7 @@ from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.errors import PlayoutError
 from playout.experiments.contract import Cell
+from playout.results.store.ledger import Span
 
 _THREADS_A_CORE = 8  # at most. More would only queue for the cores.
 
@@ -20,8 +21,10 @@ class Threads(Backend):
     def __init__(self, jobs: int) -> None:
         super().__init__(min(jobs, _THREADS_A_CORE * joblib.cpu_count()))
 
-    def words(self) -> list[str]:
-        return []
+    def _play(
+        self, job: worker.Job, cells: Mapping[int, Cell], spans: Sequence[Span]
+    ) -> worker.Outcome:
+        return worker.work(job, cells, spans, self.stop)
 
     def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:
         # Threads fetch their own tasks: joblib's polling would add 10 ms to each look of a rule.
@@ -29,7 +32,7 @@ class Threads(Backend):
             try:
                 while plan.wait_for_work():
                     if task := plan.start_task():
-                        plan.finish(task, worker.work(job, cells, task.spans, self.stop))
+                        plan.finish(task, self._play(job, cells, task.spans))
             except BaseException as error:
                 plan.close(error)
 

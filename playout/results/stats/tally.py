@@ -74,8 +74,18 @@ class Histogram(NamedTuple):
         return self.dense[self.dense > 0].astype(np.int64)
 
     def plus(self, other: "Histogram", exponent: int) -> "Histogram":
+        if self.exponent == other.exponent == exponent:
+            return self._overlaid(other)
         bins = np.concatenate([h.bins >> min(exponent - h.exponent, 63) for h in (self, other)])
         return Histogram.of_bins(exponent, bins, np.concatenate([self.counts, other.counts]))
+
+    def _overlaid(self, other: "Histogram") -> "Histogram":
+        """The usual sum, in few calls: workers hold the GIL for each."""
+        first = min(self.first, other.first)
+        dense = np.zeros(max(h.first + len(h.dense) for h in (self, other)) - first, np.uint64)
+        for each in (self, other):
+            dense[each.first - first :][: len(each.dense)] += each.dense
+        return Histogram(self.exponent, first, dense.astype(np.min_scalar_type(dense.max())))
 
 
 @dataclass(slots=True)

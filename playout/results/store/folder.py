@@ -37,6 +37,7 @@ def layout_of(manifest: Manifest) -> Layout:
         manifest.fields,
         manifest.nullable,
         manifest.first_trial,
+        has_one_cell=len(manifest.cells) == 1,
     )
 
 

@@ -42,27 +42,41 @@ class Layout:
     fields: Fields
     nullable: bool = False
     first_trial: int = 0
+    has_one_cell: bool = False
 
     @property
     def kinds(self) -> dict[str, Kind]:
         return {"cell": INT, "trial": INT, **self.parameters, **self.fields}
 
 
+def _runs(values: Any, sizes: Sequence[int]) -> Any:
+    """As `np.repeat`, which holds the GIL and copies value by value. Filling does neither."""
+    if sum(sizes) < _LARGE * len(sizes):
+        return np.repeat(values, sizes)
+    runs, first = np.empty(sum(sizes), values.dtype), 0
+    for value, size in zip(values, sizes, strict=True):
+        runs[first : first + size] = value
+        first += size
+    return runs
+
+
 def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
     if kind != TEXT:
-        return to_arrow(np.repeat(values, sizes))
+        return to_arrow(_runs(np.array(values), sizes))
     numbers = {text: number for number, text in enumerate(dict.fromkeys(values))}
     texts = texts_to_arrow(numbers)
-    indices = np.repeat(np.array([numbers[text] for text in values], np.int32), sizes)
+    indices = _runs(np.array([numbers[text] for text in values], np.int32), sizes)
     return pa.DictionaryArray.from_arrays(to_arrow(indices), texts, safe=False)
 
 
 def _trials(spans: Sequence[Span], start: int) -> Any:
     if len(spans) == 1:
         return np.arange(start + spans[0].first, start + spans[0].stop)
-    _, firsts, stops = np.transpose(spans)
-    ends = np.cumsum(stops - firsts)
-    return np.arange(ends[-1]) + np.repeat(start + stops - ends, stops - firsts)
+    sizes = [span.size for span in spans]
+    ends = np.cumsum(sizes)
+    trials = _runs(start + np.array([span.stop for span in spans]) - ends, sizes)
+    trials += np.arange(ends[-1])
+    return trials
 
 
 class Encoder:
@@ -104,6 +118,10 @@ class Encoder:
         for name, kind in self._layout.fields.items():
             if isinstance(kind, Series) and kind.item.encoding:
                 encodings[f"{name}.list.element"] = kind.item.encoding
+        if self._layout.has_one_cell:
+            # Plain zeros take a third of the time. Any other small number takes zstd five times
+            # as long as its deltas, and a quarter of a byte a row.
+            encodings["cell"] = "PLAIN"
         optional = self._layout.fields if self._layout.nullable else {}
         self._sink = io.BytesIO()
         self._writer = pq.ParquetWriter(

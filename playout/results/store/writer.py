@@ -20,6 +20,7 @@ import polars as pl
 from playout.errors import InputError
 from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder, layout_of
+from playout.results.store.gathering import Gatherer
 from playout.results.store.journal import Journal
 from playout.results.store.ledger import Ledger, Part, Span
 from playout.results.store.manifest import FORMAT_VERSION
@@ -38,7 +39,6 @@ from playout.results.store.parts import Block, EncodedPart, Encoder
 from playout.results.store.summary import cells_table, summary_file
 from playout.support import disk
 
-_GATHERED_ROWS = 1 << 21  # small blocks are joined into parts of up to this many rows
 _OURS = (".json", ".parquet", ".npz")
 _UNFINISHED = "playout-is-creating-this-folder"
 
@@ -73,7 +73,7 @@ class Writer:
         self._changed: set[int] = set()  # cells, since the last commit
         self._journal = Journal(folder.ledger)
         self._cells = [cell.to_json() for cell in folder.manifest.cells]
-        self._gathered = Encoder(layout_of(folder.manifest))
+        self._gatherer = Gatherer(layout_of(folder.manifest))
 
     @contextlib.contextmanager
     def creating(self, tables: Mapping[str, Any]) -> Iterator[None]:
@@ -110,8 +110,7 @@ class Writer:
         temporary = self._path / TEMPORARY
         (temporary / TRIALS).mkdir(parents=True, exist_ok=True)
         (temporary / _UNFINISHED).touch()
-        schema = self._gathered.finish()
-        self._gathered = Encoder(layout_of(self.folder.manifest))
+        schema = Encoder(layout_of(self.folder.manifest)).finish()
         disk.write_synced(temporary / TRIALS / part_name(0), schema.data)
         disk.sync_folder(temporary / TRIALS)
         shutil.rmtree(self._path / TRIALS, ignore_errors=True)
@@ -151,14 +150,9 @@ class Writer:
 
     def add(self, tallies: Iterable[tuple[Span, Tally]], rows: EncodedPart | list[Block]) -> None:
         """Take the next trials of some cells. They count from the next commit."""
-        if isinstance(rows, EncodedPart):
-            self._stage_gathered()
-            self._stage(rows)
-        else:
-            for block in rows:
-                self._gathered.add(block)
-            if self._gathered.rows >= _GATHERED_ROWS:
-                self._stage_gathered()
+        self._gatherer.add(rows)
+        for part in self._gatherer.ready():
+            self._stage(part)
         for span, tally in tallies:
             assert span.first == self.tallies[span.cell].trials, "a cell's trials must leave no gap"
             self.tallies[span.cell] += tally
@@ -178,9 +172,8 @@ class Writer:
         self.folder.ledger, self._staged, self._changed = ledger, [], set()
 
     def _stage_gathered(self) -> None:
-        if self._gathered.rows:
-            self._stage(self._gathered.finish())
-            self._gathered = Encoder(layout_of(self.folder.manifest))
+        for part in self._gatherer.rest():
+            self._stage(part)
 
     def _stage(self, part: EncodedPart) -> None:
         number = len(self.folder.ledger.parts) + len(self._staged)

@@ -1,0 +1,183 @@
+"""The default back end: threads, which hand their tasks to processes if they stall.
+
+Kernels release the GIL, but the Python between them does not, so one process keeps only so many
+cores busy. How many depends on the experiment, and is measured as the run goes. The threads play on
+while the processes start, so no run waits for them, and take over again if the processes fail.
+"""
+
+import logging
+import os
+import pickle
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import joblib
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+
+from playout.engine.backends import remote
+from playout.engine.backends.threads import Threads
+from playout.engine.plan import Plan
+from playout.engine.worker import Job, Outcome
+from playout.experiments.abilities import Adaptable
+from playout.experiments.contract import Cell
+from playout.results.store.ledger import Span
+from playout.support.signals import shield_new_processes
+
+FEW_CORES = 4  # on which processes would gain too little for their memory
+WATCH_SECONDS = 1.0  # on which one judgement rests
+WORTHWHILE_SECONDS = 5.0  # of a run's rest, as processes take a few to start
+WORTHWHILE_SHARE = 0.1  # of the cores, to be won back
+_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_log = logging.getLogger("playout")
+
+
+class Load(NamedTuple):
+    """In cores, on average over some time."""
+
+    in_tasks: float  # threads that had a task
+    computing: float  # of those, the ones that were not waiting
+    idle: float  # on the whole machine
+
+
+def is_stalled(cores: int, load: Load) -> bool:
+    """A thread that waits while a core is idle waits for the GIL, and not for another program."""
+    waiting = min(load.in_tasks, cores) - load.computing
+    return min(waiting, load.idle) > WORTHWHILE_SHARE * cores
+
+
+def idle_cores() -> float:
+    """Since this thread last asked."""
+    return float(sum(1 - percent / 100 for percent in psutil.cpu_percent(percpu=True)))
+
+
+def affordable_processes() -> int:
+    """As many as fit in half of the free memory, if each grows as large as this one."""
+    return int(psutil.virtual_memory().available / 2 / psutil.Process().memory_info().rss)
+
+
+class Spreading(Threads):
+    def __init__(self, jobs: int) -> None:
+        super().__init__(jobs)
+        self._cores = min(self.jobs, joblib.cpu_count())
+        self._lock = threading.Lock()
+        self._pool: Any = None
+        self._processes = 0
+        self._mailbox = ""  # a private folder, where the pool leaves its outcomes
+        self._vacancies: threading.Semaphore | None = None  # in the pool, while a run is spread
+        self._task_seconds = self._computing_seconds = 0.0
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__(*exception)
+        self._close_pool()
+
+    def words(self) -> list[str]:
+        return []
+
+    def start(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        self.name, self._vacancies = Threads.name, None
+        super().start(plan, job, cells)
+        # In Python mode a thread only waits, for a child that has a core of its own.
+        has_children = isinstance(job.experiment, Adaptable) and job.experiment.mode == "python"
+        if self._cores > FEW_CORES and not has_children:
+            threading.Thread(target=self._watch, args=(plan, job, cells), daemon=True).start()
+
+    def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> Outcome:
+        if (vacancies := self._vacancies) and vacancies.acquire(blocking=False):
+            try:
+                outcome = _collect(self._submit(remote.pack(job, cells, spans)).result())
+                self.name = "loky"
+                return outcome
+            except Exception as error:  # if it is the task's own, this thread meets it again
+                self._give_up(error)
+            finally:
+                vacancies.release()
+        began, computed = time.perf_counter(), time.thread_time()
+        outcome = super()._play(job, cells, spans)
+        elapsed, computing = time.perf_counter() - began, time.thread_time() - computed
+        self._task_seconds += elapsed
+        self._computing_seconds += computing
+        return outcome
+
+    def _watch(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        idle_cores()
+        while True:
+            self._task_seconds = self._computing_seconds = 0.0
+            began = time.perf_counter()
+            time.sleep(WATCH_SECONDS)
+            if plan.is_closed:
+                return
+            seconds = time.perf_counter() - began
+            load = Load(
+                self._task_seconds / seconds, self._computing_seconds / seconds, idle_cores()
+            )
+            seconds_left = plan.backlog_seconds / self.jobs
+            if is_stalled(self._cores, load) and seconds_left > WORTHWHILE_SECONDS:
+                try:
+                    self._spread(plan, job, cells)
+                except Exception as error:  # the system's, or that of some object's own pickling
+                    self._give_up(error)
+                return
+
+    def _spread(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
+        count = self._processes or min(self._cores, affordable_processes())
+        with self._lock:
+            if plan.is_closed or not count:
+                return
+            if not self._pool:
+                self._pool, self._processes = _pool_of(count), count
+                self._mailbox = tempfile.mkdtemp(prefix="playout-")
+        shield_new_processes()
+        # Processes load and compile on a rehearsal, since a slow task holds up those behind it.
+        rehearsal = remote.pack(job, cells, [Span(next(iter(cells)), 0, job.experiment.batch)])
+        for future in [self._submit(rehearsal) for _ in range(count)]:
+            _collect(future.result())
+        if not plan.is_closed:
+            # Threads that get no process play on, unless there is one for every core.
+            self._vacancies = threading.Semaphore(self.jobs if count == self._cores else count)
+
+    def _submit(self, task: bytes) -> Any:
+        with self._lock:  # the first call starts the processes, and closing must wait for that
+            return self._pool.submit(_work_into, self._mailbox, remote.revision(), task)
+
+    def _give_up(self, error: Exception) -> None:
+        if self._close_pool():
+            _log.warning("Worker processes failed (%s). Threads play on.", type(error).__name__)
+
+    def _close_pool(self) -> bool:
+        """False if there was none."""
+        with self._lock:
+            pool, self._pool, self._processes, self._vacancies = self._pool, None, 0, None
+            if pool:
+                pool.shutdown(kill_workers=True)
+                shutil.rmtree(self._mailbox, ignore_errors=True)
+            return bool(pool)
+
+
+def _work_into(folder: str, revision: str, task: bytes) -> str:
+    """In a process. One thread reads the pool's pipe, but every thread can read its own file."""
+    outcome = remote.work(revision, task)
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        pickle.dump(outcome, file, pickle.HIGHEST_PROTOCOL)
+    return file.name
+
+
+def _collect(path: str) -> Outcome:
+    with open(path, "rb") as file:
+        outcome: Outcome = pickle.load(file)
+    os.remove(path)
+    return outcome
+
+
+def _pool_of(count: int) -> Any:
+    names = [f"{library}_NUM_THREADS" for library in _THREAD_COUNTS]
+    return ProcessPoolExecutor(
+        count,
+        initializer=remote.follow_coordinator,
+        initargs=(os.getpid(),),
+        env={name: os.environ.get(name, "1") for name in names},
+    )
