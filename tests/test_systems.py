@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,16 +11,20 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import polars as pl
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import playout
 from playout.compiler.backend import machine
 from playout.engine import coordinator
 from playout.errors import Interrupted
+from playout.results.run import open_folder
 from playout.results.store.writer import Writer
 from playout.support import disk, signals
-from playout.support.shell import command_line
-from tests.support import WINDOWS, rows_of, shell, split, start, wait_until
+from playout.support.shell import command_line, quoted_for_windows, words_of
+from tests.support import ROOT, WINDOWS, rows_of, shell, split, start, tamper, wait_until
 
 windows_only = pytest.mark.skipif(not WINDOWS, reason="POSIX replaces a file that is open")
 
@@ -98,7 +104,7 @@ def test_each_request_to_stop_gives_a_command_that_resumes(cli, monkeypatch, num
         patch.setattr(
             coordinator.Coordinator,
             "run",
-            lambda *given: signal.raise_signal(number) or run(*given),
+            lambda *arguments: signal.raise_signal(number) or run(*arguments),
         )
         playout.run("pig", {"bot": "timid,brave"}, trials=1000, out=Path("my runs", "pig"))
     resume = str(stop.value).splitlines()[-1]
@@ -108,10 +114,57 @@ def test_each_request_to_stop_gives_a_command_that_resumes(cli, monkeypatch, num
 
 
 def test_the_systems_shell_reads_a_printed_command_back():
-    given = ["C:\\my models\\", "a,b", "x>1", "a&b", "it's", '["a b", "c&d"]', "", "2^3", "(1|2)"]
+    words = ["C:\\my models\\", "a,b", "x>1", "a&b", "it's", '["a b", "c&d"]', "", "2^3", "(1|2)"]
     Path("echo.py").write_text("import json, sys; print(json.dumps(sys.argv[1:]))")
-    line = command_line([sys.executable, "echo.py", *given])
-    assert json.loads(subprocess.run(line, shell=True, capture_output=True).stdout) == given
+    line = command_line([sys.executable, "echo.py", *words])
+    assert json.loads(subprocess.run(line, shell=True, capture_output=True).stdout) == words
+
+
+@pytest.mark.parametrize("quote", [shlex.quote, quoted_for_windows])
+@example(["C:\\my models\\", "a\\b", 'a\\\\"b', "it's", "", '""', "''"])
+@given(st.lists(st.text("a♠ \n\\/'\",$")))
+def test_a_command_from_either_system_is_read_back(quote, words):
+    assert words_of(" ".join(map(quote, words))) == words
+
+
+@pytest.mark.parametrize(
+    ("played", "model"),
+    [
+        (r'C:\models\it.py:play "x=1,2" --cells runs\0\cells.parquet', r"C:\models\it.py:play"),
+        ("'/my models/it.py:play' x=1,2 --cells runs/0/cells.parquet", "/my models/it.py:play"),
+    ],
+)
+def test_shards_from_either_system_give_commands_for_this_one(played, model):
+    for index in range(2):
+        playout.run("pig", trials=10, seed=1, shard=(index, 2), out=str(index))
+    command = f"playout run {played} --shard 0/2"
+    tamper("0/manifest.json", lambda data: data.update(command=command))
+    wanted = ["playout", "run", model, "x=1,2", "--cells"]
+    merged = open_folder(playout.merge(["0", "1"], out="whole")).manifest
+    assert split(merged.command) == [*wanted, os.path.join("whole", "cells.parquet")]
+    tamper("0/manifest.json", lambda data: data["cells"][0].update(trials=20))
+    with pytest.raises(playout.InputError, match="unfinished") as refusal:
+        playout.merge(["0", "1"], out="other")
+    assert split(str(refusal.value).partition("resume it with: ")[2])[:5] == wanted
+
+
+def test_a_script_is_compiled_in_shards_that_are_merged_and_exported(tmp_path):
+    (tmp_path / "modèls").mkdir()
+    model = f"{shutil.copy(ROOT / 'tests/models/homework.py', tmp_path / 'modèls')}:play"
+    for index in range(2):
+        place = "--shard", f"{index}/2", "--out", Path("♠", str(index))
+        done = shell("run", model, "-n", 2000, "--seed", 1, "--mode", "compiled", *place)
+        assert done.returncode == 0, done.stderr
+    # Patterns are left to the program on Windows.
+    shards = ["♠\\*"] if WINDOWS else Path("♠").iterdir()
+    done = shell("merge", *shards, "--out", "♥")
+    assert done.returncode == 0, done.stderr
+    single = playout.run(model, trials=2000, seed=1, mode="python")
+    assert rows_of("♥").equals(rows_of(single.path))
+    assert split(open_folder("♥").manifest.command)[2] == os.path.join("modèls", "homework.py:play")
+    for name, read in (("rows.csv", pl.read_csv), ("rows.parquet", pl.read_parquet)):
+        assert shell("export", "♥", "--out", name).returncode == 0
+        assert read(name).rows() == [("♥", *row) for row in rows_of("♥").rows()]
 
 
 def test_a_python_model_at_a_full_path_plays_on_two_workers_and_prints_any_text(write, tmp_path):

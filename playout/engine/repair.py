@@ -120,7 +120,7 @@ def mend(audit: Audit, restored: Restored | None) -> None:
     for path in audit.strays():
         (folder.path / STRAYS).mkdir(exist_ok=True)
         earlier = len(list((folder.path / STRAYS).iterdir()))
-        path.rename(folder.path / STRAYS / f"{earlier}-{path.name}")
+        disk.rename(path, folder.path / STRAYS / f"{earlier}-{path.name}")
     writer = Writer(folder)
     writer.commit(last=True)
     writer.write_summary()

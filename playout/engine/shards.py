@@ -3,10 +3,9 @@
 import collections
 import hashlib
 import itertools
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from playout.engine.identity import shape_of
@@ -17,6 +16,7 @@ from playout.results.store.manifest import Manifest, Shard
 from playout.results.store.names import CELLS
 from playout.results.store.opening import read_folder
 from playout.support import units
+from playout.support.shell import command_line, words_of
 
 _SHOWN = 10  # problems
 
@@ -95,9 +95,10 @@ def _problems(members: Sequence[Member]) -> Iterator[str]:
             yield f"Shard {shard} is repeated, as {earlier.path} and {path}. Name it once."
         elif member.trials_missing:
             left = units.counted(member.trials_missing, "trial")
+            resume = command_line([*words_of(member.manifest.command), "--out", str(path)])
             yield (
                 f"Shard {shard} is unfinished, with {left} left. Wait for it, or resume it with: "
-                f"{member.manifest.command} {shlex.join(['--out', str(path)])}"
+                f"{resume}"
             )
 
 
@@ -155,8 +156,12 @@ def _warnings(members: Sequence[Member]) -> list[str]:
 def _command(first: Member, out: Path) -> str:
     """Without `--shard I/N`, and with no need of the shard's own table of cells."""
     own_cells = (first.path.resolve().name, CELLS)
-    words = shlex.split(first.manifest.command)[:-2]
-    return shlex.join(str(out / CELLS) if Path(w).parts[-2:] == own_cells else w for w in words)
+    words = words_of(first.manifest.command)[:-2]
+    # The shard may come from another system, and a Windows path takes both kinds of slash.
+    return command_line(
+        str(out / CELLS) if PureWindowsPath(word).parts[-2:] == own_cells else word
+        for word in words
+    )
 
 
 def whole_manifest(members: Sequence[Member], out: Path) -> Manifest:

@@ -1,9 +1,12 @@
-"""Commands that are printed for the user to paste."""
+"""Commands that are printed for the user to paste, and read back from a manifest."""
 
 import re
 import shlex
 import sys
 from collections.abc import Iterable
+
+# A word's first character shows which system quoted it, if any did.
+_WORD = re.compile(r"""(?P<posix>'[^']*'(?:"'"'[^']*')*)|"(?P<windows>(?:[^"]|"")*)"|\S+""")
 
 
 def command_line(words: Iterable[str]) -> str:
@@ -22,3 +25,20 @@ def quoted_for_windows(word: str) -> str:
     # Backslashes are special only before a quote, which may be the closing one.
     escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""')
     return f'"{escaped}"'
+
+
+def words_of(line: str) -> list[str]:
+    r"""Undo `command_line`, on whichever system that ran.
+
+    >>> print(*words_of(r'''C:\game.py:play "my runs\\" 'x>1' '''), sep="|")
+    C:\game.py:play|my runs\|x>1
+    """
+    return [_unquoted(word) for word in _WORD.finditer(line)]
+
+
+def _unquoted(word: re.Match[str]) -> str:
+    if word.lastgroup == "posix":
+        return shlex.split(word[0])[0]
+    if word.lastgroup == "windows":
+        return re.sub(r'(\\+)\1(?="|\Z)', r"\1", word["windows"]).replace('""', '"')
+    return word[0]
