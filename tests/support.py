@@ -77,7 +77,7 @@ def rows_of(path):
 
 def tamper(path, change):
     """Change a sealed JSON file in place, and make its checksum fit."""
-    data = json.loads(Path(path).read_text())
+    data = json.loads(Path(path).read_text("utf-8"))
     data.pop("checksum")
     change(data)
     Path(path).write_bytes(b"".join(seal.seal(seal.line(json.dumps(data)[1:-1])).pieces))

@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python|toml|csv)\n(.*?)^```", page.read_text(), re.S | re.M)
+    return re.findall(r"^```(sh|python|toml|csv)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
@@ -26,7 +26,7 @@ def test_the_commands_work(page, cli):
     script = ""
     for language, text in blocks(page):
         if named := re.match(r"# (\w+\.(?:py|toml|csv))\n", text):
-            Path(named[1]).write_text(text)
+            Path(named[1]).write_text(text, "utf-8")
         elif language == "python":
             script += text
         else:
@@ -37,17 +37,17 @@ def test_the_commands_work(page, cli):
                 else:
                     assert program == "python"
                     subprocess.run([sys.executable, *arguments], check=True)
-    Path("page.py").write_text(script)
+    Path("page.py").write_text(script, "utf-8")
     assert subprocess.run([sys.executable, "page.py"], env=os.environ).returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def test_the_readme_shows_real_output(cli):
-    command = re.search(r"playout (run .*)", (ROOT / "Makefile").read_text())[1]
+    command = re.search(r"playout (run .*)", (ROOT / "Makefile").read_text("utf-8"))[1]
     table = cli(command).stdout.partition("\n\n95%")[0]
-    assert table in (ROOT / "README.md").read_text()
+    assert table in (ROOT / "README.md").read_text("utf-8")

@@ -18,7 +18,7 @@ FUNCTIONS = {name: item for name, item in PUBLIC.items() if inspect.isfunction(i
 
 
 def test_the_reference_lists_exactly_what_is_public():
-    listed = set(re.findall(r"`((?:playout|run)\.[\w.]+)", (ROOT / "docs/api.md").read_text()))
+    listed = set(re.findall(r"`((?:playout|run)\.[\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
     members = {f"run.{name}" for name in vars(playout.Run) if not name.startswith("_")}
     assert listed == {f"playout.{name}" for name in PUBLIC} | members
 
@@ -36,7 +36,7 @@ def test_a_public_function_states_its_arguments_its_result_and_an_example(name):
 @pytest.mark.parametrize("package", ["api", "engine", "results", "study", "support"])
 def test_generic_layers_name_no_game(package):
     def code(path):
-        return re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text())
+        return re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text("utf-8"))
 
     paths = (ROOT / "playout" / package).rglob("*.py")
     games = r"\b(pig|piglet|risk|reversi|warehouse)\b"

@@ -7,8 +7,9 @@ from pathlib import Path
 from playout.errors import InputError, shorten
 from playout.support.hints import FilePath
 
-# One slash is enough, since Path("s3://bucket") keeps no more. One letter would be a drive.
-_URL = re.compile(r"([a-z][a-z\d+]+)(?:::\w+)*:/", re.IGNORECASE)
+# One slash is enough, since Path("s3://bucket") keeps no more, and Windows turns that one round.
+# One letter would be a drive.
+_URL = re.compile(rf"([a-z][a-z\d+]+)(?:::\w+)*:[/{re.escape(os.sep)}]", re.IGNORECASE)
 
 
 def local_path(given: FilePath) -> Path:

@@ -104,7 +104,7 @@ def test_files_and_policies(cli):
 )
 def test_every_run_has_a_self_contained_report(cli, command):
     cli(f"run {command} --seed 1 --out out")
-    page = Path(cli("report out").stdout.strip()).read_text()
+    page = Path(cli("report out").stdout.strip()).read_text("utf-8")
     assert "<img" in page
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert f"playout run {command.split()[0]}" in html.unescape(
@@ -117,7 +117,7 @@ def test_users_text_stays_text(cli):
         return rng.die(6)
 
     run = playout.run(named, {"label": HOSTILE}, trials=50, out="out")
-    page = playout.report(run).read_text()
+    page = playout.report(run).read_text("utf-8")
     for text in (page, run._repr_html_()):
         assert "<script>" not in text
         assert "&lt;script&gt;" in text

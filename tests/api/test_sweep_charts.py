@@ -133,7 +133,7 @@ def test_labels_series_and_missing_values_read_and_draw_well(cli):
     assert means == pytest.approx(late.cumsum()[counts - 1] / counts)
     assert "such as walk:0" in cli("plot out --metric walk --kind distribution", 2).stderr
 
-    page = playout.report(run, level=0.99).read_text()
+    page = playout.report(run, level=0.99).read_text("utf-8")
     for part in ("share of winner", "mean walk", "99% intervals"):
         assert part in page
 

@@ -99,7 +99,7 @@ class Cases:
                 self.obstacles[int(numbers[-1])] = obstacle.cause
 
     def _translate(self, path, source, inputs):
-        path.write_text(source)
+        path.write_text(source, "utf-8")
         spec = importlib.util.spec_from_file_location(path.stem, path)
         module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
         self._code = compile(source, str(path), "exec")

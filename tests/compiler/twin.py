@@ -54,7 +54,7 @@ def compare(reference, parameters=None, results=None, trials=40, tolerance=0.0):
 
 def compare_source(source, parameters=None, results=None, **options):
     """Of the function `play`, or with `results` of the whole script."""
-    (path := Path(f"program_{next(_numbers)}.py")).write_text(textwrap.dedent(source))
+    (path := Path(f"program_{next(_numbers)}.py")).write_text(textwrap.dedent(source), "utf-8")
     return compare(str(path) if results else f"{path}:play", parameters, results, **options)
 
 

@@ -139,7 +139,7 @@ def test_edited_code_is_still_refused(cli):
 
 def assert_tells_the_results(report):
     """The page has the released one's title, headings, quoted values and chart."""
-    page, released = Path(report).read_text(), (FIXTURES / "study/report.html").read_text()
+    page, released = Path(report).read_text("utf-8"), (FIXTURES / "study/report.html").read_text("utf-8")
     quoted = re.findall(r"(?:Holding at|The last territory|It takes) [^<]+", released)
     assert len(quoted) == 3
     for text in ["Holding and attacking", "Turns by threshold", "Along a chain", *quoted]:

@@ -121,7 +121,7 @@ def test_huge_values_are_compared_and_reported_but_not_drawn():
     one, other = (run.compare().table["difference", "se"].row(0) for run in (small, huge))
     assert np.divide(other, 1.5e308) == pytest.approx(one)
     assert huge.histogram(bins=2).filter(cell=1)["count"].sum() == 500
-    assert "too large to draw" in playout.report(huge).read_text()
+    assert "too large to draw" in playout.report(huge).read_text("utf-8")
     with pytest.raises(playout.InputError, match="logarithm"):
         playout.plot(huge)
 

@@ -189,4 +189,4 @@ def test_warnings_are_kept_and_shown_again(cli):
     assert warning.startswith("Skipped 1 of 2 cells")
     for text in (cli("summary out").stdout, cli("summary out --format csv").stderr, str(run)):
         assert warning in text
-    assert warning in playout.report(run).read_text()
+    assert warning in playout.report(run).read_text("utf-8")

@@ -23,7 +23,7 @@ compare = "a"
 
 
 def text_of(report):
-    return html.unescape(re.sub("<[^>]+>", " ", Path(report).read_text()))
+    return html.unescape(re.sub("<[^>]+>", " ", Path(report).read_text("utf-8")))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_study_resumes_and_its_report_can_be_written_again(cli, write):
     write("two.toml", STUDY)
     report = cli("study two.toml --out out").stdout.strip()
     assert "Timid needs 15.525 turns." in text_of(report)
-    assert "Two &lt;bots&gt;" in (page := Path(report).read_text())
+    assert "Two &lt;bots&gt;" in (page := Path(report).read_text("utf-8"))
     before = snapshot("out/a")
     cli("study two.toml --out out")
     assert snapshot("out/a") == before
@@ -65,7 +65,7 @@ def test_a_study_resumes_and_its_report_can_be_written_again(cli, write):
     assert "no longer lists" in cli("study two.toml --out out", 2).stderr
     Path("two.toml").unlink()
     cli("report out --out again.html")
-    assert Path("again.html").read_text() == page
+    assert Path("again.html").read_text("utf-8") == page
 
 
 @pytest.mark.parametrize(

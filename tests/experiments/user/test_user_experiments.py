@@ -320,4 +320,4 @@ def test_values_that_are_not_finite_are_reported(cli):
         assert "nan or infinite" in cli(command).stdout
     assert "NaN" not in cli("summary out --format json").stdout
     assert "Not shown: 2 cells" in playout.plot(run).axes[0].get_title()
-    assert "nan or infinite" in playout.report(run).read_text()
+    assert "nan or infinite" in playout.report(run).read_text("utf-8")
