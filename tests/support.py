@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import stats
 
 from playout.experiments import catalogue
@@ -73,6 +74,13 @@ def assert_fits(values, outcomes, probabilities):
 def rows_of(path):
     """A folder's rows as an ordinary reader sees them."""
     return pl.read_parquet(Path(path) / "trials.parquet").sort("cell", "trial")
+
+
+def assert_as_released(summary, released):
+    """Bit for bit, but that the releases wrote their intervals with Linux's sin, cos and tan."""
+    summary, ends = summary.select(released.columns), ["low", "high"] if WINDOWS else []
+    assert_frame_equal(summary.drop(ends), released.drop(ends), check_exact=True)
+    assert_frame_equal(summary.select(ends), released.select(ends), rel_tol=1e-13, abs_tol=0)
 
 
 def tamper(path, change):

@@ -18,7 +18,9 @@ FUNCTIONS = {name: item for name, item in PUBLIC.items() if inspect.isfunction(i
 
 
 def test_the_reference_lists_exactly_what_is_public():
-    listed = set(re.findall(r"`((?:playout|run)\.[\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
+    listed = set(
+        re.findall(r"`((?:playout|run)\.[\w.]+)", (ROOT / "docs/api.md").read_text("utf-8"))
+    )
     members = {f"run.{name}" for name in vars(playout.Run) if not name.startswith("_")}
     assert listed == {f"playout.{name}" for name in PUBLIC} | members
 

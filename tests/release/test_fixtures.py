@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import playout
 from tests.release.surface import FIXTURES, slow_history
-from tests.support import rows_of, snapshot
+from tests.support import assert_as_released, rows_of, snapshot
 
 STOP_REASONS = {
     "experiment": "trials",
@@ -58,7 +58,7 @@ def test_a_run_opens(name):
     run = playout.load(name)
     assert (run.seed, run.stop_reason) == (manifest(name)["seed"], STOP_REASONS[name])
     assert run.is_partial == (name == "stopped")
-    assert_holds(run.summary(), pl.read_parquet(f"{name}/summary.parquet"))
+    assert_as_released(run.summary(), pl.read_parquet(f"{name}/summary.parquet"))
     assert_holds(run.cells(), pl.read_parquet(f"{name}/cells.parquet"))
     if name in WITH_ROWS:
         assert_holds(run.trials().collect(), rows_of(name))
@@ -139,7 +139,10 @@ def test_edited_code_is_still_refused(cli):
 
 def assert_tells_the_results(report):
     """The page has the released one's title, headings, quoted values and chart."""
-    page, released = Path(report).read_text("utf-8"), (FIXTURES / "study/report.html").read_text("utf-8")
+    page, released = (
+        Path(report).read_text("utf-8"),
+        (FIXTURES / "study/report.html").read_text("utf-8"),
+    )
     quoted = re.findall(r"(?:Holding at|The last territory|It takes) [^<]+", released)
     assert len(quoted) == 3
     for text in ["Holding and attacking", "Turns by threshold", "Along a chain", *quoted]:

@@ -13,7 +13,7 @@ import pytest
 import playout
 from playout.engine import request, worker
 from playout.results.store import parts, writer
-from tests.support import ROOT, rows_of, snapshot, words
+from tests.support import ROOT, WINDOWS, assert_as_released, rows_of, snapshot, words
 
 VERSION_1 = ROOT / "tests/fixtures/format-1"
 
@@ -73,7 +73,7 @@ def test_many_small_cells_make_a_handful_of_files():
 
 
 def test_odd_paths_and_stray_files_do_not_confuse_playouts_reader():
-    run = playout.run("pig", trials=10, out="goal=3/[a]*")
+    run = playout.run("pig", trials=10, out="goal=3/[a]" + ("" if WINDOWS else "*"))
     (run.path / "trials.parquet/.DS_Store").touch()
     assert playout.load(run.path).trials().collect()["goal"].to_list() == [50] * 10
 
@@ -89,7 +89,7 @@ def test_results_never_import_numba():
 def test_format_version_1_opens_whole_and_can_be_extended(name):
     shutil.copytree(VERSION_1 / name, "old")
     run, stored = playout.load("old"), pl.read_parquet("old/summary.parquet")
-    assert run.summary().select(stored.columns).equals(stored)
+    assert_as_released(run.summary(), stored)
     assert playout.verify("old").ok
     assert run.quantiles()["value"].null_count() == 0
     assert playout.replay("old", 3, cell=1).events.height > 1
