@@ -24,6 +24,7 @@ from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run
 from playout.results.store.names import CELLS
 from playout.results.store.writer import is_vacant
 from playout.support import units
+from playout.support.compiling import require_jit
 from playout.support.hints import (
     CellTable,
     Count,
@@ -154,6 +155,7 @@ def build_request(
     settings = _settings(stored, seed, mode, on_error)
     given = given_names(parameters, cells, files)
     given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
+    require_jit()  # a model in Python mode is tallied by kernels too
     found = catalogue.find(experiment, files, given, results)
     path = path or _fresh_folder(found)
     if stored:
