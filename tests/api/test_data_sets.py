@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 
 import playout
 from playout.api.scan import DataSet
-from tests.support import ROOT, snapshot
+from tests.support import ROOT, WINDOWS, snapshot
 
 TEXTS = ["=1+1", " @x", 'a,"b"\nc', "ünï", "-3"]
 
@@ -55,7 +55,8 @@ def test_runs_lists_all_runs_below_a_folder_also_damaged_ones(pigs, cli):
     shutil.copytree("runs/bots", "runs/torn")
     shutil.copytree("runs/bots", "runs/.playout-half-made")
     Path("runs/torn/manifest.json").write_text("{")
-    Path("runs/more/loop").symlink_to(Path("runs").absolute())
+    if not WINDOWS:  # where a link needs a privilege
+        Path("runs/more/loop").symlink_to(Path("runs").absolute())
     assert playout.runs().select("run", "state", "trials", "seed", "swept").rows() == [
         ("bots", "complete", 600, 1, "bot"),
         ("more/goals", "complete", 400, 2, "goal"),
