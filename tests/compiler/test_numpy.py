@@ -4,6 +4,7 @@ import pytest
 
 from playout.compiler.reasons import Obstacle
 from tests.compiler.twin import assert_compiles, compare_source
+from tests.support import WINDOWS
 
 
 def program(expressions, before="", head="def play():"):
@@ -45,7 +46,16 @@ def test_the_global_generator():
         g.randint(1, 7, size=3)
         [g.randn(), g.seed(), g.randn(), g.seed(4), g.randn(), g.RandomState(4).randn()]
     """
-    assert_compiles(program(DISTRIBUTIONS + own, "g = np.random; deck = [1, 2, 3, 4]"), trials=300)
+    source = program(DISTRIBUTIONS + own, "g = np.random; deck = [1, 2, 3, 4]")
+    if WINDOWS:  # see the next test
+        source = source.replace("2**40", "2**31").replace("(900,", "(70,")
+    assert_compiles(source, trials=300)
+
+
+@pytest.mark.parametrize("call", ["binomial(900, 0.4)", "randint(2**40, dtype=np.int64)"])
+def test_large_draws_of_the_global_generator_are_handed_over_on_windows(call):
+    twins = compare_source(program(f"np.random.{call}"), trials=20)
+    assert bool(twins.handed_over) == WINDOWS
 
 
 def test_generators_of_a_script():

@@ -1,6 +1,7 @@
 """`np.random` and `RandomState`, whose algorithms NumPy has promised never to change."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ from playout.compiler.runtime import draws, streams
 from playout.compiler.runtime.native import INTS
 
 # Up to this version, `Generator` and `RandomState` are known to share their code for BTPE.
-_SHARES_BTPE = np.lib.NumpyVersion(np.__version__) < "2.5.0"
+# Windows' build does not export it.
+_SHARES_BTPE = np.lib.NumpyVersion(np.__version__) < "2.5.0" and sys.platform != "win32"
+_HAS_SHORT_LONG = np.dtype("long").itemsize == 4  # the default of `randint`, as on Windows
 
 replaces(np.random.seed)(np.random.random.__self__.seed)  # type: ignore[attr-defined]
 replaces(np.random.sample, np.random.ranf)(np.random.random)
@@ -106,6 +109,8 @@ class RandomState(Sampler):
 
     def _integer(self: Any, low: Any, high: Any) -> Any:
         check(whole(low) < whole(high))
+        if _HAS_SHORT_LONG:
+            check(whole(low) >= -(2**31) and whole(high) <= 2**31)
         return whole(low) + up_to(self, whole(high) - whole(low) - 1, True)
 
     def _distinct(self: Any, population: int, count: int) -> Any:
