@@ -1,96 +1,70 @@
-"""Time workloads on a machine that may be shared.
-
-Neighbours slow a core for seconds at a time, but rarely without a break. So timings are a few
-milliseconds long, workloads take turns, and a sample is the best of several timings that are spread
-over the whole measurement.
-"""
+"""`playout.bench`."""
 
 import datetime
 import json
 import logging
-import subprocess
-import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from playout.engine.environment import environment
 from playout.errors import InputError
-from playout.kernels.reference import spin
+from playout.experiments.inputs.files import Files
 from playout.support import units
 from playout.support.hints import Count, ExperimentName, FilePath, Parameters
 from playout.support.signals import interruptibly
+from playout.tracking import baselines, git, regression, timing, workloads
 from playout.tracking import history as histories
-from playout.tracking import regression, workloads
-from playout.tracking.workloads import Workload
-
-SAMPLES, QUICK_SAMPLES = 45, 15
-TIMING_SECONDS = 0.005
-SAMPLE_SECONDS = 0.8  # for one sample of all workloads together
-_SPINS = 500_000
+from playout.tracking import versus as commits
+from playout.tracking.regression import Verdict
+from playout.tracking.workloads import Choice, Workload
 
 _log = logging.getLogger("playout")
 
 
-def _commit() -> str | None:
-    """Of the repository in the current folder."""
-    try:
-        command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
+def _context(choice: Choice | None) -> dict[str, pl.Expr]:
+    """The columns that say when, where and with what an entry was made."""
+    versions, _ = environment()
+    return {
+        "time": pl.lit(datetime.datetime.now(datetime.UTC)),
+        "commit": pl.lit(
+            git.head(choice.folder if choice else Path()) or git.head(Path()), pl.String
+        ),
+        "machine": pl.lit(_machine()),
+        "versions": pl.lit(json.dumps(versions)),
+    }
 
 
-def _reference() -> float:
-    began = time.perf_counter()
-    spin(_SPINS)
-    return time.perf_counter() - began
+def _machine() -> str:
+    return "{system} {processor}, {cores} cores".format(**environment()[1])
 
 
-def _trials(workload: Workload, earlier: pl.DataFrame) -> int:
-    """In one timing: those of the last entry, so that both play the same ones."""
-    if workload.trials or not earlier.is_empty():
-        return workload.trials or int(earlier["trials"][-1])
-    trials = 2
-    while (taken := min(workload.time(trials) for _ in range(2))) < TIMING_SECONDS / 4:
-        trials *= 4
-    return max(round(trials * TIMING_SECONDS / taken / 2) * 2, 2)
+def _workloads(choice: Choice | None, earlier: pl.DataFrame) -> list[Workload]:
+    """Each plays as many trials in a timing as its baseline did, and so the same ones."""
+    chosen = workloads.of_experiment(choice, Files()) if choice else workloads.built_in()
+    trials = dict(earlier["workload_hash", "trials"].iter_rows())
+    return [replace(each, trials=trials.get(each.hash, each.trials)) for each in chosen]
 
 
-def _facts(workload: Workload, earlier: pl.DataFrame) -> dict[str, Any]:
-    """Compile the workload, which is timed as the extra time of its first use."""
-    began, checksum = time.perf_counter(), workload.checksum()
-    between = time.perf_counter()
-    workload.checksum()
-    compiling = max((between - began) - (time.perf_counter() - between), 0.0)
-    facts = {"workload": workload.name, "workload_hash": workload.hash, "checksum": checksum}
-    trials = _trials(workload, earlier.filter(workload_hash=workload.hash))
-    return facts | {"compile_seconds": compiling, "trials": trials}
+def _say_notes(samples: Sequence[pl.DataFrame], verdicts: Sequence[Verdict]) -> None:
+    names: dict[str, list[str]] = {}
+    for each, verdict in zip(samples, verdicts, strict=True):
+        if verdict.note:
+            names.setdefault(verdict.note, []).append(each["workload"][0])
+    for note, concerned in names.items():
+        is_general = len(concerned) == len(samples)
+        _log.warning("%s", note if is_general else f"{'; '.join(concerned)}: {note}")
 
 
-def _measure(chosen: Sequence[Workload], samples: int, earlier: pl.DataFrame) -> pl.DataFrame:
-    facts = [_facts(workload, earlier) for workload in chosen]
-    _log.info("Taking %d samples of %s.", samples, units.counted(len(chosen), "workload"))
-    most = max(round(SAMPLE_SECONDS / len(chosen) / TIMING_SECONDS), 1)
-    repeats = []  # timings in a sample. Long ones get fewer.
-    for workload, fact in zip(chosen, facts, strict=True):
-        fitting = round(4 * most * TIMING_SECONDS / workload.time(fact["trials"]))
-        repeats.append(min(max(fitting, 1), most))
-    best = np.full((len(chosen), samples, 2), np.inf)
-    for turn in range(samples * most):
-        for number, workload in enumerate(chosen):
-            done, part = divmod(turn * repeats[number], most)
-            if part < repeats[number]:
-                sample = best[number, done % samples]
-                sample[:] = np.minimum(
-                    sample, [_reference(), workload.time(facts[number]["trials"])]
-                )
-    return pl.DataFrame(
-        fact | {"seconds": seconds, "reference_seconds": reference}
-        for fact, timings in zip(facts, best.tolist(), strict=True)
-        for reference, seconds in timings
+def _table(judged: pl.DataFrame, verdicts: Sequence[Verdict], commit: str | None) -> pl.DataFrame:
+    table = histories.entries(judged)
+    found = pl.DataFrame(verdicts, regression.VERDICT_SCHEMA, orient="row")
+    return (
+        table.drop("verdict", "alarm", "baseline")
+        .hstack(found)
+        .with_columns(table["baseline"], versus=pl.lit(commit, pl.String))
     )
 
 
@@ -101,53 +75,81 @@ def bench(
     quick: bool = False,
     history: FilePath = "playout-bench.parquet",
     against: Count | None = None,
+    versus: str | None = None,
+    threshold: float | str = regression.THRESHOLD,
+    accept: bool = False,
+    save: bool = True,
+    mode: str | None = None,
+    results: Sequence[str] | str | None = None,
 ) -> pl.DataFrame:
-    """Time the built-in kernels and the pipeline, or one experiment, and add that to a history.
+    """Time the built-in kernels and the pipeline, or one experiment, and look for regressions.
 
     Args:
         experiment: As for `run`. Without one, all built-in workloads are timed.
-        parameters: One value for each, by name.
+        parameters: As for `run`. Each cell of a sweep is a workload.
         quick: Take fewer samples.
-        history: The Parquet file that the entry is added to.
-        against: The entry to compare with. The default is the latest from the same machine.
+        history: The Parquet file that the entry is compared with, and added to.
+        against: The entry to compare with. The default is the latest baseline.
+        versus: A git branch, tag or commit to compare with. No history is then read or written.
+        threshold: The slowdown that raises an alarm, as `"10%"` or 0.1.
+        accept: Make this entry the baseline even if it raises an alarm.
+        save: False leaves the history as it is.
+        mode: As for `run`.
+        results: As for `run`.
 
     Returns:
         A row for each workload, with its `rate` in trials a second. `alarm` is true if its results
-        changed, or if it is clearly at least 10% slower.
+        changed, or if it is clearly slower by the threshold. `note` says what was not compared.
 
     >>> bench("pig", {"goal": 100}, quick=True)["alarm"].to_list()  # doctest: +SKIP
     [False]
     """
-    earlier = histories.read(history, missing_ok=True)
-    entry = None if against is None else units.whole("The entry", against, 1, 10**9)
-    versions, hardware = environment()
-    machine = f"{hardware['system']} {hardware['processor']}, {hardware['cores']} cores"
-    if entry is not None and earlier.filter(entry=entry, machine=machine).is_empty():
-        raise InputError(
-            f"{history} has no entry {entry} from this machine. List them with --show."
-        )
-    chosen = (
-        workloads.built_in()
-        if experiment is None
-        else [workloads.kernel(None, experiment, parameters)]
-    )
+    limit, effort = regression.checked_threshold(threshold), timing.QUICK if quick else timing.FULL
+    if experiment is None and (parameters or mode or results):
+        raise InputError("Parameters, --mode and --results are an experiment's. Name it first.")
+    if not isinstance(parameters, Mapping | None):
+        raise InputError('Give parameters as a dict, such as {"goal": [50, 100]}.')
+    if versus is not None and (accept or against is not None):
+        raise InputError("--versus uses no history. Drop it, or drop --accept and --against.")
+    if accept and not save:
+        raise InputError("--accept saves the entry as the baseline. Drop it, or drop --no-save.")
+    choice = None if experiment is None else Choice(experiment, parameters, mode, results)
+    context = _context(choice)
 
-    context: dict[str, Any] = {
-        "commit": _commit(),
-        "machine": machine,
-        "versions": json.dumps(versions),
-    }
-    context["time"] = datetime.datetime.now(datetime.UTC)
-    count, here = QUICK_SAMPLES if quick else SAMPLES, earlier.filter(machine=machine)
-    spin(1)
-    samples = interruptibly(lambda: _measure(chosen, count, here))
-    samples = histories.append(
-        history, samples.with_columns(**{n: pl.lit(v) for n, v in context.items()})
-    )
-    by_workload = samples.partition_by("workload", maintain_order=True)
-    verdicts = [regression.against_history(earlier, each, entry) for each in by_workload]
-    kinds = (pl.Int64, pl.Float64, pl.Float64, pl.String, pl.Boolean)
-    judged = pl.DataFrame(
-        verdicts, dict(zip(regression.Verdict._fields, kinds, strict=True)), orient="row"
-    )
-    return histories.entries(samples).hstack(judged)
+    if versus is not None:
+        samples, verdicts, commit = commits.compare(
+            commits.checked_choice(choice), str(versus), effort, limit
+        )
+        is_baseline = save = False
+    else:
+        earlier = histories.read(history, missing_ok=True)
+        entry = None if against is None else units.whole("The entry", against, 1, 10**9)
+        here = earlier.filter(machine=_machine())
+        usual = here.filter("baseline") if entry is None else here.filter(entry=entry)
+        if entry is not None and usual.is_empty():
+            raise InputError(
+                f"{history} has no entry {entry} from this machine. List them with --show."
+            )
+        chosen = interruptibly(lambda: _workloads(choice, usual))
+        (samples,), commit = timing.measure([timing.Side(chosen)], effort), None
+        verdicts = [
+            baselines.against_history(
+                earlier,
+                each.with_columns(**context),
+                is_built_in=workload.is_built_in,
+                threshold=limit,
+                entry=entry,
+            )
+            for workload, each in zip(chosen, samples, strict=True)
+        ]
+        # To match a failed entry is no pass.
+        has_passed = usual["baseline"].all() and not any(each.alarm for each in verdicts)
+        is_baseline = save and (accept or has_passed)
+
+    _say_notes(samples, verdicts)
+    judged = pl.concat(
+        each.with_columns(verdict=pl.lit(verdict.verdict), alarm=verdict.alarm)
+        for each, verdict in zip(samples, verdicts, strict=True)
+    ).with_columns(**context, baseline=is_baseline)
+    number = histories.append(history, judged) if save else None
+    return _table(judged.with_columns(entry=pl.lit(number, pl.Int64)), verdicts, commit)

@@ -11,16 +11,49 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-LARGE = 0.10  # more time for each trial
+from playout.errors import InputError, shorten
+from playout.support import units
+
+THRESHOLD = "10%"  # more time for each trial
 CLEAR = 0.001  # the one-sided p-value
 
 
+class Speed(NamedTuple):
+    slowdown: float
+    p_value: float
+
+
 class Verdict(NamedTuple):
-    against: int | None = None
+    against: int | None = None  # the entry whose speed it was compared with
     slowdown: float | None = None
     p_value: float | None = None
     verdict: str = "first entry"
     alarm: bool = False
+    rows_against: int | None = None  # the entry whose checksum it was compared with
+    note: str | None = None  # what was not compared, and why
+
+
+VERDICT_SCHEMA = {
+    "against": pl.Int64,
+    "slowdown": pl.Float64,
+    "p_value": pl.Float64,
+    "verdict": pl.String,
+    "alarm": pl.Boolean,
+    "rows_against": pl.Int64,
+    "note": pl.String,
+}
+
+
+def checked_threshold(given: object) -> float:
+    """A bare 10 is refused: as a share it would be 1000%, and let nearly everything pass."""
+    is_percent = isinstance(given, str) and given.endswith("%")
+    number = units.decimal(str(given).removesuffix("%") if is_percent else given)
+    if number is None or not 0 < number < (10**6 if is_percent else 1):
+        raise InputError(
+            "The threshold must be a percentage above 0 and under a million, such as 10%, or a "
+            f"share under 1, such as 0.1, not {shorten(str(given))!r}."
+        )
+    return float(number / 100 if is_percent else number)
 
 
 def chance_as_slow(old: Any, new: Any) -> float:
@@ -30,8 +63,8 @@ def chance_as_slow(old: Any, new: Any) -> float:
     return NormalDist().cdf(-(lead - 0.5) / spread)
 
 
-def judge(old: pl.DataFrame, new: pl.DataFrame) -> Verdict:
-    """Compare two entries' samples of one workload."""
+def speed(old: pl.DataFrame, new: pl.DataFrame) -> Speed:
+    """Compare two sets of samples of one workload."""
     raw = [(each["seconds"] / each["trials"]).to_numpy() for each in (old, new)]
     relative = [
         times / each["reference_seconds"].to_numpy()
@@ -39,17 +72,16 @@ def judge(old: pl.DataFrame, new: pl.DataFrame) -> Verdict:
     ]
     changes = [float(np.median(after) / np.median(before)) - 1 for before, after in (raw, relative)]
     slowdown = float(np.median([0, *changes]))  # the smaller, or none if they disagree
-    p_value = max(chance_as_slow(*raw), chance_as_slow(*relative))
-    if old["checksum"][0] != new["checksum"][0]:
-        return Verdict(old["entry"][0], slowdown, p_value, "results changed", True)
-    alarm = slowdown >= LARGE and p_value <= CLEAR
-    return Verdict(old["entry"][0], slowdown, p_value, "slower" if alarm else "ok", alarm)
+    return Speed(slowdown, max(chance_as_slow(*raw), chance_as_slow(*relative)))
 
 
-def against_history(history: pl.DataFrame, new: pl.DataFrame, entry: int | None) -> Verdict:
-    """Compare with an entry from the same machine and workload: this one, or else the latest."""
-    alike = history.filter(machine=new["machine"][0], workload_hash=new["workload_hash"][0])
-    old = alike.filter(entry=max(alike["entry"], default=0) if entry is None else entry)
-    if old.is_empty():
-        return Verdict() if entry is None else Verdict(verdict="not in that entry")
-    return judge(old, new)
+def judge(change: Speed | None, has_same_rows: bool | None, threshold: float) -> Verdict:
+    """None stands for a comparison that could not be made."""
+    verdict = Verdict(None, *change) if change else Verdict()
+    if has_same_rows is False:
+        return verdict._replace(verdict="results changed", alarm=True)
+    if change is None:
+        return verdict._replace(verdict="same results") if has_same_rows else verdict
+    if change.slowdown >= threshold and change.p_value <= CLEAR:
+        return verdict._replace(verdict="slower", alarm=True)
+    return verdict._replace(verdict="ok")

@@ -1,4 +1,4 @@
-"""Benchmark entries as tables and as a chart."""
+"""Benchmark entries as tables."""
 
 from typing import Any
 
@@ -13,13 +13,18 @@ def _rates(row: dict[str, Any]) -> list[str]:
     return [rate_text(row["rate"]), f"{rate_text(row['rate_q1'])} to {rate_text(row['rate_q3'])}"]
 
 
+def _verdict(row: dict[str, Any]) -> str:
+    return (row["verdict"] or "-") + (", accepted" if row["alarm"] and row["baseline"] else "")
+
+
 def of_entry(table: pl.DataFrame) -> Document:
     rows = []
     for row in table.iter_rows(named=True):
         change, compiling = "", f"{row['compile_seconds']:.2f} s"
         if row["slowdown"] is not None:
-            change = f"{row['slowdown']:+.0%} on entry {row['against']}"
-        rows.append([row["workload"], *_rates(row), compiling, change, row["verdict"]])
+            other = row["versus"] or f"entry {row['against']}"
+            change = f"{row['slowdown']:+.0%} on {other}"
+        rows.append([row["workload"], *_rates(row), compiling, change, _verdict(row)])
     parts: Document = [
         Grid(["workload", "trials/s", "middle half", "compile", "time a trial", "verdict"], rows)
     ]
@@ -31,6 +36,24 @@ def of_entry(table: pl.DataFrame) -> Document:
     return parts + [f"Scaling: {', '.join(scaling)}."] * bool(scaling)
 
 
+def _alarm(row: dict[str, Any]) -> str:
+    is_of_rows = row["verdict"] == "results changed" and row["rows_against"]
+    since = f" since entry {row['rows_against']}" if is_of_rows else ""
+    return f"{row['workload']}: {row['verdict']}{since}"
+
+
+def outcome(table: pl.DataFrame, history: str) -> list[str]:
+    """What became of a new entry."""
+    entry, is_baseline = table["entry", "baseline"].row(0)
+    lines = []
+    if entry is not None:
+        caveat = "" if is_baseline else " It is no baseline. If the change is meant, add --accept."
+        lines.append(f"Entry {entry} was added to {history}.{caveat}")
+    if alarms := [_alarm(row) for row in table.filter("alarm").iter_rows(named=True)]:
+        lines.append(f"{'Accepted' if is_baseline else 'Failed'}. {'; '.join(alarms)}.")
+    return lines
+
+
 def of_history(table: pl.DataFrame) -> Document:
     rows = [
         [
@@ -40,30 +63,12 @@ def of_history(table: pl.DataFrame) -> Document:
             row["commit"] or "-",
             *_rates(row),
             row["checksum"][:8],
+            _verdict(row),
+            "yes" if row["baseline"] else "no",
             row["machine"],
         ]
         for row in table.sort("workload", "entry").iter_rows(named=True)
     ]
     header = ["workload", "entry", "time (UTC)", "commit"]
-    header += ["trials/s", "middle half", "checksum", "machine"]
+    header += ["trials/s", "middle half", "checksum", "verdict", "baseline", "machine"]
     return document.shortened(Grid(header, rows, 2))
-
-
-def chart(table: pl.DataFrame) -> Any:
-    from playout.results.charts import canvas
-
-    note = "Medians, with the middle half of the samples."
-    axes = canvas.new_axes("Throughput by entry", "entry", "trials a second", note=note, height=6)
-    axes.set_yscale("log")
-    handles, names = [], []
-    for number, each in enumerate(table.partition_by("workload", "machine", maintain_order=True)):
-        errors = (each["rate"] - each["rate_q1"]).clip(0), (each["rate_q3"] - each["rate"]).clip(0)
-        handles.append(
-            axes.errorbar(each["entry"], each["rate"], errors, markersize=4, **canvas.style(number))
-        )
-        names.append(
-            each["workload"][0] + f" ({each['machine'][0]})" * (table["machine"].n_unique() > 1)
-        )
-    canvas.whole_ticks(axes.xaxis, [0])
-    canvas.legend(axes, handles, names)
-    return axes.figure

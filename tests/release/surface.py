@@ -170,6 +170,8 @@ def fill_folder():
     shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
     for name, parameters in BUILT_IN.items():
         run = playout.run(name, parameters, trials=100, seed=1, out=name)
+    # One for each benchmark, or the second would be compared with the first one's real times.
+    slow_history("tables.parquet", run)
     slow_history("slow.parquet", run)
 
 
@@ -222,8 +224,8 @@ def tables():
         "describe pig": playout.describe("pig"),
         "exact": playout.exact("pig"),
         "exact distribution": playout.exact("pig", distribution="turns"),
-        "bench": playout.bench("pig", quick=True, history="slow.parquet"),
-        "history file": pl.read_parquet("slow.parquet"),
+        "bench": playout.bench("pig", quick=True, history="tables.parquet"),
+        "history file": pl.read_parquet("tables.parquet"),
         "summary": run.summary(),
         "summary.parquet": pl.read_parquet("pig/summary.parquet"),
         "cells.parquet": pl.read_parquet("pig/cells.parquet"),
