@@ -3,6 +3,7 @@
 from typing import Any
 
 import polars as pl
+from matplotlib.ticker import EngFormatter
 
 from playout.results.charts import canvas
 
@@ -32,10 +33,21 @@ def _mark_commits(axes: Any, table: pl.DataFrame) -> None:
     top.spines["top"].set_visible(False)
 
 
+def _scale(axes: Any, table: pl.DataFrame) -> None:
+    """From zero, so that noise looks small, unless rates differ too much for that."""
+    rates, entries = table["rate"].to_list(), table["entry"].to_list()
+    if max(rates, default=0) > 10 * min(rates, default=0):
+        axes.set_yscale("log")
+    else:
+        axes.set_ylim(0, 1.15 * max(rates, default=1))
+    axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlim(min(entries, default=1) - 1, max(entries, default=1) + 1)
+    canvas.whole_ticks(axes.xaxis, entries)
+
+
 def draw(table: pl.DataFrame) -> Any:
     note = "Medians, with the middle half of the samples. Lines join baselines."
     axes = canvas.new_axes("Throughput by entry", "entry", "trials a second", note=note, height=6)
-    axes.set_yscale("log")
     handles, names = [], []
     for number, each in enumerate(table.partition_by("workload", "machine", maintain_order=True)):
         style, baselines = canvas.style(number) | {"markersize": 4}, each.filter("baseline")
@@ -50,7 +62,7 @@ def draw(table: pl.DataFrame) -> Any:
             handles.append(axes.scatter(alarms["entry"], alarms["rate"], 120, **ring))
             names.append(f"alarm: {verdict}")
     _mark_commits(axes, table)
-    canvas.whole_ticks(axes.xaxis, [0])
+    _scale(axes, table)
     if handles:
         canvas.legend(axes, handles, names)
     return axes.figure
