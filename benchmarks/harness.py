@@ -13,6 +13,7 @@ from playout.results.display.numerals import rate_text
 from playout.results.store.parts import ROW_GROUP
 
 ROUNDS = 7
+_LOOSEST = 0.15  # the share of an answer beyond which agreeing with it shows nothing
 
 
 class Result(NamedTuple):
@@ -59,17 +60,33 @@ def kernel(experiment: Any, metric: str, **parameters: Any) -> Callable[[int], f
     return play
 
 
+def check(work: str, ours: float, theirs: float, allowed: float = 0.0) -> None:
+    """Stop unless two answers agree, by a margin narrow enough to catch a wrong one."""
+    if allowed > _LOOSEST * abs(ours):
+        raise AssertionError(f"{work}: {ours:g} +/- {allowed:g} checks nothing. Play more trials.")
+    if not abs(theirs - ours) <= allowed:  # so that nan fails
+        raise AssertionError(f"{work}: {theirs}, but Playout answers {ours} +/- {allowed:g}")
+
+
 def race(
-    work: str, ours: Contender, *others: Contender, spread: float = 0.0, rounds: int = ROUNDS
+    work: str,
+    ours: Contender,
+    *others: Contender,
+    spread: float | None = 0.0,
+    rounds: int = ROUNDS,
 ) -> Iterator[Result]:
-    """Playout's rate over each other's. `spread` is the standard deviation of a trial's answer."""
+    """Playout's rate over each other's, if their answers agree within five standard errors.
+
+    `spread` is the standard deviation of a trial's answer, or None if the caller does the checking.
+    """
     everyone = [ours, *others]
     seconds, answers = in_turns([lambda c=c: c.play(c.size) for c in everyone], rounds)
     rates = np.array([[contender.size] for contender in everyone]) / seconds
     for other, rate, answer in zip(others, rates[1:], answers[1:], strict=True):
-        allowed = 5 * spread * math.sqrt(1 / ours.size + 1 / (other.size * rounds)) + 1e-7
-        if abs(statistics.mean(answer) - statistics.mean(answers[0])) > allowed:
-            raise AssertionError(f"{work}: {other.name} answers {answer}, Playout {answers[0]}")
+        if spread is not None:
+            error = spread * math.sqrt(1 / ours.size + 1 / (other.size * rounds))
+            means = statistics.fmean(answers[0]), statistics.fmean(answer)
+            check(f"{work}, {other.name}", *means, 5 * error + 1e-9)
         ratio = float(np.median(rates[0] / rate))
         both = f"{rate_text(np.median(rates[0]))}/s against {rate_text(np.median(rate))}/s"
         target = other.target and f"{other.target:g}x"

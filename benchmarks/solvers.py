@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import playout
-from benchmarks.baselines import pig, reversi, risk
-from benchmarks.harness import Contender, Result, at_least, at_most, in_turns, race, timed
+from benchmarks.baselines import in_c, pig, risk
+from benchmarks.harness import Contender, Result, at_least, at_most, check, in_turns, race, timed
 from playout.experiments.pig import bots
 
 # FFO's endgame problems 1 to 19, as distributed with Edax. They are not Playout's to ship.
@@ -26,7 +26,7 @@ def pig_policy() -> Iterator[Result]:
     (seconds,), ((answer, *_),) = in_turns([_optimal_duel])
     yield at_most("Optimal Pig duel to 100, solved and evaluated", np.median(seconds), 1, " s")
     slow, other = timed(lambda: pig.value_iteration(100))
-    assert abs(answer - other) < 1e-6
+    check("The optimal duel, by value iteration", answer, other, 1e-6)
     yield at_least(
         "The same, against value iteration in plain Python", slow / np.median(seconds), 100, "x"
     )
@@ -47,13 +47,15 @@ def risk_odds() -> Iterator[Result]:
     tracemalloc.stop()
     yield at_most("Exact Risk, 10,000 v 10,000: memory", peak / 1e6, 5, " MB")
     sweep = {"attackers": range(1, 101), "defenders": range(1, 101)}
-    (seconds,), _ = in_turns([lambda: playout.exact("risk", sweep)])
+    (seconds,), ((odds, *_),) = in_turns([lambda: playout.exact("risk", sweep)])
+    last = odds.filter(attackers=100, defenders=100, metric="conquered")["mean"].item()
+    check("The sweep's last cell, in plain Python", last, risk.tabulated(100), 1e-9)
     yield at_most("Exact Risk, a 100 x 100 sweep", np.median(seconds), 1, " s")
 
 
 def reversi_search() -> Iterator[Result]:
-    leaves, in_c = playout.reversi.perft(11), reversi.perft_in_c()
-    c = Contender("the same in C", lambda _: in_c(11), leaves, 0.95)
+    leaves = playout.reversi.perft(11)
+    c = Contender("the same in C", lambda _: in_c.perft(11), leaves, 0.95)
     yield from race(
         "Perft 11, in leaves", Contender("Playout", lambda _: playout.reversi.perft(11), leaves), c
     )
@@ -63,6 +65,8 @@ def reversi_search() -> Iterator[Result]:
     seconds, (tables, _) = in_turns(
         [lambda: playout.reversi.solve(FFO), lambda: playout.reversi.perft(11)]
     )
+    for line, score in zip(FFO.read_text().splitlines(), tables[0]["score"], strict=True):
+        check(f"FFO's score of {line}", score, int(line.split(";")[1].split(":")[1]))
     nodes, solving = (
         tables[0]["nodes"].sum(),
         np.array([table["seconds"].sum() for table in tables]),

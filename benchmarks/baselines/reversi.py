@@ -1,20 +1,27 @@
 """Reversi by other engines, driven from Python. Games return the share that Black won."""
 
-import ctypes
 import random
-import subprocess
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import pyspiel
 import rust_reversi
 
 
+def _searcher(evaluator: Any, plies: int) -> Any:
+    return rust_reversi.AlphaBetaSearch(evaluator, plies - 1, 1 << 20)
+
+
+def rust_value(own: int, other: int, evaluator: Any, plies: int) -> float:
+    """What the searcher of `rust` makes of a position, for the side to move."""
+    line = "".join("X" if own >> s & 1 else "O" if other >> s & 1 else "-" for s in range(64))
+    board = rust_reversi.Board()
+    board.set_board_str(line, rust_reversi.Turn.BLACK)
+    return _searcher(evaluator, plies).get_search_score(board)
+
+
 def rust(games: int, evaluator: Any = None, plies: int = 0) -> float:
     """Random games or, with an evaluator, self-play after 8 random plies."""
-    search = evaluator and rust_reversi.AlphaBetaSearch(evaluator, plies - 1, 1 << 20)
+    search = evaluator and _searcher(evaluator, plies)
     wins = 0
     for _ in range(games):
         board, ply = rust_reversi.Board(), 0
@@ -38,14 +45,3 @@ def open_spiel(games: int) -> float:
             state.apply_action(random.choice(state.legal_actions()))
         wins += state.returns()[0] > 0
     return wins / games
-
-
-def perft_in_c() -> Callable[[int], int]:
-    with tempfile.TemporaryDirectory() as scratch:
-        source, library = Path(__file__).with_name("perft.c"), f"{scratch}/perft.so"
-        subprocess.run(
-            ["cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True
-        )
-        function = ctypes.CDLL(library).perft_from_start
-    function.restype = ctypes.c_int64
-    return function

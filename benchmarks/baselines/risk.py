@@ -1,4 +1,4 @@
-"""Risk with the standard dice."""
+"""Risk with the standard dice. Battles return the attacker's mean losses."""
 
 import itertools
 import random
@@ -9,7 +9,7 @@ import numpy as np
 
 
 def python(battles: int, armies: int = 10) -> float:
-    wins = 0
+    survivors = 0
     for _ in range(battles):
         attackers = defenders = armies
         while attackers and defenders:
@@ -20,13 +20,13 @@ def python(battles: int, armies: int = 10) -> float:
                     defenders -= 1
                 else:
                     attackers -= 1
-        wins += defenders == 0
-    return wins / battles
+        survivors += attackers
+    return armies - survivors / battles
 
 
 def vectorised(battles: int, armies: int = 10) -> float:
     rng = np.random.default_rng()
-    attackers, defenders, wins = *np.full((2, battles), armies, np.int16), 0
+    attackers, defenders, survivors = *np.full((2, battles), armies, np.int16), 0
     while len(attackers):
         a, b, c, d, e = rng.integers(1, 7, (5, len(attackers)), np.int8)
         b, c, e = b * (attackers > 1), c * (attackers > 2), e * (defenders > 1)
@@ -35,15 +35,15 @@ def vectorised(battles: int, armies: int = 10) -> float:
         two = (attackers > 1) & (defenders > 1)
         hits = (top > np.maximum(d, e)).astype(np.int16) + (two & (second > np.minimum(d, e)))
         attackers, defenders = attackers - 1 - two + hits, defenders - hits
-        wins += np.count_nonzero(defenders == 0)
+        survivors += int(attackers[defenders == 0].sum())
         fighting = (attackers > 0) & (defenders > 0)
         attackers, defenders = attackers[fighting], defenders[fighting]
-    return wins / battles
+    return armies - survivors / battles
 
 
 @numba.njit
 def plain_numba(battles: int, armies: int = 10) -> float:
-    wins = 0
+    survivors = 0
     for _ in range(battles):
         attackers = defenders = armies
         while attackers > 0 and defenders > 0:
@@ -57,8 +57,8 @@ def plain_numba(battles: int, armies: int = 10) -> float:
             if stake == 2:
                 hits += a + b + c - top - min(a, b, c) > min(d, e)
             attackers, defenders = attackers - stake + hits, defenders - hits
-        wins += defenders == 0
-    return wins / battles
+        survivors += attackers
+    return armies - survivors / battles
 
 
 def _round(attack: int, defence: int) -> list[tuple[int, int, float]]:
@@ -70,6 +70,25 @@ def _round(attack: int, defence: int) -> list[tuple[int, int, float]]:
 
 
 _ROUNDS = {(a, d): _round(a, d) for a in (1, 2, 3) for d in (1, 2)}
+
+# The chances that the defender loses at most 0 and at most 1, by the dice of each side.
+_AT_MOST = np.ones((4, 3, 2))
+for _dice, _outcomes in _ROUNDS.items():
+    _AT_MOST[_dice] = [sum(odds for _, killed, odds in _outcomes if killed <= k) for k in (0, 1)]
+
+
+@numba.njit
+def numba_with_table(battles: int, armies: int = 10) -> float:
+    survivors = 0
+    for _ in range(battles):
+        attackers = defenders = armies
+        while attackers > 0 and defenders > 0:
+            attack, defence, chance = min(attackers, 3), min(defenders, 2), np.random.random()
+            hits = int(chance >= _AT_MOST[attack, defence, 0])
+            hits += chance >= _AT_MOST[attack, defence, 1]
+            attackers, defenders = attackers - min(attack, defence) + hits, defenders - hits
+        survivors += attackers
+    return armies - survivors / battles
 
 
 def tabulated(armies: int) -> float:

@@ -21,8 +21,9 @@ Lanes: TypeAlias = Any
 _I32 = ir.IntType(32)
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+AVX512 = "+avx512f" in _FEATURES
 # Trials played together, which no row depends on. Two registers' worth hides their latency.
-WIDTH = 16 if "+avx512f" in _FEATURES else 8
+WIDTH = 16 if AVX512 else 8
 
 
 class LanesType(types.Type):

@@ -1,10 +1,13 @@
-/* Playout's perft in C: four directions in a vector, the last ply counted in bulk, no hashing. */
-#include <stdint.h>
-#ifdef __AVX512CD__
+/* Reversi on Playout's bitboards and rays, with four directions in a vector. */
+#ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
-typedef uint64_t word;
+#include "generator.h"
+
+#define BLACK 0x0000000810000000
+#define WHITE 0x0000001008000000
+
 typedef word lanes __attribute__((vector_size(32)));
 
 static lanes rising[64], falling[64];
@@ -38,6 +41,7 @@ static inline word flips(word own, word other, int square) {
     return any(up | ((-stop << 1) & falling[square]));
 }
 
+/* The last ply is counted in bulk, and nothing is hashed. */
 static int64_t perft(word own, word other, int depth) {
     word moves = legal_moves(own, other);
     if (!moves) return !legal_moves(other, own) || depth == 1 ? 1 : perft(other, own, depth - 1);
@@ -65,12 +69,57 @@ static word ray(int square, int across, int down) {
     return squares;
 }
 
-int64_t perft_from_start(int depth) {
+__attribute__((constructor)) static void build_rays(void) {
     const int across[4] = {1, 0, -1, 1}, down[4] = {0, 1, 1, 1};
     for (int square = 0; square < 64; square++)
         for (int i = 0; i < 4; i++) {
             rising[square][i] = ray(square, across[i], down[i]);
             falling[square][i] = ray(square, -across[i], -down[i]);
         }
-    return perft(0x0000000810000000, 0x0000001008000000, depth);
+}
+
+double perft_from_start(int64_t depth) { return perft(BLACK, WHITE, depth); }
+
+/* `flips` in plain registers, which is quicker when each move waits for the one before. */
+static inline word prompt_flips(word own, word other, int square) {
+    word flipped = 0;
+    for (int i = 0; i < 4; i++) {
+        word up = rising[square][i], down = falling[square][i], stops = up & ~other;
+        word lowest = stops & -stops & own;
+        word highest = ((1ULL << 63) >> __builtin_clzll((down & ~other) | 1)) & down & own;
+        flipped |= ((lowest - (lowest != 0)) & up) | ((-highest << 1) & down);
+    }
+    return flipped;
+}
+
+static inline int any_square(word squares, word bits) {
+    word rank = next_digit(&bits, __builtin_popcountll(squares));
+#ifdef __BMI2__
+    return __builtin_ctzll(_pdep_u64(1ULL << rank, squares));
+#else
+    while (rank--) squares &= squares - 1;
+    return __builtin_ctzll(squares);
+#endif
+}
+
+/* Black's share of wins in random games, one at a time. */
+double random_games(int64_t games, word seed) {
+    word wins = 0;
+    for (int64_t game = 0; game < games; game++) {
+        word own = BLACK, other = WHITE;
+        int sign = 1;
+        for (int passes = 0; passes < 2; sign = -sign) {
+            word moves = legal_moves(own, other), mover = own;
+            if (moves) {
+                int square = any_square(moves, draw(&seed));
+                word flipped = prompt_flips(own, other, square);
+                mover |= flipped | 1ULL << square, other ^= flipped, passes = 0;
+            } else {
+                passes++;
+            }
+            own = other, other = mover;
+        }
+        wins += sign * (__builtin_popcountll(own) - __builtin_popcountll(other)) > 0;
+    }
+    return (double)wins / games;
 }
