@@ -3,17 +3,20 @@
 #include <stdint.h>
 
 typedef uint64_t word;
-typedef unsigned __int128 wide;
 
-static inline word draw(word *state) {
-    *state += 0xA0761D6478BD642F;
-    wide product = (wide)*state * (*state ^ 0xE7037ED1A0B428DB);
-    return (word)(product >> 64) ^ (word)product;
+/* Read `digits` as a fraction, and take off its leading digit in this base: a wide product. */
+static inline word next_digit(word *digits, word base) {
+    word high;
+#ifdef __BMI2__  /* GCC 12 takes a 128-bit integer through the stack */
+    __asm__("mulx %3, %0, %1" : "=r"(*digits), "=r"(high) : "d"(base), "r"(*digits));
+#else
+    unsigned __int128 product = (unsigned __int128)*digits * base;
+    *digits = product, high = product >> 64;
+#endif
+    return high;
 }
 
-/* Read `digits` as a fraction, and take off its leading digit in this base. */
-static inline word next_digit(word *digits, word base) {
-    wide product = (wide)*digits * base;
-    *digits = (word)product;
-    return product >> 64;
+static inline word draw(word *state) {
+    word low = *state += 0xA0761D6478BD642F, high = next_digit(&low, low ^ 0xE7037ED1A0B428DB);
+    return high ^ low;
 }

@@ -3,26 +3,27 @@
 
 #include "generator.h"
 
-/* Marsaglia and Tsang's ziggurat for the exponential law, in 256 layers of equal area. */
-#define TAIL 7.69711747013104972
-#define AREA 0.0039496598225815572
-static double edge[257], height[257], scale[256];
-static int64_t inside[256];
+/* Marsaglia and Tsang's ziggurat for the exponential law. TAIL makes the layers end at height 1. */
+#define LAYERS 1024
+#define TAIL 9.256164544265545
+static double edge[LAYERS + 1], height[LAYERS + 1], scale[LAYERS];
+static int64_t inside[LAYERS];
 
 __attribute__((constructor)) static void build_ziggurat(void) {
-    edge[0] = AREA / exp(-TAIL), edge[1] = TAIL;
-    for (int i = 2; i < 256; i++) edge[i] = -log(AREA / edge[i - 1] + exp(-edge[i - 1]));
-    for (int i = 0; i <= 256; i++) height[i] = exp(-edge[i]);
-    for (int i = 0; i < 256; i++)
+    const double area = (TAIL + 1) * exp(-TAIL);
+    edge[0] = TAIL + 1, edge[1] = TAIL;
+    for (int i = 2; i < LAYERS; i++) edge[i] = -log(area / edge[i - 1] + exp(-edge[i - 1]));
+    for (int i = 0; i <= LAYERS; i++) height[i] = exp(-edge[i]);
+    for (int i = 0; i < LAYERS; i++)
         scale[i] = edge[i] * 0x1p-32, inside[i] = edge[i + 1] / edge[i] * 0x1p32;
 }
 
 static inline double unit(word *seed) { return (int64_t)(draw(seed) >> 11) * 0x1p-53; }
 
-/* Uses the top 32 and the low 8 of `bits`. */
+/* Uses the top 32 and the low 10 of `bits`. */
 static inline double exponential(word bits, word *seed) {
     for (;; bits = draw(seed)) {
-        int64_t layer = bits & 255, across = bits >> 32;
+        int64_t layer = bits % LAYERS, across = bits >> 32;
         double x = across * scale[layer];
         if (__builtin_expect(across < inside[layer], 1)) return x;
         if (layer == 0) return TAIL - log(1 - unit(seed));
@@ -45,16 +46,18 @@ typedef struct {
 /* Serve customers until `until`, or until stock is under `floor`. One draw makes a customer.
    The gap that crosses `until` is dropped, as the exponential law has no memory. */
 static inline void serve(Shop *shop, double until, int64_t floor, word *seed) {
-    const word whole = 1 << 24, two = 0.3 * whole, three = 0.7 * whole, four = 0.9 * whole;
+    const int64_t whole = 1 << 22, two = 0.3 * whole, three = 0.7 * whole, four = 0.9 * whole;
     while (shop->stock >= floor) {
-        word bits = draw(seed), chance = bits >> 8 & (whole - 1);
+        word bits = draw(seed);
+        int64_t chance = (uint32_t)bits / LAYERS;
         double gap = 2 * exponential(bits, seed);
         if (shop->now + gap >= until) {
             shop->unit_hours += shop->stock * (until - shop->now), shop->now = until;
             return;
         }
         shop->unit_hours += shop->stock * gap, shop->now += gap;
-        shop->stock -= 1 + (chance >= two) + (chance >= three) + (chance >= four);
+        /* Four units, less one for each cut above the chance. Comparisons would become branches. */
+        shop->stock -= 4 + ((chance - two) >> 63) + ((chance - three) >> 63) + ((chance - four) >> 63);
     }
 }
 
