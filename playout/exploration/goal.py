@@ -32,10 +32,7 @@ class Goal(NamedTuple):
             raise InputError(
                 f"Write one target as METRIC=VALUE, such as win=0.5, not {shorten(text)!r}."
             )
-        is_share, name = value.endswith("%"), f"The target for {metric}"
-        return cls(
-            metric.strip(), "target", units.real(name, value.rstrip("%")) / (100 if is_share else 1)
-        )
+        return cls(metric.strip(), "target", units.share(f"The target for {metric}", value.strip()))
 
     def within(self, folder: Folder, where: Sequence[str] | None) -> "Goal":
         """With its condition, and its names checked against a run."""

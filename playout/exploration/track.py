@@ -51,12 +51,16 @@ class Track:
         self.folder = open_folder(request.path) if is_run(request.path) else None
         self.spent = 0
 
+    def _number(self, candidate: Candidate) -> int | None:
+        """Of its cell in the folder, if it has one yet."""
+        known = self.folder.values if self.folder else []
+        return known.index(candidate.cell.values) if candidate.cell.values in known else None
+
     def _lacks(self, candidate: Candidate, trials: int) -> bool:
-        if not self.folder:
+        if (number := self._number(candidate)) is None:
             return True
-        numbers = {tuple(values.values()): n for n, values in enumerate(self.folder.values)}
-        candidate.number = numbers.get(tuple(candidate.cell.values.values()), -1)
-        return candidate.number < 0 or self.folder.ledger.tallies[candidate.number].trials < trials
+        assert self.folder
+        return self.folder.ledger.tallies[number].trials < trials
 
     def play(self, candidates: Sequence[Candidate], groups: int) -> None:
         """What a killed search has played already is only read."""
@@ -65,9 +69,11 @@ class Track:
             self.folder = played(self.request, lacking, trials, self._backend)
             self._follow_widening()
         for candidate in candidates:
-            assert self.folder and not self._lacks(candidate, trials)
+            number = self._number(candidate)
+            assert number is not None
+            candidate.number = number
             self.spent += trials - candidate.groups * self._group
-            self._take(candidate, Span(candidate.number, candidate.groups * self._group, trials))
+            self._take(candidate, Span(number, candidate.groups * self._group, trials))
             candidate.groups = groups
         self._progress(self.spent)
 

@@ -68,6 +68,7 @@ _TYPES: dict[str, Any] = {
     "where": (str, list),
     **dict.fromkeys(("precision", "target"), (str, dict)),
 }
+_TYPE_NAMES = {str: "text in quotes", dict: "a table in {}", bool: "true or false", list: "a list"}
 _PLACEHOLDER = re.compile(r"\{(\w+)\.(\w+)((?:\s+\w+=[^\s|}]+)*)\s*(?:\|\s*([^}]*))?\}")
 
 
@@ -98,8 +99,8 @@ def _check_keys(table: Any, allowed: tuple[str, ...], place: str) -> None:
         if key not in allowed:
             raise InputError(f"{place}: {unknown('key', key, allowed)}")
         if not isinstance(value, _TYPES.get(key, object)):
-            wanted = {str: "text in quotes", dict: "a table in {}", bool: "true or false"}
-            raise InputError(f"{place}: {key} must be {wanted.get(_TYPES[key], 'a list')}.")
+            wanted = [words for kind, words in _TYPE_NAMES.items() if issubclass(kind, _TYPES[key])]
+            raise InputError(f"{place}: {key} must be {' or '.join(wanted)}.")
 
 
 def _actions(table: dict[str, Any]) -> dict[str, tuple[str, ...]]:

@@ -160,7 +160,8 @@ class StudyContext:
 
 
 def _check_metric(planned: Folder, name: str | None) -> None:
-    if name is not None and not is_metric(planned, name):
+    """The name may be that of a whole label, dict or series."""
+    if name is not None and name not in planned.manifest.fields and not is_metric(planned, name):
         raise unknown("metric", name, planned.metrics)
 
 

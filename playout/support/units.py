@@ -46,7 +46,7 @@ def real(name: str, value: object, low: float = -math.inf, high: float = math.in
     return float(number) + 0.0  # which turns -0.0 into 0.0
 
 
-def share(name: str, value: object, low: float, high: float) -> float:
+def share(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A number such as 0.9, or the same as `90%`."""
     in_percent = isinstance(value, str) and value.endswith("%")
     return real(name, f"{str(value)[:-1]}e-2" if in_percent else value, low, high)

@@ -30,7 +30,7 @@ _stop = np.zeros(1, np.uint8)
 def revision() -> str:
     """The version, and a hash of the code that rows depend on."""
     digest, home = hashlib.sha256(), Path(playout.__file__).parent
-    for package in ("kernels", "experiments", "engine", "results", "support"):
+    for package in ("kernels", "compiler", "experiments", "engine", "results", "support"):
         for path in sorted((home / package).rglob("*.py")):
             digest.update(path.read_bytes())
     return f"{playout.__version__}+{digest.hexdigest()[:8]}"

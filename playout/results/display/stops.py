@@ -33,7 +33,7 @@ def _obstacles(folder: Folder, cell: int) -> list[str]:
     found, confirmed_at = [], evidence.SKEWED_FLOORS * floor
     for metric, wanted in rule["precision"].items():
         _, _, low, high, _, caveat = folder.estimate(cell, metric)
-        sums, is_numeric = folder.sums(cell, metric), not folder.metrics[metric].is_flag
+        sums, is_numeric = folder.sums(cell, metric), not folder.manifest.fields.kind(metric).is_flag
         if caveat:
             found.append(f"The interval of {metric} could not be trusted: {caveat}.")
         elif isinstance(wanted, str) and low is not None and high is not None and low <= 0 <= high:
@@ -41,7 +41,7 @@ def _obstacles(folder: Folder, cell: int) -> list[str]:
                 f"The mean of {metric} may be 0, and then no interval is within {wanted} of it. "
                 "Give a half-width instead."
             )
-        elif is_numeric and trials < confirmed_at and evidence.is_skewed(sums, trials):
+        elif is_numeric and sums.count < confirmed_at and evidence.is_skewed(sums, sums.count):
             found.append(f"{metric} is skewed, so it needs {confirmed_at:,} trials or more.")
     return found
 

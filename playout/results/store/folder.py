@@ -127,7 +127,7 @@ class Folder:
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
         sums, paired = self.sums(cell, metric), self.manifest.cells[cell].paired
-        return self.metrics[metric].estimate(sums, sums.count, paired, self.level)
+        return self.manifest.fields.kind(metric).estimate(sums, sums.count, paired, self.level)
 
     def deviation(self, cell: int, metric: str) -> float | None:
         """The standard deviation of the trials, if they have one."""
