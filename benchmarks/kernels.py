@@ -22,7 +22,7 @@ from playout.experiments.catalogue import built_in, ready_cell
 from playout.experiments.reversi import bots
 from playout.experiments.reversi.games import new_solver
 from playout.experiments.reversi.position import Position
-from playout.kernels.lanes import AVX512
+from playout.kernels.lane_type import AVX512
 from playout.kernels.reversi.bots import move_value
 from playout.kernels.reversi.evaluation import INFINITY
 

@@ -2,152 +2,45 @@
 
 A `Lanes` value is an LLVM vector, which LLVM maps to whatever the processor has. The usual
 operators work lane by lane, a scalar operand takes the type of the lanes, and a comparison gives
-Boolean lanes for `where`, `any_lane` and `all_lanes`. Most functions here also take plain scalars,
+Boolean lanes for `where` and `any_lane`. Most functions here also take plain scalars,
 so that one piece of code can serve both.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
-from numba.core import cgutils, codegen
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from playout.kernels.lane_type import (
+    AVX512,
+    I32,
+    LanesType,
+    as_flags,
+    coerce,
+    common_type,
+    comparison,
+    element_type,
+    type_like,
+)
 
 Lanes: TypeAlias = Any
-_I32 = ir.IntType(32)
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-AVX512 = "+avx512f" in _FEATURES
 # Trials played together, which no row depends on. Two registers' worth hides their latency.
 WIDTH = 16 if AVX512 else 8
 
 
-class LanesType(types.Type):
-    def __init__(self, dtype: Any, width: int) -> None:
-        self.dtype, self.width = dtype, width
-        super().__init__(f"Lanes({dtype}, {width})")
-
-
-@register_model(LanesType)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: LanesType) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
-
-
-def _element(kind: Any) -> Any:
-    return kind.dtype if isinstance(kind, LanesType) else types.unliteral(kind)
-
-
-def _like(kind: Any, dtype: Any) -> Any:
-    return LanesType(dtype, kind.width) if isinstance(kind, LanesType) else dtype
-
-
-def _common(*kinds: Any) -> Any:
-    """The type of the first vector among the operands, or else of the first."""
-    return next((k for k in kinds if isinstance(k, LanesType)), types.unliteral(kinds[0]))
-
-
-def _coerce(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
-    """Broadcast a scalar. Boolean lanes count as 0 and 1 among integers."""
-    if isinstance(source, LanesType):
-        widen = source.dtype == types.boolean != target.dtype
-        return builder.zext(value, context.get_value_type(target)) if widen else value
-    scalar = context.cast(builder, value, source, _element(target))
-    if not isinstance(target, LanesType):
-        return scalar
-    empty = ir.Constant(context.get_value_type(target), ir.Undefined)
-    first = ir.Constant(ir.VectorType(_I32, target.width), None)
-    return builder.shuffle_vector(builder.insert_element(empty, scalar, _I32(0)), empty, first)
-
-
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    """Call the LLVM intrinsic `name`, overloaded on the type of its first argument."""
-    kind = values[0].type
-    suffix = (
-        f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else ""
-    )
-    signature = ir.FunctionType(result, [value.type for value in values])
-    full_name = f"llvm.{name}.{suffix or kind.intrinsic_name}"
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, full_name), values
-    )
-
-
-def _define(operators: list[Any], emit: Callable[..., Any], *, compares: bool = False) -> None:
-    class Template(AbstractTemplate):
-        def generic(self, operands: Any, keywords: Any) -> Any:
-            kind = _common(*operands)
-            if not isinstance(kind, LanesType):
-                return None
-            return (_like(kind, types.boolean) if compares else kind)(*operands)
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = _common(*signature.args)
-        pairs = zip(values, signature.args, strict=True)
-        return emit(builder, kind.dtype, *(_coerce(context, builder, *p, kind) for p in pairs))
-
-    for each in operators:
-        infer_global(each)(Template)
-        if each is operator.invert:
-            lower_builtin(each, LanesType)(lower)
-            continue
-        lower_builtin(each, LanesType, LanesType)(lower)
-        for scalar in (types.Number, types.Boolean):
-            lower_builtin(each, LanesType, scalar)(lower)
-            lower_builtin(each, scalar, LanesType)(lower)
-
-
-def _arithmetic(unsigned: str, signed: str, real: str) -> Callable[..., Any]:
-    def emit(builder: Any, dtype: Any, *values: Any) -> Any:
-        name = real if dtype == types.float64 else signed if dtype == types.int64 else unsigned
-        return getattr(builder, name)(*values)
-
-    return emit
-
-
-def _comparison(symbol: str) -> Callable[..., Any]:
-    emit = _arithmetic("icmp_unsigned", "icmp_signed", "fcmp_ordered")
-    return lambda builder, dtype, *values: emit(builder, dtype, symbol, *values)
-
-
-for _name, _instructions in {
-    "add": ("add", "add", "fadd"),
-    "sub": ("sub", "sub", "fsub"),
-    "mul": ("mul", "mul", "fmul"),
-    "truediv": ("", "", "fdiv"),
-    "and": ("and_", "and_", ""),
-    "or": ("or_", "or_", ""),
-    "xor": ("xor", "xor", ""),
-    "lshift": ("shl", "shl", ""),
-    "rshift": ("lshr", "ashr", ""),
-}.items():
-    _both = [getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__")]
-    _define(_both, _arithmetic(*_instructions))
-_define([operator.invert], _arithmetic("not_", "not_", ""))
-for _name, _symbol in {
-    "lt": "<",
-    "le": "<=",
-    "eq": "==",
-    "ne": "!=",
-    "ge": ">=",
-    "gt": ">",
-}.items():
-    _define([getattr(operator, _name)], _comparison(_symbol), compares=True)
-
-
 def _address(context: Any, builder: Any, array: Any, value: Any, start: Any, lanes: Any) -> Any:
-    data = context.make_array(array)(context, builder, value).data
+    is_array = isinstance(array, types.Array)
+    data = context.make_array(array)(context, builder, value).data if is_array else value
     return builder.bitcast(builder.gep(data, [start]), context.get_value_type(lanes).as_pointer())
 
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
-    """`width` items of a contiguous array, from flat index `start`."""
+    """`width` items of a contiguous array or a pointer, from flat index `start`."""
     lanes = LanesType(array.dtype, width.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -180,12 +73,18 @@ def lane_numbers(typing: Any, width: Any) -> Any:
 
 
 @intrinsic
+def width_of(typing: Any, lanes: Any) -> Any:
+    """The number of lanes, as a constant."""
+    return types.literal(lanes.width)(lanes), lambda *_: ir.IntType(64)(lanes.width)
+
+
+@intrinsic
 def spread(typing: Any, scalar: Any, like: Any) -> Any:
     """The scalar in as many lanes as `like` has."""
-    kind = _like(like, _element(scalar))
+    kind = type_like(like, element_type(scalar))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _coerce(context, builder, values[0], scalar, kind)
+        return coerce(context, builder, values[0], scalar, kind)
 
     return kind(scalar, like), emit
 
@@ -193,11 +92,12 @@ def spread(typing: Any, scalar: Any, like: Any) -> Any:
 @intrinsic
 def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no`, without a branch."""
-    kind = _like(condition, _element(_common(yes, no)))
+    kind = type_like(condition, element_type(common_type(yes, no)))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _coerce(context, builder, values[1], yes, kind)
-        return builder.select(values[0], first, _coerce(context, builder, values[2], no, kind))
+        first = coerce(context, builder, values[1], yes, kind)
+        second = coerce(context, builder, values[2], no, kind)
+        return builder.select(as_flags(builder, values[0], condition), first, second)
 
     return kind(condition, yes, no), emit
 
@@ -209,7 +109,7 @@ def gather(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         result = ir.Constant(ir.VectorType(data.type.pointee, index.width), ir.Undefined)
-        for lane in map(_I32, range(index.width)):
+        for lane in map(I32, range(index.width)):
             item = builder.load(builder.gep(data, [builder.extract_element(values[1], lane)]))
             result = builder.insert_element(result, item, lane)
         return builder.zext(result, values[1].type)
@@ -219,12 +119,24 @@ def gather(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def view(typing: Any, value: Any, dtype: Any) -> Any:
-    """The same bits as another 64-bit type."""
+    """The same bits as another type of that size."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(signature.return_type))
 
-    return _like(value, dtype.instance_type)(value, dtype), emit
+    return type_like(value, dtype.instance_type)(value, dtype), emit
+
+
+@intrinsic
+def resize(typing: Any, lanes: Any, dtype: Any) -> Any:
+    """Integer lanes as a wider or a narrower type. More of a narrow one fit in a register."""
+    kind = type_like(lanes, dtype.instance_type)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        change = builder.trunc if kind.dtype.bitwidth < lanes.dtype.bitwidth else builder.sext
+        return change(values[0], context.get_value_type(kind))
+
+    return kind(lanes, dtype), emit
 
 
 @intrinsic
@@ -234,14 +146,28 @@ def to_float(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.sitofp(values[0], context.get_value_type(signature.return_type))
 
-    return _like(value, types.float64)(value), emit
+    return type_like(value, types.float64)(value), emit
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Call the LLVM intrinsic `name`, overloaded on the type of its first argument."""
+    kind = values[0].type
+    suffix = (
+        f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else ""
+    )
+    signature = ir.FunctionType(result, [value.type for value in values])
+    full_name = f"llvm.{name}.{suffix or kind.intrinsic_name}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, full_name), values
+    )
 
 
 def _unary(name: str, *flags: bool, reduces: bool = False) -> Any:
     def typer(typing: Any, value: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             result = context.get_value_type(signature.return_type)
-            return _call(builder, name, result, values[0], *map(ir.IntType(1), flags))
+            operand = as_flags(builder, values[0], value)
+            return _call(builder, name, result, operand, *map(ir.IntType(1), flags))
 
         return (value.dtype if reduces else value)(value), emit
 
@@ -249,7 +175,6 @@ def _unary(name: str, *flags: bool, reduces: bool = False) -> Any:
 
 
 any_lane = or_lanes = _unary("vector.reduce.or", reduces=True)
-all_lanes = _unary("vector.reduce.and", reduces=True)
 least_lane = _unary("vector.reduce.smin", reduces=True)
 ones = _unary("ctpop")
 leading_zeros = _unary("ctlz", False)
@@ -260,21 +185,25 @@ truncate = _unary("trunc")
 
 @intrinsic
 def multiply_wide(typing: Any, left: Any, right: Any) -> Any:
-    """The high and low words of an unsigned 64 x 64-bit product."""
-    kind = _like(left, types.uint64)
+    """The high and low halves of an unsigned product: of words, or of narrower lanes."""
+    narrow = isinstance(left, LanesType) and left.bits < 64
+    kind = left if narrow else type_like(left, types.uint64)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b = values[0], _coerce(context, builder, values[1], right, kind)
-        multiply = _product_by_halves if isinstance(kind, LanesType) else _scalar_product
+        a, b = values[0], coerce(context, builder, values[1], right, kind)
+        multiply = _product_by_halves if isinstance(kind, LanesType) and not narrow else _product
         return context.make_tuple(builder, signature.return_type, multiply(builder, a, b))
 
     return types.UniTuple(kind, 2)(left, right), emit
 
 
-def _scalar_product(builder: Any, a: Any, b: Any) -> list[Any]:
-    wide = ir.IntType(128)
+def _product(builder: Any, a: Any, b: Any) -> list[Any]:
+    is_vector = isinstance(a.type, ir.VectorType)
+    bits = (a.type.element if is_vector else a.type).width
+    wide = ir.VectorType(ir.IntType(2 * bits), a.type.count) if is_vector else ir.IntType(2 * bits)
     product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
-    return [builder.trunc(word, a.type) for word in (builder.lshr(product, wide(64)), product)]
+    high = builder.trunc(builder.lshr(product, ir.Constant(wide, bits)), a.type)
+    return [high, builder.mul(a, b) if is_vector else builder.trunc(product, a.type)]
 
 
 def _product_by_halves(builder: Any, a: Any, b: Any) -> list[Any]:
@@ -288,6 +217,23 @@ def _product_by_halves(builder: Any, a: Any, b: Any) -> list[Any]:
     carries = builder.add(builder.lshr(first, half), builder.lshr(second, half))
     high = builder.add(builder.mul(a_high, b_high), carries)
     return [high, builder.or_(builder.shl(second, half), builder.and_(units, mask))]
+
+
+def _extreme(symbol: str) -> Any:
+    def typer(typing: Any, left: Any, right: Any) -> Any:
+        kind = common_type(left, right)
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            a = coerce(context, builder, values[0], left, kind)
+            b = coerce(context, builder, values[1], right, kind)
+            return builder.select(comparison(symbol)(builder, element_type(kind), a, b), a, b)
+
+        return kind(left, right), emit
+
+    return intrinsic(typer)
+
+
+least, greatest = _extreme("<"), _extreme(">")
 
 
 def padded(columns: int, count: int, width: int, dtype: Any = np.int64) -> Any:

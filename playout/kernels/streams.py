@@ -9,27 +9,65 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playout.kernels.jit import Word, inline
-from playout.kernels.lanes import Lanes, multiply_wide, spread, to_float, view, where
+from playout.kernels.lane_type import AVX512
+from playout.kernels.lanes import (
+    Lanes,
+    load,
+    multiply_wide,
+    spread,
+    store,
+    to_float,
+    view,
+    where,
+    width_of,
+)
+from playout.kernels.memory import scratch
 
 Stream: TypeAlias = tuple[Any, Any, Any, Any]
 
 _MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
 _KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
+_MOST_WORDS = 4 * 32  # of the streams of the widest lanes
+
+
+@inline
+def _philox_round(words: Stream, seed: Word, number: int) -> Stream:
+    a, b, c, d = words
+    high0, low0 = multiply_wide(a, _MULTIPLIERS[0])
+    high1, low1 = multiply_wide(c, _MULTIPLIERS[1])
+    key0, key1 = seed + np.uint64(number) * _KEY_STEPS[0], np.uint64(number) * _KEY_STEPS[1]
+    return high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
 
 
 @inline
 def open_stream(seed: Word, trial: Lanes, substream: int) -> Stream:
     """Encrypt the counter (trial, substream, 0, 0) with the key (seed, 0)."""
     a = view(trial, np.uint64)
-    b = spread(np.uint64(substream), a)
-    c = d = spread(np.uint64(0), a)
-    key0, key1 = seed, np.uint64(0)
-    for _ in range(10):
-        high0, low0 = multiply_wide(a, _MULTIPLIERS[0])
-        high1, low1 = multiply_wide(c, _MULTIPLIERS[1])
-        a, b, c, d = high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
-        key0, key1 = key0 + _KEY_STEPS[0], key1 + _KEY_STEPS[1]
-    return a, b, c, d
+    zero = spread(np.uint64(0), a)
+    words = a, spread(np.uint64(substream), a), zero, zero
+    # Half of the first two rounds is the same for all trials, which shows outside the loop.
+    words = _philox_round(_philox_round(words, seed, 0), seed, 1)
+    for number in range(2, 10):
+        words = _philox_round(words, seed, number)
+    return words
+
+
+@inline
+def open_streams(seed: Word, trials: Lanes, substream: int) -> Stream:
+    """`open_stream` for lanes. Without AVX-512, its products are quicker one lane at a time."""
+    if AVX512:
+        return open_stream(seed, trials, substream)
+    words, width = scratch(_MOST_WORDS), width_of(trials)
+    store(words, 0, trials)
+    for lane in range(width):
+        for index, word in enumerate(open_stream(seed, words[lane], substream)):
+            words[index * width + lane] = word
+    return (
+        view(load(words, 0, width), np.uint64),
+        view(load(words, width, width), np.uint64),
+        view(load(words, 2 * width, width), np.uint64),
+        view(load(words, 3 * width, width), np.uint64),
+    )
 
 
 @inline

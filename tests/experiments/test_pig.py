@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import playout
 from benchmarks.baselines.pig import value_iteration
 from playout.experiments.pig.replay import dice
+from playout.kernels.pig import holds
 from tests.support import assert_fits, checked, play, words
 
 COIN = random.Random(1)
@@ -57,11 +58,31 @@ sides = st.sampled_from([2, 3, 6, 7, 20, 100])
 
 
 @given(limited | st.just("brave"), st.integers(1, 16), sides, st.sampled_from([20, 600]))
-def test_both_solitaire_kernels_match_the_twin(bot, goal, sides, trials):
+def test_the_solitaire_kernels_match_the_twin(bot, goal, sides, trials):
     columns = play("pig", {"bot": bot, "goal": goal, "sides": sides}, trials)
     for trial in range(trials - 20, trials):
         _, turns, rolls, _ = twin([bot], dice(1, trial, sides), goal, np.inf)
         assert (columns["turns"][trial], columns["rolls"][trial]) == (turns, rolls)
+
+
+@pytest.mark.parametrize("goal", [1, 30, 1000])
+@pytest.mark.parametrize("sides", [2, 3, 6, 7, 10, 16, 20, 41, 100])
+def test_bots_that_hold_have_the_rows_of_the_general_kernel(sides, goal, monkeypatch):
+    bots = [f"hold:{pot}" for pot in (sides, 2 * sides + 1)]
+    common = {"goal": goal, "sides": sides}
+    games = [("pig", common | {"bot": bots[1]})]
+    games += [
+        ("pig-duel", common | {"player": bots[0], "opponent": bots[1], "goal": min(goal, 200)})
+    ]
+    found = []
+    hold_of = holds.hold_of
+    monkeypatch.setattr(holds, "hold_of", lambda *game: found.append(hold_of(*game)) or found[-1])
+    quick = [pl.DataFrame(play(*game, 3001)) for game in games]
+    assert len(found) == 3
+    assert all(found)
+    monkeypatch.setattr(holds, "hold_of", lambda *game: None)
+    for game, rows in zip(games, quick, strict=True):
+        assert rows.equals(pl.DataFrame(play(*game, 3001)))
 
 
 @given(limited, st.integers(1, 30), sides)

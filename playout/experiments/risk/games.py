@@ -57,7 +57,7 @@ def _tables(settings: tuple[Any, ...], territories: int) -> tuple[Any, Any]:
 
 
 class _Risk(Solvable):
-    max_rounds: int
+    one_round: bool
     remark = "attackers counts the armies risked, not the one left at home."
     batch = WIDTH
 
@@ -80,7 +80,7 @@ class _Risk(Solvable):
             np.array(defenders),
             *_tables(rules.settings_of(values), len(defenders)),
             values.get("stop_at", 0),
-            self.max_rounds,
+            self.one_round,
         )
 
         def play(first: int, count: int) -> Columns:
@@ -93,7 +93,7 @@ class _Risk(Solvable):
         return play
 
     def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
-        replayed = replay.tell(cell, seed, trial, self.max_rounds)
+        replayed = replay.tell(cell, seed, trial, self.one_round)
         return replace(
             replayed, row={metric.name: replayed.row[metric.name] for metric in self.metrics}
         )
@@ -108,7 +108,7 @@ class Roll(_Risk):
         *_DICE,
     )
     metrics = _LOSSES
-    max_rounds = 1
+    one_round = True
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
         odds = ({m.name: self.distribution(cell, m.name) for m in self.metrics} for cell in cells)
@@ -146,7 +146,7 @@ class Battle(_Risk, WithQuestions):
         *_LOSSES,
         Metric("rounds", int, "throws of the dice"),
     )
-    max_rounds = 2**62
+    one_round = False
     questions = QUESTIONS
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:

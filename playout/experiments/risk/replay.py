@@ -11,7 +11,7 @@ def _faces(dice: list[int]) -> str:
     return " ".join(map(str, dice))
 
 
-def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Replay:
+def tell(cell: Cell, seed: int, trial: int, one_round: bool) -> Replay:
     stream, chain = Rng(seed, trial), chain_of(cell)
     army, stop_at = cell["attackers"], cell.values.get("stop_at", 0)
     lines: list[str] = []
@@ -19,7 +19,7 @@ def tell(cell: Cell, seed: int, trial: int, max_rounds: int) -> Replay:
     taken = fallen = killed = 0
     for guard, rules in chain:
         lines.append(f"Territory {taken + 1}: {army} attack {guard}.")
-        while army > stop_at and guard > 0 and len(events) < max_rounds:
+        while army > stop_at and guard > 0 and not (one_round and events):
             dice = min(army, rules.attacker_dice), min(guard, rules.defender_dice)
             attack, rolled = throw(rules, *dice, stream._bits())
             defence = rules.boosted(rolled).tolist()

@@ -19,7 +19,7 @@ from playout.kernels.lanes import (
     store,
 )
 from playout.kernels.pig.game import UNLIMITED, Dice, Policy, goes
-from playout.kernels.streams import draw, open_stream
+from playout.kernels.streams import draw, open_streams
 
 # An entry is `next state << 8 | turns ended << 4 | rolls`. A draw has at most 12 dice, so its
 # counts can be summed without unpacking. State 0 is the finished game and state 1 the start.
@@ -88,7 +88,7 @@ def walk(seed: Word, first: int, out: Ints2, table: Packed1, width: int, steps: 
     rows = out.shape[1]
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
-        stream = open_stream(seed, trials, 0)
+        stream = open_streams(seed, trials, 0)
         state = spread(width, trials)
         turns = rolls = spread(0, trials)
         while any_lane(state != 0):

@@ -21,7 +21,7 @@ from playout.kernels.lanes import (
     view,
     where,
 )
-from playout.kernels.streams import draw, open_stream
+from playout.kernels.streams import draw, open_streams
 
 UNLIMITED = 2**62
 
@@ -92,7 +92,7 @@ def play(
     rows = out.shape[1]
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
-        stream = open_stream(seed, trials, 0)
+        stream = open_streams(seed, trials, 0)
         digits, dice_left = stream[0], 0
         own = other = pot = streak = turns = rolls = busts = spread(0, trials)
         mine = ((game.starts >> (trials & 1)) & 1) == 1

@@ -22,7 +22,7 @@ from playout.kernels.lanes import (
 from playout.kernels.reversi.board import BLACK_START, NONE, ONE, STEPS, WALKABLE, WHITE_START, runs
 from playout.kernels.reversi.evaluation import ANY, FEWEST_FLIPS, Bots
 from playout.kernels.reversi.game import LONGEST_GAME, OPENINGS, TIE_BREAKS, Match, hashed
-from playout.kernels.streams import below, draw, open_stream
+from playout.kernels.streams import below, draw, open_streams
 
 
 @inline
@@ -81,13 +81,13 @@ def play(seed: Word, first: int, out: Ints2, bots: Bots, match: Match) -> None:
     rows = out.shape[1]
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
-        stream = open_stream(seed, trials >> (match.games_per_opening - 1), OPENINGS)
+        stream = open_streams(seed, trials >> (match.games_per_opening - 1), OPENINGS)
         own, other = spread(BLACK_START, trials), spread(WHITE_START, trials)
         mine = ((match.starts >> (trials & 1)) & 1) == 1  # whether the player is to move
         digest = spread(NONE, trials)
         for ply in range(LONGEST_GAME):
             if ply == match.random_plies:
-                stream = open_stream(seed, trials, TIE_BREAKS)
+                stream = open_streams(seed, trials, TIE_BREAKS)
             moves = _legal_moves(own, other)
             if any_lane(moves == 0) and not bots[0].no_move:
                 passes = moves == 0

@@ -4,25 +4,37 @@ A round takes one draw. Imagine all throws of its dice listed by how many armies
 loses; the draw picks one of them, and its outcome follows from which cuts the draw lies above.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from playout.kernels.jit import Ints1, Ints2, Word, Words3, inline, kernel
+from playout.kernels.jit import Ints1, Ints2, Word, Words2, Words3, inline, kernel
 from playout.kernels.lanes import (
     WIDTH,
     Lanes,
     any_lane,
     lane_numbers,
+    least,
     least_lane,
     spread,
     store,
+    view,
     where,
 )
-from playout.kernels.streams import Stream, draw_where, open_stream
+from playout.kernels.streams import Stream, draw, draw_where, open_streams
 
 MAX_DICE = 4
 PAIRINGS = MAX_DICE * MAX_DICE
 NEVER = 2**63  # a cut above every 63-bit draw
-_FAR = 2**40
+_FAR = np.int64(2**40)
+_WORTH_A_RUN = 2  # rounds
+
+
+class Terms(NamedTuple):
+    attack: int  # the most dice of each side
+    defence: int
+    stop_at: int
+    one_round: bool
 
 
 @inline
@@ -32,36 +44,82 @@ def pairing(attacker_dice: Lanes, defender_dice: Lanes) -> Lanes:
 
 
 @inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return where(a < b, a, b)
+def _last_below(cuts: Words2, cut: int, attack: int, defence: int) -> int:
+    """The last draw under a cut, as AVX2 compares only signed words, and by "greater than"."""
+    return np.int64(cuts[cut, pairing(attack, defence)] - np.uint64(1))
 
 
 @inline
-def _full_rounds(
-    stream: Stream, active: Lanes, cuts: Words3, kind: int, stake: int, rounds: int
-) -> tuple[Lanes, Stream]:
-    """The defender's losses over rounds in which all dice are rolled."""
-    losses = spread(0, active)
-    for _ in range(rounds):
+def _hits(bits: Lanes, cuts: Words2, terms: Terms) -> Lanes:
+    """The defender's losses in a round with all dice."""
+    hits = spread(0, bits)
+    for cut in range(min(terms.attack, terms.defence)):
+        hits += view(bits >> 1, np.int64) > _last_below(cuts, cut, terms.attack, terms.defence)
+    return hits
+
+
+@inline
+def _hits_by_armies(bits: Lanes, cuts: Words2, terms: Terms, army: Lanes, guard: Lanes) -> Lanes:
+    """The same where a side may have fewer armies than dice, and so a lane its own cuts."""
+    hits = spread(0, bits)
+    for cut in range(min(terms.attack, terms.defence)):
+        limit = spread(0, bits)
+        for attack in range(1, terms.attack + 1):
+            by_guard = spread(_last_below(cuts, cut, attack, 1), bits)
+            for defence in range(2, terms.defence + 1):
+                here = _last_below(cuts, cut, attack, defence)
+                by_guard = where(guard > defence - 1, here, by_guard)
+            limit = by_guard if attack == 1 else where(army > attack - 1, by_guard, limit)
+        hits += view(bits >> 1, np.int64) > limit
+    return hits
+
+
+@inline
+def _fight(
+    stream: Stream, army: Lanes, guard: Lanes, cuts: Words2, terms: Terms
+) -> tuple[Lanes, Lanes, Lanes, Stream]:
+    """Both armies after the fight for one territory, its rounds, and the stream.
+
+    A lane whose army is at `stop_at` or under is out for good, so its stream no longer matters.
+    """
+    attack, defence, stop_at, one_round = terms
+    stake, enough = min(attack, defence), max(attack, stop_at + 1)
+    rounds = spread(0, army)
+
+    # While no lane can run short of dice, the rounds need no checks in between.
+    while not one_round:
+        active = army > stop_at
+        spare = least_lane(where(active, least(army - enough, guard - defence), _FAR))
+        if not _WORTH_A_RUN * stake <= spare < _FAR:
+            break
+        played, hits = spare // stake + 1, spread(0, army)
+        for _ in range(played):
+            bits, stream = draw(stream)
+            hits += _hits(bits, cuts, terms)
+        army = where(active, army - played * stake + hits, army)
+        guard, rounds = where(active, guard - hits, guard), where(active, rounds + played, rounds)
+
+    # Lanes that have all their dice go on, and the others wait for them.
+    while not one_round:
+        active = (army > enough - 1) & (guard > defence - 1)
+        if not any_lane(active):
+            break
         bits, stream = draw_where(active, stream)
-        for cut in range(stake):
-            losses += (bits >> 1) >= cuts[cut, kind]
-    return where(active, losses, 0), stream
+        hits = where(active, _hits(bits, cuts, terms), 0)
+        army, guard, rounds = army + hits - where(active, stake, 0), guard - hits, rounds + active
 
-
-@inline
-def _any_round(
-    bits: Lanes, cuts: Words3, kind: Lanes, attacker_dice: int, defender_dice: int
-) -> Lanes:
-    """The defender's losses in one round, each lane with its own pairing of dice."""
-    losses = spread(0, kind)
-    for attack in range(1, attacker_dice + 1):
-        for defence in range(1, defender_dice + 1):
-            here = kind == pairing(attack, defence)
-            for cut in range(min(attack, defence)):
-                hit = here & ((bits >> 1) >= cuts[cut, pairing(attack, defence)])
-                losses = where(hit, losses + 1, losses)
-    return losses
+    # Each lane has its own pairing of dice.
+    while True:
+        active = (army > stop_at) & (guard > 0)
+        if not any_lane(active):
+            break
+        bits, stream = draw_where(active, stream)
+        hits = where(active, _hits_by_armies(bits, cuts, terms, army, guard), 0)
+        at_stake = where(active, least(least(army, guard), stake), 0)
+        army, guard, rounds = army + hits - at_stake, guard - hits, rounds + active
+        if one_round:
+            break
+    return army, guard, rounds, stream
 
 
 @kernel
@@ -75,7 +133,7 @@ def play(
     defender_dice: Ints1,
     cuts: Words3,
     stop_at: int,
-    max_rounds: int,
+    one_round: bool,
 ) -> None:
     """Fill `out` with conquered, territories, attacker_losses, defender_losses and rounds.
 
@@ -84,35 +142,18 @@ def play(
     """
     rows = out.shape[1]
     for row in range(0, rows, WIDTH):
-        trials = lane_numbers(WIDTH) + (first + row)
-        stream = open_stream(seed, trials, 0)
-        taken = killed = rounds = spread(0, trials)
-        army = spread(attackers, trials)
+        stream = open_streams(seed, lane_numbers(WIDTH) + (first + row), 0)
+        taken = killed = rounds = spread(0, stream[0])
+        army = spread(attackers, taken)
         for territory in range(len(defenders)):
-            table, most_dice = cuts[territory], defender_dice[territory]
-            stake = min(attacker_dice, most_dice)
-            arrived = taken == territory
-            guard = spread(defenders[territory], trials)
-            active = arrived & (army > stop_at)
-            while any_lane(active):
-                # Rounds that leave every lane its full dice need no checks in between.
-                spare = _least(army - max(attacker_dice, stop_at + 1), guard - most_dice)
-                if max_rounds > 1 and not any_lane(active & (spare < stake)):
-                    played = least_lane(where(active, spare, np.int64(_FAR))) // stake + 1
-                    kind = pairing(attacker_dice, most_dice)
-                    hits, stream = _full_rounds(stream, active, table, kind, stake, played)
-                    at_stake = spread(played * stake, trials)
-                else:
-                    played = 1
-                    attack, defence = _least(army, attacker_dice), _least(guard, most_dice)
-                    bits, stream = draw_where(active, stream)
-                    kinds = where(active, pairing(attack, defence), -1)
-                    hits = _any_round(bits, table, kinds, attacker_dice, most_dice)
-                    at_stake = _least(attack, defence)
-                army, guard = where(active, army - at_stake + hits, army), guard - hits
-                rounds += where(active, played, 0)
-                active &= (army > stop_at) & (guard > 0) & (rounds < max_rounds)
-            taken += arrived & (guard == 0)
+            table, guard = cuts[territory], spread(defenders[territory], taken)
+            terms = Terms(attacker_dice, defender_dice[territory], stop_at, one_round)
+            if terms.attack == 3 and terms.defence == 2:  # as constants, they unroll the loops
+                fought = _fight(stream, army, guard, table, Terms(3, 2, stop_at, one_round))
+            else:
+                fought = _fight(stream, army, guard, table, terms)
+            army, guard, played, stream = fought
+            taken, rounds = taken + (guard == 0), rounds + played
             killed += defenders[territory] - guard
             army -= 1  # one stays to hold the territory
         store(out, row, where(taken == len(defenders), 1, 0))

@@ -13,7 +13,9 @@ from playout.kernels.jit import Floats1, Floats2, Word, inline, kernel
 from playout.kernels.lanes import (
     Lanes,
     any_lane,
+    greatest,
     lane_numbers,
+    least,
     load,
     spread,
     square_root,
@@ -65,16 +67,6 @@ def natural_log(x: Lanes) -> Lanes:
 
 
 @inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return where(a < b, a, b)
-
-
-@inline
-def _at_least(a: Lanes, floor: float) -> Lanes:
-    return where(a > floor, a, floor)
-
-
-@inline
 def _next_customers(
     stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1
 ) -> Stream:
@@ -103,14 +95,14 @@ def _lead_time(model: Model, ordering: Lanes, stream: Stream) -> tuple[Lanes, St
         across, radius = where(ordering, x, across), where(ordering, x * x + y * y, radius)
         ordering &= (radius >= 1.0) | (radius == 0.0)
     normal = across * square_root(-2.0 * natural_log(radius) / radius)
-    return _at_least(model.lead_mean + model.lead_spread * normal, 0.0), stream
+    return greatest(model.lead_mean + model.lead_spread * normal, 0.0), stream
 
 
 @inline
 def _invoice(model: Model, units: Lanes, lead: Lanes) -> Lanes:
     price = where(units >= model.bulk_size, model.bulk_unit_cost, model.unit_cost)
     discount = model.late_discount * truncate((lead - model.lead_mean) / 3.0)
-    return (model.order_cost + price * units) * _at_least(1.0 - discount, 0.0)
+    return (model.order_cost + price * units) * greatest(1.0 - discount, 0.0)
 
 
 @inline
@@ -152,10 +144,10 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
             arrival += load(queue, place, WIDTH)
             wanted = load(queue, place + WIDTH, WIDTH)
             place = (place + 2 * WIDTH) % _QUEUE
-            until = _least(arrival, horizon)
+            until = least(arrival, horizon)
 
-            while any_lane(_least(delivery, review) < until):
-                moment = _least(_least(delivery, review), until)
+            while any_lane(least(delivery, review) < until):
+                moment = least(least(delivery, review), until)
                 areas, now = _wait(moment - now, stock, areas), moment
                 delivers = (moment < until) & (delivery <= moment * SAME_INSTANT)
                 stock += where(delivers, on_order, 0.0)
@@ -182,11 +174,11 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
             customers = where(came, customers + 1.0, customers)
             satisfied = where(came & (stock >= wanted), satisfied + 1.0, satisfied)
             demanded += wanted
-            stock = _at_least(stock - wanted, lowest_stock)
+            stock = greatest(stock - wanted, lowest_stock)
             if not periodic:  # call for a review at once, if it will lead to an order
                 review = where((stock < model.reorder_point) & (delivery == np.inf), now, review)
 
-        sold = received - _at_least(stock, 0.0)
+        sold = received - greatest(stock, 0.0)
         held, owed, empty = areas
         counts = held, owed, empty, paid, orders, customers, satisfied, demanded, sold
         for index, column in enumerate(counts):
