@@ -48,7 +48,7 @@ def explore(
     """A point that makes no sense has no candidate. It costs nothing, and nor does a repeat."""
     tried: dict[Candidate, None] = {}
     points = first
-    for _ in range(2 * allowance.points // _BATCH):
+    for _ in range(math.ceil(2 * allowance.points / _BATCH)):
         found = [candidate_at(point) for point in points]
         new = [each for each in dict.fromkeys(found) if each and each not in tried]
         new = new[: allowance.points - len(tried)]
