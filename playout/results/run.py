@@ -23,10 +23,6 @@ _WORTH_SORTING = 20_000_000
 Level: TypeAlias = float | str | None  # as 0.99 or "99%". None is the run's own.
 
 
-def _listed(where: str | Sequence[str] | None) -> Sequence[str]:
-    return [where] if isinstance(where, str) else where or ()
-
-
 class Run:
     """The results in a run folder, as they stood when it was opened.
 
@@ -117,7 +113,7 @@ class Run:
         level: Level = None,
     ) -> Comparison:
         """The best cell and those that cannot be told from it, as in `where="satisfied>=0.9"`."""
-        return best.best(self._folder.at_level(level), metric, goal, _listed(where))
+        return best.best(self._folder.at_level(level), metric, goal, where)
 
     def quantiles(
         self,
@@ -127,7 +123,7 @@ class Run:
         level: Level = None,
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
-        shares = [quantiles] if isinstance(quantiles, float | int) else quantiles
+        shares = [quantiles] if isinstance(quantiles, float | int | str) else quantiles
         return quantile_table(self._folder.at_level(level), metric, shares)
 
     def histogram(
@@ -151,7 +147,7 @@ class Run:
 
         The expression is SQL, such as `"sum(a)/sum(b)"` or `"tail_mean(loss, 0.99)"`, or Polars.
         """
-        return estimates.estimate_table(self._folder.at_level(level), expression, _listed(where))
+        return estimates.estimate_table(self._folder.at_level(level), expression, where)
 
     def match(self, *, level: Level = None) -> pl.DataFrame:
         """For each cell of a match: wins, draws and losses, by seat too, and Elo."""

@@ -40,4 +40,5 @@ class Search(Run):
     def result(self, *, level: Level = None) -> pl.DataFrame:
         """The winner's summary, from trials that took no part in choosing it."""
         cell = pl.lit(self._record.ranked[0], pl.Int64)
-        return load(self.path / FRESH).summary(level=level or self.level).with_columns(cell=cell)
+        fresh = load(self.path / FRESH).summary(level=self.level if level is None else level)
+        return fresh.with_columns(cell=cell)

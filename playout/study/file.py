@@ -156,8 +156,9 @@ def read_study(path: Path) -> Study:
 
 def _look_up(found: re.Match[str], tables: Mapping[str, pl.DataFrame]) -> str:
     table, wanted = tables[found[1]], dict(word.split("=", 1) for word in found[3].split())
-    for column in {found[2], *wanted} - set(table.columns):
-        raise InputError(f"{found[0]}: {unknown('column', column, table.columns)}")
+    for column in (found[2], *wanted):
+        if column not in table.columns:
+            raise InputError(f"{found[0]}: {unknown('column', column, table.columns)}")
     rows = [
         r
         for r in table.iter_rows(named=True)
@@ -166,13 +167,11 @@ def _look_up(found: re.Match[str], tables: Mapping[str, pl.DataFrame]) -> str:
     if len(rows) != 1:
         raise InputError(f"{found[0]} fits {len(rows)} rows. Pick one with name=value words.")
     value = rows[0][found[2]]
+    if not found[4] or value is None:
+        return numerals.number(value)
     try:
-        return (
-            format(value, found[4].strip())
-            if found[4] and value is not None
-            else numerals.number(value)
-        )
-    except ValueError:
+        return format(value, found[4].strip())
+    except (ValueError, TypeError):
         raise InputError(f"{found[0]} has a bad format. Write one like .2f or .1%.") from None
 
 

@@ -20,13 +20,12 @@ from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import sweep
 from playout.exploration.brief import checked_brief
-from playout.results.analysis.conditions import Condition, is_metric
+from playout.results.analysis.conditions import all_of, is_metric
 from playout.results.analysis.statistic import Statistic
 from playout.results.display import answers, document, match_overview, overview
 from playout.results.display.document import Document
 from playout.results.display.estimates import of_estimates
 from playout.results.run import Run, open_folder
-from playout.results.stats.intervals import LEVEL
 from playout.results.store.folder import Folder
 from playout.results.store.writer import is_vacant
 from playout.study.file import Step
@@ -49,7 +48,7 @@ class StudyContext:
     def prepare(self, step: Step) -> Action:
         """Check a step, given those before it."""
         if step.action is None:
-            return list
+            return list  # text alone has no results
         if step.action in catalogue.BUILT_IN:
             action = self._question(step, step.action)
         else:
@@ -65,7 +64,7 @@ class StudyContext:
         return action
 
     def _keep(
-        self, step: Step, table: pl.DataFrame, parameters: int = 0, level: float = LEVEL
+        self, step: Step, table: pl.DataFrame, parameters: int, level: float | None = None
     ) -> Document:
         self.tables[step.name] = table
         return document.of_frame(table, parameters, level=level)
@@ -129,13 +128,20 @@ class StudyContext:
         from playout.study import queries  # only a query waits for the SQL parser
 
         query = queries.checked(step.subject, self.tabled)
-        return lambda: self._keep(step, queries.answer(query, self.tables))
+
+        def answer() -> Document:
+            table = self.tables[step.name] = queries.answer(query, self.tables)
+            return document.of_frame(table, named=table.columns)
+
+        return answer
 
     def _analysis(self, step: Step) -> Action:
         if step.subject not in self.folders:
             raise unknown("earlier run", step.subject, self.folders)
         _check_options(step, self.folders[step.subject])
-        options = {{"shares": "quantiles"}.get(k, k): v for k, v in step.options.items()}
+        options = dict(step.options)
+        if "shares" in options:
+            options["quantiles"] = options.pop("shares")
         level = options.pop("level", None)
 
         def analyse() -> Document:
@@ -173,9 +179,7 @@ def _check_options(step: Step, planned: Folder) -> None:
     for key in ("cell", "baseline"):
         planned.cell_number(option(key, 0))
     check_kind(planned, option("kind", "bars"))
-    conditions = option("condition", "") if step.action == "chance" else option("where", [])
-    for condition in [conditions] if isinstance(conditions, str) else conditions:
-        Condition.parse(str(condition), planned)
+    all_of(option("condition", "") if step.action == "chance" else option("where"), planned)
     if step.action == "estimate":
         if not option("expression"):
             raise InputError('An estimate needs a statistic, as in expression = "stddev(x)".')

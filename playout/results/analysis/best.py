@@ -6,7 +6,7 @@ from enum import IntEnum
 from playout.errors import InputError
 from playout.results.analysis import compare, differences, evidence
 from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
-from playout.results.analysis.conditions import Clause, Condition, joined
+from playout.results.analysis.conditions import Clause, Condition, Where, all_of
 from playout.results.display import numerals
 from playout.results.stats import intervals
 from playout.results.store import columns
@@ -38,8 +38,8 @@ def meets(folder: Folder, cell: int, condition: Condition) -> Meets:
     return condition.fold(judge, min, max)
 
 
-def on_means(folder: Folder, texts: Sequence[str]) -> Condition | None:
-    condition = joined([Condition.parse(text, folder) for text in texts]) if texts else None
+def on_means(folder: Folder, where: Where) -> Condition | None:
+    condition = all_of(where, folder)
     for clause in condition.clauses if condition else ():
         if not clause.relation and not clause.is_parameter:
             raise InputError(
@@ -94,13 +94,12 @@ def _conclusion(
     return " ".join(sentences)
 
 
-def best(folder: Folder, metric: str | None, goal: str, where: Sequence[str]) -> Comparison:
+def best(folder: Folder, metric: str | None, goal: str, where: Where) -> Comparison:
     """Keep each cell that the leader does not beat in a one-sided test.
 
     The true best is lost only if one of the others beats it by chance, so testing each at
-    (1 - level) / (cells - 1) keeps it as often as the level says.
-    Only a cell that is shown to meet the
-    conditions can beat another.
+    (1 - level) / (cells - 1) keeps it as often as the level says. Only a cell that is shown to meet
+    the conditions can beat another.
     """
     metric, count = folder.metric(metric), compare.count_comparisons(folder)
     if goal not in ("max", "min"):

@@ -3,9 +3,9 @@
 import functools
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,7 @@ _NAME = r"""(?:"[^"]*"|'[^']*'|[^\s()<>=!"'])+"""
 _WORD = re.compile(rf"{_NAME}|{'|'.join(_RELATIONS)}|\S")
 
 T = TypeVar("T")
+Where: TypeAlias = str | Sequence[str] | None  # conditions that must all hold
 
 
 def is_metric(folder: Folder, name: str) -> bool:
@@ -150,10 +151,16 @@ def _is_choice(part: Condition | Clause) -> bool:
     return isinstance(part, Condition) and not part.needs_all
 
 
-def joined(parts: list[Condition | Clause], *, needs_all: bool = True) -> Condition:
+def _joined(parts: list[Condition | Clause], *, needs_all: bool = True) -> Condition:
     if len(parts) == 1 and isinstance(parts[0], Condition):
         return parts[0]
     return Condition(tuple(parts), needs_all or len(parts) == 1)
+
+
+def all_of(where: Where, folder: Folder) -> Condition | None:
+    """None if there is no condition."""
+    texts = [where] if isinstance(where, str) else where
+    return _joined([Condition.parse(text, folder) for text in texts]) if texts else None
 
 
 def _comparable(text: str) -> float | str:
@@ -188,7 +195,7 @@ class _Parser:
         parts: list[Condition | Clause] = []
         while not parts or self._take(word):
             parts.append(self._series("and", negated) if word == "or" else self._term(negated))
-        return joined(parts, needs_all=(word == "and") != negated)
+        return _joined(parts, needs_all=(word == "and") != negated)
 
     def _term(self, negated: bool) -> Condition | Clause:
         if self._take("not"):

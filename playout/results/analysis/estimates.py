@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 
 from playout.results.analysis import distributions, evidence
+from playout.results.analysis.conditions import Where
 from playout.results.analysis.statistic import Statistic
 from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
@@ -54,7 +55,7 @@ def _cut(span: Span, pieces: int, unit: int) -> list[Span]:
 
 
 def _power_of_two(most: int) -> int:
-    return 1 << most.bit_length() - 1
+    return 1 << (most.bit_length() - 1)
 
 
 @functools.cache
@@ -138,7 +139,7 @@ def _row(statistic: Statistic, cell: int) -> tuple[Any, ...]:
     return cell, text, *found[:4], trials, missing, found.method, bool(found.caveat), found.caveat
 
 
-def estimate_table(folder: Folder, given: str | pl.Expr, where: Sequence[str]) -> pl.DataFrame:
+def estimate_table(folder: Folder, given: str | pl.Expr, where: Where) -> pl.DataFrame:
     statistic = Statistic(folder, given, where)
     rows = [_row(statistic, cell) for cell in range(len(folder.values))]
     return columns.with_parameters(folder.values, rows, _SCHEMA)

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 import polars as pl
 import pyarrow as pa
 
 from playout.errors import InputError, shorten, unknown
-from playout.results.analysis.conditions import Condition, is_metric, joined
+from playout.results.analysis.conditions import Where, all_of, is_metric
+from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
@@ -18,7 +18,7 @@ _EXTREME = re.compile(r"(?<!\.list)\.(nan_)?(min|max)\(\)")
 class Statistic:
     """One number from a cell's trials, or from those that meet a condition."""
 
-    def __init__(self, folder: Folder, given: str | pl.Expr, where: Sequence[str]) -> None:
+    def __init__(self, folder: Folder, given: str | pl.Expr, where: Where) -> None:
         self.folder, self.text = folder, str(given).strip()
         if isinstance(given, str):
             from playout.results.analysis import formulas  # only SQL waits for its parser
@@ -32,7 +32,12 @@ class Statistic:
             )
         self._expression = given
         self._names = sorted(set(given.meta.root_names()) - {"trial"})
-        self.where = joined([Condition.parse(text, folder) for text in where]) if where else None
+        self._parameters = {
+            name: columns.kind_of(cell[name] for cell in folder.values)
+            for name in self._names
+            if name in folder.values[0]
+        }
+        self.where = all_of(where, folder)
         if _EXTREME.search(str(given)):
             raise InputError(
                 "The least and the greatest value drift with the number of trials, so they have no "
@@ -49,8 +54,9 @@ class Statistic:
             return pl.col(name)
         if is_metric(folder, name):
             return fields.expression(name)
-        if name in folder.values[cell]:
-            return pl.lit(folder.values[cell][name]).alias(name)
+        if name in self._parameters:
+            value = columns.stored(folder.values[cell][name], self._parameters[name])
+            return pl.lit(value).alias(name)
         raise unknown("metric", name, [*folder.metrics, *folder.swept])
 
     def rows(self, span: Span) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from playout.errors import InputError
-from playout.results.analysis.conditions import Condition
+from playout.results.analysis.conditions import Where, all_of
 from playout.results.display import sweep
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -20,17 +20,11 @@ def kept_note(folder: Folder, cells: Sequence[int]) -> str:
     return f" Kept: {len(cells):,} of {len(folder.values):,} cells{which}."
 
 
-def cells_where(folder: Folder, where: str | Sequence[str] | None) -> list[int]:
+def cells_where(folder: Folder, where: Where) -> list[int]:
     """Those whose parameters and means meet every condition, in the order of the summary."""
-    texts = [where] if isinstance(where, str) else where or ()
-    conditions = [Condition.parse(text, folder) for text in texts]
-    cells = [
-        cell
-        for cell in sweep.order(folder.values)
-        if all(condition.holds_for_means(folder, cell) for condition in conditions)
-    ]
+    cells = sweep.order(folder.values)
+    if condition := all_of(where, folder):
+        cells = [cell for cell in cells if condition.holds_for_means(folder, cell)]
     if not cells:
-        raise InputError(
-            f"No cell has {' and '.join(map(str, conditions))}. `playout summary` lists them."
-        )
+        raise InputError(f"No cell has {condition}. `playout summary` lists them.")
     return cells

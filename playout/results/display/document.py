@@ -38,6 +38,7 @@ class Picture(NamedTuple):
 Document: TypeAlias = list[str | Heading | Grid | Command | Picture]
 
 MOST_ROWS = 200
+_ESTIMATES = ("difference", "probability", "value", "elo", "estimate")
 
 
 def shown(count: int) -> list[int]:
@@ -62,6 +63,10 @@ def shared_values(folder: Folder) -> str:
     return units.assignments({n: v for n, v in folder.values[0].items() if n not in folder.swept})
 
 
+def _has_interval(frame: pl.DataFrame) -> bool:
+    return all(end in frame.columns and frame[end].dtype.is_numeric() for end in ("low", "high"))
+
+
 def of_frame(
     frame: pl.DataFrame,
     parameters: int = 0,
@@ -69,24 +74,28 @@ def of_frame(
     hide: Sequence[str] = (),
     named: Sequence[str] = (),
     whole: bool = False,
-    level: float = intervals.LEVEL,
+    level: float | None = None,
 ) -> Document:
     """Any table. Its first columns may be parameters, of which only the swept ones are shown.
 
-    `low` and `high` become one column, to whose precision the column before them is rounded.
+    `low` and `high` become one column, to whose precision the estimate is rounded. Its heading
+    has the `level`, if that is known. `cell` and an empty `caveat` show only if they are `named`.
     """
-    first = frame.columns[:parameters]
+    first, fields = frame.columns[:parameters], frame.columns[parameters:]
     swept = [name for name in first if frame[name].n_unique() > 1 or name in named]
-    fields = [n for n in frame.columns[parameters:] if n not in ("cell", "high", *hide)]
-    fields = [n for n in fields if n != "caveat" or frame[n].null_count() < len(frame)]
-    rounded = (
-        {"difference", "probability", "value", "elo", "estimate"} if "low" in fields else set()
-    )
+    has_interval = "low" in fields and _has_interval(frame)
+    implied = {"cell"}
+    if "caveat" in fields and frame["caveat"].null_count() == len(frame):
+        implied.add("caveat")
+    hidden = {*hide, *implied.difference(named)}
+    if has_interval:
+        hidden.add("high")
+    fields = [name for name in fields if name not in hidden]
 
     def text(row: dict[str, Any], name: str) -> str:
-        if name == "low":
+        if has_interval and name == "low":
             return numerals.interval_text(row["low"], row["high"])
-        if name in rounded:
+        if has_interval and name in _ESTIMATES:
             return numerals.number(row[name], numerals.decimals_for(row["low"], row["high"]))
         if whole and isinstance(row[name], float):
             return f"{row[name]:.10g}"
@@ -96,8 +105,10 @@ def of_frame(
         [*(units.as_text(row[name]) for name in swept), *(text(row, name) for name in fields)]
         for row in frame[shown(len(frame))].iter_rows(named=True)
     ]
-    header = [*swept, *(interval_heading(level) if name == "low" else name for name in fields)]
-    labels = len(swept) + (frame[fields[0]].dtype == pl.String)
+    header = [*swept, *fields]
+    if has_interval:
+        header[header.index("low")] = "interval" if level is None else interval_heading(level)
+    labels = len(swept) + 1 if frame[fields[0]].dtype == pl.String else len(swept)
     return shortened(Grid(header, rows, labels), len(frame))
 
 
@@ -113,8 +124,3 @@ class CellLabels:
         texts = [units.as_text(self._folder.values[cell][name]) for name in self._folder.swept]
         trials = self._folder.ledger.tallies[cell].trials
         return [*texts, f"{trials:,}"] if self._with_trials else texts
-
-
-def cell_labels(folder: Folder) -> tuple[list[str], CellLabels]:
-    labels = CellLabels(folder)
-    return labels.names, labels

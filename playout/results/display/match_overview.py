@@ -20,7 +20,7 @@ def _elo_text(row: dict[str, Any]) -> list[str]:
 
 
 def of_match(folder: Folder) -> Document:
-    names, labels = document.cell_labels(folder)
+    labels = document.CellLabels(folder)
     table = list(matches.match_table(folder).iter_rows(named=True))
     rows = []
     for row in (table[cell] for cell in sweep.order(folder.values)):
@@ -30,7 +30,7 @@ def of_match(folder: Folder) -> Document:
         ]
         test = [f"{row['llr']:+.2f}", row["decision"]] if row["decision"] else ["", ""]
         rows.append([*labels[row["cell"]], *scores, *_elo_text(row), *test])
-    header = [*names, "won-drawn-lost", "as first", "as second", "Elo"]
+    header = [*labels.names, "won-drawn-lost", "as first", "as second", "Elo"]
     header.append(f"{document.interval_heading(folder.level)} ")
     notes = [f"* Elo: {each}." for each in sorted({row["caveat"] for row in table} - {None})]
     if sprt := folder.manifest.stop_rule.get("sprt"):
@@ -41,7 +41,9 @@ def of_match(folder: Folder) -> Document:
             f"and H1 accepts Elo {sprt[1]:g}, once the log-likelihood ratio passes "
             f"± {matches.sprt_bound(level):.2f}."
         )
-    grid = Grid(header, [row[: len(header)] for row in rows], len(names), "The player's results")
+    grid = Grid(
+        header, [row[: len(header)] for row in rows], len(labels.names), "The player's results"
+    )
     parts = [*document.shortened(grid), *(["\n".join(notes)] if notes else [])]
     return parts + (of_ratings(folder) if ratings.is_tournament(folder) else [])
 

@@ -45,10 +45,20 @@ def _missing_notes(folder: Folder, metrics: Sequence[str]) -> list[str]:
 
 
 def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
-    names, labels = document.cell_labels(folder)
+    labels, cells, order = (
+        document.CellLabels(folder),
+        len(folder.values),
+        sweep.order(folder.values),
+    )
     has_exact = any(cell.exact for cell in folder.manifest.cells)
-    rows, cells, order = [], len(folder.values), sweep.order(folder.values)
     has_missing = bool(_missing(folder, metrics))
+    header = ["metric", *labels.names, "mean", f"{document.interval_heading(folder.level)} "]
+    if has_exact:
+        header.append("exact")
+    header += ["std", "min", "max"]
+    if has_missing:
+        header.append("missing")
+    rows = []
     for place in document.shown(len(metrics) * cells):
         metric, cell = metrics[place // cells], order[place % cells]
         mean, _, low, high, _, caveat = folder.estimate(cell, metric)
@@ -57,32 +67,41 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
             shorten(metric, 60) if cell == order[0] else "",
             *labels[cell],
             numerals.number(mean, decimals),
+            numerals.interval_text(low, high) + ("*" if caveat else " "),
         ]
-        row.append(numerals.interval_text(low, high) + ("*" if caveat else " "))
         if has_exact:
             row.append(numerals.number(folder.manifest.cells[cell].exact.get(metric), decimals))
         row.append(numerals.number(spread and float(f"{spread:.3g}")))
         sums = folder.sums(cell, metric)
-        missing = [folder.ledger.tallies[cell].trials - sums.count] * has_missing
-        rows.append([*row, *map(numerals.number, [*sums.extremes, *missing])])
-    header = ["metric", *names, "mean", f"{document.interval_heading(folder.level)} "]
-    header += ["exact"] * has_exact + ["std", "min", "max"] + ["missing"] * has_missing
-    return document.shortened(Grid(header, rows, 1 + len(names)), len(metrics) * cells)
+        row += map(numerals.number, sums.extremes)
+        if has_missing:
+            row.append(numerals.number(folder.ledger.tallies[cell].trials - sums.count))
+        rows.append(row)
+    return document.shortened(Grid(header, rows, 1 + len(labels.names)), len(metrics) * cells)
+
+
+def _aligned(estimate: intervals.Estimate) -> str:
+    """With a space where a thin estimate has its *, so that the digits line up."""
+    return numerals.estimate_text(estimate) + ("" if estimate.caveat else " ")
 
 
 def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
-    names, labels = document.cell_labels(folder)
+    """Cells down, and metrics across. Only the first metric shows its exact value."""
+    labels, order = document.CellLabels(folder), sweep.order(folder.values)
     has_exact = any(cell.exact for cell in folder.manifest.cells)
-    rows, order = [], sweep.order(folder.values)
+    headings = [f"{metric} " for metric in metrics]
+    if has_exact:
+        headings.insert(1, "exact")
+    rows = []
     for cell in (order[place] for place in document.shown(len(order))):
-        record = folder.manifest.cells[cell]
         estimates = [folder.estimate(cell, metric) for metric in metrics]
-        texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
-        decimals = numerals.decimals_for(*estimates[0].ends)
-        exact = numerals.number(record.exact.get(metrics[0]), decimals)
-        rows.append([*labels[cell], texts[0], *[exact] * has_exact, *texts[1:]])
-    header = [*names, f"{metrics[0]} ", *["exact"] * has_exact, *(f"{m} " for m in metrics[1:])]
-    return document.shortened(Grid(header, rows, len(names)), len(folder.values))
+        texts = [_aligned(estimate) for estimate in estimates]
+        if has_exact:
+            exact = folder.manifest.cells[cell].exact.get(metrics[0])
+            texts.insert(1, numerals.number(exact, numerals.decimals_for(*estimates[0].ends)))
+        rows.append([*labels[cell], *texts])
+    grid = Grid([*labels.names, *headings], rows, len(labels.names))
+    return document.shortened(grid, len(folder.values))
 
 
 def _tall_form(folder: Folder, metrics: Sequence[str]) -> Document:
@@ -90,8 +109,7 @@ def _tall_form(folder: Folder, metrics: Sequence[str]) -> Document:
     order, names = sweep.order(folder.values), columns.cell_names(folder.values)
     rows = []
     for metric in (metrics[place] for place in document.shown(len(metrics))):
-        estimates = [folder.estimate(cell, metric) for cell in order]
-        texts = [numerals.estimate_text(e) + " " * (e.caveat is None) for e in estimates]
+        texts = [_aligned(folder.estimate(cell, metric)) for cell in order]
         rows.append([shorten(metric, 60), *texts])
     counts = [f"{folder.ledger.tallies[cell].trials:,} " for cell in order]
     grid = Grid(["metric", *(f"{names[cell]} " for cell in order)], rows)
@@ -170,11 +188,15 @@ def footer(folder: Folder) -> str:
     played, seconds = (sum(timing[key] for timing in timings) for key in ("trials", "seconds"))
     speed = ""
     if played and seconds:
-        speed = f", {played:,} of them" * (played != folder.trials_done)  # a kill leaves no timing
+        if played != folder.trials_done:  # a kill leaves no timing
+            speed = f", {played:,} of them"
         speed += f" in {seconds:.2f} s ({numerals.rate_text(played / seconds)} trials/s)"
-    rows = f"Rows: {folder.path / TRIALS}"
-    kept = f"No rows kept. Statistics: {folder.path}" if folder.manifest.summary_only else rows
-    kept = kept if folder.is_on_disk else "Held in memory only."
+    if not folder.is_on_disk:
+        kept = "Held in memory only."
+    elif folder.manifest.summary_only:
+        kept = f"No rows kept. Statistics: {folder.path}"
+    else:
+        kept = f"Rows: {folder.path / TRIALS}"
     trials = units.counted(folder.trials_done, "trial")
     return f"Seed {folder.manifest.seed}. {trials}{speed}.\n{kept}"
 

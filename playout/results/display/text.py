@@ -58,17 +58,23 @@ def render(document: Document, room: int = 120) -> str:
 
 
 def as_json(table: pl.DataFrame) -> str:
-    """One array of flat objects. JSON has no nan or infinity, so those become null."""
+    """One array of objects. JSON has no nan or infinity, so those become null."""
 
     def valid(value: Any) -> Any:
+        if isinstance(value, list):
+            return [valid(item) for item in value]
+        if isinstance(value, dict):
+            return {key: valid(item) for key, item in value.items()}
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
-    rows = ({name: valid(v) for name, v in row.items()} for row in table.iter_rows(named=True))
+    rows = map(valid, table.iter_rows(named=True))
     return "[\n" + ",\n".join(json.dumps(row, default=str) for row in rows) + "\n]"
 
 
 def _field(value: Any) -> str:
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if value is None:
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def inert(text: str) -> str:

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -96,14 +96,16 @@ class Folder:
 
     def cell_number(self, cell: Any) -> int:
         """A cell by its number, by `name=value` words or by a dict of parameters."""
-        if not isinstance(cell, dict) and "=" not in str(cell):
+        if isinstance(cell, Mapping):
+            words = dict(cell)
+        elif "=" in str(cell):
+            words = {name: value for name, _, value in (w.partition("=") for w in cell.split())}
+        else:
             return units.whole("The cell", cell, 0, len(self.manifest.cells) - 1)
-        words = (
-            cell if isinstance(cell, dict) else dict(w.partition("=")[::2] for w in cell.split())
-        )
         values = self.values
-        for name in words.keys() - values[0].keys():
-            raise unknown("parameter", name, values[0])
+        for name in words:
+            if name not in values[0]:
+                raise unknown("parameter", name, values[0])
 
         def canonical(value: Any) -> Any:
             number = units.decimal(text := units.as_text(value))
