@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from playout.errors import InputError, shorten, unknown
 from playout.experiments.contract import Cell, Experiment, InvalidCell
-from playout.experiments.inputs.cell_files import headings, is_id, read_cells
+from playout.experiments.inputs.cell_columns import is_id
+from playout.experiments.inputs.cell_files import headings, read_cells
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 from playout.support import units
@@ -77,11 +78,8 @@ def one_value(value: Any, parameter: Parameter, files: Files) -> Any:
     if callable(value):
         value = files.name_function(value)
     elif isinstance(value, tuple) and value and callable(value[0]):
-        value = (
-            Term(files.name_function(value[0]), *value[1:])
-            if value[1:]
-            else files.name_function(value[0])
-        )
+        name = files.name_function(value[0])
+        value = Term(name, *value[1:]) if len(value) > 1 else name
     elif isinstance(value, os.PathLike):
         value = os.fspath(value)
     return parameter.parse(value)
@@ -201,13 +199,11 @@ def valid_cells(experiment: Experiment, rows: Iterable[dict[str, Any]], files: F
 
 def given_names(parameters: Any, cells: Any, files: Files) -> list[str]:
     """The names that a request gives values for. A table may add some that are no parameters."""
+    names = []
     if isinstance(parameters, Mapping):
         names = list(parameters)
-    else:
-        names, cells = (
-            [],
-            parameters if cells is None and not isinstance(parameters, str) else cells,
-        )
+    elif cells is None and not isinstance(parameters, str):  # a table, given in their place
+        cells = parameters
     if cells is not None:
         names = [*headings(cells, files), *names]
     return [name for name in dict.fromkeys(names) if isinstance(name, str)]
