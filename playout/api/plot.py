@@ -1,7 +1,6 @@
 """Pick a chart for a run, and fetch what only its experiment knows, such as exact values."""
 
 import contextlib
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
@@ -27,12 +26,7 @@ from playout.results.run import Run, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import disk, units
-from playout.support.hints import (
-    CellName,
-    Code,
-    Count,
-    FilePath,
-)
+from playout.support.hints import CellName, Code, Count, FilePath
 from playout.support.paths import local_path
 
 _OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
@@ -81,7 +75,7 @@ def _steps(folder: Folder, cell: int, trial: Any, code: Any) -> tuple[Any, Seque
         raise InputError(
             "That trial has no steps. In your own code, record them with playout.trace(...)."
         )
-    name = f", {columns.cell_names(folder.values)[cell]}" * (len(folder.values) > 1)
+    name = f", {columns.cell_names(folder.values)[cell]}" if len(folder.values) > 1 else ""
     return again.events, again.series, f"{folder.manifest.experiment}: trial {trial}{name}"
 
 
@@ -99,9 +93,8 @@ def _means(
     points.note += kept_note(folder, cells)
     if chosen.kind == "heatmap":
         return heatmap.heatmap(points, chosen, contour)
-    return {"bars": means.bars, "line": means.line, "scatter": means.scatter}[chosen.kind](
-        points, chosen
-    )
+    draw = {"bars": means.bars, "line": means.line, "scatter": means.scatter}[chosen.kind]
+    return draw(points, chosen)
 
 
 def _own_charts(folder: Folder) -> Mapping[str, Any]:
@@ -209,7 +202,10 @@ def plot(
         raise InputError("colour and color are one option. Give only one.")
     wishes, where = Wishes(x, y, colour or color, facet), where or None
     is_gif = out is not None and local_path(out).suffix.lower() == ".gif"
-    kind = kind or ("tradeoff" if versus else "heatmap" if contour is not None else None)
+    if not kind and versus:
+        kind = "tradeoff"
+    elif not kind:
+        kind = None if contour is None else "heatmap"
     if folder.manifest.search and not any([kind, where, *wishes]) and cell is None:
         kind = "search" if metric is None or metric in folder.metrics else None
     if kind is not None:
@@ -219,7 +215,7 @@ def plot(
     if contour is not None:
         if kind != "heatmap":
             raise InputError("Only a heat map takes --contour.")
-        contour = units.share("The contour", contour, -math.inf, math.inf)
+        contour = units.share("The contour", contour)
     name = _checked_metric(folder, metric, kind)
     other = _checked_metric(folder, versus, kind) if versus else name
     _check_options(kind, name not in folder.metrics, cell=cell, where=where, **wishes._asdict())

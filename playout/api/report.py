@@ -1,14 +1,14 @@
 """One self-contained page for a run or a study."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from playout.api.plot import is_drawable, plot
-from playout.errors import InputError, PlayoutError
+from playout.api.study_record import STUDY, study_page
+from playout.errors import InputError
 from playout.results.charts import canvas
 from playout.results.display import answers, families, overview, page
-from playout.results.display.document import Command, Document, Grid, Heading, Picture
+from playout.results.display.document import Command, Document, Heading, Picture
 from playout.results.run import Run, RunOrPath, open_folder, path_of
 from playout.results.stats import intervals
 from playout.results.store.folder import Folder
@@ -17,7 +17,7 @@ from playout.support import disk, units
 from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
-REPORT, STUDY = "report.html", "study.json"
+REPORT = "report.html"
 _MOST_CHARTS = 6
 _METHOD = (
     "Every row comes from a trial that was played. A trial depends only on its parameters, the "
@@ -25,7 +25,6 @@ _METHOD = (
     "{level}: Wilson's for chances, Student's t for means, and t on pair means for games played in "
     "pairs. A * marks a sample too thin to trust. Exact values come from a solver, not from trials."
 )
-_PARTS = {kind.__name__: kind for kind in (Heading, Grid, Command, Picture)}
 
 
 def picture(figure: Any) -> Picture:
@@ -45,7 +44,9 @@ def method(folder: Folder) -> Document:
 def _commands(folder: Folder) -> str:
     commands = [timing["command"] for timing in folder.manifest.timings] + [folder.manifest.command]
     distinct = list(dict.fromkeys(commands))
-    return "\n".join(command + " --out runs/again" * (len(distinct) > 1) for command in distinct)
+    if len(distinct) == 1:
+        return distinct[0]
+    return "\n".join(f"{command} --out runs/again" for command in distinct)
 
 
 def _caveats(folder: Folder) -> list[str]:
@@ -60,7 +61,9 @@ def _charts(folder: Folder) -> Document:
     names = [name for name in every if is_drawable(folder, name)]
     metrics = [name for name in names if name in kinds]
     wholes = [name for name in names if name not in kinds]
-    charted = [*metrics[: _MOST_CHARTS * is_sweep], *wholes[:_MOST_CHARTS]]
+    charted = wholes[:_MOST_CHARTS]
+    if is_sweep:
+        charted += metrics[:_MOST_CHARTS]
     figures = [plot(run, name) for name in names if name in charted]
     numeric = [metric for metric in metrics if not kinds[metric].is_flag]
     for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:
@@ -103,28 +106,6 @@ def _of_run(folder: Folder) -> Document:
     ]
 
 
-def study_to_json(title: str, parts: Document | None) -> bytes:
-    """A study's finished document is kept as data, so that its page needs none of its code."""
-    tagged = [p if isinstance(p, str) else [type(p).__name__, *p] for p in parts or ()]
-    listed = None if parts is None else tagged
-    return json.dumps({"format_version": 1, "title": title, "document": listed}).encode()
-
-
-def _study_page(path: Path) -> str:
-    try:
-        data = json.loads((path / STUDY).read_bytes())
-        if data["format_version"] > 1:
-            raise InputError(f"{path} has a newer format than this Playout reads. Upgrade Playout.")
-        if data["document"] is None:
-            raise InputError(f"The study in {path} is not finished. Run `playout study` again.")
-        parts = [p if isinstance(p, str) else _PARTS[p[0]](*p[1:]) for p in data["document"]]
-        return page.whole(data["title"], parts)
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError) as error:
-        raise PlayoutError(f"{path / STUDY} is damaged. Run `playout study` again.") from error
-
-
 def report(
     run: RunOrPath, *, out: FilePath | None = None, level: float | str | None = None
 ) -> Path:
@@ -148,7 +129,7 @@ def report(
     if (path / STUDY).is_file():
         if level is not None:
             raise InputError("A study's intervals are fixed when it runs. Leave out --level.")
-        text = _study_page(path)
+        text = study_page(path)
     else:
         folder = open_folder(run, level)
         text = page.whole(f"Playout report: {folder.manifest.experiment}", _of_run(folder))

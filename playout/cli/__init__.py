@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import playout
-from playout.cli import analysis, bench, data, exploring, folders, games, pictures, running
+from playout.cli import analysis, bench, data, exploring, folders, games, listing, pictures, running
 from playout.cli.games import play
 from playout.cli.guard import guarded, prepare_process
 
@@ -44,7 +44,7 @@ def _options(
     pass
 
 
-app.command("list")(guarded(running.list_experiments))
+app.command("list")(guarded(listing.list_experiments))
 for _command in (
     running.run,
     running.merge,
@@ -69,7 +69,8 @@ for _command in (
 ):
     app.command()(guarded(_command))
 for _name, (_description, _tools) in games.GROUPS.items():
-    app.add_typer(_tool_group := _group(_description), name=_name)
+    _tool_group = _group(_description)
+    app.add_typer(_tool_group, name=_name)
     for _tool in _tools:
         _tool_group.command(cls=games.PARSERS.get(_tool))(guarded(_tool))
 

@@ -71,7 +71,7 @@ def search(
     if style == Format.table:
         show_summary(found, None, style)
         return
-    options.show(found.result(), style, list)
+    options.show_table(found.result(), style)
     for text in [*(w for w in found.warnings if w not in said), found.conclusion]:
         notice(text)
     notice(f"Seed {found.seed}. The search: {found.path}")
@@ -123,5 +123,6 @@ def sensitivity(
         progress=True,
     )
     options.show(found.table, style, found.document)
-    found.plot(chart := found.run.path / "sensitivity.png")
+    chart = found.run.path / "sensitivity.png"
+    found.plot(chart)
     notice(f"Seed {found.run.seed}. Chart: {chart}")

@@ -27,7 +27,7 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
     table = run.summary()
     if metric:
         table = table.filter(table["metric"].is_in(families.named(folder, metric)))
-    options.show(table, style, list)
+    options.show_table(table, style)
     notes = *(w for w in run.warnings if w not in said), stops.stop_note(folder)
     for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)

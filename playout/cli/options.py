@@ -115,11 +115,20 @@ def show_document(document: "Document") -> None:
     print(text.render(document, room))
 
 
-def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Document"]) -> None:
+def show_table(table: "pl.DataFrame", style: Format) -> None:
+    """In any format but the one for people."""
     from playout.results.display import text
 
+    writers = {
+        Format.json: text.as_json,
+        Format.csv: text.as_csv,
+        Format.markdown: text.as_markdown,
+    }
+    print(writers[style](table))
+
+
+def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Document"]) -> None:
     if style == Format.table:
         show_document(for_people())
     else:
-        writers = {"json": text.as_json, "csv": text.as_csv, "markdown": text.as_markdown}
-        print(writers[style](table))
+        show_table(table, style)

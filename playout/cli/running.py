@@ -1,7 +1,6 @@
-"""Commands that start from an experiment: list, run, exact and study. And merge, for shards."""
+"""Commands that start from an experiment: run, exact and study. And merge, for shards."""
 
-import textwrap
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,48 +10,6 @@ from playout.cli.folders import show_summary
 from playout.cli.guard import notice
 from playout.cli.options import Format, argument, option
 from playout.errors import printable
-
-
-def _described(table: Any) -> Any:
-    from playout.results.display.document import Grid
-
-    if "kind" not in table.columns:
-        rows = [[name, "yes" if exact else "", words] for name, words, exact in table.iter_rows()]
-        return [
-            Grid(["experiment", "exact", "description"], rows, 3),
-            "More: playout list EXPERIMENT",
-        ]
-    parts = [f"{table['name'][0]}: {table['description'][0]}".removesuffix(": ")]
-    for kind in ("parameter", "constant", "bot", "metric"):
-        entries = {}
-        for _, name, default, values, words in table.filter(kind=kind).iter_rows():
-            value = "(required)" if default is None else default
-            head = f"{name}={value}" if kind == "parameter" else name
-            entries[head] = f"{words} [{values}]".strip() if values else words
-        width = max(map(len, entries), default=0) + 4
-        lines = [
-            textwrap.fill(
-                words,
-                max(100, width + 40),
-                initial_indent=f"  {head}".ljust(width),
-                subsequent_indent=" " * width,
-            )
-            or f"  {head}"
-            for head, words in entries.items()
-        ]
-        parts += ["\n".join([f"{kind.title()}s", *lines])] if lines else []
-    return parts
-
-
-def list_experiments(
-    experiment: Annotated[
-        str | None, argument("[EXPERIMENT]", "A name, or file.py:function.")
-    ] = None,
-    style: options.FormatOption = Format.table,
-) -> None:
-    """List the experiments, or one's parameters, bots and metrics."""
-    table = playout.describe(experiment)
-    options.show(table, style, lambda: _described(table))
 
 
 def run(

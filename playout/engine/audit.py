@@ -121,10 +121,8 @@ class Audit:
         if not self._restored or self._patience < 0:
             return True
         began, manifest = time.monotonic(), self.folder.manifest
-        cell, stored = (
-            self._restored.cell(row["cell"]),
-            plain_row({name: row[name] for name in manifest.fields}),
-        )
+        cell = self._restored.cell(row["cell"])
+        stored = plain_row({name: row[name] for name in manifest.fields})
         sampler = self._restored.experiment.sampler(cell, manifest.seed, _NEVER)
         agrees = interruptibly(lambda: _gives(sampler, row["trial"], stored))
         if self.recomputed:  # the first one compiles

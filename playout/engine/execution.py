@@ -14,6 +14,7 @@ from playout.engine.audit import first_rows_recompute
 from playout.engine.backends.base import Backend
 from playout.engine.coordinator import Coordinator
 from playout.engine.declaration import declare
+from playout.engine.identity import refusal
 from playout.engine.progress import meter
 from playout.engine.reduce import kinds_of, tally_of
 from playout.engine.request import Request
@@ -51,10 +52,8 @@ def execute(
             rule = replace(request.rule, kinds=kinds_of(experiment))
             request = replace(request, experiment=experiment, rule=rule)
             if time_limit:
-                time_limit, began = (
-                    max(time_limit - (time.monotonic() - began), 1e-3),
-                    time.monotonic(),
-                )
+                now = time.monotonic()
+                time_limit, began = max(time_limit - (now - began), 1e-3), now
 
 
 def _attempt(request: Request, backend: Backend, time_limit: float | None, progress: bool) -> Run:
@@ -64,7 +63,8 @@ def _attempt(request: Request, backend: Backend, time_limit: float | None, progr
         folder, cells, tables = declare(request, stored)
         if stored and stored.manifest.fields != (fields := kinds_of(request.experiment)):
             _log.info("Widening the columns of %s, to take in new results.", path)
-            folder, cells, tables = declare(request, stored := widen(stored, fields))
+            stored = widen(stored, fields)
+            folder, cells, tables = declare(request, stored)
         writer = Writer(folder) if request.keep else MemoryWriter(folder)
         folder, job = writer.folder, Job.of(request.experiment, folder.manifest)
         coordinator = Coordinator(writer, job, cells, request.rule)
@@ -74,9 +74,9 @@ def _attempt(request: Request, backend: Backend, time_limit: float | None, progr
 
         interruptibly(lambda: _warm_up(job, cells))
         if stored and not interruptibly(lambda: first_rows_recompute(stored, job, cells)):
-            raise InputError(
-                f"{path} holds rows that this seed and code do not give, so one of them has "
-                "changed since. Choose another --out for a new run."
+            raise refusal(
+                path,
+                "holds rows that this seed and code do not give, so one of them has changed since",
             )
         held.enter_context(backend)
         folder.manifest.state, folder.manifest.stop_reason = "running", None

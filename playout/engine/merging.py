@@ -81,8 +81,8 @@ def _lacking(stored: Folder, wanted: Manifest, members: list[Member]) -> list[Me
     )
     done = [tally.trials for tally in stored.ledger.tallies]
     starts = [member.manifest.first_trial for member in members]
-    for place, start in enumerate([*starts, max(totals)] if is_same_run else ()):
-        if done == [min(start, total) for total in totals]:
+    for place, start in enumerate([*starts, max(totals)]):
+        if is_same_run and done == [min(start, total) for total in totals]:
             return members[place:]
     raise InputError(
         f"{stored.path} holds a run that is no merge of these shards. Choose another --out."

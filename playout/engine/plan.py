@@ -139,7 +139,8 @@ class Plan:
 
     def close(self, failure: BaseException | None = None) -> None:
         with self._lock:
-            self.failure = self.failure if self._closed else failure
+            if not self._closed:
+                self.failure = failure
             self._closed = True
             self._has_work.notify_all()
             self._has_outcome.notify()
@@ -167,8 +168,10 @@ class Plan:
             batches = int(min(min(seconds, turn) / cost, rows)) // self._batch + 1
             stop = min(span.first + batches * self._batch, span.stop)
             if stop < span.stop:
-                (source.append if take_turns else source.appendleft)(span._replace(first=stop))
-            spans.append(span := span._replace(stop=stop))
+                put_back = source.append if take_turns else source.appendleft
+                put_back(span._replace(first=stop))
+            span = span._replace(stop=stop)
+            spans.append(span)
             seconds, rows = seconds - span.size * cost, rows - span.size
             self._unstarted -= span.size
         return spans

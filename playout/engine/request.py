@@ -181,20 +181,20 @@ def build_request(
     ]
     script = ",".join(catalogue.names_in(results))
     for flag, value in (("--results", script), ("--mode", mode), ("--on-error", on_error)):
-        words += [flag, value] if value else []
-    in_python = name is None or files.has_functions_from_python
+        if value:
+            words += [flag, value]
     return Request(
-        found,
-        swept,
-        path,
-        count,
-        settings.seed,
-        share,
-        summary_only,
-        rule,
-        confidence,
-        tuple(words),
-        in_python,
-        tuple(warnings),
+        experiment=found,
+        sweep=swept,
+        path=path,
+        trials=count,
+        seed=settings.seed,
+        shard=share,
+        summary_only=summary_only,
+        rule=rule,
+        level=confidence,
+        words=tuple(words),
+        given_in_python=name is None or files.has_functions_from_python,
+        warnings=tuple(warnings),
         keep=keep,
     )

@@ -49,12 +49,10 @@ class Restored:
                 reference = source if getattr(source, "__name__", None) == name else None
             elif is_script:
                 reference = str(source)
+            elif outline.may_define(Script.read(source).source.tree(), name):
+                reference = f"{source}:{name}"
             else:
-                reference = (
-                    f"{source}:{name}"
-                    if outline.may_define(Script.read(source).source.tree(), name)
-                    else None
-                )
+                reference = None
             if reference:
                 given = list(manifest.cells[0].parameters)
                 found = catalogue.find(

@@ -2,7 +2,6 @@
 
 import collections
 import hashlib
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -69,14 +68,8 @@ def _foreign(member: Member, usual: Member) -> str:
 
 
 def _ranges(numbers: Sequence[int]) -> str:
-    """As Slurm's --array takes them.
-
-    >>> _ranges([0, 2, 3, 4])
-    '0,2-4'
-    """
-    groups = itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    stretches = ([number for _, number in group] for _, group in groups)
-    return ",".join(f"{s[0]}-{s[-1]}" if len(s) > 1 else str(s[0]) for s in stretches)
+    """As Slurm's --array takes them."""
+    return ",".join(units.stretches(numbers, "-"))
 
 
 def _problems(members: Sequence[Member]) -> Iterator[str]:
@@ -110,7 +103,8 @@ def survey(paths: Sequence[Path]) -> list[Member]:
             members.append(_member(path))
         except InputError as error:
             problems.append(str(error))
-    problems[:0] = _problems(members) if members else ()
+    if members:
+        problems = [*_problems(members), *problems]
     if problems:
         more = [f"And {len(problems) - _SHOWN:,} more."] if len(problems) > _SHOWN else []
         raise InputError("\n".join(["Nothing was merged.", *problems[:_SHOWN], *more]))

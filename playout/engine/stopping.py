@@ -155,9 +155,9 @@ class StopRule:
         if "sprt" in self.settings:
             counts = matches.outcome_counts(tally)
             ratio = matches.log_likelihood_ratio(counts, *self.settings["sprt"])
-            return (
-                None if abs(ratio) < matches.sprt_bound(self.level) else "H1" if ratio > 0 else "H0"
-            )
+            if abs(ratio) < matches.sprt_bound(self.level):
+                return None
+            return "H1" if ratio > 0 else "H0"
         metrics = self.settings["precision"]
         return "precision" if all(self._is_precise(m, tally, paired) for m in metrics) else None
 

@@ -69,11 +69,8 @@ def _without_rows(tally: Tally, before: Fields, after: Fields) -> Tally:
 def _copy_rows(folder: Folder, writer: Writer) -> None:
     manifest = writer.folder.manifest
     for number, part in enumerate(folder.ledger.parts):
-        table, encoder, offset = (
-            pq.read_table(folder.part_path(number), partitioning=None),
-            Encoder(layout_of(manifest)),
-            0,
-        )
+        table = pq.read_table(folder.part_path(number), partitioning=None)
+        encoder, offset = Encoder(layout_of(manifest)), 0
         whole = {name: _cast(table, name, kind) for name, kind in manifest.fields.items()}
         tallies = []
         for span in part.spans:
@@ -81,8 +78,10 @@ def _copy_rows(folder: Folder, writer: Writer) -> None:
             record, offset = manifest.cells[span.cell], offset + span.size
             values = tuple(stored(record.parameters[n], k) for n, k in manifest.columns.items())
             encoder.add(Block(span, values, columns))
-            how = {"match": manifest.match, "paired": record.paired, "binned": False}
-            tallies.append((span, tally_of(columns, manifest.fields, **how)))
+            tally = tally_of(
+                columns, manifest.fields, match=manifest.match, paired=record.paired, binned=False
+            )
+            tallies.append((span, tally))
         if tallies:
             writer.add(tallies, encoder.finish())
 

@@ -21,6 +21,10 @@ _MEANING = (
 )
 
 
+def _index_text(index: float) -> str:
+    return numerals.number(round(index, 3) + 0.0, 3)  # the sum turns -0.0 into 0.0
+
+
 @dataclass(frozen=True, repr=False)
 class Sensitivity:
     table: pl.DataFrame  # parameter, and first and total, each with _low and _high
@@ -46,11 +50,8 @@ class Sensitivity:
             texts = [row["parameter"]]
             for name in ("first", "total"):
                 value, low, high = (row[name + end] for end in ("", "_low", "_high"))
-                value, low, high = (
-                    numerals.number(round(x, 3) + 0.0, 3) for x in (value, low, high)
-                )
-                texts += [value, f"{low} to {high}"]
-                is_wide |= not row[f"{name}_high"] - row[f"{name}_low"] < _TOO_WIDE
+                texts += [_index_text(value), f"{_index_text(low)} to {_index_text(high)}"]
+                is_wide |= not high - low < _TOO_WIDE  # as nan is, too
             rows.append(texts)
         interval = document.interval_heading(self.run.level)
         notes = [_MEANING.format(level=intervals.percent(self.run.level))]

@@ -1,4 +1,4 @@
-"""Several runs, exact tables and charts from one file, ending in one report."""
+"""`playout.run_study`."""
 
 import contextlib
 import functools
@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from playout.api.report import STUDY, method, report, study_to_json
+from playout.api.report import method, report
+from playout.api.study_record import STUDY, study_to_json
 from playout.engine.backends.choice import choose
 from playout.engine.request import MAX_TRIALS
 from playout.errors import InputError, Interrupted
@@ -18,7 +19,6 @@ from playout.results.store.writer import is_vacant
 from playout.study.file import Study, paragraphs, read_study
 from playout.study.steps import Action, StudyContext
 from playout.support import disk, units
-from playout.support.disk import locked
 from playout.support.hints import Code, Count, DaskScheduler, FilePath
 from playout.support.paths import local_path
 from playout.support.shell import command_line
@@ -45,8 +45,11 @@ def _perform(study: Study, actions: list[Action], context: StudyContext, command
     parts: Document = [*paragraphs(study.text, context.tables)]
     for step, results in zip(study.steps, shown, strict=True):
         with _at(step.place):
-            parts += [Heading(step.title)] if step.title else []
-            parts += [*paragraphs(step.text, context.tables), *(results if step.show else [])]
+            if step.title:
+                parts.append(Heading(step.title))
+            parts += paragraphs(step.text, context.tables)
+            if step.show:
+                parts += results
     folders = list(context.folders.values())
     if not folders:
         return [*parts, Heading("Reproduce"), Command(command)]
@@ -112,7 +115,7 @@ def run_study(
 
     if not record.exists():
         disk.save(record, study_to_json(study.title, None))
-    with locked(folder):
+    with disk.locked(folder):
         try:
             parts = _perform(study, actions, context, command)
         except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -80,6 +81,21 @@ def as_label(value: object) -> str:
 
 def assignments(values: dict[str, Any]) -> str:
     return " ".join(f"{name}={as_text(value)}" for name, value in values.items())
+
+
+def stretches(rising: Iterable[int], between: str) -> list[str]:
+    """Numbers that follow each other are given by their two ends.
+
+    >>> stretches([0, 2, 3, 4], "-")
+    ['0', '2-4']
+    """
+    ends: list[list[int]] = []
+    for number in rising:
+        if ends and ends[-1][1] == number - 1:
+            ends[-1][1] = number
+        else:
+            ends.append([number, number])
+    return [str(first) if first == last else f"{first}{between}{last}" for first, last in ends]
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,23 +6,17 @@ import playout
 from playout.cli import options
 from playout.cli.options import Format, argument, option
 from playout.errors import printable
+from playout.support import units
 
 
 def _ranges(table: Any) -> Any:
     """A policy for people: for each score, the pots at which the bot goes."""
-    import itertools
-
     from playout.results.display.document import Grid, shortened
 
     keys, rows = table.columns[:-2], []
     going = table.filter("go").group_by(keys, maintain_order=True).agg("pot")
     for *scores, pots in going.iter_rows():
-        runs = [
-            [pot for _, pot in run]
-            for _, run in itertools.groupby(enumerate(pots), lambda p: p[1] - p[0])
-        ]
-        words = (f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-        rows.append([*map(str, scores), ", ".join(words)])
+        rows.append([*map(str, scores), ", ".join(units.stretches(pots, " to "))])
     return shortened(Grid([*keys, "goes at a pot of"], rows, len(keys) + 1))
 
 

@@ -47,7 +47,8 @@ def _game(cell: Cell, table: Table) -> None:
             squares.append(_bots_move(table, squares))
             say(f"{rival} plays {SQUARES[squares[-1]]}.")
         position = position.play(squares[-1])
-    own, other = (discs.bit_count() for discs in position.discs[:: 1 if human_is_black else -1])
+    black, white = (discs.bit_count() for discs in position.discs)
+    own, other = (black, white) if human_is_black else (white, black)
     result = "A draw" if own == other else "You win" if own > other else "You lose"
     say("", *position.diagram(), f"{result}, {own} to {other}.")
     say(f"Transcript: {transcript(squares)}")

@@ -236,7 +236,8 @@ class Cluster(Backend):
             self._empty_since = None
         elif self._empty_since is None:
             self._empty_since = self._counted
-            why, wait = "No worker is left. " if self._run else "", units.as_text(self._patience)
+            why = "No worker is left. " if self._run else ""
+            wait = units.as_text(self._patience)
             _log.warning("%sWaiting up to %s s for a Dask worker.", why, wait)
         elif self._counted - self._empty_since > self._patience:
             raise self._no_workers()

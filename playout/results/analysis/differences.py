@@ -62,7 +62,9 @@ def _common_trials(folder: Folder, cell: int, baseline: int) -> tuple[int, bool]
     """How many trials two cells share, and whether those come in pairs of games."""
     common = min(folder.ledger.tallies[each].trials for each in (cell, baseline))
     in_pairs = any(folder.manifest.cells[each].paired for each in (cell, baseline))
-    return common - common % 2 * in_pairs, in_pairs
+    if in_pairs:
+        common -= common % 2
+    return common, in_pairs
 
 
 def _paired(folder: Folder, metric: str, baseline: int, level: float) -> list[Difference]:

@@ -15,6 +15,7 @@ from playout.results.store.folder import Folder
 MAX_BOTS = 100
 RESAMPLES = 1000
 _MOST_GROUPS = 1000
+_MOST_CELLS_UNASKED = 900  # in a run whose summary shows ratings
 _FEWEST_BEYOND = 10  # resamples outside each end of an interval
 _ELO = 400 / math.log(10)
 
@@ -40,7 +41,7 @@ def is_tournament(folder: Folder) -> bool:
     return (
         folder.manifest.match
         and swept - {"start"} == {"player", "opponent"}
-        and len(folder.values) <= 900
+        and len(folder.values) <= _MOST_CELLS_UNASKED
     )
 
 
@@ -119,17 +120,14 @@ def ratings_table(folder: Folder) -> pl.DataFrame:
     rng = np.random.default_rng(folder.manifest.seed)
     draws = rng.multinomial(groups, [1 / groups] * groups, RESAMPLES)
     resampled = [fit(*tournament.crossed(*(totals @ draw))) for draw in draws]
-    tail = (1 - folder.level) / 2
+    elo, tail = fit(won, played), (1 - folder.level) / 2
     low, high = np.quantile(resampled, [tail, 1 - tail], axis=0)
     if tail * RESAMPLES < _FEWEST_BEYOND:  # the resamples do not reach so far out
         half = intervals.normal_quantile(folder.level) * np.std(resampled, axis=0)
-        low, high = (
-            np.minimum(low, fit(won, played) - half),
-            np.maximum(high, fit(won, played) + half),
-        )
+        low, high = np.minimum(low, elo - half), np.maximum(high, elo + half)
     points, games = won.sum(axis=1), played.sum(axis=1)
     thin = (np.minimum(points, games - points) < intervals.FEWEST_EVENTS) | (high - low < 1e-6)
-    table = {"bot": tournament.bots, "elo": fit(won, played), "low": low, "high": high}
+    table = {"bot": tournament.bots, "elo": elo, "low": low, "high": high}
     table |= {"score": points / games, "games": games.astype(np.int64)}
     # If some bots never scored against the rest, the added draws set the gap. The mean is 0, so
     # that moves every rating.

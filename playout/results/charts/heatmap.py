@@ -21,7 +21,10 @@ def _numbers(points: Points, shape: tuple[int, int], panels: int) -> list[str] |
     """Each point's mean as text, if all fit into their cells."""
     largest = np.nan_to_num(np.abs(points.mean)).max()
     digits = ".2f" if 0.1 < largest < 10 else ".1e" if 0 < largest < 1e-3 else ".4g"
-    texts = [f"{m:{digits}}{'*' * int(t)}" for m, t in zip(points.mean, points.thin, strict=True)]
+    texts = [
+        format(mean, digits) + ("*" if is_thin else "")
+        for mean, is_thin in zip(points.mean, points.thin, strict=True)
+    ]
     width, height = canvas.panel_size(panels)
     fits = shape[1] * _DIGIT * max(map(len, texts)) < width and shape[0] * _LINE < height
     return texts if fits and shape[0] * shape[1] <= _MOST_LABELLED else None
@@ -82,6 +85,6 @@ def heatmap(points: Points, layout: Layout, contour: float | None) -> Any:
             axes.text(*place, ha="center", va="center", color=colour, size=8, bbox=backing)
     panels[0].figure.colorbar(image, ax=panels, label=canvas.literal(points.quantity))
     if contour is not None:
-        name = f"{points.quantity} = {contour:g}" + " (never crossed)" * (not is_crossed)
+        name = f"{points.quantity} = {contour:g}" + ("" if is_crossed else " (never crossed)")
         canvas.legend(panels[0], [Line2D([], [], color=_CONTOUR, linewidth=2)], [name])
     return canvas.figure_of(panels[0])

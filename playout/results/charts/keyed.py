@@ -18,7 +18,7 @@ _MOST_POINTS = 200_000
 def _some(cells: Sequence[int]) -> tuple[list[int], str]:
     few = sweep.spread(cells, MOST_CELLS)
     note = f" Showing {len(few)} of {len(cells):,} cells; --where chooses."
-    return few, note * (len(few) < len(cells))
+    return few, note if len(few) < len(cells) else ""
 
 
 def _series(
@@ -58,8 +58,8 @@ def _labels(
     if kind == "bars":
         cells, note = _some(cells)
         most = min(most, layout.MOST_BARS // len(cells))
-    if kind != "bars" and name not in wishes and kind != "heatmap" and not wishes.y:
-        wishes = wishes._replace(**{"facet" if wishes.colour else "colour": name})
+    if kind not in ("bars", "heatmap") and name not in wishes and not wishes.y:
+        wishes = wishes._replace(facet=name) if wishes.colour else wishes._replace(colour=name)
     shown = families.leading(
         folder, metrics, cells, len(COLOURS) if wishes.colour == name else most
     )

@@ -140,9 +140,9 @@ def choose(points: Points, kind: str | None, wishes: Wishes) -> Layout:
                 return choose(points, each, wishes)
         kind = "bars"
     kind = kind or _suitable(axes, len(points), wished)
-    for role in wished.keys() - _TAKES[kind]:
+    if refused := [role for role in wished if role not in _TAKES[kind]]:
         options = ", ".join(f"--{each}" for each in _TAKES[kind])
-        raise InputError(f"A {kind} chart takes no --{role}, only {options}.")
+        raise InputError(f"A {kind} chart takes no --{refused[0]}, only {options}.")
     free = [axis for axis in axes if axis not in wished.values()]
     if kind == "line":
         return _line(free, wished)

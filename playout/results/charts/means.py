@@ -79,7 +79,8 @@ def bars(points: Points, layout: Layout) -> Any:
     named += [axis for axis in points.axes if not named or axis is not layout.colour]
     names = [", ".join(points.text(axis, row) for axis in named) or "0" for row in range(len(rows))]
     is_first = [row == 0 or not points.key or names[row] != names[row - 1] for row in rows]
-    places = rows + 0.5 * (np.cumsum(is_first) - 1) * (not all(is_first))  # a gap between groups
+    gap = 0.0 if all(is_first) else 0.5  # between groups
+    places = rows + gap * (np.cumsum(is_first) - 1)
     label = ", ".join(axis.name for axis in named) or "cell"
     height = 2 + (0.32 if all(is_first) else 0.21) * (places[-1] + 1)
     axes = canvas.new_axes(points.title, points.quantity, label, note=note, height=height)
@@ -104,7 +105,8 @@ def _curve(
     chosen = chosen[np.argsort(x[chosen], kind="stable")]
     at, mean, low, high = (each[chosen] for each in (x, points.mean, points.low, points.high))
     is_broken = len(at) == 1 or np.isnan(mean).any()  # a lone point has no line to show it
-    axes.plot(at, mean, markersize=4 if len(at) <= _MOST_MARKERS else 2 * is_broken, **look)
+    crowded_size = 2 if is_broken else 0
+    axes.plot(at, mean, markersize=4 if len(at) <= _MOST_MARKERS else crowded_size, **look)
     axes.fill_between(at, low, high, color=look["color"], alpha=shade, linewidth=0)
     if is_broken:
         axes.vlines(at, low, high, color=look["color"], alpha=0.25)

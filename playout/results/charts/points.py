@@ -66,8 +66,11 @@ class Points:
             note += f" Not shown: {units.counted(absent, noun)} with nan, infinity or no trials."
         if thin := int(self.thin.sum()):
             note += f" Too thin a sample to trust ({mark}): {units.counted(thin, noun)}."
-        note += " Trials without a value are left out." * self.has_missing
-        return note + " The run is partial." * self.folder.is_partial
+        if self.has_missing:
+            note += " Trials without a value are left out."
+        if self.folder.is_partial:
+            note += " The run is partial."
+        return note
 
     def groups(self, axes: Sequence[Axis]) -> dict[str, Any]:
         """The points that agree on these axes, in order, each group under its name."""

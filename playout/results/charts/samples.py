@@ -23,7 +23,7 @@ _EXACT_DOTS: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mec": "black
 def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[int]) -> str:
     """On the `cells` that were asked for, of which some could be `drawn`."""
     count = len(folder.values)
-    note = f" Showing {len(cells)} of {count:,} cells." * (1 < len(cells) < count)
+    note = f" Showing {len(cells)} of {count:,} cells." if 1 < len(cells) < count else ""
     if missing := len(cells) - len(drawn):
         note += (
             f" Not shown: {units.counted(missing, 'cell')} with nan, infinity or too few trials."
@@ -36,7 +36,9 @@ def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[i
     estimates = [folder.estimate(cell, metric) for cell in drawn]
     if thin := sum(bool(e.caveat) for e in estimates if evidence.is_finite(e)):
         note += f" Too thin a sample to trust: {units.counted(thin, 'cell')}."
-    return note + " The run is partial." * folder.is_partial
+    if folder.is_partial:
+        note += " The run is partial."
+    return note
 
 
 def _trimmed(histogram: Histogram) -> Histogram:
@@ -81,7 +83,7 @@ def distribution(
         inside = (first <= bins) & (bins <= last)
         counts = np.bincount(bins[inside] - first, found[cell].counts[inside])
         shares = counts / folder.sums(cell, metric).count
-        edges = np.arange(first, last + 2) * width - whole / 2
+        edges = np.arange(first, last + 2) * width - (0.5 if whole else 0)
         axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
         handles.append(axes.stairs(shares, edges, color=colour, linewidth=1.4))
         names.append(
@@ -137,9 +139,9 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     }
     quantity = folder.metrics[metric].quantity(metric)
     title = f"{folder.manifest.experiment}: how {quantity} settles"
-    has_exact = any(metric in folder.manifest.cells[cell].exact for cell in marks)
     note = f"Bands are {intervals.percent(folder.level)} intervals."
-    note += " Dashes mark exact values." * has_exact
+    if any(metric in folder.manifest.cells[cell].exact for cell in marks):
+        note += " Dashes mark exact values."
     note += _note(folder, metric, cells, marks)
     axes = canvas.new_axes(title, "trials", quantity, note=note)
     axes.set_xscale("log")
@@ -148,7 +150,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     for number, (cell, (total, squares)) in enumerate(_running_sums(folder, metric, marks).items()):
         record, counts, colour = folder.manifest.cells[cell], marks[cell], canvas.COLOURS[number]
         mean = folder.estimate(cell, metric).mean + total / counts
-        freedom = counts // (1 + record.paired) - 1
+        freedom = counts // (2 if record.paired else 1) - 1
         se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)
         half = se * [intervals.t_quantile(int(each), folder.level) for each in freedom]
         low, high = np.where(se > 1e-7 * np.abs(total / counts), [mean - half, mean + half], np.nan)

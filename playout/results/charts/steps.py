@@ -58,8 +58,10 @@ def trace(
         events = events.with_row_index(time)
     if not series:
         raise InputError("That trial traced no numbers. `playout replay` lists its steps.")
-    note = f"Showing {_MOST_SERIES} of {len(series)} values; --y chooses one."
-    note, series = note * (len(series) > _MOST_SERIES), series[:_MOST_SERIES]
+    note = ""
+    if len(series) > _MOST_SERIES:
+        note = f"Showing {_MOST_SERIES} of {len(series)} values; --y chooses one."
+        series = series[:_MOST_SERIES]
     tracks, names = _tracks(events, colour), [""] * len(series)
     panels = canvas.new_panels(title, time, "", names, note=note, share="x", stacked=True)
     for axes, name in zip(panels, series, strict=True):
@@ -88,7 +90,8 @@ class Path:
         free = [name for name in numeric if name not in (x, y, colour)]
         if len(free) < (wanted := [x, y].count(None)):
             raise InputError("A path needs two numbers a step, as in playout.trace(x=x, y=y).")
-        free = free[len(free) > wanted :]
+        if len(free) > wanted:
+            del free[0]  # which is time
         x, y = _checked(x or free.pop(0), "x", numeric), _checked(y or free.pop(0), "y", numeric)
         steps = events.drop_nulls([x, y])
         if steps.is_empty():

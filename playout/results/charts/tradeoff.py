@@ -52,11 +52,8 @@ def tradeoff(
     upward.has_missing |= across.has_missing
     title = f"{folder.manifest.experiment}: {metric} against {versus}"
     note = f"Cells with {upward.level} intervals, labelled by ({', '.join(swept)})."
-    note, labels = (
-        note + kept_note(folder, cells) + upward.doubts(),
-        (across.quantity, upward.quantity),
-    )
-    axes = canvas.new_axes(title, *labels, note=note, height=4.8)
+    note += kept_note(folder, cells) + upward.doubts()
+    axes = canvas.new_axes(title, across.quantity, upward.quantity, note=note, height=4.8)
     errors = upward.errors, across.errors
     cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
     up, right = (1 if goal == "max" else -1 for goal in goals)

@@ -39,10 +39,11 @@ def decimals_for(low: float | None, high: float | None) -> int | None:
 
 
 def interval_text(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "-" if high is None else f"{number(high)} or less"
+    if high is None:
+        return f"{number(low)} or more"
     decimals = decimals_for(low, high)
-    if low is None or high is None:
-        bound = f"{number(low)} or more" if high is None else f"{number(high)} or less"
-        return "-" if low is high else bound
     return f"{number(low, decimals)} to {number(high, decimals)}"
 
 

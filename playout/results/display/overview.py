@@ -118,7 +118,7 @@ def _tall_form(folder: Folder, metrics: Sequence[str]) -> Document:
     return document.shortened(grid, len(metrics))
 
 
-def grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
+def _grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] | None:
     """The two swept parameters with their values, the longer first, if they make a small grid."""
     axes = []
     for axis in sweep.axes_of(values):
@@ -140,9 +140,9 @@ def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -
     ]
     widest = max(halves, default=0.0)
     decimals = numerals.decimals_for(-widest, widest)
-    shown = None if decimals is None else max(decimals - 2 + (decimals < 4), 0)
-    if max(abs(e.mean or 0) for e in found.values()) < 1e-3:  # or few digits would be left
-        shown = decimals
+    shown = decimals
+    if decimals is not None and not max(abs(e.mean or 0) for e in found.values()) < 1e-3:
+        shown = max(decimals - (1 if decimals < 4 else 2), 0)  # tiny means would lose too many
 
     def text(key: tuple[Any, Any]) -> str:
         if key not in found:
@@ -162,7 +162,7 @@ def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
         return _long_form(folder, metrics)
     if len(metrics) > max(cells, _MOST_ACROSS):
         return _tall_form(folder, metrics)
-    if cells > _LONG_FORM_ROWS and (axes := grid_axes(folder.values)):
+    if cells > _LONG_FORM_ROWS and (axes := _grid_axes(folder.values)):
         grids: Document = [_grid_form(folder, metric, axes) for metric in metrics]
         return [
             *grids,

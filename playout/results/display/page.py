@@ -17,10 +17,10 @@ def _text(text: str) -> str:
 
 def _table(grid: Grid) -> str:
     def row(texts: Any, tag: str) -> str:
-        opening = (f'<{tag} class="label">', f"<{tag}>")
-        fields = (
-            f"{opening[n >= grid.labels]}{_text(t.strip())}</{tag}>" for n, t in enumerate(texts)
-        )
+        fields = []
+        for column, text in enumerate(texts):
+            style = ' class="label"' if column < grid.labels else ""
+            fields.append(f"<{tag}{style}>{_text(text.strip())}</{tag}>")
         return f"<tr>{''.join(fields)}</tr>"
 
     title = f'<p class="title">{_text(grid.title)}</p>' if grid.title else ""

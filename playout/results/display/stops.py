@@ -33,10 +33,8 @@ def _obstacles(folder: Folder, cell: int) -> list[str]:
     found, confirmed_at = [], evidence.SKEWED_FLOORS * floor
     for metric, wanted in rule["precision"].items():
         _, _, low, high, _, caveat = folder.estimate(cell, metric)
-        sums, is_numeric = (
-            folder.sums(cell, metric),
-            not folder.manifest.fields.kind(metric).is_flag,
-        )
+        sums = folder.sums(cell, metric)
+        is_numeric = not folder.manifest.fields.kind(metric).is_flag
         if caveat:
             found.append(f"The interval of {metric} could not be trusted: {caveat}.")
         elif isinstance(wanted, str) and low is not None and high is not None and low <= 0 <= high:

@@ -24,7 +24,8 @@ _FINEST = -1000
 def bin_of(value: float, exponent: int) -> int:
     if isinstance(value, int):
         return value >> exponent
-    return math.floor(value * 2.0**-exponent) or -(value < 0)  # the product may underflow
+    number = math.floor(value * 2.0**-exponent)
+    return -1 if number == 0 and value < 0 else number  # the product may underflow
 
 
 def bin_exponent(least: float, greatest: float) -> int:

@@ -93,9 +93,7 @@ class Manifest:
     mode: str = "compiled"  # or python
     nullable: bool = False  # whether the results' columns are optional in Parquet
     first_trial: int = 0  # the number of each cell's first row. The ledger counts from it.
-    warnings: list[str] = field(
-        default_factory=list
-    )  # about the request. Tallies hold the trials'.
+    warnings: list[str] = field(default_factory=list)  # of the request. Tallies hold the trials'.
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
     search: SearchRecord | None = None

@@ -83,7 +83,6 @@ class Encoder:
     """Gathers blocks, and encodes them a row group at a time."""
 
     def __init__(self, layout: Layout) -> None:
-        self.rows = 0
         self.waiting: list[Block] = []
         self._layout, self._waiting_rows, self._waiting_bytes = layout, 0, 0
         self._spans: list[Span] = []
@@ -96,7 +95,6 @@ class Encoder:
             span = self._spans.pop()._replace(stop=span.stop)
         self._spans.append(span)
         self.waiting.append(block)
-        self.rows += block.span.size
         self._waiting_rows += block.span.size
         self._waiting_bytes += size_of(block.fields)
         if self._waiting_rows >= ROW_GROUP or self._waiting_bytes >= GROUP_BYTES:

@@ -1,6 +1,5 @@
 """The tables that describe a run: its cells and its summary."""
 
-import collections
 import io
 from collections.abc import Iterator
 from typing import Any
@@ -62,7 +61,8 @@ def summary_batches(folder: Folder) -> Iterator[pl.DataFrame]:
 def remarks(folder: Folder) -> pl.DataFrame:
     """The metrics' methods and caveats, with counts of the trials that are nonfinite or missing."""
     if folder.ledger.remarks is None:
-        collections.deque(summary_batches(folder), maxlen=0)
+        for _ in summary_batches(folder):  # which leaves them in the ledger
+            pass
     assert folder.ledger.remarks is not None
     return folder.ledger.remarks
 
@@ -75,11 +75,8 @@ def summary_table(folder: Folder) -> pl.DataFrame:
 
 def summary_file(folder: Folder, *, empty: bool = False) -> bytes:
     """The summary as Parquet, without ever holding all of it."""
-    parameters, nothing = (
-        columns.parameter_frame(folder.values),
-        pl.DataFrame(schema=SUMMARY_SCHEMA),
-    )
-    schema = columns.beside(parameters, nothing).to_arrow().schema
+    parameters = columns.parameter_frame(folder.values)
+    schema = columns.beside(parameters, pl.DataFrame(schema=SUMMARY_SCHEMA)).to_arrow().schema
     with pq.ParquetWriter(buffer := io.BytesIO(), schema, compression="zstd") as writer:
         for rows in () if empty else summary_batches(folder):
             writer.write_table(columns.beside(parameters, rows).to_arrow())
