@@ -19,15 +19,15 @@ _NOT_GIVEN = object()
 _FOUNDATIONS: tuple[Any, ...] = object, tuple, abc.ABC, typing.Generic, typing.Protocol, enum.Enum
 _FOUNDATIONS += int, str, enum.ReprEnum, enum.IntEnum, enum.StrEnum
 _METACLASSES = type, abc.ABCMeta, enum.EnumType, type(typing.Protocol)
-_UNFOLLOWED: tuple[str, ...] = (
+_UNFOLLOWED = (
     "__getattr__",
     "__getattribute__",
     "__setattr__",
     "__new__",
     "__del__",
     "__index__",
+    "__format__",
 )
-_UNFOLLOWED += ("__format__",)
 _RELATIONS = {"__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 
 
@@ -149,7 +149,8 @@ def _initialiser(owner: Any) -> Function:
     namespace: dict[str, Any] = {"_absent": _NOT_GIVEN, "_set": object.__setattr__}
     words, lines = ["_self"], ["pass"]
     for each in parameters:
-        words += ["*"] if each.kind is each.KEYWORD_ONLY and "*" not in words else []
+        if each.kind is each.KEYWORD_ONLY and "*" not in words:
+            words.append("*")
         words.append(
             each.name if each.default is each.empty else f"{each.name}=_default_{each.name}"
         )

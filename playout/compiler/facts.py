@@ -127,11 +127,11 @@ class Facts:
         if self.is_iterator(kind):
             return types.GeneratorType
         meaning = self.meanings[kind]
-        return (
-            type(meaning.value)
-            if isinstance(meaning, Symbol)
-            else self.class_of(kind) or types.FunctionType
-        )
+        if isinstance(meaning, Symbol):
+            return type(meaning.value)
+        if isinstance(meaning, str):
+            return types.MethodType
+        return self.class_of(kind) or types.FunctionType
 
     def is_iterator(self, kind: int) -> bool:
         return isinstance(meaning := self.meanings.get(kind), Function) and meaning.is_iterator

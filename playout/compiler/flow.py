@@ -15,6 +15,12 @@ def has(node: ast.AST, *types: type) -> bool:
     return any(isinstance(each, types) for each in ast.walk(node))
 
 
+def called(node: ast.AST) -> set[str]:
+    """The names of the functions and methods that are called within it."""
+    callees = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    return {getattr(each, "id", None) or getattr(each, "attr", "") for each in callees}
+
+
 def method_call(receiver: ast.expr, name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Attribute(receiver, name, ast.Load()), list(arguments), [])
 

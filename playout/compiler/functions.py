@@ -87,11 +87,8 @@ class Function:
         return None if name in self.globals or not self.parent else self.parent.owner(name)
 
     def place(self, node: ast.AST) -> Place | None:
-        return (
-            Place(self.filename, line)
-            if self.filename and (line := getattr(node, "lineno", 0))
-            else None
-        )
+        line = getattr(node, "lineno", 0)
+        return Place(self.filename, line) if self.filename and line else None
 
     @classmethod
     def written(cls, text: str, namespace: dict[str, Any], filename: str = "") -> "Function":

@@ -22,6 +22,7 @@ from playout.kernels.rng import Rng
 from playout.support.blame import is_users
 
 MAX_WORDS = 2**23
+UNSET: Any = object()  # the first value of a variable that has none
 _ROWS: dict[type, int] = {
     list: kinds.LIST,
     tuple: kinds.TUPLE,
@@ -118,7 +119,8 @@ def record_of(value: Any, facts: Facts) -> Record:
             tables.SCANNED, 2 << len(value).bit_length() if len(value) > tables.SCANNED else 0
         )
         keys = list(value) if isinstance(value, dict) else sorted(value, key=repr)
-        rows = [keys, list(getattr(value, "values", tuple)()), *[()] * (tables.ROWS - 2)]
+        values = list(value.values()) if isinstance(value, dict) else []
+        rows = [keys, values, *[()] * (tables.ROWS - 2)]
         is_disordered = isinstance(value, set | frozenset) and not _ascends(list(value))
         return Record(
             _TABLES[kind], rows, room, getattr(value, "default_factory", None), is_disordered
@@ -162,9 +164,12 @@ def _array(value: Any, facts: Facts) -> Record:
         raise Obstacle("two of its arrays are views of the same items. Make one a copy")
     facts.mark(memory)
     facts.mark((memory, id(value)))
-    items = value.tolist() if value.ndim == 1 else [row.copy() for row in value]
-    for row in items if value.ndim > 1 else ():
-        row.flags.writeable = value.flags.writeable
+    if value.ndim == 1:
+        items = value.tolist()
+    else:
+        items = [row.copy() for row in value]
+        for row in items:
+            row.flags.writeable = value.flags.writeable
     dtype = native.LABELS if value.dtype.kind == "U" else native.DTYPES.index(value.dtype)
     state = arrays.WRITABLE if value.flags.writeable else arrays.FROZEN
     return Record(kinds.ARRAY, [items], len(value), dtype + arrays.DIMENSION * value.ndim, state)
@@ -277,13 +282,7 @@ class Objects:
             self._write(words, self._places[key], record)
         for place, value in self._facts.slots.values():
             words[place] = self.word(value)
-        words[[heap.IMAGE, heap.IMAGE_END, heap.CHARACTERS]] = (
-            heap.FIRST_SLOT,
-            end,
-            self.word(_ASCII),
-        )
+        words[heap.IMAGE], words[heap.IMAGE_END] = heap.FIRST_SLOT, end
+        words[heap.CHARACTERS] = self.word(_ASCII)
         members = (value for value, _ in self.records.values() if isinstance(value, enum.Enum))
         return Image(words, self.word(unfinished), {self.word(each): each.name for each in members})
-
-
-UNSET: Any = object()  # the first value of a variable that has none

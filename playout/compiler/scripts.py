@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from playout.compiler.flow import called, has
 from playout.compiler.functions import Function, name_set_by, own_nodes
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.simplify import simplified
@@ -36,9 +37,8 @@ class Script(NamedTuple):
         )
         shared = {name for each in inner for name in _names_in(each)}
         own = [name for name in _names_set(self.body) if name not in shared and name in namespace]
-        (node,) = ast.parse(
-            f"def script(): return {{{', '.join(f'{n!r}: {n}' for n in results)}}}"
-        ).body
+        fields = ", ".join(f"{name!r}: {name}" for name in results)
+        (node,) = ast.parse(f"def script(): return {{{fields}}}").body
         assert isinstance(node, ast.FunctionDef)
         ending = ast.copy_location(node.body[0], (self.body or self.module.body)[-1])
         body = [ending if ast.unparse(each) in _EXITS else each for each in self.body]
@@ -51,13 +51,9 @@ class Script(NamedTuple):
 
 
 def _names_in(node: ast.AST) -> list[str]:
-    return (
-        [node.id]
-        if isinstance(node, ast.Name)
-        else node.names
-        if isinstance(node, ast.Global)
-        else []
-    )
+    if isinstance(node, ast.Name):
+        return [node.id]
+    return node.names if isinstance(node, ast.Global) else []
 
 
 def _names_set(statements: Sequence[ast.stmt]) -> Counter[str]:
@@ -69,19 +65,10 @@ def _names_set(statements: Sequence[ast.stmt]) -> Counter[str]:
     return Counter(filter(None, map(name_set_by, tops)))
 
 
-def _called(node: ast.AST) -> set[str]:
-    callees = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
-    return {getattr(each, "id", None) or getattr(each, "attr", "") for each in callees}
-
-
 def _is_plain(node: ast.stmt) -> bool:
     """A set is not, as its order is that of the process."""
-    has_set = any(isinstance(each, ast.Set | ast.SetComp) for each in ast.walk(node))
-    return (
-        isinstance(node, ast.Assign | ast.AnnAssign)
-        and _called(node) <= _PURE_CALLS
-        and not has_set
-    )
+    is_assignment = isinstance(node, ast.Assign | ast.AnnAssign)
+    return is_assignment and called(node) <= _PURE_CALLS and not has(node, ast.Set, ast.SetComp)
 
 
 def _unguarded(tree: ast.Module) -> list[ast.stmt]:
@@ -96,7 +83,7 @@ def split(tree: ast.Module, filename: str) -> Script:
     statements, loaded, body = _unguarded(tree), list[ast.stmt](), list[ast.stmt]()
     times_set, has_begun = _names_set(statements), False
     for node in statements:
-        is_aside = isinstance(node, ast.Expr) and _called(node) <= _ASIDES | _PURE_CALLS
+        is_aside = isinstance(node, ast.Expr) and called(node) <= _ASIDES | _PURE_CALLS
         if isinstance(node, _DEFINITIONS):
             needed = {each.id for each in own_nodes([node]) if isinstance(each, ast.Name)}
             is_redefined = has_begun and any(times_set[name] > 1 for name in _names_set([node]))

@@ -93,13 +93,11 @@ def _shared(node: ast.expr, *, is_only_compared: bool = False) -> ast.expr:
     if not isinstance(node, ast.List | ast.Set | ast.Dict | ast.Tuple):
         return node
     inner = [each for each in ast.walk(node) if each is not node]
-    has_changeable_part = any(isinstance(each, ast.List | ast.Set | ast.Dict) for each in inner)
+    changeable = ast.List | ast.Set | ast.Dict | ast.Call  # `literal_eval` takes `set()`
+    if not is_only_compared and any(isinstance(each, changeable) for each in inner):
+        return node
     try:
-        return (
-            node
-            if has_changeable_part and not is_only_compared
-            else constant(ast.literal_eval(node))
-        )
+        return constant(ast.literal_eval(node))
     except (ValueError, TypeError):
         return node
 
@@ -131,9 +129,9 @@ class _Simplifier(ast.NodeTransformer):
 
     def _statements(self, nodes: list[ast.stmt], origin: ast.AST | None = None) -> list[ast.stmt]:
         """New nodes are given the line of `origin`."""
-        for each in nodes if origin else ():
-            if not hasattr(each, "lineno"):
-                ast.copy_location(each, origin or each)
+        for each in nodes:
+            if origin and not hasattr(each, "lineno"):
+                ast.copy_location(each, origin)
         module: ast.Module = self.visit(ast.Module(nodes, []))
         return module.body
 

@@ -2,10 +2,23 @@
 """Bodies of functions, a line each, in which `¦` breaks a line. They see `PRELUDE` and `INPUTS`."""
 
 PRELUDE = """
-import bisect, copy, functools, heapq, itertools as it, math, operator as op, statistics as st
-from collections import Counter, defaultdict, deque
+import bisect, contextlib, copy, functools, heapq, itertools as it, math, operator as op, statistics as st
+from collections import Counter, defaultdict, deque, namedtuple
 
 COUNT, LOG, TABLE = 0, [1], {n: n for n in range(8)}
+
+Pair = namedtuple("Pair", "low high")
+
+class Tally:
+    def __init__(self):
+        self.hits = 0
+
+    def __call__(self):
+        return self.hit()
+
+    def hit(self):
+        self.hits += 1
+        return self.hits
 
 def note(value):
     global COUNT
@@ -75,6 +88,7 @@ d = {n: x}; return list(d.keys()), list(d.values()), list(d.items()), (n, x) in 
 d = {k << 50: k for k in range(2000)} ¦for k in range(0, 2000, 7): del d[k << 50] ¦return d
 return f"{x:.1f}" in [f"{n:.1f}"], len(f"{x:.1f}")
 return math.fsum([1e100, 1.0, 1e-100, -1e100, -1.0]), math.fsum([0.1] * 10)
+return Pair(n, x)._asdict(), Pair(n, x)._replace(low=w)._asdict()
 return op.itemgetter(1)([n, x]), n in range(10**12)
 d = defaultdict(list); d[n].append(1); d[0]; return d, d.get(1), defaultdict(lambda: n)[0]
 c = Counter(w); c.update("aab"); c.subtract("cc"); return c, c["z"], c.total(), list(c.elements())
@@ -103,6 +117,8 @@ a = [5, n, 9, 1]; heapq.heapify(a); heapq.heappush(a, 2); return heapq.heappop(a
 a = [1, n, n]; bisect.insort(a, 2); return bisect.bisect(a, n), bisect.bisect_left(a, n), a
 return heapq.nsmallest(2, [5, n, 9]), heapq.nlargest(2, [5, n, 9])
 a = [[n]]; b, c = copy.copy(a), copy.deepcopy(a); a[0].append(1); return b, c
+a = Tally(); b = copy.deepcopy(a); return a(), a(), b(), copy.deepcopy([depth, abs, Tally])[0](n)
+return list(it.takewhile(lambda k: k < n, map(note, it.count()))), LOG
 """,
     "text": """
 return w + "d", w * 2, w[::-1], w[n], "b," in w, w < "b", str(-n), f"{n}{w}{None}", chr(n + 94), ord(w[0])
@@ -119,6 +135,8 @@ fs = [lambda: k for k in range(n)]; gs = [lambda k=k: k for k in range(n)]; retu
 def add(k): ¦    nonlocal n ¦    n += k ¦    return n ¦return n + add(1) + n
 match [n, w, 1]: ¦    case [1, *_]: return 0 ¦    case [int(k), *rest] if k > 2: return k, rest
 try: assert n ¦except ValueError: note(0) ¦else: note(1) ¦finally: note(2) ¦return LOG
+with contextlib.suppress(IndexError): return [n].pop()
+for k in range(n): ¦    for seen in [set()]: seen.add(k) ¦return seen
 from math import pi; import math as m; k: int = n; return pi, m.e, k
 return depth(100 * n), fib(20 * n), isinstance(n, (int, str)), type(x) is float, callable(depth)
 before = COUNT, LOG[:], TABLE.copy(); LOG.pop(0); LOG.extend(range(20)); TABLE[note(9)] = 1; return before
@@ -186,6 +204,7 @@ s = set(range(16)) - {n, 5}; s.add(n); return list(s)
 return max([][:n])
 return next(iter([][:n]))
 return list(zip(w, [n], strict=True))
+a = Tally(); b = copy.deepcopy([a.hit]); return a.hit(), b[0]()
 """,
     "text": """
 return f"{x:.1e}" in [f"{n:.1e}"]
@@ -198,6 +217,7 @@ for k in range(n - n): pass ¦return k
 return [list(maybe(flag)) for flag in (n, 0)]
 return depth(n * 10**6)
 assert n > 5
+with contextlib.suppress(IndexError): return [1][n]
 try: return 1 // (n - n) ¦except ZeroDivisionError: return 0
 """,
 }

@@ -5,6 +5,7 @@ import copy
 import heapq
 import itertools
 import operator
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -224,7 +225,7 @@ def _boundary(row: Any, wanted: Any, low: Any, end: Any, is_right: bool) -> Any:
         hand_over(ERROR)
     while low < high:
         middle = (low + high) // 2
-        if not wanted < row[middle] if is_right else row[middle] < wanted:
+        if (not wanted < row[middle]) if is_right else (row[middle] < wanted):
             low = middle + 1
         else:
             high = middle
@@ -252,7 +253,9 @@ def deep_copy(value: Any) -> Any:
 
 def _deep_copy(value: Any, copies: Any) -> Any:
     """An object that holds itself recurses until the trial is handed over."""
-    if has_kind(value, INT, FLOAT, BOOL, STR, NONE) or callable(value):
+    if has_kind(value, INT, FLOAT, BOOL, STR, NONE):
+        return value
+    if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)):
         return value
     if place_of(value) in copies:
         return copies[place_of(value)]

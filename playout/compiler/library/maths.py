@@ -62,17 +62,15 @@ def int_(value: Any = 0) -> Any:
 @replaces(float)
 @inlined
 def float_(value: Any = 0.0) -> Any:
-    if has_kind(value, STR):
-        return (
-            math.inf
-            if value == "inf"
-            else -math.inf
-            if value == "-inf"
-            else math.nan
-            if value == "nan"
-            else math.copysign(_parsed(value), -1 if value.startswith("-") else 1)
-        )
-    return real(value)
+    if not has_kind(value, STR):
+        return real(value)
+    if value == "inf":
+        return math.inf
+    if value == "-inf":
+        return -math.inf
+    if value == "nan":
+        return math.nan
+    return math.copysign(_parsed(value), -1 if value.startswith("-") else 1)
 
 
 @replaces(abs)

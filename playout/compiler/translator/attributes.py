@@ -105,15 +105,13 @@ def read(
 ) -> Value:
     """`then` goes on with what is found, once for each class that could be meant."""
     out, facts, after = frame.out, frame.out.facts, None
-    if isinstance(receiver, Constant) and (is_namespace(receiver) or name == "__name__"):
-        holder = receiver.value
-        return then(
-            _of_namespace(frame, holder, name)
-            if is_namespace(receiver)
-            else Constant(holder.__name__)
-        )
-    if isinstance(receiver, Constant) and is_outlet(receiver):
-        return then(_of_outlet(frame, receiver.value, name))
+    if isinstance(receiver, Constant):
+        if is_namespace(receiver):
+            return then(_of_namespace(frame, receiver.value, name))
+        if name == "__name__":
+            return then(Constant(receiver.value.__name__))
+        if is_outlet(receiver):
+            return then(_of_outlet(frame, receiver.value, name))
     if is_display(frame, receiver) and name != "__call__":
         return then(receiver)
     if name == "__class__":
@@ -168,7 +166,7 @@ def write(
 
     def setter(kind: int) -> Any:
         found = facts.member(kind, name)[1]
-        return found.fset or ABSENT if isinstance(found, property) else None
+        return (found.fset or ABSENT) if isinstance(found, property) else None
 
     def can_hold(kind: int) -> bool:
         own = facts.class_of(kind)

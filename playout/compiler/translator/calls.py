@@ -15,7 +15,7 @@ from playout.compiler.functions import Function
 from playout.compiler.image import is_symbol
 from playout.compiler.kinds import ANY, TUPLE
 from playout.compiler.library import registry
-from playout.compiler.reasons import ERROR
+from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, tables, trials
 from playout.compiler.translator import attributes
@@ -56,7 +56,10 @@ def call(
     def by_kind(known: Held) -> Value:
         match out.facts.meanings[known.kind]:
             case Symbol(value):
-                return _call_constant(frame, value, arguments, keywords)
+                try:
+                    return _call_constant(frame, value, arguments, keywords)
+                except Obstacle as obstacle:  # of this option alone
+                    out.refuse(obstacle.cause)
             case Function() as function:
                 return _call_function(frame, function, arguments, keywords, known)
             case str(name):
@@ -215,9 +218,8 @@ def _call_function(
 
     is_method = next(iter(function.signature.parameters), "") == "self"
     is_partial = not (function.filename or closure) and (not is_method or bool(keywords))
-    values = bound(
-        frame, function.signature, arguments, keywords, default_of, function.name * is_partial
-    )
+    library_name = function.name if is_partial else ""
+    values = bound(frame, function.signature, arguments, keywords, default_of, library_name)
     if function.reads_keywords:
         values = {
             k: gathered(frame, v) if isinstance(v, Keywords) else v for k, v in values.items()
@@ -230,9 +232,8 @@ def _call_function(
         function = out.facts.resumable(function)
     if any(map(is_lazy, values.values())) or registry.is_inlined(function):
         return _inlined(frame, function, values, closure)
-    return out.round.call(
-        out, function, [*map(out.settle, values.values()), *filter(None, [closure])]
-    )
+    held = [out.settle(value) for value in values.values()]
+    return out.round.call(out, function, [*held, closure] if closure else held)
 
 
 def _inlined(

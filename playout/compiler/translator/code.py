@@ -59,11 +59,8 @@ class Code:
 
     def _write(self, nodes: list[_Node], write: Callable[[], object]) -> list[set[Hashable]]:
         """Gives what is surely set at the end, if that is reached."""
-        outer, self.nodes, self.surely_set = (
-            (self.nodes, self.surely_set),
-            nodes,
-            set(self.surely_set),
-        )
+        outer = self.nodes, self.surely_set
+        self.nodes, self.surely_set = nodes, set(self.surely_set)
         try:
             write()
             return [self.surely_set]

@@ -4,7 +4,7 @@ import ast
 import contextlib
 from collections.abc import Callable, Sequence
 
-from playout.compiler import kinds
+from playout.compiler import flow, kinds
 from playout.compiler.functions import Node
 from playout.compiler.kinds import ANY, LIST, STR, TUPLE
 from playout.compiler.library import registry
@@ -260,11 +260,7 @@ def closure(frame: Frame, node: Node) -> Value:
 
 
 def _is_pure(node: ast.AST) -> bool:
-    called = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
-    names = {getattr(each, "id", None) or getattr(each, "attr", None) for each in called}
-    return names <= _PURE_CALLS and not any(
-        isinstance(each, ast.NamedExpr) for each in ast.walk(node)
-    )
+    return flow.called(node) <= _PURE_CALLS and not flow.has(node, ast.NamedExpr)
 
 
 @handles(ast.GeneratorExp)

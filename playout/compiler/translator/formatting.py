@@ -80,10 +80,11 @@ def _format(frame: Frame, value: Value, specification: Value | None = None, /) -
 
 @handles(ast.FormattedValue)
 def _formatted_value(frame: Frame, node: ast.FormattedValue) -> Value:
-    value, conversion = frame.evaluate(node.value), node.conversion > 0 and chr(node.conversion)
+    value = frame.evaluate(node.value)
+    conversion = chr(node.conversion) if node.conversion > 0 else None
     parts = getattr(node.format_spec, "values", [])
     if all(isinstance(each, ast.Constant) for each in parts):
-        return _field(frame, value, conversion or None, "".join(each.value for each in parts))
+        return _field(frame, value, conversion, "".join(each.value for each in parts))
     assert node.format_spec
     frame.evaluate(node.format_spec)
     last = "s" if conversion else ast.unparse(node.format_spec).rstrip("'\"")[-1]

@@ -149,11 +149,11 @@ def _hash(frame: Frame, value: Value, /) -> Value:
 @form(dict)
 def _dict(frame: Frame, source: Value | None = None, /, **named: Value) -> Value:
     table = calls.call(frame, Constant(primitives.new_table_of), [Constant(kinds.DICT)])
-    for part in [
-        *filter(None, [source]),
-        *(v if k == SPREAD else Items([Items([Constant(k), v])]) for k, v in named.items()),
-    ]:
-        calls.call_method(frame, table, "update", [part])
+    if source:
+        calls.call_method(frame, table, "update", [source])
+    for name, value in named.items():
+        pairs = value if name == SPREAD else Items([Items([Constant(name), value])])
+        calls.call_method(frame, table, "update", [pairs])
     return table
 
 

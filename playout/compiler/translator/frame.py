@@ -125,9 +125,8 @@ class Frame:
 
     def _flag(self, name: str) -> str:
         """Whether a variable is set, for one that may be read when it is not."""
-        self.out.variables[
-            flag := f"has_{self._variable(name, self.out.facts.type_of((self.key, name)))}"
-        ] = "False"
+        flag = f"has_{self._variable(name, self.out.facts.type_of((self.key, name)))}"
+        self.out.variables[flag] = "False"
         return flag
 
     def _outer(self, name: str) -> tuple[Any, Any]:
@@ -146,13 +145,8 @@ class Frame:
             holder, value = self._outer(name)
             if value is ABSENT and not out.facts.is_marked((id(holder), name)):
                 out.refuse(f"name {name!r} is not defined")
-            return read_shared(
-                out,
-                holder,
-                name,
-                value,
-                out.facts.settings.globals_vary and bool(self.function.filename),
-            )
+            varies = out.facts.settings.globals_vary and bool(self.function.filename)
+            return read_shared(out, holder, name, value, varies)
         if name in self.cells:
             return out.from_word(
                 f"load(h, {self.cells[name].code})", out.facts.type_of((owner, name))

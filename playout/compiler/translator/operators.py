@@ -106,7 +106,8 @@ def binary(frame: Frame, name: str, left: Value, right: Value, in_place: bool = 
             frame, b, [f"__r{name}__"], [a], lambda: _arithmetic(frame.out, name, a, b, in_place)
         )
 
-    return special(frame, a, [f"__i{name}__"] * in_place + [f"__{name}__"], [b], reflected)
+    methods = [f"__i{name}__", f"__{name}__"] if in_place else [f"__{name}__"]
+    return special(frame, a, methods, [b], reflected)
 
 
 def unary(frame: Frame, name: str, operand: Value) -> Value:
@@ -118,9 +119,8 @@ def unary(frame: Frame, name: str, operand: Value) -> Value:
     def plain() -> Value:
         numpy_forms.check_flags(out, held)
         if name == "invert":
-            out.require(
-                f"not ({out.is_among(held, [BOOL])})", TYPE
-            )  # NumPy's flags invert as flags
+            is_flag = out.is_among(held, [BOOL])  # NumPy's flags invert as flags
+            out.require(f"not ({is_flag})", TYPE)
             return out.let(f"~{out.converted(held, INT)}", INT)
         if name == "pos":
             return binary(frame, "sub", held, Constant(0))

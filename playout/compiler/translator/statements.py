@@ -164,6 +164,7 @@ def _while(frame: Frame, node: ast.While) -> None:
 @handles(ast.For)
 def _for(frame: Frame, node: ast.For) -> None:
     source = frame.evaluate(node.iter)
+    is_unrolled = isinstance(source, Items) and not frame.function.filename
 
     def write(end: Label) -> None:
         def turn(item: Value) -> None:
@@ -178,13 +179,13 @@ def _for(frame: Frame, node: ast.For) -> None:
             loops.each(frame, source, turn)
         frame.execute(node.orelse)
 
-    is_unrolled = isinstance(source, Items) and not frame.function.filename
     frame.out.block(write)
 
 
 @handles(ast.Break, ast.Continue)
 def _jump(frame: Frame, node: ast.stmt) -> None:
-    frame.out.jump(frame.loops[-1][isinstance(node, ast.Continue)])
+    end, onward = frame.loops[-1]
+    frame.out.jump(onward if isinstance(node, ast.Continue) else end)
 
 
 @handles(ast.FunctionDef)

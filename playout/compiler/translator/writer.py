@@ -115,10 +115,9 @@ class Writer(Code):
         """Safe from later assignments to the variable that it came from."""
         if isinstance(value, Items):
             return Items([self.pinned(each) for each in value.values])
-        is_variable = isinstance(value, Held) and value.code in self.variables
-        return (
-            self.let(value.code, value.kind) if isinstance(value, Held) and is_variable else value
-        )
+        if isinstance(value, Held) and value.code in self.variables:
+            return self.let(value.code, value.kind)
+        return value
 
     def word(self, value: Value) -> str:
         held = self.settle(value)
@@ -169,7 +168,9 @@ class Writer(Code):
             str(each) if isinstance(each, int) else self.converted(each, wanted)
             for each, wanted in zip(arguments, routine.parameters, strict=True)
         ]
-        text = f"{routine.name}({', '.join(['h'] * routine.takes_heap + codes)})"
+        if routine.takes_heap:
+            codes.insert(0, "h")
+        text = f"{routine.name}({', '.join(codes)})"
         if routine.result == NONE:
             self.line(text)
             return self.settle(NOTHING)
