@@ -178,6 +178,18 @@ def test_a_part_of_python_compiles(source):
     assert len(assert_compiles(source)) == 40
 
 
+def test_a_match_takes_any_default_for_a_seat_and_any_name_for_a_rule():
+    source = """
+        import playout
+
+        @playout.match
+        def play(rng, home=lambda: 5, away=lambda: 2, first=1, game=3):
+            return home() - away() + first - game
+    """
+    rows = assert_compiles(source, trials=2).values()
+    assert [(row["win"], row["player_first"]) for row in rows] == [(True, True), (True, False)]
+
+
 def test_what_is_not_sure_is_handed_over():
     twins = compare_source(DOUBTFUL, trials=100)
     assert {row["value"] for row in twins.rows.values()} == {6}

@@ -7,6 +7,7 @@ import pytest
 
 import playout
 from playout.compiler.backend import cache
+from playout.experiments.user import sampling
 from playout.experiments.user.translated import kernels
 from tests.support import rows_of, shell
 
@@ -66,6 +67,7 @@ def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
         return fields
 
     monkeypatch.setattr(kernels, "fields_in", wrong_for_three)
+    monkeypatch.setattr(sampling, "_LONGEST_SECONDS", 3600)  # so a slow machine checks all cells
     write("game.py", "def play(size=1): return size")
     run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10)
     assert (run.mode, run.summary()["mean"].to_list()) == ("python", [1, 2, 3, 4, 5])

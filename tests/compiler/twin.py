@@ -5,29 +5,21 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from playout.experiments import catalogue
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.sweeps import one_cell
-from playout.experiments.user import shapes
-from playout.experiments.user.child.interpreter import interpret
+from playout.experiments.user.child.interpreter import NEVER, interpret
 from playout.experiments.user.child.program import Order
-from playout.experiments.user.columns import columns_of, rows_of, shape_of
+from playout.experiments.user.columns import rows_of
 from playout.experiments.user.translated.kernels import Translated
 from playout.support.agreement import agree
 
-NEVER = np.zeros(1, np.uint8)
 _numbers = itertools.count()
 
 
 class Twins(NamedTuple):
     rows: dict  # of the trials that compiled code finished
     handed_over: dict  # the others, with the reason
-
-
-def _rows(fields, count):
-    return rows_of(columns_of(fields, shapes.joined(shapes.UNKNOWN, shape_of(fields)), count))
 
 
 def compare(reference, parameters=None, results=None, trials=40, tolerance=0.0):
@@ -40,13 +32,13 @@ def compare(reference, parameters=None, results=None, trials=40, tolerance=0.0):
     while left:
         played = kernel(1, left, NEVER)
         finished = [trial for trial in left[: played.size] if trial not in played.handed_over]
-        twins.rows.update(zip(finished, _rows(played.fields, len(finished)), strict=True))
+        twins.rows.update(zip(finished, rows_of(played.fields, len(finished)), strict=True))
         twins.handed_over.update(played.handed_over)
         left = left[played.size :]
     batch = interpret(found.program, Order(found.packed(cell), 1, list(twins.rows), True), NEVER)
     assert not batch.errors
     for (trial, row), wanted in zip(
-        twins.rows.items(), _rows(batch.fields, batch.size), strict=True
+        twins.rows.items(), rows_of(batch.fields, batch.size), strict=True
     ):
         assert agree(row, wanted, tolerance), (trial, row, wanted)
     return twins

@@ -43,12 +43,10 @@ def _items(values: Any, absent: Any, kind: Any) -> Any:
 def _column(field: Field | None, kind: Any, count: int) -> Any:
     container, item = shapes.split(kind)
     if field is None or field.type is NoneType:
-        forms = {
-            None: lambda t: t,
-            list: pa.list_,
-            dict: lambda t: pa.list_(pa.struct({"key": pa.string(), "value": t})),
-        }
-        return pa.nulls(count, forms[container](_ARROW[item]))
+        stored = _ARROW[item]
+        if container is dict:
+            stored = pa.struct({"key": pa.string(), "value": stored})
+        return pa.nulls(count, pa.list_(stored) if container else stored)
     if container is None:
         return _items(field.values, field.absent, item)
     offsets = to_arrow(np.cumsum(np.r_[0, field.lengths], dtype=np.int32))
@@ -81,6 +79,10 @@ def interleaved(pieces: Sequence[Columns], places: Any = None) -> Columns:
     }
 
 
-def rows_of(columns: Columns) -> list[dict[str, Any]]:
+def rows_of(
+    fields: Mapping[str, Field], count: int, shape: Shape = shapes.UNKNOWN
+) -> list[dict[str, Any]]:
+    """As plain values, in the shape or a wider one."""
+    columns = columns_of(fields, shapes.joined(shape, shape_of(fields)), count)
     lists = [column.tolist() for column in columns.values()]
     return [plain_row(dict(zip(columns, row, strict=True))) for row in zip(*lists, strict=True)]

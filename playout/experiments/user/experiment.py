@@ -27,10 +27,10 @@ from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
 from playout.experiments.user import modes, sampling, shapes
 from playout.experiments.user.child import transport
-from playout.experiments.user.child.interpreter import Crash, interpret
+from playout.experiments.user.child.interpreter import NEVER, Crash, interpret
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.experiments.user.code import UserCode
-from playout.experiments.user.columns import columns_of, interleaved, rows_of, shape_of
+from playout.experiments.user.columns import columns_of, interleaved, rows_of
 from playout.experiments.user.kernel import Compiled, Kernel
 from playout.experiments.user.parameters import values
 from playout.experiments.user.shapes import Shape
@@ -38,7 +38,6 @@ from playout.support import units
 from playout.support.blame import blame
 from playout.support.terms import HANDED_OVER
 
-_NEVER = np.zeros(1, np.uint8)
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
 _NO_DRIVER = " The code that calls it was not run, so any set-up there belongs above it."
 _log = logging.getLogger("playout")
@@ -132,13 +131,13 @@ class UserExperiment(Adaptable):
         ready.mode = "compiled" if sample else "python"
         if not stored:
             sample = sample or sampling.interpreted(self, cells)
-            ready._shape = shapes.joined(
-                ready._shape, {} if sample.shape == shapes.UNKNOWN else sample.shape
-            )
+            if sample.shape != shapes.UNKNOWN:
+                ready._shape = shapes.joined(ready._shape, sample.shape)
             ready.warnings += sample.warnings
-        for name in ready._shape.keys() & {"cell", "trial"}:
+        if clashes := ready._shape.keys() & {"cell", "trial"}:
             raise InputError(
-                f"{self.name} has a result called {name}, as every run's rows do. Rename it."
+                f"{self.name} has a result called {min(clashes)}, as every run's rows do. "
+                "Rename it."
             )
         if settings.keeps_errors and not ready._error:
             ready._error = "trial_error" if ready._shape.keys() & {"error", "failed"} else "error"
@@ -208,7 +207,8 @@ class UserExperiment(Adaptable):
         packed: dict[str, bytes] = {}
 
         def interpreted(trials: Sequence[int]) -> list[Columns]:
-            packed.update(packed or self.packed(cell))
+            if not packed:
+                packed.update(self.packed(cell))
             return self._interpreted(cell, Order(packed, seed, trials, self._keeps_errors), stop)
 
         def play(first: int, count: int) -> Columns:
@@ -230,13 +230,12 @@ class UserExperiment(Adaptable):
     def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         order = Order(self.packed(cell), seed, [trial], is_replay=True)
         try:
-            batch = interpret(self.program, order, _NEVER)
+            batch = interpret(self.program, order, NEVER)
         except Crash as crash:
             raise self._failure(cell, trial, str(crash)) from None
         if batch.errors:
             raise self._failure(cell, trial, batch.errors[0])
-        shape = shapes.joined(self._shape, shape_of(batch.fields))
-        (row,) = rows_of(columns_of(batch.fields, shape, 1))
+        (row,) = rows_of(batch.fields, 1, self._shape)
         numeric = (n for n, v in (batch.steps or [{}])[0].items() if type(v) in (int, float, bool))
         lines = [f"Warning: {text}" for text in batch.warnings]
         return Replay(row, lines, batch.steps, tuple(numeric)[1:])

@@ -92,7 +92,8 @@ def in_file(
     if "." in name:
         raise InputError(f"{name} is a method. Name a function that makes the object and calls it.")
     script = Script.read(path)
-    tree, node = script.source.tree(), outline.definition(script.source.tree(), name)
+    tree = script.source.tree()
+    node = outline.definition(tree, name)
     arguments = outline.arguments(node) if node else []
     constants = [n for n in given if n in outline.constants(tree) and n not in arguments]
     has_driver = is_running or bool(node and not outline.may_take_stream(node, given))
@@ -134,10 +135,9 @@ def of_function(function: Any, given: Collection[str], files: Files) -> UserExpe
     plain = inspect.unwrap(definition.py_func)
     name, namespace, path = plain.__name__, plain.__globals__, Path(plain.__code__.co_filename)
     arguments = inspect.signature(plain).parameters
-    is_constant = [
-        n in namespace and not callable(namespace[n]) and n not in arguments for n in given
+    constants = [
+        n for n in given if n in namespace and not callable(namespace[n]) and n not in arguments
     ]
-    constants = [n for n, yes in zip(given, is_constant, strict=True) if yes]
     is_in_file = plain.__qualname__ == name and namespace.get("__file__") and path.is_file()
     if constants and is_in_file:
         return in_file(path, name, given, files, is_running=True)
@@ -153,7 +153,7 @@ def of_function(function: Any, given: Collection[str], files: Files) -> UserExpe
     return found
 
 
-def _seat_parameters(function: Any, given: Collection[str]) -> list[Parameter]:
+def _seat_parameters(function: Any) -> list[Parameter]:
     """`player`, `opponent` and `start` in place of the seats, and then the game's own."""
     plain = inspect.unwrap(function)
     own = signature.parameters_of(function, ())
@@ -185,7 +185,7 @@ def _experiment(
     plain = inspect.unwrap(function)
     takes_stream = signature.takes_stream(function, given)
     if definition.is_match:
-        parameters, declared = _seat_parameters(function, given), seats.SHAPE
+        parameters, declared = _seat_parameters(function), seats.SHAPE
     else:
         parameters = signature.parameters_of(function, given)
         returned = signature.hints_of(plain, plain).get("return")

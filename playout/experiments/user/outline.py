@@ -9,6 +9,7 @@ from playout.experiments.inputs.script import VALUE_OF
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _SCOPES = (*_DEFINITIONS, ast.Lambda)
 _ASSIGNMENTS = ast.Assign, ast.AnnAssign
+_BLIND_TO_ORDER = "set", "frozenset", "len", "sorted"
 
 
 def _now(node: ast.AST) -> Iterator[ast.AST]:
@@ -190,9 +191,10 @@ def assignments(tree: ast.Module, name: str) -> list[ast.Assign | ast.AnnAssign]
     setting = [
         n for n in _now(tree) if isinstance(n, _ASSIGNMENTS) and n.value and name in bound(n)
     ]
-    top = [
-        n for node in tree.body for n in getattr(node, "body", ()) if _is_main_guard(node)
-    ] + tree.body
+    top = list(tree.body)
+    for node in tree.body:
+        if isinstance(node, ast.If) and _is_main_guard(node):
+            top += node.body
     chosen = [n for n in setting if asks(n) or (n in top and name not in _read(ast.walk(n)))]
     return chosen or setting[:1]
 
@@ -232,6 +234,15 @@ def _is_alone(node: ast.Assign | ast.AnnAssign) -> bool:
     return len(targets) == 1 and isinstance(targets[0], ast.Name)
 
 
+def put_first(tree: ast.Module, statements: list[ast.stmt]) -> None:
+    """After any imports from `__future__`, which must come before all else."""
+    start = 0
+    for count, node in enumerate(tree.body, 1):
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            start = count
+    tree.body[start:start] = statements
+
+
 def with_constants(tree: ast.Module, names: Iterable[str]) -> ast.Module:
     """Change the tree, as if each of these constants' assignments had been edited."""
     edits: dict[ast.AST, list[ast.stmt]] = {}
@@ -241,8 +252,7 @@ def with_constants(tree: ast.Module, names: Iterable[str]) -> ast.Module:
             kept: list[ast.stmt] = [] if _is_alone(node) or asks(node) else [node]
             edits.setdefault(node, kept).append(edit)
         if not found:
-            is_future = [getattr(node, "module", "") == "__future__" for node in tree.body]
-            tree.body.insert(sum(is_future) and is_future.index(True) + sum(is_future), edit)
+            put_first(tree, [edit])
 
     class Editor(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> Any:
@@ -259,29 +269,30 @@ def starts_run(tree: ast.Module) -> bool:
     return bool(_in_calls(_now(loaded)) & starters)
 
 
-def makes_sets(tree: ast.Module) -> bool:
+def makes_sets(tree: ast.AST) -> bool:
     """Whether loading it builds a set, whose order may then differ from process to process."""
     nodes = list(_now(tree))
     is_display = any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)
     return is_display or bool(_read(nodes) & {"set", "frozenset"})
 
 
+def _gone_through(node: ast.AST) -> list[ast.expr]:
+    """The expressions whose items it may take in their order."""
+    if isinstance(node, ast.For | ast.comprehension):
+        return [node.iter]
+    if isinstance(node, ast.Starred):
+        return [node.value]
+    if isinstance(node, ast.Call) and ast.unparse(node.func) not in _BLIND_TO_ORDER:
+        return node.args
+    return []
+
+
 def orders_sets(tree: ast.Module) -> bool:
     """Whether loading it may put the members of a set in some order."""
-    names = {
-        name for node in tree.body if makes_sets(ast.Module([node], [])) for name in bound(node)
-    }
+    names = {name for node in tree.body if makes_sets(node) for name in bound(node)}
     for node in _now(tree):
-        is_indifferent = ast.unparse(getattr(node, "func", ast.Pass())) in (
-            "set",
-            "frozenset",
-            "len",
-            "sorted",
-        )
-        sources = node.args if isinstance(node, ast.Call) and not is_indifferent else []
-        if isinstance(node, ast.For | ast.comprehension | ast.Starred):
-            sources = [node.value if isinstance(node, ast.Starred) else node.iter]
-        for source in (each for each in sources if not ast.unparse(each).startswith("sorted(")):
-            if makes_sets(ast.Module([ast.Expr(source)], [])) or _read(_now(source)) & names:
+        for source in _gone_through(node):
+            is_sorted = ast.unparse(source).startswith("sorted(")
+            if not is_sorted and (makes_sets(source) or _read(_now(source)) & names):
                 return True
     return False

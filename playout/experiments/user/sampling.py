@@ -3,16 +3,16 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from playout.compiler.backend import cache
 from playout.experiments.contract import Abandoned, Cell
 from playout.experiments.user import modes, shapes
-from playout.experiments.user.child.interpreter import Crash, interpret
+from playout.experiments.user.child.interpreter import NEVER, Crash, interpret
 from playout.experiments.user.child.program import Batch, Order
-from playout.experiments.user.columns import columns_of, rows_of, shape_of
+from playout.experiments.user.columns import rows_of, shape_of
 from playout.experiments.user.kernel import Compiled, Kernel
 from playout.experiments.user.shapes import Shape
 from playout.support import units
@@ -21,7 +21,6 @@ from playout.support.agreement import agree
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
 
-_NEVER = np.zeros(1, np.uint8)
 _TRIED_CELLS, _TRIED_TRIALS = 8, 64
 _TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
 _SEED = 0  # in every run and mode, so that a check holds for the next, and columns keep one order
@@ -46,7 +45,7 @@ def _first_batches(
 ) -> Iterator[tuple[range, Batch]]:
     """A cell's first trials in the interpreter, for as long as they are quick."""
     order = Order(experiment.packed(cell), _SEED, (), keeps_going=True)
-    interpret(experiment.program, order, _NEVER)  # loading takes what it takes
+    interpret(experiment.program, order, NEVER)  # loading takes what it takes
     stop, deadline, trials = np.zeros(1, np.uint8), time.monotonic() + seconds, range(1)
     timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
     timer.daemon = True
@@ -61,15 +60,11 @@ def _first_batches(
         timer.cancel()
 
 
-def _rows(fields: Any, count: int) -> list[dict[str, Any]]:
-    return rows_of(columns_of(fields, shapes.joined(shapes.UNKNOWN, shape_of(fields)), count))
-
-
 def _first_difference(kernel: Kernel, trials: range, batch: Batch) -> int | None:
-    played = kernel(_SEED, trials, _NEVER)
+    played = kernel(_SEED, trials, NEVER)
     finished = [trial for trial in trials[: played.size] if trial not in played.handed_over]
-    expected = _rows(batch.fields, batch.size)
-    for trial, row in zip(finished, _rows(played.fields, len(finished)), strict=True):
+    expected = rows_of(batch.fields, batch.size)
+    for trial, row in zip(finished, rows_of(played.fields, len(finished)), strict=True):
         place = trial - trials.start
         if place in batch.errors or not agree(row, expected[place], _TOLERANCE):
             return trial
@@ -95,9 +90,8 @@ def _tried(
             break
     warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
     if reset:
-        warnings.append(
-            _RESET.format(", ".join([*list(reset)[:4], *(["more"] if len(reset) > 4 else [])]))
-        )
+        names = list(reset)
+        warnings.append(_RESET.format(", ".join([*names[:4], "more"] if len(names) > 4 else names)))
     return Sample(shape, warnings)
 
 

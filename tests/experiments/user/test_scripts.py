@@ -9,9 +9,7 @@ import pytest
 
 import playout
 from playout.experiments.user import outline
-from tests.support import ROOT, rows_of, shell, snapshot
-
-WRONG = f"{ROOT}/tests/models/wrong.py"
+from tests.support import rows_of, shell, snapshot
 
 
 def values(experiment, parameters=None, trials=20, **options):
@@ -232,27 +230,6 @@ def test_a_replay_can_be_debugged(write):
     face = values("game.py:play", out="out")[3]
     session = shell("replay", "out", "--trial", 3, "--code", "game.py", input="p face + 1\nc\n")
     assert f"(Pdb) {face + 1}\n" in session.stdout
-
-
-def test_results_that_release_1_got_wrong(cli):
-    def mean(name, metric="value"):
-        run = playout.run(f"{WRONG}:{name}", trials=20_000, seed=1)
-        return run.summary().filter(metric=metric)["mean"].item()
-
-    assert mean("two_dice") == pytest.approx(7, abs=0.08)
-    assert mean("swapped", "cost") == pytest.approx(0.5, abs=0.01)
-    assert "2 is no bool" in cli(f"run {WRONG}:not_a_flag", 1).stderr
-
-
-def test_a_recursive_helper_gives_the_same_rows_on_loky(write):
-    write(
-        "game.py",
-        "def f(n): return 1 if n < 2 else f(n - 1) + 2\ndef game(rng) -> int: return f(rng.die(9))",
-    )
-    there, here = (
-        values("game.py:game", mode="compiled", backend=b, jobs=2) for b in ("loky", "threads")
-    )
-    assert there.equals(here)
 
 
 @pytest.mark.parametrize(

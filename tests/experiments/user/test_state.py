@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from playout.experiments.user.reach.state import Snapshot, impure_sources
+from playout.experiments.user.reach.impurity import impure_sources
+from playout.experiments.user.reach.state import Snapshot
 from tests.experiments.user.scripts import load
 
 HEAD = "import array, collections, functools, itertools, random\nimport numpy as np\n"
@@ -128,6 +129,6 @@ def test_impure_sources_of_a_whole_script(tmp_path, monkeypatch):
 
 
 def test_no_heavy_library_is_imported():
-    code = "import sys, playout.experiments.user.state, playout.experiments.user.code\n"
+    code = "import sys, playout.experiments.user.reach.state, playout.experiments.user.code\n"
     code += "print({'numba', 'polars', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -18,6 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import playout
 from playout.errors import PlayoutError
 from playout.experiments.contract import Abandoned
@@ -26,6 +28,7 @@ from playout.experiments.user.child.program import Batch, Order, Program
 from playout.support.blame import place_of
 from playout.support.signals import cause_of_exit
 
+NEVER = np.zeros(1, np.uint8)  # a stop flag that nobody raises
 _PATIENCE_SECONDS = 0.1  # between looks at the stop flag
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # as there is a child for every core
 _START = "import sys; sys.path[0] = sys.argv[1]; "

@@ -1,5 +1,6 @@
 """A user's game as a match: who sits first in which trial, and the columns that result."""
 
+import inspect
 import numbers
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,13 @@ from playout.experiments.user.child.results import BadResult, Row
 
 SHAPE = {"win": bool, "draw": bool, "loss": bool, "player_first": bool}
 PARAMETERS = ("player", "opponent", "start")
+
+
+def defaults(game: Callable[..., Any], takes_stream: bool) -> dict[str, Any]:
+    """Those of the two seats, for a cell that leaves a bot to its default."""
+    taken = list(inspect.signature(game).parameters.values())
+    first, second, *_ = taken[1:] if takes_stream else taken
+    return {"player": first.default, "opponent": second.default}
 
 
 def seated(game: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[int], Row]:

@@ -16,7 +16,8 @@ from playout.experiments.user.child.program import Batch, Order, Program
 from playout.experiments.user.child.results import BadResult, Row, fields_of, row_of
 from playout.experiments.user.child.streams import TrialStreams, loading
 from playout.experiments.user.child.transport import unpack
-from playout.experiments.user.reach.state import Snapshot, impure_sources
+from playout.experiments.user.reach.impurity import impure_sources
+from playout.experiments.user.reach.state import Snapshot
 from playout.support import tracing
 from playout.support.blame import blame, place_of
 
@@ -35,6 +36,7 @@ class Stage:
         self._program, self._streams = program, TrialStreams()
         self._values: dict[str, bytes] = {}
         self._function: Callable[..., Any] | None = None
+        self._call: Callable[[int], Any]  # plays the trial of this number
         self._snapshot: Snapshot | None = None
         self._heard: dict[str, None] = {}  # the warnings of this trial
         self._first_rows: dict[tuple[int, int], tuple[str, float]] = {}  # with their seconds
@@ -64,7 +66,8 @@ class Stage:
             function.__globals__.update({name: self._value(name) for name in program.constants})
         else:
             with explaining(script.source.path), loading():
-                exec(self._code, vars(module := script.new_module(self._value)))
+                module = script.new_module(self._value)
+                exec(self._code, vars(module))
             function = getattr(module, program.name)
         return getattr(function, "py_func", function)  # type: ignore[no-any-return]
 
@@ -99,7 +102,11 @@ class Stage:
         self._snapshot = Snapshot(self._roots)  # with the names that now point at the streams
         stream = [self._streams.rng] if program.takes_stream else []
         call = functools.partial(self._function, *stream)
-        self._call = seats.seated(call, arguments) if program.is_match else _with(call, arguments)
+        if program.is_match:
+            bots = seats.defaults(self._function, program.takes_stream)
+            self._call = seats.seated(call, bots | arguments)
+        else:
+            self._call = lambda trial: call(**arguments)
 
     def _siblings(self) -> list[Any]:
         """A whole script's modules are loaded once, like a library, and reset."""
@@ -165,10 +172,8 @@ class Stage:
             self._first_rows.clear()
         tracing.steps = [] if order.is_replay else None
         while True:
-            began, played = (
-                time.perf_counter(),
-                self._play(order.seed, order.trials, order.keeps_going),
-            )
+            began = time.perf_counter()
+            played = self._play(order.seed, order.trials, order.keeps_going)
             assert self._snapshot
             if not self._snapshot.audit() or order.is_replay:
                 break
@@ -177,7 +182,3 @@ class Stage:
         steps = [row_of(step, {}) for step in tracing.steps or ()]
         fields, changed = fields_of(played.rows), list(self._snapshot.changed)
         return Batch(fields, len(played.rows), played.errors, played.warnings, changed, steps)
-
-
-def _with(call: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[int], Any]:
-    return lambda trial: call(**arguments)

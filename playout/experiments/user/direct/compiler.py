@@ -73,8 +73,7 @@ def _copy(function: types.FunctionType) -> types.FunctionType:
 
 def _needing_guards(code: UserCode) -> set[types.FunctionType]:
     """A helper under the user's own `njit` follows Numba's rules in the interpreter too."""
-    used = [found for helper in code.helpers for _, found, _ in references(helper)]
-    own = {found.py_func for found in used if numba.extending.is_jitted(found)}
+    own = {found.py_func for found in code.referenced() if numba.extending.is_jitted(found)}
     return {each for each in code.helpers if each not in own or is_recursive(each)}
 
 

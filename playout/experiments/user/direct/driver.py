@@ -17,7 +17,7 @@ from playout.compiler import reasons
 from playout.errors import InputError
 from playout.experiments.contract import Cell, Metric
 from playout.experiments.user.child.results import Field
-from playout.experiments.user.code import UserCode, references
+from playout.experiments.user.code import UserCode
 from playout.experiments.user.direct import compiler, screening
 from playout.experiments.user.direct.guards import HandOver
 from playout.experiments.user.direct.pipeline import guarded
@@ -134,7 +134,7 @@ def suits(experiment: "UserExperiment") -> bool:
 
 def uses_arrays(experiment: "UserExperiment", cells: Sequence[Cell]) -> bool:
     assert experiment.code
-    used = [found for helper in experiment.code.helpers for _, found, _ in references(helper)]
+    used = experiment.code.referenced()
     given = values.arguments(cells[0]).values()
     return any(each is np or isinstance(each, np.ndarray) for each in (*used, *given))
 
@@ -196,8 +196,10 @@ class DirectKernel:
                 break
             except Exception as error:
                 trial = rng_type.current_trial(pool)
-                details = error.args if isinstance(error, HandOver) else None
-                handed[trial] = _why(*details or (reasons.ERROR, self.program._code.filename))
+                if isinstance(error, HandOver):
+                    handed[trial] = _why(*error.args)
+                else:
+                    handed[trial] = _why(reasons.ERROR, self.program._code.filename)
                 start = trial - first + 1
         out = np.delete(out, np.array([*handed]) - first, 1) if handed else out
         rows = zip(shape.items(), out, strict=True)

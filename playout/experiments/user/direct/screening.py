@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.user.code import UserCode, references
+from playout.experiments.user.code import UserCode
 from playout.experiments.user.reach.anatomy import is_users_module
 
 _KNOWN_PACKAGES = {"numba", "numpy", "playout", *sys.stdlib_module_names}
@@ -34,8 +34,8 @@ def _has_unfit_instruction(code: types.CodeType) -> bool:
 
 
 def may_compile(code: UserCode) -> bool:
+    if any(_has_unfit_instruction(each.__code__) for each in code.helpers):
+        return False
     home = code.function.__module__
-    used = [found for helper in code.helpers for _, found, _ in references(helper)]
-    return not any(_has_unfit_instruction(each.__code__) for each in code.helpers) and not any(
-        _is_foreign(each) for each in used if getattr(each, "__module__", None) != home
-    )
+    imported = (each for each in code.referenced() if getattr(each, "__module__", None) != home)
+    return not any(map(_is_foreign, imported))

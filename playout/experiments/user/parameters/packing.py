@@ -23,6 +23,7 @@ import numpy as np
 
 from playout.errors import InputError
 from playout.experiments.user.code import UserCode
+from playout.experiments.user.reach.anatomy import package
 
 _JSON = np.dtype([("playout_json", "u1")])
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, collections.deque)}
@@ -38,11 +39,6 @@ _FROM_TEXT: dict[type, Callable[[str], Any]] = {
     datetime.datetime: datetime.datetime.fromisoformat,
     type(pathlib.Path()): pathlib.Path,
 }
-
-
-def library_of(kind: Any) -> str:
-    """The top package that a class comes from."""
-    return str(getattr(kind, "__module__", "")).partition(".")[0]
 
 
 def is_record(kind: Any) -> bool:
@@ -110,9 +106,9 @@ class _Packer:
             return ["range", item.start, item.stop, item.step]
         if kind is np.ndarray or isinstance(item, np.generic):
             return self._array(item)
-        if library_of(kind) == "pandas" and (tree := self._pandas(item)):
+        if package(kind) == "pandas" and (tree := self._pandas(item)):
             return tree
-        if library_of(kind) == "polars" and kind.__name__ in ("DataFrame", "Series"):
+        if package(kind) == "polars" and kind.__name__ in ("DataFrame", "Series"):
             return self._polars(item)
         if callable(item):
             self.code.append(UserCode.of(item))

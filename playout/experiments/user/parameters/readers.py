@@ -29,6 +29,7 @@ from playout.experiments.user.parameters.values import (
     Labelled,
     ListItems,
 )
+from playout.experiments.user.reach.anatomy import package
 from playout.support import units
 from playout.support.blame import blame
 
@@ -114,8 +115,10 @@ class Reader:
         """One checked value."""
         if isinstance(given, os.PathLike):
             given = os.fspath(given)
-        if given is self.default or (self.is_optional and self._is_none(given)):
-            return self.checked_default if given is self.default else NONE
+        if given is self.default:
+            return self.checked_default
+        if self.is_optional and self._is_none(given):
+            return NONE
         if isinstance(given, str) and given == self.checked_default:
             return self.checked_default
         if self.family == "scalar":
@@ -234,7 +237,7 @@ class Reader:
 
     def _form(self) -> data_files.Form:
         """With no type to go by, a table is for the library that the module imports."""
-        libraries = {packing.library_of(self.kind)}
+        libraries = {package(self.kind)}
         if self.family == "any":
             libraries = {m.__name__ for m in self.namespace.values() if inspect.ismodule(m)}
         return "pandas" if "pandas" in libraries else "polars" if "polars" in libraries else "numpy"
@@ -406,8 +409,8 @@ def _guessed(text: str) -> Any:
 def _as_frame(item: Any, kind: Any) -> Any:
     if isinstance(item, kind):
         return item
-    if packing.library_of(type(item)) == "polars":
-        item = item.to_pandas() if packing.library_of(kind) == "pandas" else item
+    if package(type(item)) == "polars":
+        item = item.to_pandas() if package(kind) == "pandas" else item
     if kind.__name__ == "Series" and getattr(item, "ndim", 2) == 2 and hasattr(item, "columns"):
         if len(item.columns) != 1:
             raise ValueError(f"it has {len(item.columns)} columns, not one")

@@ -18,6 +18,7 @@ from playout.experiments.inputs import parameters
 from playout.experiments.inputs.parameters import Parameter
 from playout.experiments.user.parameters import packing
 from playout.experiments.user.parameters.readers import ACCEPTS, MAX_LIST, Family, Reader, depth_of
+from playout.experiments.user.reach.anatomy import package
 
 _EMPTY = inspect.Parameter.empty
 _SCALARS = (bool, int, float)
@@ -85,8 +86,10 @@ def _parameter(
     options = _options(annotation)
     kinds = [kind for kind in options if kind is not types.NoneType]
     is_inferred = annotation is _EMPTY and default is not _EMPTY and default is not None
-    hint = _type_of(default) if is_inferred else kinds[0] if len(kinds) == 1 else None
-    hint = None if hint in (_EMPTY, Any, object) else hint
+    declared = kinds[0] if len(kinds) == 1 else None
+    hint = _type_of(default) if is_inferred else declared
+    if hint in (_EMPTY, Any, object):
+        hint = None
     kind: Any = typing.get_origin(hint) or hint
     typed = _typed(name, hint, default, is_inferred)
     family = _family(kind, typed, default)
@@ -136,10 +139,7 @@ def _family(kind: Any, typed: Parameter | None, default: Any) -> Family:
         return "function"
     if not isinstance(kind, type):
         return "any"
-    if packing.library_of(kind) in ("pandas", "polars") and kind.__name__ in (
-        "DataFrame",
-        "Series",
-    ):
+    if package(kind) in ("pandas", "polars") and kind.__name__ in ("DataFrame", "Series"):
         return "frame"
     return "dict" if issubclass(kind, Mapping) else "any"
 

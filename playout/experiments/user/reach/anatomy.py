@@ -1,4 +1,4 @@
-"""What one value is, and which other values it holds. `reach` walks from one to the next."""
+"""What one value is, and which other values it holds. `walk` goes from one to the next."""
 
 import array
 import collections

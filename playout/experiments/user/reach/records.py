@@ -164,12 +164,8 @@ class Names(Record):
 
     def _restore(self) -> None:
         owner: Any = self._owner
-        base: Any = (
-            (dict.__setitem__, dict.__delitem__)
-            if isinstance(owner, dict)
-            else (type.__setattr__, type.__delattr__)
-        )
-        put, delete = base
+        put: Any = dict.__setitem__ if isinstance(owner, dict) else type.__setattr__
+        delete: Any = dict.__delitem__ if isinstance(owner, dict) else type.__delattr__
         for key in self._keys():
             if key in self._saved:
                 put(owner, key, self._saved[key])

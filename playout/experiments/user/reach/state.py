@@ -19,7 +19,6 @@ from typing import Any
 
 from playout.experiments.user.reach import syntax
 from playout.experiments.user.reach.anatomy import Kind, is_users, own_dict, slots
-from playout.experiments.user.reach.impurity import impure_sources
 from playout.experiments.user.reach.mentions import mentions
 from playout.experiments.user.reach.records import (
     Entries,
@@ -33,8 +32,6 @@ from playout.experiments.user.reach.records import (
 )
 from playout.experiments.user.reach.walk import Node, Reach
 from playout.support import sources
-
-__all__ = ["Snapshot", "impure_sources"]
 
 _SMALL = 400  # items in all, which take about two microseconds to put back
 _COST_OF_A_RECORD = 20  # in items

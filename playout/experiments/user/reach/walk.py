@@ -45,6 +45,10 @@ def globals_in(namespace: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in namespace.items() if _is_global(name, namespace)}
 
 
+def _name_of(root: Any) -> str:
+    return getattr(root, "__name__", "") if callable(root) or inspect.ismodule(root) else ""
+
+
 class Reach:
     """Breadth first, in an order that depends on neither addresses nor hashes.
 
@@ -60,13 +64,7 @@ class Reach:
         self.assigned: dict[int, set[str]] = {}  # the globals that code assigns or deletes
         self.exposed: set[int] = set()  # namespaces in which code could assign any name
 
-        pending = [
-            (
-                getattr(root, "__name__", "") if callable(root) or inspect.ismodule(root) else "",
-                root,
-            )
-            for root in roots
-        ]
+        pending = [(_name_of(root), root) for root in roots]
         first = plain(pending[0][1]) if pending else None
         self._home = first.__code__.co_filename if inspect.isfunction(first) else None
         numbers: dict[int, int] = {}

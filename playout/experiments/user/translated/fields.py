@@ -56,14 +56,11 @@ def _compound(words: Any, pile: Any, value_of: ValueOf) -> Field | None:
     starts, is_dict = np.where(absent, -1, words & kinds.PLACE), present[0] == kinds.DICT
     lengths, first = gathered(pile, starts)
     keys = _labels(first, value_of) if is_dict else None
-    items = _scalars(
-        gathered(pile, np.where(absent, -1, starts + lengths + 1))[1] if is_dict else first,
-        value_of,
-    )
-    kind = items and shapes.compound(dict if is_dict else list, items.type)
-    return items and Field(
-        kind, items.values, absent if absent.any() else None, lengths, keys, items.absent
-    )
+    values = gathered(pile, np.where(absent, -1, starts + lengths + 1))[1] if is_dict else first
+    if (items := _scalars(values, value_of)) is None:
+        return None
+    kind = shapes.compound(dict if is_dict else list, items.type)
+    return Field(kind, items.values, absent if absent.any() else None, lengths, keys, items.absent)
 
 
 def _python_value(word: int, pile: Any, value_of: ValueOf) -> Any:

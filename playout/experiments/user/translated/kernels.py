@@ -26,6 +26,7 @@ from playout.support.blame import short_path
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
 
+_KEPT_TRANSLATIONS = 16
 _lock = threading.Lock()  # loading a script changes the process's modules for a while
 
 
@@ -44,14 +45,12 @@ class TranslatedKernel:
         return self.source, self.image.words, self.arguments
 
     def _why(self, status: int) -> str:
+        reason = reasons.WORDS.get(reason_of(status), reasons.WORDS[reasons.ERROR])
         number = status >> reasons.REASON_BITS
-        where = [
-            f"{short_path(each.filename)}, line {each.line}"
-            for each in self.places[number - 1 : number]
-        ]
-        return ": ".join(
-            [*where, reasons.WORDS.get(reason_of(status), reasons.WORDS[reasons.ERROR])]
-        )
+        if not 0 < number <= len(self.places):
+            return reason
+        filename, line = self.places[number - 1]
+        return f"{short_path(filename)}, line {line}: {reason}"
 
     def __call__(self, seed: int, trials: range, stop: Any) -> Played:
         machine = Machine.of_this_thread()
@@ -120,9 +119,8 @@ class Translated:
             if program.is_match:
                 function = trial.seated(function, program.takes_stream, list(given))
             arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in given}
-            return translate(
-                function, program.takes_stream, arguments, settings, start_of(experiment.code)
-            ), objects
+            start = start_of(experiment.code)
+            return translate(function, program.takes_stream, arguments, settings, start), objects
 
     def _argument(self, cell: Cell, name: str) -> Any:
         """After another load, a function or an object must be that load's."""
@@ -137,7 +135,7 @@ class Translated:
         with _lock:
             known = self._translations.get(group)
             if not known or not all(keys[name] in known[1] for name in known[0].slots):
-                if len(self._translations) >= 16:
+                if len(self._translations) >= _KEPT_TRANSLATIONS:
                     del self._translations[next(iter(self._translations))]
                 known = self._translations[group] = self._translated(
                     [*self._groups.get(group, ()), cell]

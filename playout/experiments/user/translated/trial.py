@@ -19,15 +19,16 @@ from playout.experiments.user.loading import load
 from playout.experiments.user.reach.anatomy import Kind
 from playout.experiments.user.reach.walk import Reach
 
+# Its own names have underscores, to keep clear of the game's parameters.
 _SEATED = """
-def seated({stream}player, opponent, start, {rules}):
-    is_first = start == "player" or (start == "alternate" and trial_number() % 2 == 0)
-    first, second = (player, opponent) if is_first else (opponent, player)
-    result = game({stream}first, second, {passed})
-    if isinstance(result, bool) or result != result:
+def seated({stream}{names}):
+    _is_first = start == "player" or (start == "alternate" and _trial_number() % 2 == 0)
+    _first, _second = (player, opponent) if _is_first else (opponent, player)
+    _result = _game({stream}_first, _second, {rules})
+    if isinstance(_result, bool) or _result != _result:
         raise TypeError
-    lead = result * (1.0 if is_first else -1.0)
-    return {{"win": lead > 0, "draw": lead == 0, "loss": lead < 0, "player_first": is_first}}
+    _lead = _result * (1.0 if _is_first else -1.0)
+    return {{"win": _lead > 0, "draw": _lead == 0, "loss": _lead < 0, "player_first": _is_first}}
 """
 
 
@@ -44,8 +45,7 @@ def _whole_script(program: Program, constants: Mapping[str, Any]) -> Function:
     source = program.script.source
     script = scripts.split(_ConstantsAsNames().visit(program.tree(list(constants))), source.path)
     given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in constants)
-    is_future = [getattr(node, "module", "") == "__future__" for node in script.module.body]
-    script.module.body[sum(is_future) : sum(is_future)] = ast.parse(given).body
+    outline.put_first(script.module, ast.parse(given).body)
     with streams.loading():
         module = program.script.run(script.module, constants, is_muted=True)
     return script.function(vars(module), source.path, program.results)
@@ -81,10 +81,11 @@ def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> 
 
 def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
     """The compiled twin of `seats.seated`."""
-    rules = [name for name in names if name not in seats.PARAMETERS]
-    passed = ", ".join(f"{name}={name}" for name in rules)
-    text = _SEATED.format(stream="_stream, " * takes_stream, rules=", ".join(rules), passed=passed)
-    return Function.written(text, {"game": game, "trial_number": trial_number})
+    rules = ", ".join(f"{name}={name}" for name in names if name not in seats.PARAMETERS)
+    stream = "_stream, " if takes_stream else ""
+    text = _SEATED.format(stream=stream, names=", ".join(names), rules=rules)
+    namespace = {"_game": game, "_trial_number": trial_number}
+    return Function.written(text, namespace | seats.defaults(game, takes_stream))
 
 
 def settings_for(function: Any, home: str, **options: bool) -> Settings:
