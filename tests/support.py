@@ -76,6 +76,13 @@ def rows_of(path):
     return pl.read_parquet(Path(path) / "trials.parquet").sort("cell", "trial")
 
 
+def band_of(band, places):
+    """The low and the high edge that a chart's band has at each place."""
+    (outline,) = band.get_paths()
+    x, y = outline.vertices.T
+    return np.array([(y[x == place].min(), y[x == place].max()) for place in places])
+
+
 def assert_as_released(summary, released):
     """Bit for bit, but that the releases wrote their intervals with Linux's sin, cos and tan."""
     summary, ends = summary.select(released.columns), ["low", "high"] if WINDOWS else []

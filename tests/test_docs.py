@@ -50,4 +50,5 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_shows_real_output(cli):
     command = re.search(r"playout (run .*)", (ROOT / "Makefile").read_text("utf-8"))[1]
     table = cli(command).stdout.partition("\n\n95%")[0]
+    assert len(table.splitlines()) > 2
     assert table in (ROOT / "README.md").read_text("utf-8")

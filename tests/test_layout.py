@@ -40,6 +40,7 @@ def test_generic_layers_name_no_game(package):
     def code(path):
         return re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text("utf-8"))
 
-    paths = (ROOT / "playout" / package).rglob("*.py")
+    paths = list((ROOT / "playout" / package).rglob("*.py"))
+    assert paths
     games = r"\b(pig|piglet|risk|reversi|warehouse)\b"
     assert [path.name for path in paths if re.search(games, code(path))] == []

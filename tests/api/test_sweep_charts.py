@@ -8,7 +8,7 @@ from PIL import Image
 
 import playout
 from playout.results.display import numerals
-from tests.support import ROOT
+from tests.support import ROOT, band_of
 
 
 def plane(rng, a: float = 0, b: float = 0, c: float = 0, name: str = "") -> float:
@@ -40,11 +40,14 @@ def legend(figure):
 
 def assert_nothing_overlaps(figure):
     figure.draw_without_rendering()
+    compared = 0
     for axes in figure.axes:
         upright = [label for label in axes.get_xticklabels() if label.get_rotation() in (0, 90)]
         for texts in (upright, axes.get_yticklabels(), axes.texts):
             boxes = [text.get_window_extent() for text in texts if text.get_text()]
             assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+            compared += len(boxes) > 1
+    assert compared
 
 
 def test_three_parameters_go_across_into_colours_and_into_panels(cli):
@@ -76,8 +79,10 @@ def test_three_parameters_go_across_into_colours_and_into_panels(cli):
 
 def test_scattered_cells_get_a_panel_for_each_parameter():
     cells = [dict(zip("abc", row, strict=True)) for row in np.random.default_rng(1).random((20, 3))]
-    figure = playout.plot(played(plane, cells))
+    figure = playout.plot(run := played(plane, cells))
     assert [axes.get_xlabel() for axes in figure.axes] == ["a", "b", "c"]
+    ends = np.array(figure.axes[2].collections[0].get_segments())[:, :, 1]
+    assert ends.tolist() == run.summary()["low", "high"].to_numpy().tolist()
     x, y = figure.axes[2].collections[1].get_offsets().T
     assert x.tolist() == [cell["c"] for cell in cells]
     assert y.tolist() == pytest.approx(
@@ -143,7 +148,10 @@ def test_a_summary_and_a_chart_name_their_level(cli):
     text = cli("summary out --level 99%").stdout
     assert "99% interval" in text
     assert "95%" not in text
-    assert "99% intervals" in playout.plot(run, level=0.99).axes[0].get_title()
+    axes = playout.plot(run, level=0.99).axes[0]
+    assert "99% intervals" in axes.get_title()
+    ends = run.summary(level=0.99)["low", "high"].to_numpy()
+    assert band_of(axes.collections[0], range(4)) == pytest.approx(ends)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_a_file_url_is_its_path(cli, write, tmp_path):
     cells, out = tmp_path / write("my cells.csv", "attackers\n1\n2"), tmp_path / "my run"
     cli(f"run risk-roll -n 10 --cells {cells.as_uri()} --out {out.as_uri()}")
     cli(f"report {out.as_uri()} --out {out.as_uri()}/page.html")
-    assert (out / "page.html").is_file()
+    assert "playout run risk-roll" in (out / "page.html").read_text("utf-8")
     assert playout.load(out.as_uri()).cells().height == 2
     assert sorted(os.listdir()) == ["my cells.csv", "my run"]
 
@@ -55,7 +55,7 @@ def test_a_file_url_is_its_path(cli, write, tmp_path):
 def test_a_folder_that_looks_like_a_url_opens_by_its_dot(cli):
     cli("run risk-roll -n 10 --out ./memory:/run")
     cli("report ./memory:/run")
-    assert Path("memory:/run/report.html").is_file()
+    assert "playout run risk-roll" in Path("memory:/run/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("line", ["run pig", f"run {ROOT}/examples/hog.py:hog", "reversi perft 2"])

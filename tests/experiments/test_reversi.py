@@ -19,7 +19,7 @@ from playout.experiments.reversi.position import SQUARES, Position, follow
 from playout.kernels.reversi import evaluation
 from playout.kernels.reversi.bots import PERFECT_EMPTIES, move_value
 from tests import reversi_twin as twin
-from tests.support import ROOT, assert_fits, assert_mean, checked, play
+from tests.support import ROOT, assert_fits, checked, play
 
 NEVER = np.zeros(1, np.uint8)
 FFO = ROOT.parent / "shared/reference/ffo-1-19.obf"
@@ -278,7 +278,7 @@ def test_a_users_evaluation_takes_the_movers_view_in_either_form():
     ]
     assert games[0].equals(games[1])
     assert games[0].equals(games[2])
-    assert_mean(games[0]["player_first"].to_numpy(), 0.5)
+    assert games[0]["player_first"].to_list() == [True, False] * 20
 
 
 def test_a_failing_evaluation_is_reported_with_its_line():

@@ -23,7 +23,9 @@ def test_a_first_run_says_that_it_compiles_and_compiles_only_its_experiment(tmp_
         path.name.partition(".")[0] if home == "kernels" else home for path, home in homes.items()
     }
     assert compiled == {"risk", "sums"}
-    for path in tmp_path.rglob("*.nbc"):
+    machine_code = list(tmp_path.rglob("*.nbc"))
+    assert machine_code
+    for path in machine_code:
         path.write_bytes(b"damaged")
     assert shell("run", "risk-roll", "-n", 10, env=environment).returncode == 0
 

@@ -7,6 +7,7 @@ import pytest
 
 import playout
 from playout.experiments.reversi import inputs
+from playout.experiments.reversi.position import follow
 
 CELLS = "reorder_point,price,lead_time\n20,2.5,fixed:1.5\n40,1200,fixed:3\n"
 WEIGHTS = "".join(",".join(str((8 * y + x - 20) / 2) for x in range(8)) + "\n" for y in range(8))
@@ -55,6 +56,10 @@ def test_a_habit_changes_nothing(clean, habit):
 def test_the_clean_files_are_read_right():
     assert read(CELLS, CELLS.encode()) == [(20, 2.5, "fixed:1.5"), (40, 1200, "fixed:3")]
     assert read(WEIGHTS, WEIGHTS.encode()) == (np.arange(64).reshape(8, 8) - 20).tolist()
+    assert [line[:3] for line in read(OPENINGS, OPENINGS.encode())] == [[37, 43, 18], [19, 34, 45]]
+    board, transcript = read(POSITIONS, POSITIONS.encode())
+    assert board.discs == (int("01" * 30, 2), int("10" * 30, 2))
+    assert transcript == follow("f5d6c3")[1]
     assert read(CELLS, b"price;reorder_point\n1.200,5;\n1.200;7") == [
         (30, 1200.5, "normal:48:0.8"),
         (7, 1200, "normal:48:0.8"),
