@@ -1,11 +1,13 @@
 import textwrap
+import time
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
 from typer.testing import CliRunner
 
 from playout.cli import app
-from playout.engine import plan
+from playout.engine import coordinator, plan
 from tests.support import split
 
 hypothesis.settings.register_profile(
@@ -38,3 +40,27 @@ def write(tmp_path):
 @pytest.fixture
 def tiny_tasks(monkeypatch):
     monkeypatch.setattr(plan, "TASK_SECONDS", 2e-4)
+
+
+@pytest.fixture
+def tasks_of_one_batch(monkeypatch):
+    """So that their number does not depend on the machine's speed."""
+    monkeypatch.setattr(plan, "TASK_SECONDS", 1e-12)
+
+
+@pytest.fixture
+def time_runs_out(monkeypatch):
+    """Put the coordinator's clock forward by an hour once a condition holds."""
+
+    def when(condition):
+        ahead = 0
+
+        def clock():
+            nonlocal ahead
+            if not ahead and condition():
+                ahead = 3600
+            return time.perf_counter() + ahead
+
+        monkeypatch.setattr(coordinator, "time", SimpleNamespace(perf_counter=clock))
+
+    return when

@@ -1,15 +1,18 @@
 import io
+import itertools
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 import playout
-from tests.support import PLAYOUT, posix_only, shell
+from playout.engine import progress
+from tests.support import PLAYOUT, posix_only
 
 
 def test_help_imports_neither_numba_nor_polars():
@@ -114,12 +117,12 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, command, message):
     assert not list(Path().iterdir())
 
 
-LONG_RUN = ["run", "pig", "-n", "1B", "--time-limit", "1.5", "--summary-only"]
-
-
-def test_progress_is_plain_lines_in_a_pipe():
-    piped = shell(*LONG_RUN).stderr
-    assert " left\n" in piped
+def test_progress_is_plain_lines_in_a_pipe(cli, monkeypatch):
+    clock = itertools.count(step=2)  # seconds, at each reading
+    monkeypatch.setattr(progress, "time", SimpleNamespace(perf_counter=clock.__next__))
+    piped = cli("run pig -n 1000").stderr
+    assert "100%  1,000 of 1,000 trials" in piped
+    assert "0:00:00 left\n" in piped
     assert "\x1b" not in piped
 
 
@@ -127,11 +130,11 @@ def test_progress_is_plain_lines_in_a_pipe():
 def test_progress_is_a_bar_in_a_terminal():
     reader, terminal = os.openpty()
     subprocess.run(
-        [*PLAYOUT, *LONG_RUN],
+        [*PLAYOUT, "run", "pig", "-n", "1000"],
         stderr=terminal,
         stdout=subprocess.DEVNULL,
         env=os.environ | {"TERM": "xterm"},
-        timeout=60,
+        timeout=120,
     )
     shown = os.read(reader, 4000).decode(errors="replace")
     assert "\x1b[" in shown

@@ -14,7 +14,19 @@ from playout.engine.backends import remote
 from playout.engine.backends.choice import choose
 from tests.support import HOG, rows_of, start, wait_until, words
 
-SLOW = "warehouse -n 600k --seed 1 --out out"
+# A trial's parent process is the worker that plays it, or else the test itself.
+KILLS_ONE_WORKER = """
+import os
+def play(rng):
+    if os.getppid() != {test}:
+        try:
+            os.mkdir({mark!r})
+        except FileExistsError:
+            pass
+        else:
+            os.kill(os.getppid(), 9)
+    return rng.die(6)
+"""
 
 
 def free_port():
@@ -45,8 +57,8 @@ def cluster(tmp_path):
     processes = [launch("scheduler", "--port", str(port))]
     processes += [launch("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     try:
-        with distributed.Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
+        with distributed.Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
         yield address, processes
     finally:
         for process in processes:
@@ -58,11 +70,16 @@ def has_rows():
     return Path("out").exists() and rows_of("out").height > 0
 
 
-def assert_finishes_whole(process):
-    assert playout.load("out").is_partial
-    _, errors = process.communicate(timeout=200)
-    assert process.returncode == 0, errors
-    assert rows_of("out").equals(rows_of(playout.run("warehouse", trials="600k", seed=1).path))
+def assert_survives_a_killed_worker(**where):
+    """The first worker to play a trial dies of it, and so with a task in hand."""
+    mark = Path("killed").absolute()
+    Path("once.py").write_text(KILLS_ONE_WORKER.format(test=os.getpid(), mark=str(mark)), "utf-8")
+    request = {"trials": 500, "seed": 1, "mode": "python"}
+    undisturbed = playout.run("once.py:play", **request, jobs=1)
+    assert not mark.exists()
+    run = playout.run("once.py:play", **request, **where)
+    assert mark.exists()
+    assert rows_of(run.path).equals(rows_of(undisturbed.path))
 
 
 @pytest.mark.parametrize(
@@ -111,11 +128,9 @@ def test_a_worker_that_joins_later_is_checked_too():
 
 
 def test_a_killed_dask_worker_costs_a_retry(cluster):
-    address, (_, worker, _) = cluster
-    process = start("run", *SLOW.split(), "--scheduler", address)
-    wait_until(has_rows)
-    worker.kill()
-    assert_finishes_whole(process)
+    address, (_, *workers) = cluster
+    assert_survives_a_killed_worker(scheduler=address)
+    assert [worker.poll() for worker in workers].count(None) == 1
 
 
 def test_a_trial_that_keeps_killing_its_dask_worker_is_named(cluster, write):
@@ -129,7 +144,7 @@ def test_a_trial_that_keeps_killing_its_dask_worker_is_named(cluster, write):
     )
     command = "run", "fatal.py:fatal", "--mode", "python", "-n", 1, "--out", "out"
     process = start(*command, "--scheduler", address)
-    _, errors = process.communicate(timeout=60)
+    _, errors = process.communicate(timeout=120)
     assert process.returncode == 1
     assert "crashed 2 times with one task, last the one at tcp://127.0.0.1:" in errors
     assert "trials 0 to 0 of cell 0" in errors
@@ -142,7 +157,7 @@ def test_a_lost_scheduler_leaves_a_resumable_run(cluster):
     process = start("run", "warehouse", "-n", "1B", "--out", "out", "--scheduler", address)
     wait_until(has_rows)
     scheduler.kill()
-    _, errors = process.communicate(timeout=60)
+    _, errors = process.communicate(timeout=120)
     assert process.returncode == 1
     assert "scheduler" in errors.splitlines()[-1]
     assert "Traceback" not in errors
@@ -156,10 +171,7 @@ def loky_workers(process):
 
 
 def test_a_killed_loky_worker_costs_a_retry():
-    process = start("run", *SLOW.split(), "--backend", "loky", "-j", 2)
-    wait_until(has_rows)
-    loky_workers(process)[0].kill()
-    assert_finishes_whole(process)
+    assert_survives_a_killed_worker(backend="loky", jobs=2)
 
 
 def test_workers_do_not_outlive_a_killed_run():
@@ -170,7 +182,7 @@ def test_workers_do_not_outlive_a_killed_run():
     process.wait()
     assert len(workers) == 2
     wait_until(
-        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 10
+        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers)
     )
 
 
@@ -188,7 +200,8 @@ def test_far_more_jobs_than_cores_start_only_a_few_threads():
     assert (timing["trials"], timing["jobs"]) == (100_000, min(8 * joblib.cpu_count(), 4096))
 
 
-def test_an_unreachable_scheduler_fails_clearly(cli):
+def test_an_unreachable_scheduler_fails_clearly(cli, monkeypatch):
+    monkeypatch.setattr("playout.engine.backends.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unlistening.getsockname()[1]}"

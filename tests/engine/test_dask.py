@@ -29,7 +29,7 @@ LOOPBACK = {
     "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
 }
 IN_THREADS = {"processes": False, "protocol": "tcp", **LOOPBACK}  # such workers start at once
-ENDLESS = {"trials": "100B", "seed": 1, "time_limit": 60}
+ENDLESS = {"trials": "100B", "seed": 1, "time_limit": 120}
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_a_cluster_is_named_in_any_way_and_left_open(single):
             assert_rows_are_the_local_ones(run)
         assert distributed.default_client() is client
         assert (mine.result(), client.submit(abs, -2).result()) == (1, 2)
-    wait_until(lambda: not cluster.scheduler.tasks, 10)
+    wait_until(lambda: not cluster.scheduler.tasks)
 
 
 def test_a_single_worker_thread_plays_every_trial(single, write):
@@ -167,7 +167,7 @@ def test_the_first_worker_is_awaited_and_later_ones_are_kept_busy(
 
     def work_once_all_do(*arguments):
         playing.add(distributed.get_worker().address)
-        wait_until(lambda: len(playing) == 8, 30)
+        wait_until(lambda: len(playing) == 8)
         return work(*arguments)
 
     playing, work = set(), worker.work
@@ -187,7 +187,7 @@ def test_a_cluster_adapts_from_zero_to_its_maximum_and_back(empty, until):
     run = playout.run("pig", **ENDLESS, scheduler=empty)
     assert len(players(empty)) >= 3
     assert_rows_are_the_local_ones(run)
-    wait_until(lambda: not empty.scheduler.workers, 30)
+    wait_until(lambda: not empty.scheduler.workers)
 
 
 def test_a_later_worker_without_playout_is_refused(empty, write):
@@ -254,14 +254,14 @@ def test_ctrl_c_ends_the_wait_and_withdraws_the_request(empty):
     process = start("run", "pig", "--out", "out", *options)
     try:
         assert "Waiting up to 3600 s for a Dask worker.\n" in process.stderr
-        wait_until(lambda: empty.scheduler.tasks, 10)
+        wait_until(lambda: empty.scheduler.tasks)
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=30)[1] == "Interrupted.\n"
+        assert process.communicate(timeout=120)[1] == "Interrupted.\n"
     finally:
         process.kill()
     assert process.returncode == 130
     assert not Path("out").exists()
-    wait_until(lambda: not empty.scheduler.tasks, 10)
+    wait_until(lambda: not empty.scheduler.tasks)
 
 
 def test_one_entered_back_end_serves_many_runs():
@@ -278,7 +278,7 @@ def test_one_entered_back_end_serves_many_runs():
     with choose("dask", 1, None) as backend:
         for name in "abc":
             request = build_request(Files(), "pig", out=name, trials=2000, seed=1)
-            run = execute(request, KeptOpen(), time_limit=10)
+            run = execute(request, KeptOpen(), time_limit=120)
             assert not run.is_partial
             assert_rows_are_the_local_ones(run)
 

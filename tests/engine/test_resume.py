@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import playout
+from playout.results.store.writer import Writer
 from playout.support.disk import locked
 from tests.support import rows_of, snapshot, tamper, words
 
@@ -90,8 +91,13 @@ def test_an_odd_count_of_paired_games_is_rounded_up():
     )
 
 
-def test_a_time_limit_advances_all_cells_and_can_be_resumed(caplog):
-    run = playout.run("pig", words("goal=10,20,30"), trials="1000B", time_limit="0.3s", out="out")
+def test_a_time_limit_advances_all_cells_and_can_be_resumed(caplog, monkeypatch, time_runs_out):
+    add, outcomes = Writer.add, []
+    monkeypatch.setattr(Writer, "add", lambda *a: outcomes.append(add(*a)))
+    time_runs_out(lambda: outcomes)
+    run = playout.run(
+        "pig", words("goal=10,20,30"), trials="1000B", time_limit="2m", jobs=1, out="out"
+    )
     assert (run.stop_reason, run.is_partial) == ("time-limit", True)
     assert "stopped at its time limit" in repr(run)
     assert f"--seed {run.seed} --out out" in caplog.text

@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 
 import playout
 from playout import InputError, PlayoutError
+from playout.engine import plan
 from playout.results.run import open_folder
 from playout.results.store.manifest import Shard
 from tests.support import rows_of, snapshot, tamper
@@ -160,16 +161,18 @@ def test_parts_are_copied_and_the_merged_run_is_extended():
     assert rows_of("whole").equals(rows_of(playout.run("pig", cells, trials=200, seed=1).path))
 
 
-def test_a_shard_is_resumed_replayed_verified_and_repaired(cli, caplog):
-    cli("run pig -n 6M --seed 1 --shard 1/3 --out one --time-limit 1ms")
+def test_a_shard_is_resumed_replayed_verified_and_repaired(cli, caplog, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(plan, "TASK_SECONDS", 1e-12)  # so that no machine finishes in the time
+        cli("run pig -n 60k --seed 1 --shard 1/3 --out one --time-limit 1ms -j 1")
     assert playout.load("one").is_partial
-    assert "-n 6000000 --seed 1 --shard 1/3 --out one" in caplog.text
-    assert "shard 1/3, whose share is trials 2,000,000 to 3,999,999" in cli("summary one").output
+    assert "-n 60000 --seed 1 --shard 1/3 --out one" in caplog.text
+    assert "shard 1/3, whose share is trials 20,000 to 39,999" in cli("summary one").output
     shard = playout.run("pig", out="one")
     rows = rows_of("one")
-    assert rows.equals(rows_of(playout.run("pig", trials="4M", seed=1).path)[2_000_000:])
-    assert playout.replay(shard, 2_000_005).row.items() <= rows.row(5, named=True).items()
-    with pytest.raises(InputError, match="from 2,000,000 to 3,999,999"):
+    assert rows.equals(rows_of(playout.run("pig", trials="40k", seed=1).path)[20_000:])
+    assert playout.replay(shard, 20_005).row.items() <= rows.row(5, named=True).items()
+    with pytest.raises(InputError, match="from 20,000 to 39,999"):
         playout.replay(shard, 5)
     for lost in ("trials.parquet/part-000001.parquet", "ledger.json"):
         Path("one", lost).unlink()

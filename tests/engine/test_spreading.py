@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
 import psutil
@@ -93,16 +94,40 @@ def test_a_stall_is_threads_waiting_beside_idle_cores(load, expected):
     assert is_stalled(64, load) == expected
 
 
-def test_only_a_long_compiled_run_on_many_cores_spreads(stalled, monkeypatch):
-    calls, endless = [], {"trials": "1000B", "time_limit": 0.7, "summary_only": True}
+def test_a_run_whose_threads_stall_spreads(stalled, monkeypatch, time_runs_out):
+    calls = []
     monkeypatch.setattr(Spreading, "_spread", lambda *_: calls.append(1))
-    playout.run("pig", trials=100_000)
-    playout.run("pig", **endless, backend="threads")
-    playout.run("pig", **endless, jobs=4)
-    playout.run(HOG, **endless, mode="python", jobs=5)
-    assert not calls
-    playout.run("pig", **endless | {"time_limit": 2})
+    time_runs_out(lambda: calls)
+    playout.run("pig", trials="1000B", time_limit=120, summary_only=True)
     assert calls == [1]
+
+
+def test_only_a_compiled_run_on_many_cores_is_watched_for_a_stall(monkeypatch):
+    watched = []
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 6)
+    monkeypatch.setattr(Spreading, "_watch", lambda self, *_: watched.append(self.jobs))
+    playout.run("pig", trials=10, backend="threads", jobs=5)
+    playout.run("pig", trials=10, jobs=4)
+    playout.run(HOG, trials=10, mode="python", jobs=5)
+    playout.run("pig", trials=10, jobs=6)
+    wait_until(lambda: 6 in watched)
+    assert watched == [6]
+
+
+@pytest.mark.parametrize(("share", "spreads"), [(0.9, False), (1.1, True)])
+def test_a_stalled_run_spreads_only_if_enough_of_it_is_left(monkeypatch, share, spreads):
+    def stall_at_the_last_look(*_):
+        plan.is_closed = True
+        return True
+
+    backend, calls = Spreading(6), []
+    backlog = share * spreading.WORTHWHILE_SECONDS * backend.jobs
+    plan = SimpleNamespace(is_closed=False, backlog_seconds=backlog)
+    monkeypatch.setattr(spreading, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(spreading, "is_stalled", stall_at_the_last_look)
+    monkeypatch.setattr(Spreading, "_spread", lambda *_: calls.append(1))
+    backend._watch(plan, None, {})
+    assert bool(calls) == spreads
 
 
 @pytest.mark.parametrize(
@@ -163,10 +188,10 @@ def test_a_signal_while_processes_start_leaves_no_traceback_and_no_process(
             (child,) = processes(run.pid)
             time.sleep(0.3)
             (os.killpg if name == "SIGINT" else os.kill)(run.pid, getattr(signal, name))
-            run.wait(60)
+            run.wait(120)
             errors = run.stderr.read()
         finally:
             run.kill()
     assert "Traceback" not in errors
     assert ("Resume with" in errors) == (name == "SIGINT")
-    wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 30)
+    wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)

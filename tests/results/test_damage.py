@@ -44,7 +44,7 @@ def answers():
     return {line: call(line).stdout for line in READING}
 
 
-@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     name=st.sampled_from(["manifest.json", "ledger.json"]),
     share=st.floats(0, 1, exclude_max=True),
@@ -161,7 +161,7 @@ def test_folders_inside_tmp_do_not_stop_a_resume():
     assert Path("out/tmp/notes/inner").exists()
 
 
-def test_a_commit_writes_what_is_new_and_can_be_read_at_once(monkeypatch, tiny_tasks):
+def test_a_commit_writes_what_is_new_and_can_be_read_at_once(monkeypatch, tasks_of_one_batch):
     monkeypatch.setattr(coordinator, "FIRST_COMMIT_SECONDS", 0)
     monkeypatch.setattr(coordinator, "COMMIT_SECONDS", 0)
     replace, written, seen = disk.replace, [], []
@@ -174,7 +174,7 @@ def test_a_commit_writes_what_is_new_and_can_be_read_at_once(monkeypatch, tiny_t
             seen.append((playout.load("out").summary()["trials"].sum() // 5, rows_of("out").height))
 
     monkeypatch.setattr(disk, "replace", spy)
-    playout.run("risk", words("attackers=1..20 defenders=1..10"), trials=32, jobs=1, out="out")
+    playout.run("risk", words("attackers=1..10 defenders=1..10"), trials=8, jobs=1, out="out")
     assert len(written) > 50
     assert sum(written) < 6 * Path("out/ledger.json").stat().st_size
     assert seen

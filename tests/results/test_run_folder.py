@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import duckdb
@@ -125,9 +126,7 @@ def test_a_newer_format_is_refused_and_a_damaged_one_is_explained(cli):
     assert snapshot("new") == before
 
 
-def test_a_slow_disk_holds_the_workers_back(monkeypatch, tiny_tasks):
-    import time
-
+def test_a_slow_disk_holds_the_workers_back(monkeypatch, tasks_of_one_batch):
     played, backlog = [], []
     work, add = worker.work, writer.Writer.add
     monkeypatch.setattr(worker, "work", lambda *a: played.append(1) or work(*a))
@@ -138,7 +137,7 @@ def test_a_slow_disk_holds_the_workers_back(monkeypatch, tiny_tasks):
         add(*arguments)
 
     monkeypatch.setattr(writer.Writer, "add", slow_add)
-    playout.run("pig", trials=100_000, jobs=2)
+    playout.run("pig", trials=2000, jobs=2)
     assert len(backlog) > 40
     assert max(backlog) <= 14
 
