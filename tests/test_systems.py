@@ -148,13 +148,13 @@ def test_shards_from_either_system_give_commands_for_this_one(played, model):
     assert split(str(refusal.value).partition("resume it with: ")[2])[:5] == wanted
 
 
-def test_a_script_is_compiled_in_shards_that_are_merged_and_exported(tmp_path):
+def test_a_script_is_compiled_in_shards_that_are_merged_and_exported(cli, tmp_path):
     (tmp_path / "modèls").mkdir()
     model = f"{shutil.copy(ROOT / 'tests/models/homework.py', tmp_path / 'modèls')}:play"
-    for index in range(2):
-        place = "--shard", f"{index}/2", "--out", Path("♠", str(index))
-        done = shell("run", model, "-n", 2000, "--seed", 1, "--mode", "compiled", *place)
-        assert done.returncode == 0, done.stderr
+    line = f"run '{model}' -n 2000 --seed 1 --mode compiled"
+    done = shell(*split(line), "--shard", "0/2", "--out", Path("♠", "0"))
+    assert done.returncode == 0, done.stderr
+    cli(f"{line} --shard 1/2 --out {Path('♠', '1')}")
     # Patterns are left to the program on Windows.
     shards = ["♠\\*"] if WINDOWS else Path("♠").iterdir()
     done = shell("merge", *shards, "--out", "♥")
@@ -163,7 +163,7 @@ def test_a_script_is_compiled_in_shards_that_are_merged_and_exported(tmp_path):
     assert rows_of("♥").equals(rows_of(single.path))
     assert split(open_folder("♥").manifest.command)[2] == os.path.join("modèls", "homework.py:play")
     for name, read in (("rows.csv", pl.read_csv), ("rows.parquet", pl.read_parquet)):
-        assert shell("export", "♥", "--out", name).returncode == 0
+        cli(f"export ♥ --out {name}")
         assert read(name).rows() == [("♥", *row) for row in rows_of("♥").rows()]
 
 

@@ -91,22 +91,21 @@ def continuous(rng) -> Continuous:
     return Continuous(rng.random(), rng.uniform(-2, 5), rng.normal(3, scale=2), rng.exponential(4))
 
 
-@pytest.mark.parametrize(
-    ("method", "law"),
-    [
-        ("random", stats.uniform()),
-        ("uniform", stats.uniform(-2, 7)),
-        ("normal", stats.norm(3, 2)),
-        ("exponential", stats.expon(0, 4)),
-    ],
-)
-def test_continuous_methods_fit_with_their_tails(method, law):
-    shares = law.cdf(play(continuous, {}, 5 * N)[method])
-    tail = np.geomspace(3e-6, 0.005, 12)
-    edges = np.concatenate([[0], tail, np.linspace(0.01, 0.99, 500), 1 - tail[::-1], [1]])
-    seen, expected = np.histogram(shares, edges)[0], np.diff(edges) * len(shares)
-    assert stats.chisquare(seen, expected).pvalue > FOUR_SIGMA
-    assert (np.abs(seen - expected) < 5 * np.sqrt(expected)).all()
+def test_continuous_methods_fit_with_their_tails():
+    laws = {
+        "random": stats.uniform(),
+        "uniform": stats.uniform(-2, 7),
+        "normal": stats.norm(3, 2),
+        "exponential": stats.expon(0, 4),
+    }
+    columns, tail = play(continuous, {}, 5 * N), np.geomspace(3e-6, 0.005, 12)
+    shares = np.concatenate([[0], tail, np.linspace(0.01, 0.99, 500), 1 - tail[::-1], [1]])
+    expected = np.diff(shares) * 5 * N
+    for method, law in laws.items():
+        seen = np.histogram(columns[method], law.ppf(shares))[0]
+        assert seen.sum() == 5 * N, method
+        assert stats.chisquare(seen, expected).pvalue > FOUR_SIGMA, method
+        assert (np.abs(seen - expected) < 5 * np.sqrt(expected)).all(), method
 
 
 def poisson(rng, lam: float) -> int:

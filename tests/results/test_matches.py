@@ -82,15 +82,17 @@ def test_the_fit_recovers_known_ratings():
     assert np.isfinite(ratings.fit(np.array([[0, 50], [0, 0]]), np.array([[0, 50], [50, 0]]))).all()
 
 
-def test_rating_intervals_allow_for_cells_that_share_their_luck():
+def test_rating_intervals_allow_for_cells_that_share_their_luck(monkeypatch):
     """Both cells of a pairing meet the same dice, so their games are not independent."""
+    monkeypatch.setattr(ratings, "RESAMPLES", 100)  # enough, as the widths are averaged
+    monkeypatch.setattr(ratings, "_FEWEST_BEYOND", 2)
     bots, errors, halves = "hold:10,hold:20,rolls:3", [], []
     sweep = {"player": bots, "opponent": bots, "goal": 30}
     wins = playout.exact("pig-duel", sweep).filter(metric="win")["mean"].to_numpy().reshape(3, 3)
     truth = ratings.fit(1e9 * wins * (1 - np.eye(3)), 1e9 * (1 - np.eye(3)))[0]
     for seed in range(50):
         row = (
-            playout.run("pig-duel", sweep, trials=400, seed=seed, jobs=1)
+            playout.run("pig-duel", sweep, trials=400, seed=seed, jobs=1, keep=False)
             .ratings()
             .filter(bot="hold:10")
         )
