@@ -101,4 +101,8 @@ def below(bits: Word, count: int) -> int:
 @inline
 def unit(bits: Lanes) -> Lanes:
     """A multiple of 2^-53 in [0, 1)."""
-    return to_float(bits >> 11) * 2.0**-53
+    if AVX512:
+        return to_float(bits >> 11) * 2.0**-53
+    # AVX2 cannot convert, so the top 52 bits become a float's fraction, and the 53rd is added.
+    one_to_two = view((bits >> 12) | np.uint64(0x3FF << 52), np.float64)
+    return (one_to_two - 1.0) + where(view(bits << 52, np.int64) < 0, 2.0**-53, 0.0)

@@ -11,6 +11,7 @@ import pytest
 import playout
 from playout.engine import plan, worker
 from playout.experiments import catalogue
+from playout.kernels.lane_type import AVX512
 from tests.support import HOG, ROOT, play, rows_of, shell, words
 
 # Parameters, a sweep that adds cells around them, and the checksum of 600 rows with seed 1.
@@ -95,8 +96,18 @@ def test_a_second_process_finds_the_cache_warm(name):
     assert rows_of("second").equals(rows_of("first"))
 
 
-@pytest.mark.parametrize("setting", ["NUMBA_CPU_NAME=generic", "NUMBA_BOUNDSCHECK=1"])
-def test_rows_are_the_same_on_a_plain_processor_and_with_bounds_checks(setting, tmp_path):
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1",
+        pytest.param(
+            "NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+bmi,+bmi2,+fma,+lzcnt,+popcnt,+64bit",
+            marks=pytest.mark.skipif(not AVX512, reason="there is no AVX-512 to hold back"),
+        ),
+    ],
+    ids=["plain, with bounds checks", "AVX2"],
+)
+def test_rows_are_the_same_on_other_processors(setting, tmp_path):
     chosen = (
         "pinned or lockstep or test_exact_answer or test_perft or solves_random_endgames"
         " or test_sums_are_exact"

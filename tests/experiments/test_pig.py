@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import playout
 from benchmarks.baselines.pig import value_iteration
 from playout.experiments.pig.replay import dice
-from playout.kernels.pig import holds
 from tests.support import assert_fits, checked, play, words
 
 COIN = random.Random(1)
@@ -58,31 +57,11 @@ sides = st.sampled_from([2, 3, 6, 7, 20, 100])
 
 
 @given(limited | st.just("brave"), st.integers(1, 16), sides, st.sampled_from([20, 600]))
-def test_the_solitaire_kernels_match_the_twin(bot, goal, sides, trials):
+def test_both_solitaire_kernels_match_the_twin(bot, goal, sides, trials):
     columns = play("pig", {"bot": bot, "goal": goal, "sides": sides}, trials)
     for trial in range(trials - 20, trials):
         _, turns, rolls, _ = twin([bot], dice(1, trial, sides), goal, np.inf)
         assert (columns["turns"][trial], columns["rolls"][trial]) == (turns, rolls)
-
-
-@pytest.mark.parametrize("goal", [1, 30, 1000])
-@pytest.mark.parametrize("sides", [2, 3, 6, 7, 10, 16, 20, 41, 100])
-def test_bots_that_hold_have_the_rows_of_the_general_kernel(sides, goal, monkeypatch):
-    bots = [f"hold:{pot}" for pot in (sides, 2 * sides + 1)]
-    common = {"goal": goal, "sides": sides}
-    games = [("pig", common | {"bot": bots[1]})]
-    games += [
-        ("pig-duel", common | {"player": bots[0], "opponent": bots[1], "goal": min(goal, 200)})
-    ]
-    found = []
-    hold_of = holds.hold_of
-    monkeypatch.setattr(holds, "hold_of", lambda *game: found.append(hold_of(*game)) or found[-1])
-    quick = [pl.DataFrame(play(*game, 3001)) for game in games]
-    assert len(found) == 3
-    assert all(found)
-    monkeypatch.setattr(holds, "hold_of", lambda *game: None)
-    for game, rows in zip(games, quick, strict=True):
-        assert rows.equals(pl.DataFrame(play(*game, 3001)))
 
 
 @given(limited, st.integers(1, 30), sides)
@@ -116,6 +95,18 @@ def test_duels_match_the_twin(player, opponent, goal):
             [player, opponent][:: -1 if seat else 1], dice(1, trial, 6), goal, np.inf
         )
         assert row == (scores[seat] >= goal, scores[seat] < goal, seat == 0, turns)
+
+
+@pytest.mark.parametrize(("goal", "start"), [(1, "opponent"), (30, "alternate"), (250, "player")])
+@pytest.mark.parametrize("sides", [2, 3, 6, 7, 10, 16, 41, 100])
+def test_bots_that_hold_duel_in_lockstep_as_in_the_general_kernel(sides, goal, start, monkeypatch):
+    bots = {"player": f"hold:{sides}", "opponent": f"hold:{2 * sides + 1}"}
+    game = bots | {"goal": goal, "sides": sides, "start": start}
+    with monkeypatch.context() as patch:
+        patch.delattr("playout.kernels.pig.game.play")
+        quick = pl.DataFrame(play("pig-duel", game, 3001))
+    monkeypatch.setattr("playout.kernels.pig.holds.hold_of", lambda *_: None)
+    assert quick.equals(pl.DataFrame(play("pig-duel", game, 3001)))
 
 
 @pytest.mark.parametrize("sides", [2, 6, 7, 100])

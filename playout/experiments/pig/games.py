@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -42,8 +42,6 @@ from playout.support import units
 MAX_EXPECTED_TURNS = 1_000_000
 _WORTH_A_TABLE = 512  # trials in one call
 
-Kernel: TypeAlias = Callable[[int, int], Any]  # from the first trial and a count to columns
-
 
 def _sides(default: int) -> parameters.Parameter:
     return parameters.whole("sides", "faces of the die", default, 2, 100)
@@ -53,8 +51,8 @@ def _goal(default: int, largest: int) -> parameters.Parameter:
     return parameters.whole("goal", "banked points that end the game", default, 1, largest)
 
 
-def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Kernel:
-    """The general kernel, whose columns are points, turns, rolls and busts."""
+def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callable[[int, int], Any]:
+    """A sampler of the general kernel, whose columns are points, turns, rolls and busts."""
     seats, offset = [], 0
     for go, max_rolls in policies:
         rows, columns, pots = go.shape
@@ -78,35 +76,15 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Kernel
     return play
 
 
-def _by_table(cell: Cell, seed: int, policy: pig.Policy) -> Kernel:
-    """Solitaire's turns and rolls, by its table of states where that pays."""
-    die_by_die = _die_by_die(cell, seed, [policy])
-
-    @functools.cache
-    def chain() -> Any:
-        single = single_steps(policy, cell["sides"], cell["goal"])
-        return None if single is None else long_steps(single, pig.dice_of(cell["sides"]))
-
-    def play(first: int, count: int) -> Any:
-        if 0 < count < _WORTH_A_TABLE or not chain():
-            return die_by_die(first, count)[1:3]
-        out = padded(2, count, WIDTH)
-        walk(seed, first, out, *chain())
-        return out[:, :count]
-
-    return play
-
-
-def _holding(cell: Cell, seed: int, *pots: int) -> Kernel:
-    """Turns and rolls of a bot that holds at a fixed pot, or the turns of a duel of two."""
+def _holding(cell: Cell, seed: int, player: int, opponent: int) -> Callable[[int, int], Any]:
+    """A sampler of the turns of a duel between bots that hold at these pots."""
     dice = pig.dice_of(cell["sides"])
-    table = holds.Table(cell["goal"], pots[0], pots[-1], STARTS[cell.values.get("start", "player")])
-    kernel, columns = (holds.solitaire, 2) if len(pots) == 1 else (holds.duel, 1)
+    table = holds.Table(cell["goal"], player, opponent, STARTS[cell["start"]])
 
     def play(first: int, count: int) -> Any:
-        out = padded(columns, count, holds.WIDTH)
-        kernel(seed, first, out, dice, table)
-        return out[:, :count]
+        out = padded(1, count, holds.WIDTH)
+        holds.duel(seed, first, out, dice, table)
+        return out[0, :count]
 
     return play
 
@@ -187,17 +165,28 @@ class Solitaire(_Pig):
         return cell
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
-        (policy,) = self.policies(cell)
-        hold = holds.hold_of(policy, cell["goal"])
-        kernel = _holding(cell, seed, hold) if hold else _by_table(cell, seed, policy)
-        return lambda first, count: dict(zip(("turns", "rolls"), kernel(first, count), strict=True))
+        policies = self.policies(cell)
+        die_by_die = _die_by_die(cell, seed, policies)
+
+        @functools.cache
+        def chain() -> Any:
+            single = single_steps(policies[0], cell["sides"], cell["goal"])
+            dice = pig.dice_of(cell["sides"])
+            return None if single is None else long_steps(single, dice)
+
+        def play(first: int, count: int) -> Columns:
+            if (count >= _WORTH_A_TABLE or count == 0) and chain():
+                out = padded(2, count, WIDTH)
+                walk(seed, first, out, *chain())
+            else:
+                out = die_by_die(first, count)[1:3]
+            return {"turns": out[0, :count], "rolls": out[1, :count]}
+
+        return play
 
     def warm_up(self, cell: Cell) -> None:
-        """Other cells of the run may need the other kernels."""
-        (policy,) = self.policies(cell)
-        _holding(cell, 0, 1)(0, 0)
-        _by_table(cell, 0, policy)(0, 0)
-        _die_by_die(cell, 0, [policy])(0, 0)
+        super().warm_up(cell)
+        _die_by_die(cell, 0, self.policies(cell))(0, 0)
 
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
         return [
@@ -278,13 +267,11 @@ class Duel(_Pig, Match):
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         policies = self.policies(cell)
         own, other = (holds.hold_of(policy, cell["goal"]) for policy in policies)
-        if own and other:
-            kernel, column = _holding(cell, seed, own, other), 0
-        else:
-            kernel, column = _die_by_die(cell, seed, policies), 1
+        holding = _holding(cell, seed, own, other) if own and other else None
+        die_by_die = _die_by_die(cell, seed, policies)
 
         def play(first: int, count: int) -> Columns:
-            turns = kernel(first, count)[column]
+            turns = holding(first, count) if holding else die_by_die(first, count)[1]
             starts = player_first(cell["start"], first, count)
             win = starts == (turns & 1).astype(bool)  # the last turn is the winner's
             return {"win": win, "loss": ~win, "player_first": starts, "turns": turns}

@@ -1,4 +1,4 @@
-"""Pig between bots that hold at a fixed pot: a fast path, with the same rows as `game.play`.
+"""Duels between bots that hold at a fixed pot: a fast path, with the same rows as `game.play`.
 
 Such a bot needs no lookup, and all that a game remembers fits 16 bits. So a register holds four
 times as many games as in the other kernels.
@@ -70,50 +70,33 @@ def _swapped(swaps: Lanes, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
     return first ^ change, second ^ change
 
 
-@inline
-def _play(seed: Word, first: int, out: Ints2, dice: Dice, table: Table, is_duel: bool) -> None:
-    """`lacks` and `hold` are the mover's: the points short of the goal, and the pot to stay at."""
-    rows, (handful, throws) = out.shape[1], _handful(dice)
-    for row in range(0, rows, WIDTH):
+@kernel
+def duel(seed: Word, first: int, out: Ints2, dice: Dice, table: Table) -> None:
+    """Fill `out` with the turns of both sides. Its row must be a multiple of WIDTH long.
+
+    `lacks` and `hold` are the mover's: the points short of the goal, and the pot to stay at.
+    """
+    handful, throws = _handful(dice)
+    for row in range(0, out.shape[1], WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         stream, zero = open_streams(seed, trials, 0), spread(np.int16(0), trials)
+        hold, other_hold = zero + table.player_holds, zero + table.opponent_holds
         opponent_starts = resize((table.starts >> (trials & 1)) & 1, np.int16) == 0
-        hold, other_hold = _swapped(
-            opponent_starts, zero + table.player_holds, zero + table.opponent_holds
-        )
+        hold, other_hold = _swapped(opponent_starts, hold, other_hold)
         lacks = other_lacks = zero + table.goal
-        pot, playing = zero, zero == 0
-        all_turns = all_rolls = spread(0, trials)
-        while any_lane(playing):
+        pot, all_turns = zero, spread(0, trials)
+        while any_lane(other_lacks > 0):
             digits, stream = draw(stream)
-            turns = rolls = zero
+            turns = zero
             for _ in range(dice.per_draw // handful):
                 fraction, digits = _short_fraction(digits, throws)
                 for _ in range(handful):
                     above_one, fraction = multiply_wide(fraction, dice.sides)
                     bust = above_one == 0
                     pot = where(bust, 0, pot + view(above_one, np.int16) + 1)
-                    ends = playing & (bust | (pot >= least(hold, lacks)))
-                    turns, rolls = turns + ends, rolls + playing
-                    lacks, pot = lacks - where(ends, pot, 0), where(ends, 0, pot)
-                    if is_duel:
-                        lacks, other_lacks = _swapped(ends, lacks, other_lacks)
-                        hold, other_hold = _swapped(ends, hold, other_hold)
-                    playing = (other_lacks if is_duel else lacks) > 0
+                    ends = (other_lacks > 0) & (bust | (pot >= least(hold, lacks)))
+                    lacks, other_lacks = _swapped(ends, lacks - where(ends, pot, 0), other_lacks)
+                    hold, other_hold = _swapped(ends, hold, other_hold)
+                    pot, turns = where(ends, 0, pot), turns + ends
             all_turns += resize(turns, np.int64)
-            all_rolls += resize(rolls, np.int64)
         store(out, row, all_turns)
-        if not is_duel:
-            store(out, rows + row, all_rolls)
-
-
-@kernel
-def solitaire(seed: Word, first: int, out: Ints2, dice: Dice, table: Table) -> None:
-    """Fill `out` with turns and rolls. Its rows must be a multiple of WIDTH long."""
-    _play(seed, first, out, dice, table, False)
-
-
-@kernel
-def duel(seed: Word, first: int, out: Ints2, dice: Dice, table: Table) -> None:
-    """Fill `out` with the turns of both sides. Its row must be a multiple of WIDTH long."""
-    _play(seed, first, out, dice, table, True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playout.kernels.jit import Floats1, Floats2, Word, inline, kernel
+from playout.kernels.jit import Floats1, Floats2, Ints1, Word, inline, kernel
 from playout.kernels.lanes import (
     Lanes,
     any_lane,
@@ -20,7 +20,6 @@ from playout.kernels.lanes import (
     spread,
     square_root,
     store,
-    to_float,
     truncate,
     view,
     where,
@@ -28,10 +27,13 @@ from playout.kernels.lanes import (
 from playout.kernels.streams import Stream, draw, draw_where, open_stream, unit
 
 WIDTH = 8
-_QUEUE = 32 * 2 * WIDTH
+_QUEUE = 32 * WIDTH  # customers
+_LOGS = 2 * WIDTH  # taken side by side, as each is one long chain of steps
 CUSTOMERS, LEAD_TIMES = 1, 2  # what a user's model calls substreams 0 and 1
 SAME_INSTANT = 1 + 1e-12  # a delivery that rounding puts just after a review still comes first
 SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_ONE_BITS = int(np.float64(1).view(np.int64))
+_WHOLE_BITS = int(np.float64(2**52).view(np.int64))  # from here on, the last bit counts 1
 SERIES = tuple(2 / n for n in range(19, 0, -2))
 
 
@@ -56,29 +58,30 @@ class Model(NamedTuple):
 @inline
 def natural_log(x: Lanes) -> Lanes:
     """Split x into 2^k m with m near 1, and sum the series of log m = 2 artanh((m-1)/(m+1))."""
-    bits = view(x, np.int64)
-    power = (bits - SQRT_HALF_BITS) >> 52
-    near_one = view(bits - (power << 52), np.float64)
+    bits = view(x, np.uint64)
+    biased_power = (bits + (_ONE_BITS - SQRT_HALF_BITS)) >> 52
+    near_one = view(bits - (biased_power << 52) + _ONE_BITS, np.float64)
+    power = view(biased_power | _WHOLE_BITS, np.float64) - (2.0**52 + 1023)
     ratio = (near_one - 1.0) / (near_one + 1.0)
     square, series = ratio * ratio, spread(SERIES[0], x)
     for coefficient in SERIES[1:]:
         series = series * square + coefficient
-    return ratio * series + to_float(power) * math.log(2)
+    return ratio * series + power * math.log(2)
 
 
 @inline
-def _next_customers(
-    stream: Stream, queue: Floats1, mean_gap: float, demand_cuts: Floats1
-) -> Stream:
-    """Queue each customer's gap and units wanted. In bulk, their logarithms overlap."""
-    for place in range(0, _QUEUE, 2 * WIDTH):
+def _next_customers(stream: Stream, queue: Floats1, mean_gap: float, last_below: Ints1) -> Stream:
+    """Fill the queue with customers' gaps, and after them with the units that each one wants."""
+    for place in range(0, _QUEUE, WIDTH):
         gap, stream = draw(stream)
         size, stream = draw(stream)
-        chance, wanted = unit(size), spread(1.0, size)
-        for cut in range(len(demand_cuts)):
-            wanted = where(chance >= demand_cuts[cut], wanted + 1.0, wanted)
-        store(queue, place, -mean_gap * natural_log(1.0 - unit(gap)))
-        store(queue, place + WIDTH, wanted)
+        chance, wanted = view(size >> 11, np.int64), spread(_WHOLE_BITS + 1, size)
+        for cut in range(len(last_below)):
+            wanted += chance > last_below[cut]
+        store(queue, place, 1.0 - unit(gap))
+        store(queue, _QUEUE + place, view(wanted, np.float64) - 2.0**52)
+    for place in range(0, len(queue) // 2, _LOGS):  # LLVM would unroll a constant count whole
+        store(queue, place, -mean_gap * natural_log(load(queue, place, _LOGS)))
     return stream
 
 
@@ -127,8 +130,11 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
     """
     rows, horizon, periodic = out.shape[1], model.horizon, model.review > 0
     lowest_stock = -np.inf if model.backlog else 0.0
-    room = np.empty(_QUEUE + 8)
-    queue = room[-np.int64(room.ctypes.data) % 64 // 8 :]  # a vector across two cache lines is slow
+    # In whole numbers, which AVX2 is slow to turn into floats.
+    last_below = np.ceil(demand_cuts * 2.0**53).astype(np.int64) - 1
+    room = np.empty(2 * _QUEUE + 8)
+    aligned = -np.int64(room.ctypes.data) % 64 // 8  # a vector across two cache lines is slow
+    queue = room[aligned:][: 2 * _QUEUE]
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         people, leads = open_stream(seed, trials, CUSTOMERS), open_stream(seed, trials, LEAD_TIMES)
@@ -140,10 +146,10 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
         place, lead, used = 0, zero, spread(True, trials)  # the next order's lead time
         while any_lane(now < horizon):
             if place == 0:
-                people = _next_customers(people, queue, model.mean_gap, demand_cuts)
+                people = _next_customers(people, queue, model.mean_gap, last_below)
             arrival += load(queue, place, WIDTH)
-            wanted = load(queue, place + WIDTH, WIDTH)
-            place = (place + 2 * WIDTH) % _QUEUE
+            wanted = load(queue, _QUEUE + place, WIDTH)
+            place = (place + WIDTH) % _QUEUE
             until = least(arrival, horizon)
 
             while any_lane(least(delivery, review) < until):
