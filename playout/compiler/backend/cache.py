@@ -41,15 +41,18 @@ def _made(key: str, make: Callable[[], T]) -> T:
     return make()
 
 
-def cached(parts: Any, make: Callable[[], T]) -> T:
-    """What `make` gave for these parts before, or else gives now."""
+def cached(parts: Any, make: Callable[[], T], *, trims: bool = True) -> T:
+    """What `make` gave for these parts before, or else gives now.
+
+    Trimming lists the whole cache, so one of many small entries leaves it to the next large one.
+    """
     key = joblib.hash((_surroundings(), parts), "sha1")
     try:
         memory = joblib.Memory(folder(), compress=True, verbose=0)
         kept = memory.cache(_made, ignore=["make"])
     except OSError:
         return make()
-    if not kept.check_call_in_cache(key, make):
+    if trims and not kept.check_call_in_cache(key, make):
         with contextlib.suppress(OSError):
             memory.reduce_size(MAX_BYTES)
     result: T = kept(key, make)

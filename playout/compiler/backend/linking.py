@@ -4,6 +4,7 @@ Numba's usual way makes a library of each function, and optimises every callee a
 its callers. Here calls go by name, so LLVM optimises once, and any recursion needs no care.
 """
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from numba.core.typing import signature
 from numba.extending import models, register_model, typeof_impl
 
 from playout.compiler import kinds
+from playout.compiler.backend import cache
 from playout.compiler.reasons import REASON_BITS
 from playout.compiler.routines import RUNTIME, Routine
 
@@ -33,6 +35,13 @@ class Binary(NamedTuple):
     """A compiled library, as plain data."""
 
     library: Any
+
+
+class _Piece(NamedTuple):
+    """One routine, not yet optimised."""
+
+    bitcode: bytes
+    callees: list[str]
 
 
 def _signature(routine: Routine) -> Any:
@@ -176,30 +185,38 @@ def _generated(source: str) -> dict[str, Routine]:
     return own
 
 
+def _lowered(routine: Routine, places: Mapping[int, int]) -> _Piece:
+    contexts, wanted = (cpu_target.typing_context, cpu_target.target_context), _signature(routine)
+    library = _Library(contexts[1].codegen(), routine.name)
+    library.unit = _Unit(routine, places, [])
+    arguments = routine.function, wanted.args, wanted.return_type, _flags(), {}
+    compiler.compile_extra(*contexts, *arguments, library, _Pipeline)
+    module = library._final_module
+    for helper in dict.fromkeys(library._linking_libraries):
+        module.link_in(helper._get_module_for_linking(), preserve=True)
+    for function in module.functions:  # another process may give a helper's name to other code
+        if not function.is_declaration and not function.name.startswith(_PREFIX):
+            function.linkage = binding.Linkage.internal
+    return _Piece(module.as_bitcode(), list(dict.fromkeys(library.unit.callees)))
+
+
 @global_compiler_lock
 def build(source: str, entries: tuple[str, ...]) -> Binary:
     """Compile all that the entries reach. The source's routines replace the runtime's namesakes."""
-    routines = RUNTIME | _generated(source)
+    own = _generated(source)
     marks = enumerate((re.search(r"# (\d+)$", line) for line in source.splitlines()), 1)
     places = {line: int(mark[1]) for line, mark in marks if mark}
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    library = _Library(contexts[1].codegen(), "playout")
+    library = _Library(cpu_target.target_context.codegen(), "playout")
     library.enable_object_caching()
     names = list(entries)
     for name in names:
-        routine, wanted = routines[name], _signature(routines[name])
-        library.unit = _Unit(routine, {} if routine is RUNTIME.get(name) else places, [])
-        compiler.compile_extra(
-            *contexts,
-            routine.function,
-            wanted.args,
-            wanted.return_type,
-            _flags(),
-            {},
-            library,
-            _Pipeline,
-        )
-        names += [each for each in dict.fromkeys(library.unit.callees) if each not in names]
+        if name in own:
+            piece = _lowered(own[name], places)
+        else:  # the same in every program, and half of the work
+            lower = functools.partial(_lowered, RUNTIME[name], {})
+            piece = cache.cached(("routine", name), lower, trims=False)
+        library.add_llvm_module(binding.parse_bitcode(piece.bitcode))
+        names += [each for each in piece.callees if each not in names]
     for name in names[len(entries) :]:
         library.get_function(_PREFIX + name).linkage = binding.Linkage.internal
     library.finalize()
