@@ -48,6 +48,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_shows_real_output(cli):
+    shutil.copytree(ROOT / "examples", "examples")
     command = re.search(r"playout (run .*)", (ROOT / "Makefile").read_text("utf-8"))[1]
     table = cli(command).stdout.partition("\n\n95%")[0]
     assert len(table.splitlines()) > 2

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from playout.engine.worker import Outcome
+from playout.results.stats.tally import Tally
 from playout.results.store.ledger import Span
 
 TASK_SECONDS = 0.4
@@ -20,6 +21,17 @@ _SHORTEST_TURN_SECONDS = 0.005
 _TASKS_PER_JOB = 6
 _MOST_SPANS = 500  # in a task, as each one's outcome takes some kilobytes
 _FIRST_GUESS = 0.002  # seconds a trial
+_MANY_METRICS = 1_000
+
+
+def _cost(seconds: float, tally: Tally) -> float:
+    """Of one trial.
+
+    To tally many metrics takes much of a task, however few its trials are. Such trials count as
+    cheaper than they seem, or their tasks would never grow. The deadline still cuts slow ones.
+    """
+    cost, crowding = max(seconds / tally.trials, 1e-10), len(tally.metrics) / _MANY_METRICS
+    return cost if crowding < 1 else min(cost, _FIRST_GUESS) / crowding
 
 
 @dataclass(eq=False)
@@ -96,8 +108,8 @@ class Plan:
     def finish(self, task: Task, outcome: Outcome) -> None:
         with self._lock:
             done = [span for span, _ in outcome.tallies]
-            for span, seconds in zip(done, outcome.seconds, strict=True):
-                self._last_cost = self._costs[span.cell] = max(seconds / span.size, 1e-10)
+            for (span, tally), seconds in zip(outcome.tallies, outcome.seconds, strict=True):
+                self._last_cost = self._costs[span.cell] = _cost(seconds, tally)
                 self.played += span.size
             rest = task.spans[len(done) :]
             if done and done[-1] != (planned := task.spans[len(done) - 1]):

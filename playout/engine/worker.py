@@ -23,9 +23,6 @@ CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
 _FIRST_BATCHES = 16
 DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
 TASK_BYTES = 64_000_000  # of results before encoding, after which it does so too
-# Tallying this many metrics takes a good part of a task, however few its trials are. So a task
-# counts as that much shorter, and the plan gives the next one more trials to spread the cost over.
-_MANY_METRICS = 2_000
 _WIDE_ROW, _SHORT_BLOCK = 400, 2_000  # bytes, and rows
 
 
@@ -133,6 +130,6 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
         before, began = began, time.perf_counter()
         if tally.trials:
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
-            seconds.append((began - before) / (1 + len(tally.metrics) / _MANY_METRICS))
+            seconds.append(began - before)
     rows = encoder.finish() if encoder.started else encoder.waiting
     return Outcome(tallies, seconds, rows, error)

@@ -11,7 +11,6 @@ from playout.kernels.jit import Floats1, Ints1, inline, kernel
 from playout.kernels.lanes import multiply_wide, view
 
 _HALF = np.uint64(2**32 - 1)
-_EXPONENTS = 2047
 
 
 @kernel
@@ -38,19 +37,30 @@ def _add_wide(digits: Any, row: int, value: int) -> None:
     digits[row, 5] += np.int64(high >> 32)
 
 
+@inline
+def _exponent_range(values: Ints1) -> tuple[int, int]:
+    """The least and the greatest biased exponent. A zero needs none, and a subnormal has 1."""
+    lowest, highest = 2047, 1
+    for index in range(len(values)):
+        size = values[index] & (2**63 - 1)
+        lowest, highest = min(lowest, size >> 52 if size else 2047), max(highest, size >> 52)
+    return max(min(lowest, highest), 1), highest
+
+
 @kernel
 def wide_sums(values: Ints1, as_floats: bool) -> Any:
     """Rows of `_add_wide` digits, each followed by the power of two that scales its values.
 
     With `as_floats`, the values are the bits of finite floats, and each exponent has its own row.
     """
-    digits = np.zeros((_EXPONENTS if as_floats else 1, 7), np.int64)
+    lowest, highest = _exponent_range(values) if as_floats else (0, 0)
+    digits = np.zeros((highest - lowest + 1, 7), np.int64)
     for bits in values:
         row, value = 0, bits
         if as_floats:
             exponent = (bits >> 52) & 2047
             size = (bits & (2**52 - 1)) | (np.int64(exponent > 0) << 52)
-            row, value = max(exponent, 1), -size if bits < 0 else size
+            row, value = max(exponent - lowest, 0), -size if bits < 0 else size
         _add_wide(digits, row, value)
         digits[row, 6] = 1
     used = 0
@@ -58,7 +68,7 @@ def wide_sums(values: Ints1, as_floats: bool) -> Any:
         if digits[row, 6]:
             for digit in range(6):
                 digits[used, digit] = digits[row, digit]
-            digits[used, 6] = row - 1075 if as_floats else 0
+            digits[used, 6] = lowest + row - 1075 if as_floats else 0
             used += 1
     return digits[:used]
 

@@ -56,8 +56,11 @@ def test_the_command_prints_indices_and_draws_them(cli):
 
 def test_the_chart_has_the_table():
     found = playout.sensitivity(noisy, {"noise": "0..2", "signal": "0..1"}, points=64, seed=1)
-    widths = [bar.get_width() for bar in found.plot().axes[0].patches]
-    assert widths == [*found.table["first"][::-1], *found.table["total"][::-1]]
+    axes, table = found.plot().axes[0], found.table.reverse()
+    assert [bar.get_width() for bar in axes.patches] == [*table["first"], *table["total"]]
+    for name, whiskers in zip(("first", "total"), axes.collections, strict=True):
+        ends = np.array(whiskers.get_segments())[..., 0]
+        assert ends == pytest.approx(table[f"{name}_low", f"{name}_high"].to_numpy())
 
 
 @pytest.mark.parametrize(("metric", "said"), [("rare", "No trial of"), ("same", "in every cell")])

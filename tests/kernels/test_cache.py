@@ -39,7 +39,7 @@ def test_editing_a_callee_in_another_file_is_noticed(tmp_path):
     shutil.copytree(Path(playout.__file__).parent, tmp_path / "playout")
     before = draw_with_copy(tmp_path)
     streams = tmp_path / "playout/kernels/streams.py"
-    streams.write_text(streams.read_text().replace("range(10)", "range(9)"))
+    streams.write_text(streams.read_text().replace("range(2, 10)", "range(2, 9)"))
     assert draw_with_copy(tmp_path) != before
 
 

@@ -6,10 +6,10 @@ def race(rng):
 
 
 def claim(rng):
-    """One trial in four has a value, and one value in 100 is far out."""
+    """One trial in four has a value, and one value in 200 is far out."""
     if rng.random() < 0.75:
         return None
-    return rng.random() + (1000.0 if rng.random() < 0.01 else 0.0)
+    return rng.random() + (1000.0 if rng.random() < 0.005 else 0.0)
 
 
 def test_precision_on_a_label_that_never_came_up():
