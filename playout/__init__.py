@@ -8,7 +8,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 # Each name is imported on first use, so that `playout --help` need not wait for Numba.
 _HOMES = {

@@ -42,8 +42,8 @@ def method(folder: Folder) -> Document:
 
 
 def _commands(folder: Folder) -> str:
-    commands = [timing["command"] for timing in folder.manifest.timings] + [folder.manifest.command]
-    distinct = list(dict.fromkeys(commands))
+    commands: list[str] = [timing["command"] for timing in folder.manifest.timings]
+    distinct = list(dict.fromkeys([*commands, folder.manifest.command]))
     if len(distinct) == 1:
         return distinct[0]
     return "\n".join(f"{command} --out runs/again" for command in distinct)

@@ -189,8 +189,8 @@ def _lowered(routine: Routine, places: Mapping[int, int]) -> _Piece:
     contexts, wanted = (cpu_target.typing_context, cpu_target.target_context), _signature(routine)
     library = _Library(contexts[1].codegen(), routine.name)
     library.unit = _Unit(routine, places, [])
-    arguments = routine.function, wanted.args, wanted.return_type, _flags(), {}
-    compiler.compile_extra(*contexts, *arguments, library, _Pipeline)
+    typed = routine.function, wanted.args, wanted.return_type
+    compiler.compile_extra(*contexts, *typed, _flags(), {}, library, _Pipeline)
     module = library._final_module
     for helper in dict.fromkeys(library._linking_libraries):
         module.link_in(helper._get_module_for_linking(), preserve=True)

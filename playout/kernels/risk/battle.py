@@ -44,7 +44,7 @@ def pairing(attacker_dice: Lanes, defender_dice: Lanes) -> Lanes:
 
 
 @inline
-def _last_below(cuts: Words2, cut: int, attack: int, defence: int) -> int:
+def _last_below(cuts: Words2, cut: int, attack: int, defence: int) -> np.int64:
     """The last draw under a cut, as AVX2 compares only signed words, and by "greater than"."""
     return np.int64(cuts[cut, pairing(attack, defence)] - np.uint64(1))
 
