@@ -6,6 +6,7 @@ removes it and plays those trials again.
 """
 
 import contextlib
+import hashlib
 import io
 import os
 import secrets
@@ -89,7 +90,9 @@ class Writer:
             yield
 
     def _records(self) -> list[bytes]:
-        return [(self._path / name).read_bytes() for name in (MANIFEST, LEDGER)]
+        """Their hashes."""
+        files = (self._path / name for name in (MANIFEST, LEDGER))
+        return [hashlib.sha256(file.read_bytes()).digest() for file in files]
 
     def _populate_aside(self, tables: Mapping[str, Any]) -> list[bytes]:
         """Fill a folder of another name, and rename it. Gives the records that it then held."""

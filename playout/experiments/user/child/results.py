@@ -1,10 +1,13 @@
 """From what trials return to flat NumPy arrays. The child interpreter does this, without Arrow."""
 
+import contextlib
 import dataclasses
 import decimal
 import enum
 import itertools
 import numbers
+import struct
+from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from types import NoneType
@@ -17,7 +20,7 @@ from playout.experiments.user import shapes
 from playout.experiments.user.shapes import Shape
 from playout.support import units
 
-Row: TypeAlias = dict[str, Any]  # of None, numbers, text, and lists or dicts of numbers
+Row: TypeAlias = dict[str, Any]  # of None, numbers, text, and lists, arrays or dicts of numbers
 
 MAX_ITEMS = 100_000  # in a list or a dict
 _NUMBERS = frozenset((NoneType, bool, int, float))
@@ -72,8 +75,12 @@ def _number(value: Any, name: str) -> Any:
 
 def _plain(value: Any, name: str, wanted: Any) -> Any:
     """A copy in Python's own types, as the next trial may change what was returned."""
-    if type(value) is list and len(value) <= MAX_ITEMS and _NUMBERS.issuperset(map(type, value)):
-        return value.copy()  # the commonest case, spared the slow tests below
+    if type(value) is list and 0 < len(value) <= MAX_ITEMS:  # common, so spared the tests below
+        if type(value[0]) is int:
+            with contextlib.suppress(struct.error, TypeError):  # one pass checks and converts
+                return array("q", struct.pack(f"{len(value)}q", *value))
+        if _NUMBERS.issuperset(map(type, value)):
+            return value.copy()
     if isinstance(value, str | enum.Enum) and not (
         wanted in (int, float) and isinstance(value, int)
     ):
@@ -138,6 +145,10 @@ def _scalars(values: Sequence[Any], name: str) -> Field:
 
 
 def _field(values: list[Any], name: str) -> Field:
+    if all(type(value) is array for value in values):
+        wholes = np.frombuffer(bytearray().join(values), np.int64)
+        return Field(shapes.compound(list, int), wholes, None, np.array([*map(len, values)]))
+    values = [value.tolist() if type(value) is array else value for value in values]
     forms = set(map(type, values)) - {NoneType}
     if not forms & {list, dict}:
         return _scalars(values, name)
