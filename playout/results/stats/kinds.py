@@ -3,7 +3,6 @@
 Tallying needs compiled code, which results may not import. So the engine passes its kernels in.
 """
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import replace
@@ -27,8 +26,6 @@ from playout.results.stats.tally import (
     bin_of,
 )
 from playout.support.arrays import to_numpy
-
-_FEW = 128  # values, for which letting go of the GIL would cost more than a kernel saves
 
 
 class Kernels(Protocol):
@@ -217,9 +214,6 @@ def _wide_sums(values: Any, as_floats: bool, kernels: Kernels) -> tuple[Exact, E
 
 
 def _integer_sums(values: Any, kernels: Kernels) -> tuple[int, int, Exact, Exact]:
-    if len(values) <= _FEW:
-        few = values.tolist()
-        return min(few), max(few), sum(few), sum(map(operator.mul, few, few))
     least, greatest, total, squares = kernels.integer_sums(values)
     if max(-least, greatest) ** 2 * len(values) >= 2**63:
         return least, greatest, *_wide_sums(values, False, kernels)

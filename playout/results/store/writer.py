@@ -49,6 +49,11 @@ def _parquet(table: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
 def is_vacant(path: Path) -> bool:
     """Whether a new run may go here."""
     if not path.is_dir():
@@ -90,12 +95,10 @@ class Writer:
             yield
 
     def _records(self) -> list[bytes]:
-        """Their hashes."""
-        files = (self._path / name for name in (MANIFEST, LEDGER))
-        return [hashlib.sha256(file.read_bytes()).digest() for file in files]
+        return [_digest(self._path / name) for name in (MANIFEST, LEDGER)]
 
     def _populate_aside(self, tables: Mapping[str, Any]) -> list[bytes]:
-        """Fill a folder of another name, and rename it. Gives the records that it then held."""
+        """Fill a folder of another name, and rename it. Gives the hashes of its records."""
         target, aside = self._path, self._path.parent / f".playout-{secrets.token_hex(4)}"
         aside.mkdir(parents=True)
         try:
