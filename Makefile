@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-all lint bench
 
 demo: $(VENV)/installed
 	$(BIN)/playout run examples/stickers.py:fill_album STICKERS=30,50,70 -n 200k --seed 1 --out runs/stickers
 	$(BIN)/playout run pig bot=timid,brave,hold:20 -n 1M --seed 1 --out runs/pig
 
 test: $(VENV)/installed-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not slow"
+
+test-all: $(VENV)/installed-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: $(VENV)/installed-dev

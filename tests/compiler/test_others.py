@@ -166,6 +166,7 @@ DOUBTFUL = """
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.slow
 def test_a_script_gives_the_interpreters_rows_and_hands_none_over(name):
     path = f"{ROOT}/tests/models/others/{name}"
     assert len(compare(path, None, SCRIPTS[name], trials=100, tolerance=1e-12).rows) == 100

@@ -107,6 +107,7 @@ def test_a_second_process_finds_the_cache_warm(name):
     ],
     ids=["plain, with bounds checks", "AVX2"],
 )
+@pytest.mark.slow
 def test_rows_are_the_same_on_other_processors(setting, tmp_path):
     chosen = (
         "pinned or lockstep or test_exact_answer or test_perft or solves_random_endgames"

@@ -39,6 +39,7 @@ def test_it_finds_what_the_solver_says_is_best(cli):
     assert "optim" not in cli("summary out").output
 
 
+@pytest.mark.slow
 def test_floats_whole_numbers_and_choices():
     ranges = {"x": (-1, 1), "y": range(21), "side": ["left", "right"]}
     found = playout.search(hill, ranges, max="height", budget="100k", seed=1)
@@ -58,6 +59,7 @@ def test_the_winner_is_measured_on_other_trials():
     assert playout.verify(found.path).ok and playout.verify(found.path / "fresh").ok
 
 
+@pytest.mark.slow
 def test_the_interval_covers_the_truth_when_all_cells_are_equal():
     """The luckiest of 20 cells lies about two standard errors high, and the winner must not."""
     seeds, scores, named = 25, [], []

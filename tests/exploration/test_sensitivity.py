@@ -23,6 +23,7 @@ def noisy(rng, signal: float, noise: float):
     return {"value": value, "rare": value if signal > 0.5 else None, "same": 1.5}
 
 
+@pytest.mark.slow
 def test_ishigami():
     """The indices are those of Ishigami and Homma (1990), for a = 7 and b = 0.1."""
     ranges = dict.fromkeys(["x1", "x2", "x3"], (-math.pi, math.pi))

@@ -56,6 +56,7 @@ def test_intervals_cover_together_and_the_true_best_is_kept():
     assert dropped > REPEATS
 
 
+@pytest.mark.slow
 def test_a_tie_for_the_best_is_kept_at_the_stated_rate():
     """The hardest case: all cells are equally good, and their luck is independent."""
 
@@ -128,6 +129,7 @@ def test_huge_values_are_compared_and_reported_but_not_drawn():
         playout.plot(huge)
 
 
+@pytest.mark.slow
 def test_without_rows_a_crowded_bin_gives_no_estimate_but_a_common_minimum_is_exact(tiny_tasks):
     def payout(rng, floor: int = 0) -> int:
         return floor + (10**9 if rng.random() < 0.01 else rng.integers(3))
@@ -174,6 +176,7 @@ def test_quantiles_histograms_and_chances_match_the_rows(metric, tiny_tasks):
         assert rough["low"] <= exact["low"] <= exact["high"] <= rough["high"] < exact["high"] + 0.01
 
 
+@pytest.mark.slow
 def test_quantile_intervals_cover():
     def noise(rng, source: int = 0) -> float:
         return rng.substream(source).exponential()

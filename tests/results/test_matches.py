@@ -51,6 +51,7 @@ def test_the_match_table_counts_the_rows():
 
 
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "H1"), (30, "H0")])
+@pytest.mark.slow
 def test_the_sprt_keeps_its_error_rates(elo, wrong):
     rule, rng, tests = StopRule({"sprt": [0, 30]}), np.random.default_rng(1), 700
     game = np.array([0.9 - (won := matches.to_score(elo) - 0.05), 0.1, won])

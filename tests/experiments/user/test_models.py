@@ -80,6 +80,7 @@ def test_a_mean_over_the_trials_that_did_not_fail_matches_polars():
     assert math.isfinite(summary["low"].item())
 
 
+@pytest.mark.slow
 def test_every_model_gives_the_same_rows_on_dask():
     import distributed
 
