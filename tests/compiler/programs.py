@@ -85,7 +85,7 @@ _GRAMMAR = {
         ¦ any(k > <plain> for k in <items>) ¦ isinstance(<number>, int)""",
     "text": "t ¦ str(<int>) ¦ (<text> + 'c') ¦ <text>[<index>:] ¦ f'{i}-{t}' ¦ <text>[::-1]",
     "list": """xs ¦ xs ¦ [<number>, <number>] ¦ <list>[<index>:<index>] ¦ <list>[::<digit>] ¦ SEEN
-        ¦ (<list> + [<number>]) ¦ [<number>] * <digit> ¦ sorted(<items>) ¦ list(<items>)
+        ¦ (<list> + [<number>]) ¦ ([<number>] * <digit>) ¦ sorted(<items>) ¦ list(<items>)
         ¦ [k <sign> <plain> for k in <items> if <test>] ¦ sorted(<list>, key=abs, reverse=True)""",
     "items": """xs ¦ <list> ¦ range(<index> % 4) ¦ range(i, i + <digit>, <digit>) ¦ d ¦ d.values()
         ¦ s ¦ q ¦ reversed(<list>) ¦ evens(<list>) ¦ (<plain>, <number>) ¦ (s <bits> {<index>, 2})
