@@ -26,7 +26,8 @@ class Box:
 def bump(amount):
     global TOTAL
     TOTAL += amount
-    SEEN.append(amount)
+    if len(SEEN) < 9:
+        SEEN.append(amount)
     return TOTAL
 
 def evens(items):
@@ -93,7 +94,8 @@ _GRAMMAR = {
     "simple": """a = <int> ¦ b = <number> ¦ b = <number> ¦ a <sign>= <int> ¦ b <sign>= <number>
         ¦ u = <number> ¦ a, b = <int>, a ¦ xs[<index>] = <number> ¦ xs[<index>] += <number>
         ¦ len(xs) < 9 and xs.append(<number>) ¦ len(xs) < 9 and xs.insert(<index>, <number>)
-        ¦ xs = <list>[:6] ¦ del xs[<index>:<index>] ¦ xs[<index>:] = [<number>] ¦ xs.sort()
+        ¦ xs = <list>[:6] ¦ del xs[<index>:<index>]
+        ¦ xs[<index>:] = [<number>][len(xs) // 9 :] ¦ xs.sort()
         ¦ b, *xs = <list> ¦ xs[0], xs[-1] = xs[-1], <number> ¦ d[<number>] = <number>
         ¦ s.add(<number>) ¦ s.discard(<plain>) ¦ q.append(<number>) ¦ q.appendleft(<number>)
         ¦ q.rotate(<index>) ¦ t = <text> ¦ o.value <sign>= <number> ¦ heapq.heapify(xs)""",
