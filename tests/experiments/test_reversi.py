@@ -7,7 +7,6 @@ import random
 import numba
 import numpy as np
 import polars as pl
-import pyspiel
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,7 +70,7 @@ def test_a_thousand_random_games_agree_with_open_spiel():
         trials=1000,
         seed=1,
     )
-    othello, rows = pyspiel.load_game("othello"), run.trials().collect()
+    othello, rows = pytest.importorskip("pyspiel").load_game("othello"), run.trials().collect()
     for text, win, loss in zip(
         playout.reversi.games(run)["transcript"], rows["win"], rows["loss"], strict=True
     ):
