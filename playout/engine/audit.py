@@ -17,6 +17,8 @@ from playout.engine.restore import Restored
 from playout.engine.worker import Job
 from playout.errors import PlayoutError
 from playout.experiments.contract import Cell, Sampler
+from playout.results.stats.compounds import Failure
+from playout.results.stats.fields import Fields
 from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
@@ -69,9 +71,18 @@ def gaps(folder: Folder) -> list[int]:
     return [cell for cell, count in enumerate(wanted) if count != reached[cell]]
 
 
-def _gives(sampler: Sampler, trial: int, stored: Mapping[str, Any]) -> bool:
-    again = sampler(trial, 1)
-    return agree(stored, plain_row({name: again[name].tolist()[0] for name in stored}))
+def _essence(row: Mapping[str, Any], fields: Fields) -> dict[str, Any]:
+    """Of an error, only that it happened: its file, line and words change while the code stays."""
+    return {
+        name: value is not None if isinstance(fields[name], Failure) else value
+        for name, value in row.items()
+    }
+
+
+def _gives(sampler: Sampler, trial: int, stored: Mapping[str, Any], fields: Fields) -> bool:
+    columns = sampler(trial, 1)
+    again = plain_row({name: columns[name].tolist()[0] for name in stored})
+    return agree(_essence(stored, fields), _essence(again, fields))
 
 
 def first_rows_recompute(folder: Folder, job: Job, cells: Mapping[int, Cell]) -> bool:
@@ -81,8 +92,10 @@ def first_rows_recompute(folder: Folder, job: Job, cells: Mapping[int, Cell]) ->
     deadline = time.monotonic() + _FIRST_ROWS_SECONDS
     for trial, number in itertools.product(range(_FIRST_ROWS), list(cells)[:_FIRST_CELLS]):
         row = folder.row(number, trial) if time.monotonic() < deadline else None
-        if row and not _gives(job.experiment.sampler(cells[number], job.seed, _NEVER), trial, row):
-            return False
+        if row:
+            sampler = job.experiment.sampler(cells[number], job.seed, _NEVER)
+            if not _gives(sampler, trial, row, folder.manifest.fields):
+                return False
     return True
 
 
@@ -124,7 +137,7 @@ class Audit:
         cell = self._restored.cell(row["cell"])
         stored = plain_row({name: row[name] for name in manifest.fields})
         sampler = self._restored.experiment.sampler(cell, manifest.seed, _NEVER)
-        agrees = interruptibly(lambda: _gives(sampler, row["trial"], stored))
+        agrees = interruptibly(lambda: _gives(sampler, row["trial"], stored, manifest.fields))
         if self.recomputed:  # the first one compiles
             self._patience -= time.monotonic() - began
         self.recomputed += 1

@@ -1,10 +1,13 @@
 """NumPy's generators and arrays give the interpreter's rows, bit for bit."""
 
+import numpy as np
 import pytest
 
 from playout.compiler.reasons import Obstacle
 from tests.compiler.twin import assert_compiles, compare_source
 from tests.support import WINDOWS
+
+NO_BTPE = WINDOWS or np.lib.NumpyVersion(np.__version__) >= "2.5.0"
 
 
 def program(expressions, before="", head="def play():"):
@@ -48,14 +51,19 @@ def test_the_global_generator():
     """
     source = program(DISTRIBUTIONS + own, "g = np.random; deck = [1, 2, 3, 4]")
     if WINDOWS:  # see the next test
-        source = source.replace("2**40", "2**31").replace("(900,", "(70,")
+        source = source.replace("2**40", "2**31")
+    if NO_BTPE:
+        source = source.replace("(900,", "(70,")
     assert_compiles(source, trials=300)
 
 
-@pytest.mark.parametrize("call", ["binomial(900, 0.4)", "randint(2**40, dtype=np.int64)"])
-def test_large_draws_of_the_global_generator_are_handed_over_on_windows(call):
+@pytest.mark.parametrize(
+    ("call", "is_out_of_reach"),
+    [("binomial(900, 0.4)", NO_BTPE), ("randint(2**40, dtype=np.int64)", WINDOWS)],
+)
+def test_large_draws_are_handed_over_where_numpys_code_is_out_of_reach(call, is_out_of_reach):
     twins = compare_source(program(f"np.random.{call}"), trials=20)
-    assert bool(twins.handed_over) == WINDOWS
+    assert bool(twins.handed_over) == is_out_of_reach
 
 
 def test_generators_of_a_script():

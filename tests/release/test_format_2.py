@@ -58,7 +58,11 @@ def test_it_can_be_extended(name):
     longer = playout.run(**RUNS[name], trials=100, out=name)
     fresh = playout.run(**RUNS[name], trials=100, seed=1)
     assert longer.summary().equals(fresh.summary())
-    assert name == "summary-only" or rows_of(name).equals(rows_of(fresh.path))
+    if name != "summary-only":
+        unworded = pl.col("^error$").str.replace(r"(?<kind>Error): .*", "$kind")  # as by any Python
+        assert (
+            rows_of(name).with_columns(unworded).equals(rows_of(fresh.path).with_columns(unworded))
+        )
 
 
 def test_a_shard_merges_with_a_new_one():

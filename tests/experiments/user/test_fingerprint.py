@@ -9,6 +9,7 @@ import pytest
 
 import playout
 from playout.experiments.user.code import UserCode, digest
+from playout.experiments.user.reach.fingerprint import script_fingerprint
 from playout.experiments.user.reach.first_fingerprint import first_fingerprint
 from tests.experiments.user.scripts import load
 
@@ -68,6 +69,22 @@ def game(rule=lambda: 123, *, scale=124) -> int:
     parts = Row, cached, managed, worth, first, second, closed, hero.hit, part, TABLE, NAMES
     return [p for p in (parts, ids, word, dice, each, thing) if p not in {"one", "two"}], 125
 '''  # noqa: E501
+ANNOTATED = """
+from typing import TypedDict
+class Score(TypedDict):
+    points: int
+class Rules:
+    limit: int = 3
+class Card: ...
+def game():
+    import math
+    from random import random
+    def score(luck: float) -> Score:
+        return {"points": math.floor(luck * Rules.limit)}
+    class Hand:
+        cards: list[Card]
+    return score(random())
+"""
 EDITED_CLASS = """
 import playout
 from numba.experimental import jitclass
@@ -122,6 +139,11 @@ def test_it_is_the_same_in_every_process_and_python(hash_seed):
     environment = os.environ | {"PYTHONHASHSEED": hash_seed}
     output = subprocess.check_output([sys.executable, "game.py"], env=environment, text=True)
     assert output.strip() == "7cb5e682baa8dd4e"  # run folders hold such values
+
+
+def test_imports_and_annotations_count_alike_in_every_python():
+    assert fingerprint(ANNOTATED) == "a891e7d36aa82394"
+    assert script_fingerprint(Path("game.py"), ANNOTATED) == "fd708c141f5f5349"
 
 
 def test_a_function_keeps_its_own_source_when_its_file_is_edited():

@@ -50,7 +50,7 @@ def line_of(text):
     ("arguments", "line", "error"),
     [
         ("first_six turns=100,2", "return found", "UnboundLocalError"),
-        ("root", "return int(math.sqrt(rng.normal(3, 1)))", "ValueError: math domain error"),
+        ("root", "return int(math.sqrt(rng.normal(3, 1)))", "ValueError: "),
     ],
 )
 def test_pythons_error_comes_with_its_trial_and_line(cli, mode, arguments, line, error):

@@ -181,6 +181,16 @@ def test_a_failed_run_can_go_on_with_its_errors_recorded(write, cli):
     assert playout.load("out").summary().equals(playout.load("clean").summary())
 
 
+def test_recorded_errors_verify_after_their_line_has_moved(write):
+    source = "import random\ndef play(): return 6 // random.randrange(3)"
+    write("game.py", source)
+    run = playout.run("game.py:play", trials=30, seed=1, mode="python", on_error="record")
+    assert rows_of(run.path)["error"].is_not_null().any()
+    write("game.py", f"# A note.\n{source}")
+    checked = playout.verify(run, code="game.py")
+    assert checked.ok and checked.recomputed == 30
+
+
 def test_the_mode_is_chosen_said_kept_and_can_be_demanded(write, cli, caplog):
     write(
         "game.py", "import re\ndef play(rng) -> int:\n    return len(re.escape(str(rng.die(20))))"

@@ -168,7 +168,7 @@ def _is_authored(name: str, member: Any) -> bool:
         return True
     function = member.__func__ if isinstance(member, classmethod | staticmethod) else member
     if inspect.isfunction(function):
-        return is_users_function(inspect.unwrap(function))
+        return function.__name__ != "__annotate__" and is_users_function(inspect.unwrap(function))
     if is_special(name):
         return hasattr(type(member), "cache_info") or package(type(member)) == "numba"
     return name not in ("_abc_impl", "_is_protocol", "_is_runtime_protocol")
@@ -374,6 +374,8 @@ def anatomy(value: Any) -> Anatomy:
     home, name = package(cls), cls.__name__
     if cls in ATOMS or value is MISSING:
         return Anatomy(Kind.FIXED, "unset" if value is MISSING else (value,), [])
+    if value is dataclasses.MISSING:  # whose class differs between Pythons
+        return Anatomy(Kind.FIXED, ("dataclasses", "_MISSING_TYPE"), [])
     if isinstance(value, np.generic):
         return Anatomy(Kind.FIXED, *_array(value))
     if isinstance(value, type):

@@ -48,7 +48,7 @@ def mentions(code: types.CodeType) -> Mentions:
         in_path = False
         for verb, scope, name, line in _steps(each):
             is_access, is_assigned = verb in ("LOAD", "STORE", "DELETE"), verb != "LOAD"
-            is_global = scope == "GLOBAL" or (verb, scope) == ("LOAD", "NAME")
+            is_global = scope in ("GLOBAL", "GLOBALS") or (verb, scope) == ("LOAD", "NAME")
             if is_access and (is_global or (scope == "DEREF" and name in code.co_freevars)):
                 names.append(Mention((name,), is_global, is_assigned, line))
                 in_path = not is_assigned

@@ -10,7 +10,7 @@ from typing import Any
 
 from playout.support.sources import bytecode, definition
 
-_IGNORED_FIELDS = ("ctx", "kind", "returns", "type_comment", "type_ignores")
+_IGNORED_FIELDS = ("ctx", "is_lazy", "kind", "returns", "type_comment", "type_ignores")
 
 
 def _is_idle(node: Any) -> bool:
