@@ -56,6 +56,7 @@ _STARTS = {
     "q": "deque([i, 1], 3)",
     "t": "'ab'",
     "o": "Box(i)",
+    "fuel": "[0] * 6",  # for the turns of all `while` loops together
 }
 
 _GRAMMAR = {
@@ -103,7 +104,7 @@ _GRAMMAR = {
         ¦ if <test>:<block>\\nelse:<block> ¦ for b in <items>:<turn>
         ¦ for u in <items>:<turn>\\nelse:<block> ¦ for a, b in enumerate(<items>):<turn>
         ¦ if <test>: return <number> ¦ if <test>: u = <plain>\\nb = u
-        ¦ fuel = [0] * 3\\nwhile fuel and fuel.pop() == 0 and <test>:<turn>
+        ¦ while fuel and fuel.pop() == 0 and <test>:<turn>
         ¦ match <number>:\\n    case 0 | 1: <simple>\\n    case float(): <simple>""",
     "jump": """<statement> ¦ if <test>: break ¦ if <test>: continue
         ¦ for u in <items>:<turn>\\nelse: break""",
