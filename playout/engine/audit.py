@@ -27,6 +27,7 @@ from playout.results.store.names import CELLS, SUMMARY, TRIALS, part_name
 from playout.results.store.writer import uncommitted_parts
 from playout.support.agreement import agree
 from playout.support.arrays import from_arrow, plain_row
+from playout.support.blame import kind_of
 from playout.support.signals import interruptibly
 
 SAMPLE = 200  # rows to recompute
@@ -72,9 +73,9 @@ def gaps(folder: Folder) -> list[int]:
 
 
 def _essence(row: Mapping[str, Any], fields: Fields) -> dict[str, Any]:
-    """Of an error, only that it happened: its file, line and words change while the code stays."""
+    """Of an error, only its kind: its file, line and words change while the code stays."""
     return {
-        name: value is not None if isinstance(fields[name], Failure) else value
+        name: kind_of(value) if value and isinstance(fields[name], Failure) else value
         for name, value in row.items()
     }
 

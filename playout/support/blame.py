@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,6 +26,11 @@ def blame(error: BaseException) -> str:
     ]
     place = place_of(steps[::-1])
     return f"{place}{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def kind_of(message: str) -> str:
+    """Which error a message tells of, without its place and its words."""
+    return re.sub(r"^.+?, line \d+: ", "", message).partition(":")[0]
 
 
 @functools.lru_cache(maxsize=4096)

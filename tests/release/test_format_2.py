@@ -5,6 +5,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,13 @@ def write_fixtures():
     playout.run_study("study.toml", out="study").unlink()
 
 
+def reworded(rows):
+    """With the stored errors as this Python words them."""
+    if sys.version_info < (3, 14):
+        return rows
+    return rows.with_columns(pl.col("^error$").str.replace("float division", "division"))
+
+
 @pytest.fixture(autouse=True)
 def copied(in_scratch_folder):
     shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
@@ -58,11 +66,7 @@ def test_it_can_be_extended(name):
     longer = playout.run(**RUNS[name], trials=100, out=name)
     fresh = playout.run(**RUNS[name], trials=100, seed=1)
     assert longer.summary().equals(fresh.summary())
-    if name != "summary-only":
-        unworded = pl.col("^error$").str.replace(r"(?<kind>Error): .*", "$kind")  # as by any Python
-        assert (
-            rows_of(name).with_columns(unworded).equals(rows_of(fresh.path).with_columns(unworded))
-        )
+    assert name == "summary-only" or reworded(rows_of(name)).equals(rows_of(fresh.path))
 
 
 def test_a_shard_merges_with_a_new_one():

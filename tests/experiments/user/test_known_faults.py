@@ -11,6 +11,7 @@ import playout
 from tests.support import ROOT, assert_mean, rows_of, snapshot
 
 WRONG = ROOT / "tests/models/wrong.py"
+NO_ROOT = "math domain error" if sys.version_info < (3, 14) else "expected a nonnegative input"
 EDITED_CLASS = """
 from numba.experimental import jitclass
 
@@ -50,7 +51,7 @@ def line_of(text):
     ("arguments", "line", "error"),
     [
         ("first_six turns=100,2", "return found", "UnboundLocalError"),
-        ("root", "return int(math.sqrt(rng.normal(3, 1)))", "ValueError: "),
+        ("root", "return int(math.sqrt(rng.normal(3, 1)))", f"ValueError: {NO_ROOT}"),
     ],
 )
 def test_pythons_error_comes_with_its_trial_and_line(cli, mode, arguments, line, error):

@@ -191,6 +191,21 @@ def test_recorded_errors_verify_after_their_line_has_moved(write):
     assert checked.ok and checked.recomputed == 30
 
 
+def test_a_recorded_error_of_another_type_does_not_verify(write):
+    source = """import random
+def play():
+    if random.random() < 0.5:
+        return 6 // int(open("divisor").read())
+    return 1
+"""
+    write("game.py", source)
+    write("divisor", "0")
+    run = playout.run("game.py:play", trials=30, seed=1, mode="python", on_error="record")
+    assert playout.verify(run, code="game.py").ok
+    write("divisor", "none")
+    assert "has a wrong row" in playout.verify(run, code="game.py").problems[0]
+
+
 def test_the_mode_is_chosen_said_kept_and_can_be_demanded(write, cli, caplog):
     write(
         "game.py", "import re\ndef play(rng) -> int:\n    return len(re.escape(str(rng.die(20))))"
