@@ -74,6 +74,26 @@ def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
     assert "another result in trial 0 of the seed 0 size=3" in caplog.text
 
 
+@pytest.mark.parametrize("has_room", [True, False])
+def test_scattered_cells_share_their_constants_translation_while_there_is_room(
+    write, monkeypatch, has_room
+):
+    translations = []
+
+    def counted(*arguments, translate=kernels.translate):
+        translations.append(translate(*arguments))
+        return translations[-1]
+
+    monkeypatch.setattr(kernels, "translate", counted)
+    if not has_room:
+        monkeypatch.setattr(kernels, "_KEPT_BYTES", 0)
+    write("game.py", "BASE = 1\ndef play(word='a'): return 10 * BASE + len(word)")
+    cells = [{"BASE": base, "word": word} for word in ("a", "bb") for base in range(20)]
+    run = playout.run("game.py:play", cells=cells, trials=2, mode="compiled", jobs=1)
+    assert run.summary()["mean"].to_list() == [10 * c["BASE"] + len(c["word"]) for c in cells]
+    assert len(translations) == 20 if has_room else len(translations) >= 40
+
+
 def test_a_modules_own_rng_gets_a_stream_of_the_trial(write):
     write("game.py", "import playout\nrng = playout.Rng(5)\ndef play(): return rng.die(10**6)")
     rows = [

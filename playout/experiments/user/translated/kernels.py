@@ -4,7 +4,7 @@ import functools
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from playout.compiler import reasons
 from playout.compiler.backend.machine import Machine, reason_of
 from playout.compiler.image import Image, number_word
 from playout.compiler.reasons import Place
-from playout.compiler.translation import Translation, translate
+from playout.compiler.translation import translate
 from playout.experiments.contract import Abandoned, Cell
 from playout.experiments.user.child import transport
 from playout.experiments.user.child.results import BadResult
@@ -26,7 +26,7 @@ from playout.support.blame import short_path
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
 
-_KEPT_TRANSLATIONS = 16
+_KEPT_BYTES = 2**27  # of translations, each for one set of constants
 _lock = threading.Lock()  # loading a script changes the process's modules for a while
 
 
@@ -81,6 +81,27 @@ def _family(value: Any) -> Any:
     return _key(value) if number_word(value) is None else type(value)
 
 
+class _Shared(NamedTuple):
+    """What a translation gives its cells. It keeps none of the script's objects alive."""
+
+    source: str
+    image: Image
+    places: list[Place]
+    slots: dict[str, int]
+    words: dict[tuple[str, Any], int]  # by an argument's name and family
+
+    @property
+    def size(self) -> int:
+        return len(self.source) + int(self.image.words.nbytes)
+
+    def takes(self, cell: Cell) -> bool:
+        return all((name, _family(cell[name])) in self.words for name in self.slots)
+
+    def word(self, name: str, value: Any) -> int:
+        number = number_word(value)
+        return self.words[name, _family(value)] if number is None else number
+
+
 class Translated:
     """Cells with the same constants share one translation, which holds all of their arguments."""
 
@@ -91,7 +112,7 @@ class Translated:
         self._groups: dict[Any, list[Cell]] = {}
         for cell in cells:
             self._groups.setdefault(self._group_of(cell), []).append(cell)
-        self._translations: dict[Any, tuple[Translation, dict[Any, Any]]] = {}
+        self._translations: dict[Any, _Shared] = {}
 
     def _group_of(self, cell: Cell) -> Any:
         constants = tuple(_key(cell[name]) for name in self._experiment.program.constants)
@@ -99,8 +120,7 @@ class Translated:
             isinstance(each, values.OwnDefault) for each in cell.values.values()
         )
 
-    def _translated(self, cells: Sequence[Cell]) -> tuple[Translation, dict[Any, Any]]:
-        """With the object that stands for each (name, value)."""
+    def _translated(self, cells: Sequence[Cell]) -> _Shared:
         experiment, program = self._experiment, self._experiment.program
         assert experiment.code
         given = values.arguments(cells[0])
@@ -120,7 +140,9 @@ class Translated:
                 function = trial.seated(function, program.takes_stream, list(given))
             arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in given}
             start = start_of(experiment.code)
-            return translate(function, program.takes_stream, arguments, settings, start), objects
+            made = translate(function, program.takes_stream, arguments, settings, start)
+        words = {key: made.objects.word(value) for key, value in objects.items()}
+        return _Shared(made.source, made.image, made.places, made.slots, words)
 
     def _argument(self, cell: Cell, name: str) -> Any:
         """After another load, a function or an object must be that load's."""
@@ -129,24 +151,17 @@ class Translated:
             return value
         return transport.unpack(self._experiment.packed(cell)[name])
 
+    def _shared(self, cell: Cell) -> _Shared:
+        group, kept = self._group_of(cell), self._translations
+        if group not in kept or not kept[group].takes(cell):
+            while sum(each.size for each in kept.values()) > _KEPT_BYTES:
+                del kept[next(iter(kept))]
+            kept[group] = self._translated([*self._groups.get(group, ()), cell])
+        return kept[group]
+
     def kernel(self, cell: Cell) -> TranslatedKernel:
-        group = self._group_of(cell)
-        keys = {name: (name, _family(value)) for name, value in cell.values.items()}
         with _lock:
-            known = self._translations.get(group)
-            if not known or not all(keys[name] in known[1] for name in known[0].slots):
-                if len(self._translations) >= _KEPT_TRANSLATIONS:
-                    del self._translations[next(iter(self._translations))]
-                known = self._translations[group] = self._translated(
-                    [*self._groups.get(group, ()), cell]
-                )
-        translation, objects = known
-        given = {
-            slot: objects[keys[name]] if number_word(cell[name]) is None else cell[name]
-            for name, slot in translation.slots.items()
-        }
-        words = {slot: translation.objects.word(value) for slot, value in given.items()}
+            shared = self._shared(cell)
+        words = {slot: shared.word(name, cell[name]) for name, slot in shared.slots.items()}
         declared = self._experiment.program.declared
-        return TranslatedKernel(
-            translation.source, translation.image, words, translation.places, declared
-        )
+        return TranslatedKernel(shared.source, shared.image, words, shared.places, declared)
