@@ -9,7 +9,7 @@ import re
 import textwrap
 
 PRELUDE = """
-import heapq, math
+import heapq, itertools as it, math
 from collections import Counter, deque
 
 TOTAL = 0
@@ -91,7 +91,12 @@ _GRAMMAR = {
         ¦ [k <sign> <plain> for k in <items> if <test>] ¦ sorted(<list>, key=abs, reverse=True)""",
     "items": """xs ¦ <list> ¦ range(<index> % 4) ¦ range(i, i + <digit>, <digit>) ¦ d ¦ d.values()
         ¦ s ¦ q ¦ reversed(<list>) ¦ evens(<list>) ¦ (<plain>, <number>) ¦ (s <bits> {<index>, 2})
-        ¦ (s - {<index>}) ¦ Counter(<list>).values()""",
+        ¦ (s - {<index>}) ¦ Counter(<list>).values() ¦ <tuple> ¦ filter(None, <row>)
+        ¦ map(abs, <row>) ¦ it.islice(<row>, 2) ¦ it.chain(<row>, <row>) ¦ it.accumulate(<row>)
+        ¦ (m - n for m, n in <pairs>) ¦ (k - m - n for k, m, n in zip(<row>, <row>, <row>))""",
+    "tuple": "(<plain>, <plain>) ¦ (<digit>, <number>) ¦ (<plain>, <digit>, <number>)",
+    "row": "xs[:3] ¦ <tuple> ¦ <tuple> ¦ (1, 2)",
+    "pairs": "enumerate(<row>) ¦ zip(<row>, <row>) ¦ it.product(<row>, <row>) ¦ it.pairwise(<row>)",
     "simple": """a = <int> ¦ b = <number> ¦ b = <number> ¦ a <sign>= <int> ¦ b <sign>= <number>
         ¦ u = <number> ¦ a, b = <int>, a ¦ xs[<index>] = <number> ¦ xs[<index>] += <number>
         ¦ len(xs) < 9 and xs.append(<number>) ¦ len(xs) < 9 and xs.insert(<index>, <number>)
@@ -116,6 +121,7 @@ _TEMPLATES = {
     for sort, text in _GRAMMAR.items()
 }
 _WORDS = {"digit", "edge", "whole", "plain", "sign", "bits", "relation", "index", "simple"}
+_WORDS |= {"tuple", "row", "pairs"}
 _SUITES = {"block", "turn"}
 
 

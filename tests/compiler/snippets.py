@@ -119,6 +119,9 @@ return heapq.nsmallest(2, [5, n, 9]), heapq.nlargest(2, [5, n, 9])
 a = [[n]]; b, c = copy.copy(a), copy.deepcopy(a); a[0].append(1); return b, c
 a = Tally(); b = copy.deepcopy(a); return a(), a(), b(), copy.deepcopy([depth, abs, Tally])[0](n)
 return list(it.takewhile(lambda k: k < n, map(note, it.count()))), LOG
+return list(enumerate((1, n))), list(enumerate((n, 1, x, None, w))), list(filter(None, (0, n)))
+return list(it.product("a", w)), list(zip("ab", w, w)), list(it.islice((1, n, 2), 2)), list(it.pairwise((1, n, 2)))
+a, b = Tally(), Tally() ¦for k, each in enumerate((a, b)): ¦    hit = each.hit ¦    if k < n: break ¦return hit(), a.hits, b.hits
 """,
     "text": """
 return w + "d", w * 2, w[::-1], w[n], "b," in w, w < "b", str(-n), f"{n}{w}{None}", chr(n + 94), ord(w[0])

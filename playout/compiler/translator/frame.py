@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
@@ -60,6 +61,7 @@ class Frame:
         self.is_muted = False  # within the arguments of a print
         self.cells: dict[str, Held] = {}  # the places of the variables that closures share
         self._known: dict[str, Value] = {}  # variables that are set once, and need no storage
+        self._copies: Counter[str] = Counter()  # of a sole assignment, which unrolling repeats
         self._names: dict[str, str] = {}
         self._node: ast.AST | None = None
 
@@ -114,8 +116,18 @@ class Frame:
         return self.function.locals[name] == 1 and name not in self.cells and not is_doubtful
 
     def _know(self, name: str, value: Value) -> None:
+        self._note_set(name)
         self._known[name] = value
-        self.out.surely_set.add((self, name))
+
+    def _setting(self, name: str) -> Hashable:
+        """A variable that is set once is surely set only where its latest copy has surely run."""
+        return self, name, self._copies[name]
+
+    def _note_set(self, name: str) -> None:
+        self._known.pop(name, None)
+        if self._is_set_once(name):
+            self._copies[name] += 1
+        self.out.surely_set.add(self._setting(name))
 
     def _variable(self, name: str, kind: int) -> str:
         if name not in self._names:
@@ -151,7 +163,7 @@ class Frame:
             return out.from_word(
                 f"load(h, {self.cells[name].code})", out.facts.type_of((owner, name))
             )
-        if (self, name) not in out.surely_set or name in self.function.deleted:
+        if self._setting(name) not in out.surely_set or name in self.function.deleted:
             out.facts.mark(key)
             out.require(self._flag(name), ERROR)
         elif name in self._known:
@@ -180,6 +192,6 @@ class Frame:
         else:
             kind = out.facts.widen(key, (held := out.settle(value)).kind)
             out.line(f"{self._variable(name, kind)} = {stored_as(held, kind)}")
-            out.surely_set.add((self, name))
+            self._note_set(name)
             if out.facts.is_marked(key):
                 out.line(f"{self._flag(name)} = True")
