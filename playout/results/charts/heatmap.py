@@ -54,7 +54,7 @@ def heatmap(points: Points, layout: Layout, contour: float | None) -> Any:
     note = points.doubts("*" if texts else "x")
     if widest := float(points.errors[:, ~points.thin].max(initial=0)):
         other = " other" if points.thin.any() else ""
-        note += f" Every{other} {points.level} interval is within ± {widest:.2g}."
+        note += f" Every{other} {points.level} interval is within ±{widest:.2g}."
     panels = canvas.new_panels(
         points.title, across.label, down.label, list(groups), note=note, height=5.4
     )
