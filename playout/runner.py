@@ -40,6 +40,9 @@ def run(
     mode: str | None = None,
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
+    reset: bool = False,
+    vary_seeds: Sequence[int] | str | None = None,
+    allow_writes: bool = False,
     jobs: Count | None = None,
     backend: str | None = None,
     scheduler: DaskScheduler | None = None,
@@ -74,6 +77,11 @@ def run(
             if not, and `"python"` never tries. The default is auto, or that of the run in `out`.
         on_error: `"record"` keeps going when a trial fails, and stores its error. Or `"stop"`.
         results: With `"file.py"`: the whole script is a trial, and these variables its result.
+        reset: Start each trial from the same state, though the script carries state from call
+            to call.
+        vary_seeds: Which of the seeds in a trial give new numbers in each: `"all"`, `"none"`, or
+            those on these lines. The default is what the script means.
+        allow_writes: Let your code change your files. By default it writes to a scratch folder.
         jobs: Workers. The default is one for each usable core.
         backend: `"threads"`, `"loky"` or `"dask"`. By default, threads until they stall.
         scheduler: A Dask `Client` or cluster, which is left open, or a scheduler's address or
@@ -115,6 +123,9 @@ def run(
         mode=mode,
         on_error=on_error,
         results=results,
+        reset=reset,
+        vary_seeds=vary_seeds,
+        allow_writes=allow_writes,
     )
     played = execute(request, workers, time_limit=limit, progress=progress)
     return Run(open_folder(played, request.level))  # a finished run keeps the level that it had

@@ -75,6 +75,16 @@ ResultsOption = Annotated[
     str | None,
     option("NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"),
 ]
+ResetOption = Annotated[
+    bool, typer.Option("--reset", help="Start each trial anew, though the script carries state on.")
+]
+VarySeedsOption = Annotated[
+    str | None,
+    option("all|none|LINE,...", "Which seeds give new numbers in each trial.", "--vary-seeds"),
+]
+AllowWritesOption = Annotated[
+    bool, typer.Option("--allow-writes", help="Let your code change your files.")
+]
 BackendOption = Annotated[
     str | None, option("threads|loky|dask", "[default: threads until they stall]", "--backend")
 ]

@@ -9,7 +9,7 @@ from playout.engine.reduce import kinds_of
 from playout.engine.request import DEFAULT_TRIALS, Request
 from playout.engine.stopping import StopRule
 from playout.errors import InputError
-from playout.experiments.abilities import Adaptable, Match, Solvable, is_paired
+from playout.experiments.abilities import Adaptable, Match, Reading, Solvable, is_paired
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.sweeps import MAX_CELLS
 from playout.results.stats.intervals import LEVEL
@@ -58,10 +58,14 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
                 records[number] = replace(records[number], trials=count)
         cells[number] = cell
 
+    experiment = request.experiment
+    reading = experiment.reading if isinstance(experiment, Adaptable) else Reading()
     manifest = replace(
         before.manifest,
         code=identity(request.experiment.code) if request.experiment.code else None,
         cells=records,
+        reset=reading.reset,
+        vary_seeds=reading.vary_seeds,
         search=request.search or before.manifest.search,
         level=request.level,
         stop_rule=_stop_rule(request, before, cells),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from playout.errors import InputError
-from playout.experiments.abilities import Settings
+from playout.experiments.abilities import Reading, Settings
 from playout.experiments.contract import Experiment
 from playout.experiments.user.code import UserCode
 from playout.results.store.manifest import Manifest
@@ -44,4 +44,5 @@ def shape_of(stored: Manifest) -> dict[str, type]:
 
 def stored_settings(stored: Manifest) -> Settings:
     shape = shape_of(stored)
-    return Settings(stored.seed, stored.mode, BaseException in shape.values(), shape)
+    reading = Reading(stored.reset, stored.vary_seeds)
+    return Settings(stored.seed, stored.mode, BaseException in shape.values(), shape, reading)

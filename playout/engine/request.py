@@ -4,6 +4,7 @@ import datetime
 import functools
 import logging
 import os
+import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from playout.engine.identity import check_experiment, stored_settings
 from playout.engine.stopping import StopRule
 from playout.errors import InputError, shorten, unknown
 from playout.experiments import catalogue
-from playout.experiments.abilities import Adaptable, Settings
+from playout.experiments.abilities import Adaptable, Reading, Settings
 from playout.experiments.contract import Experiment
 from playout.experiments.inputs.designs import Design
 from playout.experiments.inputs.files import Files
@@ -77,8 +78,23 @@ def _cell_words(cells: Sweep, table: CellTable | None, path: Path, files: Files)
     return ["--cells", str(path / CELLS)] if cells.from_table else cells.words
 
 
+def _seeds_to_vary(given: Sequence[int] | str | None) -> str | None:
+    if given is None or given in ("all", "none"):
+        return given
+    text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    if not re.fullmatch(r"\d+(,\d+)*", text := text.replace(" ", "")):
+        raise InputError(
+            f"--vary-seeds takes all, none, or numbers of lines such as 4,7, not {shorten(text)!r}."
+        )
+    return ",".join(map(str, sorted(set(map(int, text.split(","))))))
+
+
 def _settings(
-    stored: Manifest | None, seed: Count | None, mode: str | None, on_error: str | None
+    stored: Manifest | None,
+    seed: Count | None,
+    mode: str | None,
+    on_error: str | None,
+    given: Reading,
 ) -> Settings:
     """What is not given is as in the stored run, which also keeps its mode."""
     if mode not in (None, *MODES):
@@ -93,6 +109,10 @@ def _settings(
         usual.mode if stored else mode or "auto",
         usual.keeps_errors if on_error is None else on_error == "record",
         usual.shape,
+        given._replace(
+            reset=given.reset or usual.reading.reset,
+            vary_seeds=given.vary_seeds or usual.reading.vary_seeds,
+        ),
     )
 
 
@@ -128,6 +148,9 @@ def build_request(
     mode: str | None = None,
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
+    reset: bool = False,
+    vary_seeds: Sequence[int] | str | None = None,
+    allow_writes: bool = False,
     keep: bool = True,
     design: str | None = None,
     sampled: Callable[[Experiment, int], Sweep] | None = None,
@@ -152,7 +175,8 @@ def build_request(
         )
     usual_level = stored.level if stored else intervals.LEVEL
     confidence = usual_level if level is None else intervals.checked_level(level)
-    settings = _settings(stored, seed, mode, on_error)
+    reading = Reading(reset, _seeds_to_vary(vary_seeds), allow_writes)
+    settings = _settings(stored, seed, mode, on_error, reading)
     given = given_names(parameters, cells, files)
     given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
     require_jit()  # a model in Python mode is tallied by kernels too
@@ -161,8 +185,24 @@ def build_request(
     if stored:
         check_experiment(path, stored, found)
     swept = sampled(found, settings.seed) if sampled else sweep(found, parameters, cells, files)
+    name = found.code.reference if found.code else found.name
+    words = [
+        name or f"FILE.py:{found.name}",
+        *_cell_words(swept, cells, path, files),
+        *files.words(),
+    ]
+    options = {
+        "--results": ",".join(catalogue.names_in(results)),
+        "--mode": mode,
+        "--on-error": on_error,
+        "--vary-seeds": reading.vary_seeds,
+    }
+    words += [word for flag, value in options.items() if value for word in (flag, value)]
+    words += ["--reset"] * reset + ["--allow-writes"] * allow_writes
+
     warnings = swept.warnings
     if isinstance(found, Adaptable):
+        settings = settings._replace(words=words)
         found = interruptibly(functools.partial(found.ready, swept.cells, settings))
         warnings = [*warnings, *found.warnings]
         for warning in found.warnings:
@@ -171,18 +211,11 @@ def build_request(
         raise InputError(
             f"{found.name} is built in, and always compiled. Drop --mode and --on-error."
         )
+    elif reading != Reading():
+        raise InputError(
+            f"{found.name} is built in. Drop --reset, --vary-seeds and --allow-writes."
+        )
     rule = StopRule.parse(found, precision, sprt, min_trials).at_level(confidence)
-
-    name = found.code.reference if found.code else found.name
-    words = [
-        name or f"FILE.py:{found.name}",
-        *_cell_words(swept, cells, path, files),
-        *files.words(),
-    ]
-    script = ",".join(catalogue.names_in(results))
-    for flag, value in (("--results", script), ("--mode", mode), ("--on-error", on_error)):
-        if value:
-            words += [flag, value]
     return Request(
         experiment=found,
         sweep=swept,

@@ -71,17 +71,28 @@ class WithBots(Experiment, ABC):
         """Whether tables from a run folder have the shapes that the kernels take for granted."""
 
 
+class Reading(NamedTuple):
+    """How a user's code is to be taken, where there are several ways."""
+
+    reset: bool = False  # each trial starts anew, though the script carries state on
+    vary_seeds: str | None = None  # all, none, one, or lines such as 4,7. None is undecided.
+    allow_writes: bool = False
+
+
 class Settings(NamedTuple):
     seed: int
     mode: str = "auto"  # or compiled, or python
     keeps_errors: bool = False
     shape: dict[str, Any] | None = None  # of the results that a run holds already
+    reading: Reading = Reading()
+    words: Sequence[str] = ()  # the request as a command's arguments, for a refusal to quote
 
 
 class Adaptable(Experiment, ABC):
     """Its mode and the shape of its results are found by trying it."""
 
     mode: str
+    reading: Reading  # with all decided
     warnings: list[str]
 
     @abstractmethod

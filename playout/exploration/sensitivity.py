@@ -98,6 +98,9 @@ def sensitivity(
     mode: str | None = None,
     on_error: str | None = None,
     results: Sequence[str] | str | None = None,
+    reset: bool = False,
+    vary_seeds: Sequence[int] | str | None = None,
+    allow_writes: bool = False,
     jobs: Count | None = None,
     backend: str | None = None,
     scheduler: DaskScheduler | None = None,
@@ -121,6 +124,9 @@ def sensitivity(
         mode: As for `playout.run`.
         on_error: As for `playout.run`.
         results: As for `playout.run`.
+        reset: As for `playout.run`.
+        vary_seeds: As for `playout.run`.
+        allow_writes: As for `playout.run`.
         jobs: As for `playout.run`.
         backend: As for `playout.run`.
         scheduler: As for `playout.run`.
@@ -150,6 +156,9 @@ def sensitivity(
         mode=mode,
         on_error=on_error,
         results=results,
+        reset=reset,
+        vary_seeds=vary_seeds,
+        allow_writes=allow_writes,
     )
     count = count or DEFAULT_TRIALS[mode_of(request.experiment)]
     count += -count % least  # so that the groups are of one size

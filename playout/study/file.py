@@ -31,13 +31,15 @@ ACTIONS = {
         "mode",
         "on_error",
         "results",
+        "reset",
+        "vary_seeds",
         "sprt",
         "level",
         "metric",
     ),
     "search": (
         *("parameters", "max", "min", "target", "where", "budget"),
-        *("seed", "level", "mode", "on_error", "results"),
+        *("seed", "level", "mode", "on_error", "results", "reset", "vary_seeds"),
     ),
     "exact": ("parameters", "cells", "distribution"),
     "plot": (

@@ -100,3 +100,9 @@ def stretches(rising: Iterable[int], between: str) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Iterable[str], most: int = 4) -> str:
+    """The first few different names, with commas between them."""
+    listed = list(dict.fromkeys(names))
+    return ", ".join([*listed[:most], "more"] if len(listed) > most else listed)

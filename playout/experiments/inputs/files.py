@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 from playout.errors import InputError, unknown
 from playout.experiments.inputs.functions import FunctionName
-from playout.experiments.inputs.script import Script
+from playout.experiments.inputs.script import Script, view_of
 from playout.support.paths import local_path
+from playout.support.scratch.view import notice_of
 
 T = TypeVar("T")
 
@@ -119,4 +120,9 @@ class Files:
             )
 
     def module(self, path: Path) -> types.ModuleType:
-        return self.once(("module", path.resolve()), lambda: Script.read(path).run())
+        return self.once(("module", path.resolve()), lambda: self._load(path))
+
+    def _load(self, path: Path) -> types.ModuleType:
+        if written := view_of(module := Script.read(path).run()).written:
+            self.warn(notice_of(written))
+        return module

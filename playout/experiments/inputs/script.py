@@ -1,6 +1,7 @@
 """A user's file with the files that it imports, as text that can be run in any process."""
 
 import ast
+import atexit
 import builtins
 import contextlib
 import dis
@@ -9,6 +10,8 @@ import importlib.abc
 import importlib.util
 import io
 import linecache
+import logging
+import os
 import sys
 import types
 from collections.abc import Callable, Iterator, Mapping
@@ -17,10 +20,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playout.errors import InputError
-from playout.support.blame import blame, short_path
+from playout.support.blame import blame, is_users, short_path
+from playout.support.scratch.guard import guarded
+from playout.support.scratch.view import View, new_home
+from playout.support.swapping import replaced
 
 VALUE_OF = "__playout_value__"  # the function that gives an edited constant its value
 _IMPORTED = "__playout_siblings__"
+_VIEW = "__playout_files__"
 
 
 class Source(NamedTuple):
@@ -93,6 +100,30 @@ def no_input(prompt: object = "") -> str:
     )
 
 
+@contextlib.contextmanager
+def _contained(view: View) -> Iterator[None]:
+    """Keep a load from changing the user's files, now or later, and this process's folder."""
+    register, root = atexit.register, logging.getLogger()
+
+    def register_unless_users(function: Any, *arguments: Any, **keywords: Any) -> Any:
+        is_dropped = is_users(sys._getframe(1).f_code.co_filename)
+        return function if is_dropped else register(function, *arguments, **keywords)
+
+    with (
+        contextlib.closing(view),
+        contextlib.chdir(os.getcwd()),
+        replaced(atexit, "register", register_unless_users),
+        replaced(root, "handlers", root.handlers[:]),
+        guarded(view),
+    ):
+        yield
+
+
+def view_of(module: types.ModuleType) -> View:
+    """Which files a script read and wrote, as `Script.run` loaded it."""
+    return vars(module)[_VIEW]  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True)
 class Script:
     source: Source
@@ -107,6 +138,10 @@ class Script:
     @property
     def module_name(self) -> str:
         return f"_playout_user_{Path(self.source.path).stem}"
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.source.path)
 
     def new_module(self, value_of: Callable[[str], Any], name: str = "") -> types.ModuleType:
         """Empty, for the script to run in. `value_of` gives its edited constants."""
@@ -125,7 +160,8 @@ class Script:
         """Load it in this process. What it prints goes to stderr, as stdout is for results."""
         module = self.new_module(constants.__getitem__)
         printed = contextlib.redirect_stdout(io.StringIO() if is_muted else sys.stderr)
-        with explaining(self.source.path), self.surroundings(), printed:
+        view = vars(module)[_VIEW] = View(new_home(), [os.getcwd(), self.folder])
+        with explaining(self.source.path), self.surroundings(), printed, _contained(view):
             exec(self.source.code(tree), vars(module))
         return module
 
@@ -138,7 +174,7 @@ class Script:
         """As for `python FILE`, but with fresh siblings, and nobody at the keyboard."""
         before = {name: sys.modules.pop(name) for name in self.siblings if name in sys.modules}
         saved = sys.path[:], sys.meta_path[:], sys.argv, sys.stdin, builtins.input
-        sys.path.insert(0, str(Path(self.source.path).parent))
+        sys.path.insert(0, self.folder)
         sys.meta_path.insert(0, _Importer(self.siblings))
         sys.argv, sys.stdin, builtins.input = [self.source.path], io.StringIO(), no_input
         try:

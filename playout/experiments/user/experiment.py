@@ -1,5 +1,6 @@
 """A user's program as an experiment, in either mode."""
 
+import dataclasses
 import inspect
 import logging
 import re
@@ -13,7 +14,7 @@ import pyarrow as pa
 
 from playout.compiler.reasons import Obstacle
 from playout.errors import InputError, PlayoutError
-from playout.experiments.abilities import Adaptable, Match, Settings
+from playout.experiments.abilities import Adaptable, Match, Reading, Settings
 from playout.experiments.contract import (
     NOTES,
     Cell,
@@ -65,7 +66,7 @@ class UserExperiment(Adaptable):
         self.name, self.description, self.mode = program.name, "", "python"
         self.constants = sorted(set(others) - {each.name for each in parameters})
         self.modules: dict[str, ModuleType] = {}  # that the child loads too
-        self.warnings = []
+        self.reading, self.warnings = Reading(), []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
         self._keeps_errors = False
         self._compiled: Compiled | None = None
@@ -127,6 +128,7 @@ class UserExperiment(Adaptable):
         ready._keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
+        ready.reading = settings.reading
         sample = None if settings.mode == "python" else ready._compile(cells, settings.mode)
         ready.mode = "compiled" if sample else "python"
         if not stored:
@@ -141,6 +143,7 @@ class UserExperiment(Adaptable):
             )
         if settings.keeps_errors and not ready._error:
             ready._error = "trial_error" if ready._shape.keys() & {"error", "failed"} else "error"
+        ready.program = dataclasses.replace(ready.program, allows_writes=ready.reading.allow_writes)
         return ready
 
     def widened(self, shape: Shape) -> Self:
@@ -155,6 +158,8 @@ class UserExperiment(Adaptable):
     def _compile(self, cells: Sequence[Cell], mode: str) -> sampling.Sample | None:
         """None leaves the trials to the interpreter."""
         try:
+            if self.reading.allow_writes:
+                raise Obstacle("compiled code writes no files, and --allow-writes asks for them")
             compiled = modes.compile_for(self, cells)
             if (sample := sampling.checked(self, cells, compiled)).disagreement:
                 raise Obstacle(f"compiled, it gives another result in {sample.disagreement}")

@@ -17,6 +17,7 @@ from playout.experiments.user.kernel import Compiled, Kernel
 from playout.experiments.user.shapes import Shape
 from playout.support import units
 from playout.support.agreement import agree
+from playout.support.scratch.view import notice_of
 
 if TYPE_CHECKING:
     from playout.experiments.user.experiment import UserExperiment
@@ -75,12 +76,14 @@ def _tried(
     experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled | None
 ) -> Sample:
     shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
+    written: list[str] = []
     deadline = time.monotonic() + _LONGEST_SECONDS
     for cell in cells:
         batches = list(_first_batches(experiment, cell, _TRYING_SECONDS / len(cells)))
         for trials, batch in batches:
             shape = shapes.joined(shape, shape_of(batch.fields))
             reset |= dict.fromkeys(batch.was_reset)
+            written += batch.written
             is_empty.append(not batch.fields and not batch.errors)
             trial = _first_difference(compiled.kernel(cell), trials, batch) if compiled else None
             if trial is not None:
@@ -90,8 +93,9 @@ def _tried(
             break
     warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
     if reset:
-        names = list(reset)
-        warnings.append(_RESET.format(", ".join([*names[:4], "more"] if len(names) > 4 else names)))
+        warnings.append(_RESET.format(units.some(reset)))
+    if written:
+        warnings.append(notice_of(written))
     return Sample(shape, warnings)
 
 

@@ -99,6 +99,8 @@ class Manifest:
     search: SearchRecord | None = None
     level: float = LEVEL  # of the intervals, unless a command asks for another
     shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
+    reset: bool = False  # whether --reset was given
+    vary_seeds: str | None = None  # which seeds in a user's trial name its streams
 
     def sealed(self, cells: list[bytes]) -> seal.Sealed:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""

@@ -9,6 +9,7 @@ import os
 import pickle
 import queue
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,13 +27,14 @@ from playout.experiments.contract import Abandoned
 from playout.experiments.user.child.main import IDLE_SECONDS
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.support.blame import place_of
+from playout.support.scratch.view import new_home
 from playout.support.signals import cause_of_exit
 
 NEVER = np.zeros(1, np.uint8)  # a stop flag that nobody raises
 _PATIENCE_SECONDS = 0.1  # between looks at the stop flag
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # as there is a child for every core
 _START = "import sys; sys.path[0] = sys.argv[1]; "
-_START += "from playout.experiments.user.child.main import main; main()"
+_START += "from playout.experiments.user.child.main import main; main(sys.argv[2])"
 _idle: list["_Child"] = []
 _lock = threading.Lock()
 
@@ -54,9 +56,16 @@ class _Child:
         self._values: dict[str, bytes] | None = None
         self._inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
+        self._scratch = new_home()
         environment = {f"{name}_NUM_THREADS": "1" for name in _ONE_THREAD} | os.environ
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, str(Path(playout.__file__).parent.parent)],
+            [
+                sys.executable,
+                "-c",
+                _START,
+                str(Path(playout.__file__).parent.parent),
+                self._scratch,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._last_words,
@@ -117,6 +126,8 @@ class _Child:
         with contextlib.suppress(OSError):
             self._process.stdin.close()  # type: ignore[union-attr]
         self._last_words.close()
+        self._process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 @contextlib.contextmanager

@@ -7,15 +7,18 @@ import io
 import os
 import pickle
 import queue
+import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from playout.errors import PlayoutError
 from playout.experiments.inputs.script import no_input
 from playout.experiments.user.child.program import Order, Program
 from playout.support.blame import blame
+from playout.support.scratch.guard import guarded, unguarded
+from playout.support.scratch.view import View
 from playout.support.signals import ignore_keyboard
 
 IDLE_SECONDS = 60  # after which it leaves
@@ -30,7 +33,8 @@ def _muted_print(*values: Any, file: Any = None, **options: Any) -> None:
 class Parent(io.TextIOBase):
     """As a file, it is the parent's terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: str = "") -> None:
+        self._scratch = scratch
         self._orders, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         faulthandler.enable(os.dup(2), all_threads=False)
@@ -46,7 +50,12 @@ class Parent(io.TextIOBase):
             while True:
                 self._inbox.put(pickle.load(self._orders))
         finally:
-            os._exit(0)
+            self.leave()
+
+    def leave(self) -> NoReturn:
+        with unguarded():
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        os._exit(0)
 
     def receive(self, patience: float | None = None) -> Any:
         return self._inbox.get(timeout=patience)
@@ -85,18 +94,21 @@ def _mute() -> None:
     sys.breakpointhook = lambda *arguments, **keywords: None
 
 
-def main() -> None:
+def main(scratch: str) -> None:
     ignore_keyboard()
-    parent = Parent()
+    parent = Parent(scratch)
     program: Program = parent.receive()
     with contextlib.suppress(OSError):  # on another machine
         os.chdir(program.folder)
     sys.path += [place for place in program.import_path if place not in sys.path]
     from playout.experiments.user.child.stage import Stage
 
-    with program.script.surroundings() if program.script else contextlib.nullcontext():
+    folders = [os.getcwd(), *([program.script.folder] if program.script else [])]
+    view = View(scratch, folders, lets_through=program.allows_writes)
+    surroundings = program.script.surroundings() if program.script else contextlib.nullcontext()
+    stage = Stage(program, view)
+    with surroundings, guarded(view):
         _mute()
-        stage = Stage(program)
         while True:
             try:
                 order: Order = parent.receive(IDLE_SECONDS)
@@ -106,7 +118,7 @@ def main() -> None:
                     batch = stage.fill(order._replace(values=None) if order.is_replay else order)
                 parent.send("batch", batch)
             except queue.Empty:
-                os._exit(0)
+                parent.leave()
             except PlayoutError as error:
                 parent.send("error", error)
             except Exception as error:

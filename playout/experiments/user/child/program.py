@@ -25,6 +25,7 @@ class Program:
     takes_stream: bool = False
     has_driver: bool = False  # which is left out
     is_match: bool = False
+    allows_writes: bool = False
     declared: Shape = field(default_factory=dict)
     folder: str = ""  # the current one, and
     import_path: tuple[str, ...] = ()  # sys.path
@@ -62,3 +63,4 @@ class Batch(NamedTuple):
     warnings: list[str]  # one for each trial that gave it
     was_reset: list[str]  # the state that trials have changed
     steps: Sequence[dict[str, Any]] = ()  # of a replay
+    written: Sequence[str] = ()  # the user's files that were kept from changing

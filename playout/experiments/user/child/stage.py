@@ -20,6 +20,8 @@ from playout.experiments.user.reach.impurity import impure_sources
 from playout.experiments.user.reach.state import Snapshot
 from playout.support import tracing
 from playout.support.blame import blame, place_of
+from playout.support.scratch.guard import unguarded
+from playout.support.scratch.view import View
 
 _CHECKED_TRIALS = 3  # of each cell, which are played again now and then
 _CHECKING_SHARE, _CHECKING_SECONDS = 0.01, 0.2  # of the time, and on top of that
@@ -32,8 +34,8 @@ class Played(NamedTuple):
 
 
 class Stage:
-    def __init__(self, program: Program) -> None:
-        self._program, self._streams = program, TrialStreams()
+    def __init__(self, program: Program, view: View) -> None:
+        self._program, self._view, self._streams = program, view, TrialStreams()
         self._values: dict[str, bytes] = {}
         self._function: Callable[..., Any] | None = None
         self._call: Callable[[int], Any]  # plays the trial of this number
@@ -58,6 +60,8 @@ class Stage:
 
     def _load(self) -> Callable[..., Any]:
         program, script = self._program, self._program.script
+        with unguarded():
+            self._view.start_load()
         if program.results:
             return self._run_script
         if script is None:
@@ -126,6 +130,9 @@ class Stage:
             if must_reload:
                 self._take_cell(self._values, afresh=True)
             self._snapshot.restore()
+            if self._view.needs_start:
+                with unguarded():
+                    self._view.start_trial()
             self._streams.start(seed, trial)
             try:
                 played.rows.append(row_of(self._call(trial), declared))
@@ -177,8 +184,9 @@ class Stage:
             assert self._snapshot
             if not self._snapshot.audit() or order.is_replay:
                 break
-        if not order.is_replay:
+        if not order.is_replay and not self._program.allows_writes:
             self._check_purity(order, played, time.perf_counter() - began)
         steps = [row_of(step, {}) for step in tracing.steps or ()]
         fields, changed = fields_of(played.rows), list(self._snapshot.changed)
-        return Batch(fields, len(played.rows), played.errors, played.warnings, changed, steps)
+        size, written = len(played.rows), list(self._view.written)
+        return Batch(fields, size, played.errors, played.warnings, changed, steps, written)

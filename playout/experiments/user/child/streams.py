@@ -24,6 +24,7 @@ from playout.kernels import rng_calls
 from playout.kernels.bit_generator import Xoshiro
 from playout.kernels.rng import Rng
 from playout.kernels.rng_calls import TWISTER, TWISTER_LENGTH, XOSHIRO
+from playout.support.swapping import replaced
 
 PYTHON_STREAM, NUMPY_STREAM = 2**20, 2**20 + 1
 FIRST_ADOPTED, FIRST_SEEDED = 2**21, 2**22
@@ -96,16 +97,6 @@ def _loading_bits(load: Load) -> BitGenerator:
 
 
 @contextlib.contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
-
-
-@contextlib.contextmanager
 def loading() -> Iterator[Load]:
     """Make a load repeatable: seeds work as usual, and whatever has none gets a fixed one."""
     with contextlib.ExitStack() as undo:
@@ -119,7 +110,7 @@ def loading() -> Iterator[Load]:
             (random, "seed", _seed_python_global),
             (np.random.bit_generator, "randbits", load.entropy),  # all of NumPy's entropy
         ]:
-            undo.enter_context(_replaced(owner, name, value))
+            undo.enter_context(replaced(owner, name, value))
         _set_global_bits(_loading_bits(load))
         random.seed()
         np.random.seed()
