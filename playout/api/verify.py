@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from playout.engine import provenance
 from playout.engine.audit import Audit, gaps
 from playout.engine.repair import STRAYS, CannotTell, from_rows, mend
 from playout.engine.restore import Restored
@@ -68,7 +69,11 @@ def _verify(path: Path, repair: bool, code: Code | None) -> Verification:
     result = Verification(len(folder.ledger.parts), audit.rows, audit.recomputed)
     problems += audit.mendable()
     result.problems = [*problems, *audit.lost_tables()]
-    if problems and repair:
+    changed = provenance.changed_files(folder.manifest, restored.experiment) if restored else []
+    if change := audit.changed_model or (changed and f"{changed[0]} has changed since the run"):
+        result.problems.append(change)
+        result.notes.append("That is no damage to the folder. To check its rows, undo the change.")
+    if problems and repair and not (change and audit.faults):
         strays = audit.strays()
         try:
             mend(audit, (restored or Restored(folder)) if audit.faults else None)

@@ -25,6 +25,8 @@ class Settings(NamedTuple):
     home: str  # the file of the trial's function
     streams: Mapping[int, int]  # the number of each generator's stream, by the generator's id
     first_seeded: int  # the number of the first stream that a seed stands for
+    drawing_caches: frozenset[int] = frozenset()  # the ids of those that last for one trial
+    varies_seeds: bool = True  # else a trial that gives a seed is handed over
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
     multiplies_powers: bool = False  # as Numba does, for code that it could compile by itself
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 # ERROR is also the status of an exception that Numba's own code raises.
-ERROR, OVERFLOW, TYPE, MEMORY, DEPTH_OF_CALLS, SET_ORDER, INEXACT, STOPPED, FULL = range(1, 10)
+ERROR, OVERFLOW, TYPE, MEMORY, DEPTH_OF_CALLS, SET_ORDER, INEXACT, SEEDED = range(1, 9)
+STOPPED, FULL = 9, 10
 REASON_BITS = 8  # of a status. The rest is the number of a place.
 
 WORDS = {
@@ -14,6 +15,7 @@ WORDS = {
     DEPTH_OF_CALLS: "the recursion is deep",
     SET_ORDER: "it depends on the order of a set, which sorted() would settle",
     INEXACT: "it meets nan, or a number that needs Python's exact arithmetic",
+    SEEDED: "a trial gives a seed that keeps Python's own numbers, or one of several that vary",
 }
 
 

@@ -1,6 +1,5 @@
 """Check a run folder against itself, and against its experiment. Nothing here writes."""
 
-import itertools
 import random
 import time
 from collections.abc import Mapping
@@ -12,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playout.engine import provenance
 from playout.engine.reduce import tally_of
 from playout.engine.restore import Restored
-from playout.engine.worker import Job
 from playout.errors import PlayoutError
-from playout.experiments.contract import Cell, Sampler
+from playout.experiments.contract import Cell, Experiment, Outgrown
 from playout.results.stats.compounds import Failure
 from playout.results.stats.fields import Fields
 from playout.results.stats.tally import Tally
@@ -32,7 +31,6 @@ from playout.support.signals import interruptibly
 
 SAMPLE = 200  # rows to recompute
 _SAMPLE_SECONDS = 30.0  # after which no more are
-_FIRST_ROWS, _FIRST_CELLS, _FIRST_ROWS_SECONDS = 16, 4, 2.0
 _NEVER = np.zeros(1, np.uint8)
 
 
@@ -80,23 +78,18 @@ def _essence(row: Mapping[str, Any], fields: Fields) -> dict[str, Any]:
     }
 
 
-def _gives(sampler: Sampler, trial: int, stored: Mapping[str, Any], fields: Fields) -> bool:
-    columns = sampler(trial, 1)
-    again = plain_row({name: columns[name].tolist()[0] for name in stored})
-    return agree(_essence(stored, fields), _essence(again, fields))
-
-
-def first_rows_recompute(folder: Folder, job: Job, cells: Mapping[int, Cell]) -> bool:
-    """Format 1 has no checksum on its seed, and a fingerprint that misses some code. So look."""
-    if folder.manifest.format_version > 1:
-        return True
-    deadline = time.monotonic() + _FIRST_ROWS_SECONDS
-    for trial, number in itertools.product(range(_FIRST_ROWS), list(cells)[:_FIRST_CELLS]):
-        row = folder.row(number, trial) if time.monotonic() < deadline else None
-        if row:
-            sampler = job.experiment.sampler(cells[number], job.seed, _NEVER)
-            if not _gives(sampler, trial, row, folder.manifest.fields):
-                return False
+def gives(experiment: Experiment, cell: Cell, manifest: Manifest, first: int, rows: Any) -> bool:
+    """Whether an experiment gives these stored rows, which are of consecutive trials."""
+    fields = manifest.fields
+    try:
+        columns = experiment.sampler(cell, manifest.seed, _NEVER)(first, len(rows))
+    except Outgrown:
+        return False
+    again = {name: columns[name].tolist() for name in fields}
+    for place, row in enumerate(rows.select(list(fields)).to_pylist()):
+        played = plain_row({name: values[place] for name, values in again.items()})
+        if not agree(_essence(plain_row(row), fields), _essence(played, fields)):
+            return False
     return True
 
 
@@ -109,6 +102,7 @@ class Audit:
         self.recomputed = 0
         self.tallies = [Tally()] * len(folder.ledger.tallies)  # of the sound parts
         self.faults: dict[int, str] = {}  # by part
+        self.changed_model = ""  # how a user's model shows that, in parts that are sound
         self._patience = _SAMPLE_SECONDS
         sample = np.array(random.sample(range(self.rows), min(SAMPLE, self.rows)), int)
         for number, part in enumerate(folder.ledger.parts):
@@ -126,19 +120,25 @@ class Audit:
         if spans_of(table, manifest) != spans:
             return "does not hold each of its trials once"
         for place in sample:
-            if not self._recomputes(row := table.slice(place, 1).to_pylist()[0]):
-                return f"has a wrong row for trial {row['trial']} of cell {row['cell']}"
+            if not self._recomputes(row := table.slice(place, 1)):
+                which = f"trial {row['trial'][0]} of cell {row['cell'][0]}"
+                if not (self._restored and manifest.code):
+                    return f"has a wrong row for {which}"
+                cause = provenance.likely_cause(manifest, self._restored.experiment)
+                self.changed_model = f"the model now gives another row for {which}: {cause}"
         count_rows(table, spans, manifest, self.tallies)
         return None
 
-    def _recomputes(self, row: dict[str, Any]) -> bool:
-        if not self._restored or self._patience < 0:
+    def _recomputes(self, row: Any) -> bool:
+        if not self._restored or self._patience < 0 or self.changed_model:
             return True
-        began, manifest = time.monotonic(), self.folder.manifest
-        cell = self._restored.cell(row["cell"])
-        stored = plain_row({name: row[name] for name in manifest.fields})
-        sampler = self._restored.experiment.sampler(cell, manifest.seed, _NEVER)
-        agrees = interruptibly(lambda: _gives(sampler, row["trial"], stored, manifest.fields))
+        began, manifest, experiment = (
+            time.monotonic(),
+            self.folder.manifest,
+            self._restored.experiment,
+        )
+        cell, trial = self._restored.cell(row["cell"][0].as_py()), row["trial"][0].as_py()
+        agrees = interruptibly(lambda: gives(experiment, cell, manifest, trial, row))
         if self.recomputed:  # the first one compiles
             self._patience -= time.monotonic() - began
         self.recomputed += 1

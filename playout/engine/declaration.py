@@ -1,8 +1,10 @@
 """Enter a request in a manifest: a new one, or a stored one that the request extends."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from playout.engine import provenance
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
@@ -12,6 +14,7 @@ from playout.errors import InputError
 from playout.experiments.abilities import Adaptable, Match, Reading, Solvable, is_paired
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.sweeps import MAX_CELLS
+from playout.experiments.user.parameters.values import OwnDefault
 from playout.results.stats.intervals import LEVEL
 from playout.results.stats.tally import Tally
 from playout.results.store import columns
@@ -34,7 +37,10 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
     """Refuse a request that the stored run cannot take. Neither of the two is changed."""
     before = stored or _empty_folder(request)
     _check_settings(request, before)
-    records = [_completed(record, request.experiment) for record in before.manifest.cells]
+    records = [
+        _completed(record, request.experiment, before.manifest.columns)
+        for record in before.manifest.cells
+    ]
     tallies = list(before.ledger.tallies)
     numbers = {tuple(record.parameters.values()): number for number, record in enumerate(records)}
     usual = max((record.trials for record in records), default=DEFAULT_TRIALS)
@@ -66,6 +72,8 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         cells=records,
         reset=reading.reset,
         vary_seeds=reading.vary_seeds,
+        files=before.manifest.files | provenance.files_of(experiment),
+        packages=before.manifest.packages | provenance.packages_of(experiment),
         search=request.search or before.manifest.search,
         level=request.level,
         stop_rule=_stop_rule(request, before, cells),
@@ -113,9 +121,13 @@ def _empty_folder(request: Request) -> Folder:
     return Folder(request.path, manifest, Ledger())
 
 
-def _completed(record: CellRecord, experiment: Experiment) -> CellRecord:
+def _completed(record: CellRecord, experiment: Experiment, named: Collection[str]) -> CellRecord:
     """With the default of any parameter that the experiment has gained since."""
     values = {p.name: record.parameters.get(p.name, p.default) for p in experiment.parameters}
+    for each in experiment.parameters:  # an earlier release may have stored the value itself
+        is_own = each.reader and isinstance(each.default, OwnDefault)
+        if is_own and each.reader and values[each.name] == each.reader.checked_default:
+            values[each.name] = each.default if each.name not in named else values[each.name]
     return replace(record, parameters=values)
 
 
@@ -191,6 +203,9 @@ def _check_settings(request: Request, folder: Folder) -> None:
         raise refusal(
             folder.path, f"was run with the seed {folder.manifest.seed}, not {request.seed}"
         )
+    stored, experiment = folder.manifest.vary_seeds, request.experiment
+    if isinstance(experiment, Adaptable) and stored not in (None, experiment.reading.vary_seeds):
+        raise refusal(folder.path, "was run with other seeds varying. Drop --vary-seeds")
     if request.summary_only != folder.manifest.summary_only:
         raise refusal(
             folder.path, f"was run {'without' if request.summary_only else 'with'} --summary-only"

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import logging
 import time
 from collections.abc import Iterator, Mapping
@@ -10,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from playout.engine.audit import first_rows_recompute
 from playout.engine.backends.base import Backend
+from playout.engine.continuity import check_continuity
 from playout.engine.coordinator import Coordinator
 from playout.engine.declaration import declare
-from playout.engine.identity import refusal
 from playout.engine.progress import meter
 from playout.engine.reduce import kinds_of, tally_of
 from playout.engine.request import Request
@@ -42,25 +42,32 @@ def execute(
     request: Request, backend: Backend, *, time_limit: float | None = None, progress: bool = False
 ) -> Run:
     """Results that outgrow their columns end an attempt, and the next one widens the run."""
-    began = time.monotonic()
+    began, is_checked = time.monotonic(), False
     while True:
         try:
-            return _attempt(request, backend, time_limit, progress)
+            return _attempt(request, backend, time_limit, progress, is_checked)
         except Outgrown as growth:
             assert isinstance(request.experiment, Adaptable)
             experiment = request.experiment.widened(growth.shape)
             rule = replace(request.rule, kinds=kinds_of(experiment))
             request = replace(request, experiment=experiment, rule=rule)
+            is_checked = True
             if time_limit:
                 now = time.monotonic()
                 time_limit, began = max(time_limit - (now - began), 1e-3), now
 
 
-def _attempt(request: Request, backend: Backend, time_limit: float | None, progress: bool) -> Run:
+def _attempt(
+    request: Request, backend: Backend, time_limit: float | None, progress: bool, is_checked: bool
+) -> Run:
     path = request.path
     with explaining_disk_errors(path), contextlib.ExitStack() as held:
         stored = None if is_vacant(path) else held.enter_context(locked_run(path))
         folder, cells, tables = declare(request, stored)
+        if stored and not is_checked:
+            interruptibly(functools.partial(check_continuity, stored, request.experiment, cells))
+        elif not stored and request.summary_only and isinstance(request.experiment, Adaptable):
+            folder.manifest.witness = request.experiment.witness(cells[0])
         if stored and stored.manifest.fields != (fields := kinds_of(request.experiment)):
             _log.info("Widening the columns of %s, to take in new results.", path)
             stored = widen(stored, fields)
@@ -73,11 +80,6 @@ def _attempt(request: Request, backend: Backend, time_limit: float | None, progr
             return Run(stored)
 
         interruptibly(lambda: _warm_up(job, cells))
-        if stored and not interruptibly(lambda: first_rows_recompute(stored, job, cells)):
-            raise refusal(
-                path,
-                "holds rows that this seed and code do not give, so one of them has changed since",
-            )
         held.enter_context(backend)
         folder.manifest.state, folder.manifest.stop_reason = "running", None
         if stored:

@@ -35,7 +35,13 @@ def check_experiment(path: Path, stored: Manifest, experiment: Experiment) -> No
         )
     has_same_shape = shape_of(stored) == {each.name: each.type for each in experiment.metrics}
     if not (is_same_code(stored.code, code) if code else has_same_shape):
-        raise refusal(path, f"was written by other code: {name} has changed since")
+        raise refusal(path, f"was written by other code: {changed(name, stored)}")
+
+
+def changed(name: str, stored: Manifest) -> str:
+    """Why a function may have another fingerprint than a run has stored."""
+    reread = ", or the release that made the run left out set-up that now counts. See the changelog"
+    return f"{name} has changed since" + reread * bool(stored.code and stored.vary_seeds is None)
 
 
 def shape_of(stored: Manifest) -> dict[str, type]:

@@ -6,10 +6,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from playout.engine.identity import check_experiment, stored_settings
+from playout.engine.identity import changed, check_experiment, stored_settings
 from playout.errors import InputError, PlayoutError
 from playout.experiments import catalogue
-from playout.experiments.abilities import Adaptable, WithBots
+from playout.experiments.abilities import Adaptable, Reading, WithBots
 from playout.experiments.contract import Cell, Experiment
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
@@ -25,12 +25,24 @@ _log = logging.getLogger("playout")
 class Restored:
     """With `edits_allowed`, changed code is only remarked on: a replay is for debugging it."""
 
-    def __init__(self, folder: Folder, code: Any = None, *, edits_allowed: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        code: Any = None,
+        *,
+        edits_allowed: bool = False,
+        experiment: Experiment | None = None,
+    ) -> None:
+        """`experiment` is the run's, if that is at hand and ready."""
         self._folder, self._files, self._edits_allowed = folder, Files(code=code), edits_allowed
         stored = folder.manifest
-        self.experiment = self._users(stored.code) if stored.code else self._built_in()
-        if isinstance(self.experiment, Adaptable):
+        self.experiment = experiment or (
+            self._users(stored.code) if stored.code else self._built_in()
+        )
+        if isinstance(self.experiment, Adaptable) and not experiment:
             settings = stored_settings(stored)
+            # The rows were played so, whatever an earlier release should have made of the script.
+            settings = settings._replace(reading=Reading(True, stored.vary_seeds or "one"))
             if edits_allowed:  # a replay is always interpreted
                 settings = settings._replace(mode="python")
             self.experiment = self.experiment.ready([self.cell(0)], settings)
@@ -74,7 +86,8 @@ class Restored:
             return
         if not self._edits_allowed:
             raise InputError(
-                f"{code.name} has changed since {self._folder.path} was run. Give the original."
+                f"{self._folder.path} was run with other code: "
+                f"{changed(code.name, self._folder.manifest)}. Give the original."
             )
         _log.warning("%s has changed since the run, so it may not give the same result.", code.name)
 

@@ -41,6 +41,8 @@ def traits_of(manifest: Manifest) -> dict[str, object]:
         "code": manifest.code and manifest.code["fingerprint"],
         "seed": manifest.seed,
         "mode": manifest.mode,
+        "--vary-seeds": manifest.vary_seeds,
+        "files that it reads": repr(sorted(manifest.files.items())).encode(),
         "--summary-only": manifest.summary_only,
         "named parameters": ", ".join(manifest.columns) or "none",
         "cells, or their order, code or data": cells.digest(),

@@ -94,6 +94,12 @@ class Adaptable(Experiment, ABC):
     mode: str
     reading: Reading  # with all decided
     warnings: list[str]
+    files: list[str]  # that its trials read
+    packages: list[str]  # installed ones that they reach
+
+    @abstractmethod
+    def witness(self, cell: Cell) -> list[str]:
+        """Digests of some first trials, for a run that keeps no rows. Slow trials give fewer."""
 
     @abstractmethod
     def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:

@@ -3,7 +3,9 @@
 import __future__
 
 import ast
+import collections
 import contextlib
+import copy
 import functools
 import inspect
 import linecache
@@ -17,6 +19,12 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _HOME = Path(__file__).parent.parent
 _TAG = "definition "  # no identifier, so no argument of the user's starts with it
+_edited: collections.deque[tuple[str, ast.Module]] = collections.deque(maxlen=32)
+
+
+def note_edited(filename: str, tree: ast.Module) -> None:
+    """Say that code under this file's name was compiled from a tree that differs from its text."""
+    _edited.appendleft((filename, tree))
 
 
 def nested(code: types.CodeType) -> list[types.CodeType]:
@@ -51,14 +59,27 @@ def _compiled(tree: ast.Module, flags: int, piecemeal: bool) -> list[types.CodeT
     return [c for p in pieces for c in nested(compile(p, "", "exec", flags, dont_inherit=True))]
 
 
+def _twin(node: Any) -> Any:
+    """Unlike `deepcopy`, it also copies a node twice that the tree holds twice."""
+    if isinstance(node, list):
+        return list(map(_twin, node))
+    if not isinstance(node, ast.AST):
+        return node
+    twin = copy.copy(node)
+    for name, part in ast.iter_fields(node):
+        setattr(twin, name, _twin(part))
+    return twin
+
+
 @functools.lru_cache(64)
 def _definitions(
-    text: str | bytes, flags: int, piecemeal: bool
+    text: str | bytes | ast.Module, flags: int, piecemeal: bool
 ) -> dict[str, list[tuple[int, Definition]]]:
     """The functions in a text, each with its first line, by the bytecode that they compile to."""
     found: dict[str, list[tuple[int, Definition]]] = {}
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
-        tree, tagged = ast.parse(text), ast.parse(text)
+        tree = text if isinstance(text, ast.Module) else ast.parse(text)
+        tagged = _twin(tree)
         # In a twin of the tree, an extra argument tells which node each code object comes from.
         nodes: dict[str, Definition] = {}
         for node, twin in list(zip(ast.walk(tree), ast.walk(tagged), strict=True)):
@@ -73,10 +94,11 @@ def _definitions(
     return found
 
 
-def _texts(filename: str) -> Iterator[str | bytes]:
+def _texts(filename: str) -> Iterator[str | bytes | ast.Module]:
     with contextlib.suppress(OSError, ValueError):
         yield Path(filename).read_bytes()
     yield "".join(linecache.getlines(filename))  # a notebook's cell, or the file as it once was
+    yield from [tree for name, tree in _edited if name == filename]
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from playout.compiler.library.primitives import (
     spanned,
 )
 from playout.compiler.library.registry import inlined, methods_of, replaces
-from playout.compiler.reasons import TYPE
+from playout.compiler.reasons import SEEDED, TYPE
 from playout.compiler.runtime import sequences, streams
 
 _seeds: dict[Any, int] = {}  # of this trial, like any global that trials change
@@ -22,6 +22,8 @@ _seeds: dict[Any, int] = {}  # of this trial, like any global that trials change
 
 def seeded_stream(family: str, seed: Any) -> int:
     """The number of the stream that a seed stands for. None is unlike every other seed."""
+    if seed is not None and not setting("varies_seeds"):
+        hand_over(SEEDED)
     key = len(_seeds) if seed is None else (family, tuple(seed) if has_kind(seed, LIST) else seed)
     return setting("first_seeded") + _seeds.setdefault(key, len(_seeds))
 

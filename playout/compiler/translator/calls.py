@@ -124,7 +124,7 @@ def _call_constant(
         out.require(len(arguments) == 1 and not keywords, ERROR)
         return _call_getter(frame, callee, arguments[0])
     if isinstance(callee, _CACHED):
-        return _call_cached(frame, callee.__wrapped__, arguments, keywords)
+        return _call_cached(frame, callee, arguments, keywords)
     if hasattr(callee, "py_func") and getattr(callee, "_can_compile", True):
         return _call_constant(frame, callee.py_func, arguments, keywords)
     if isinstance(callee, type):
@@ -154,20 +154,29 @@ def _call_getter(frame: Frame, getter: Any, holder: Value) -> Value:
 
 
 def _call_cached(
-    frame: Frame, callee: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
+    frame: Frame, wrapper: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
+    callee = wrapper.__wrapped__
     out, held = frame.out, [frame.out.settle(each) for each in (*arguments, *keywords.values())]
     tag = Constant(out.facts.symbol_kind(callee))
     key = out.sequence(TUPLE, [tag, *map(Constant, keywords), *held])
-    cache = out.call(trials.the_cache)
-    index = out.call(tables.find, cache, key)
+
+    def helped(name: str, *values: Value) -> Value:
+        return call(frame, Constant(registry.named(name)), values)
 
     def worked_out() -> Value:
         named = dict(zip(keywords, held[len(arguments) :], strict=True))
         result = out.settle(_call_constant(frame, callee, held[: len(arguments)], named))
+        if is_drawing:
+            return helped("note_drawn", key, result, Constant(wrapper.cache_info().maxsize))
         out.call(trials.remember, key, result)
         return result
 
+    if is_drawing := id(wrapper) in out.facts.settings.drawing_caches:
+        cache = out.settle(helped("drawn"))
+    else:
+        cache = out.call(trials.the_cache)
+    index = out.call(tables.find, cache, key)
     return out.choose(
         f"{index.code} >= 0", lambda: out.call(tables.value_at, cache, index), worked_out
     )

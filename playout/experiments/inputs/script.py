@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playout.errors import InputError
+from playout.support import sources
 from playout.support.blame import blame, is_users, short_path
 from playout.support.scratch.guard import guarded
 from playout.support.scratch.view import View, new_home
@@ -44,6 +45,8 @@ class Source(NamedTuple):
     def code(self, tree: ast.Module | None = None) -> types.CodeType:
         """From this text, so that neither stale bytecode nor a later edit can stand in for it."""
         linecache.cache[self.path] = len(self.text), None, self.text.splitlines(True), self.path
+        if tree:
+            sources.note_edited(self.path, tree)
         return compile(tree or self.tree(), self.path, "exec", dont_inherit=True)
 
 
@@ -101,8 +104,9 @@ def no_input(prompt: object = "") -> str:
 
 
 @contextlib.contextmanager
-def _contained(view: View) -> Iterator[None]:
+def contained(*folders: str) -> Iterator[View]:
     """Keep a load from changing the user's files, now or later, and this process's folder."""
+    view = View(new_home(), [os.getcwd(), *folders])
     register, root = atexit.register, logging.getLogger()
 
     def register_unless_users(function: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -116,7 +120,7 @@ def _contained(view: View) -> Iterator[None]:
         replaced(root, "handlers", root.handlers[:]),
         guarded(view),
     ):
-        yield
+        yield view
 
 
 def view_of(module: types.ModuleType) -> View:
@@ -160,8 +164,13 @@ class Script:
         """Load it in this process. What it prints goes to stderr, as stdout is for results."""
         module = self.new_module(constants.__getitem__)
         printed = contextlib.redirect_stdout(io.StringIO() if is_muted else sys.stderr)
-        view = vars(module)[_VIEW] = View(new_home(), [os.getcwd(), self.folder])
-        with explaining(self.source.path), self.surroundings(), printed, _contained(view):
+        with (
+            explaining(self.source.path),
+            self.surroundings(),
+            printed,
+            contained(self.folder) as view,
+        ):
+            vars(module)[_VIEW] = view
             exec(self.source.code(tree), vars(module))
         return module
 

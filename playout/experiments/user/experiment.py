@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 import logging
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -12,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from playout.compiler import reasons
 from playout.compiler.reasons import Obstacle
 from playout.errors import InputError, PlayoutError
 from playout.experiments.abilities import Adaptable, Match, Reading, Settings
@@ -26,12 +26,13 @@ from playout.experiments.contract import (
 )
 from playout.experiments.inputs.files import Files
 from playout.experiments.inputs.parameters import Parameter
-from playout.experiments.user import modes, sampling, shapes
+from playout.experiments.user import meaning, modes, sampling, shapes
 from playout.experiments.user.child import transport
 from playout.experiments.user.child.interpreter import NEVER, Crash, interpret
 from playout.experiments.user.child.program import Batch, Order, Program
 from playout.experiments.user.code import UserCode
 from playout.experiments.user.columns import columns_of, interleaved, rows_of
+from playout.experiments.user.driver.plan import Doubt
 from playout.experiments.user.kernel import Compiled, Kernel
 from playout.experiments.user.parameters import values
 from playout.experiments.user.shapes import Shape
@@ -40,7 +41,6 @@ from playout.support.blame import blame
 from playout.support.terms import HANDED_OVER
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
-_NO_DRIVER = " The code that calls it was not run, so any set-up there belongs above it."
 _log = logging.getLogger("playout")
 
 
@@ -65,7 +65,12 @@ class UserExperiment(Adaptable):
         self.program, self.code, self.parameters, self._check = program, code, parameters, check
         self.name, self.description, self.mode = program.name, "", "python"
         self.constants = sorted(set(others) - {each.name for each in parameters})
-        self.modules: dict[str, ModuleType] = {}  # that the child loads too
+        self.modules: list[ModuleType] = []  # that the child loads too
+        self.loaded: dict[int, tuple[str, str]] = {}  # where it then finds their functions, by id
+        self.call_line = 0  # on which the script calls the function, if it does so many times
+        self.has_prelude = False  # whether its loop does something before each call
+        self.doubts: dict[str, Doubt] = {}
+        self.files, self.packages = [], []
         self.reading, self.warnings = Reading(), []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
         self._keeps_errors = False
@@ -73,8 +78,8 @@ class UserExperiment(Adaptable):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
-        unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": {}, "code": None}
-        return vars(self) | unneeded | {"_compiled": None}
+        unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": [], "code": None}
+        return vars(self) | unneeded | {"_compiled": None, "loaded": {}, "doubts": {}}
 
     def _copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -104,7 +109,7 @@ class UserExperiment(Adaptable):
             return cell.packed
         with transport.by_value(m for code in cell.code.values() for m in code.modules()):
             return {
-                name: transport.pack(v, self.modules) for name, v in values.arguments(cell).items()
+                name: transport.pack(v, self.loaded) for name, v in values.arguments(cell).items()
             }
 
     def _kernel(self, cell: Cell) -> Kernel | None:
@@ -128,11 +133,15 @@ class UserExperiment(Adaptable):
         ready._keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
-        ready.reading = settings.reading
-        sample = None if settings.mode == "python" else ready._compile(cells, settings.mode)
+        meant = meaning.settled(self, cells, settings)
+        ready.reading, ready.files, ready.packages = meant.reading, *meant.findings[2:]
+        request = self.program.request._replace(vary_seeds=meant.reading.vary_seeds or "")
+        ready.program = dataclasses.replace(self.program, request=request)
+        ready.warnings += [meant.notice] * bool(meant.notice)
+        sample = None if settings.mode == "python" else ready._compile(cells, settings.mode, meant)
         ready.mode = "compiled" if sample else "python"
         if not stored:
-            sample = sample or sampling.interpreted(self, cells)
+            sample = sample or sampling.interpreted(ready, cells)
             if sample.shape != shapes.UNKNOWN:
                 ready._shape = shapes.joined(ready._shape, sample.shape)
             ready.warnings += sample.warnings
@@ -155,11 +164,15 @@ class UserExperiment(Adaptable):
         wider._shape = shape
         return wider
 
-    def _compile(self, cells: Sequence[Cell], mode: str) -> sampling.Sample | None:
+    def _compile(
+        self, cells: Sequence[Cell], mode: str, meant: meaning.Meaning
+    ) -> sampling.Sample | None:
         """None leaves the trials to the interpreter."""
         try:
             if self.reading.allow_writes:
                 raise Obstacle("compiled code writes no files, and --allow-writes asks for them")
+            if mode == "auto" and meant.seeded and self.reading.vary_seeds != "one":
+                raise Obstacle(reasons.WORDS[reasons.SEEDED], meant.seeded)
             compiled = modes.compile_for(self, cells)
             if (sample := sampling.checked(self, cells, compiled)).disagreement:
                 raise Obstacle(f"compiled, it gives another result in {sample.disagreement}")
@@ -177,8 +190,6 @@ class UserExperiment(Adaptable):
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
         if "'Rng'" in message:
             message = message.rstrip(".") + "." + _AS_STREAM
-        elif self.program.has_driver and not trial and re.search(r"(Name|Index|Key)Error", message):
-            message = message.rstrip(".") + "." + _NO_DRIVER
         return PlayoutError(f"{self.name} failed in {where}. {message}")
 
     def _interpreted(
@@ -203,6 +214,11 @@ class UserExperiment(Adaptable):
             columns[self._error] = pa.array(map(batch.errors.get, range(batch.size)), pa.string())
         failures = [f"failed at {message}" for message in batch.errors.values()]
         return columns | {NOTES: np.array([*batch.warnings, *failures], object)}
+
+    def witness(self, cell: Cell) -> list[str]:
+        guarded = self._copy()
+        guarded.program = dataclasses.replace(self.program, allows_writes=False)
+        return sampling.digests(guarded, cell)
 
     def warm_up(self, cell: Cell) -> None:
         """`ready` has compiled it."""

@@ -16,5 +16,5 @@ def load(program: Program, values: dict[str, Any]) -> Loaded:
     """With these constants edited."""
     assert program.script
     with loading() as streams:
-        module = program.script.run(program.tree(list(values)), values, is_muted=program.has_driver)
+        module = program.script.run(program.tree(list(values)), values, is_muted=True)
     return Loaded(module, streams.drew_unseeded)

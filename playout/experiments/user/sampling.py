@@ -14,6 +14,7 @@ from playout.experiments.user.child.interpreter import NEVER, Crash, interpret
 from playout.experiments.user.child.program import Batch, Order
 from playout.experiments.user.columns import rows_of, shape_of
 from playout.experiments.user.kernel import Compiled, Kernel
+from playout.experiments.user.reach.fingerprint import digest
 from playout.experiments.user.shapes import Shape
 from playout.support import units
 from playout.support.agreement import agree
@@ -27,7 +28,7 @@ _TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
 _SEED = 0  # in every run and mode, so that a check holds for the next, and columns keep one order
 _TOLERANCE = 1e-9
 _RESET = (
-    "Trials change {}. Each trial starts from the module as it was loaded, so nothing carries over."
+    "Trials change {}. Each starts from the state that the script sets up, so nothing carries over."
 )
 _NOTHING = (
     "{} returned nothing in its first trials. Return the result, or play the whole script and "
@@ -99,6 +100,12 @@ def _tried(
     return Sample(shape, warnings)
 
 
+def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
+    """Of the rows of a cell's first batches of trials."""
+    batches = _first_batches(experiment, cell, _TRYING_SECONDS)
+    return [digest(repr(rows_of(batch.fields, batch.size))) for _, batch in batches]
+
+
 def interpreted(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
     return _tried(experiment, modes.spread(cells, _TRIED_CELLS), None)
 
@@ -111,5 +118,6 @@ def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compi
     parts = (
         [(each.name, each.fingerprint) for each in codes],
         [compiled.kernel(cell).identity for cell in chosen],
+        (experiment.program.request.vary_seeds, experiment.program.script),
     )
     return cache.cached(parts, lambda: _tried(experiment, chosen, compiled))

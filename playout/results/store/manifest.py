@@ -101,6 +101,9 @@ class Manifest:
     shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
     reset: bool = False  # whether --reset was given
     vary_seeds: str | None = None  # which seeds in a user's trial name its streams
+    files: dict[str, str] = field(default_factory=dict)  # that a user's code reads: their digests
+    packages: dict[str, str] = field(default_factory=dict)  # that it reaches: their versions
+    witness: list[str] = field(default_factory=list)  # without rows: digests of some trials
 
     def sealed(self, cells: list[bytes]) -> seal.Sealed:
         """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""

@@ -13,6 +13,7 @@ from typing import Any
 from playout.support import units
 from playout.support.blame import short_path
 from playout.support.scratch.layers import Disk, Layer, failure
+from playout.support.swapping import replaced
 
 _CACHE_VARIABLES = "XDG_CACHE_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR", "PLAYOUT_CACHE_DIR"
 _CACHES = "~/.cache", "~/Library/Caches", "~/.matplotlib", "~/.config/matplotlib"
@@ -77,7 +78,7 @@ class View:
 
     Attributes:
         written: The user's files that the code would have changed.
-        read: The user's files that it read.
+        read: The user's files that it read, but for code.
     """
 
     def __init__(self, home: str, folders: Iterable[str], *, lets_through: bool = False) -> None:
@@ -116,6 +117,10 @@ class View:
     def needs_start(self) -> bool:
         return self._layer is self._of_load or self._of_trial.is_changed or self._has_moved
 
+    def guarding(self) -> contextlib.AbstractContextManager[None]:
+        """Let nothing through for a while, as a trial is played a second time."""
+        return replaced(self, "_lets_through", False)
+
     def close(self) -> None:
         shutil.rmtree(self._home, ignore_errors=True)
 
@@ -153,7 +158,7 @@ class View:
 
     def to_read(self, given: Any, dir_fd: int | None = None) -> Any:
         place, path = self.to_look_at(given, dir_fd=dir_fd), self._guarded(given, dir_fd=dir_fd)
-        if place is given and os.path.isfile(path):
+        if place is given and os.path.isfile(path) and not path.endswith(".py"):
             self.read[path] = None
         return place
 

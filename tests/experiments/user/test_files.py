@@ -63,13 +63,17 @@ HABITS = {
         "len(pd.read_csv('old.txt')) == len(pd.read_parquet('p')) == 1",
     ),
     "polars": (
-        "import polars as pl; t = pl.DataFrame({'a': [1]}); t.write_csv('old.txt'); "
-        "t.write_parquet('p'); t.lazy().sink_ipc('i')",
+        (
+            "import polars as pl; t = pl.DataFrame([1]); "
+            "t.write_csv('old.txt'); t.write_parquet('p'); t.lazy().sink_ipc('i')"
+        ),
         "pl.read_csv('old.txt').equals(pl.scan_parquet('p').collect())",
     ),
     "pyarrow": (
-        "import pyarrow as pa, pyarrow.parquet as pq; "
-        "pq.write_table(pa.table({'a': [1]}), 'old.txt')",
+        (
+            "import pyarrow as pa, pyarrow.parquet as pq; "
+            "pq.write_table(pa.table({'a': [1]}), 'old.txt')"
+        ),
         "len(pq.read_table('old.txt')) == 1",
     ),
     "matplotlib": (

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import playout
-from playout.experiments.user import outline
+from playout.experiments.user.driver.plan import plan_for
 from tests.support import rows_of, shell, snapshot
 
 
@@ -34,7 +34,7 @@ def values(experiment, parameters=None, trials=20, **options):
 )
 def test_the_driver_is_left_out(source, kept):
     head = "def play(): return A\n"
-    tree = outline.without_driver(ast.parse(head + source), "play")
+    tree = plan_for(ast.parse(head + source), "play").tree
     assert ast.unparse(tree) == ast.unparse(ast.parse(head + kept))
 
 
@@ -113,7 +113,7 @@ def test_state_is_reset_and_that_is_said_once(write):
     )
     result = shell("run", "game.py:play", "-n", 50, "--mode", "python", "--out", "out")
     assert set(rows_of("out")["value"]) == {9}
-    assert (result.stdout + result.stderr).count("Each trial starts from the module") == 1
+    assert (result.stdout + result.stderr).count("nothing carries over") == 1
     assert "deck" in playout.load("out").warnings[0]
 
 
@@ -148,8 +148,6 @@ def test_the_order_of_a_set_is_the_same_in_every_process(write):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("return time.perf_counter()", "line 3: time.perf_counter"),
-        ("return open('log', 'a').write('x') + os.path.getsize('log')", "gave two results"),
         ("return play()", "line 3: RecursionError"),
         (
             "return ctypes.string_at(0) if random.random() < 0.1 else 1",
@@ -203,7 +201,7 @@ def play():
     run = playout.run("game.py:play", trials=30, seed=1, mode="python", on_error="record")
     assert playout.verify(run, code="game.py").ok
     write("divisor", "none")
-    assert "has a wrong row" in playout.verify(run, code="game.py").problems[0]
+    assert "divisor has changed" in playout.verify(run, code="game.py").problems[0]
 
 
 def test_the_mode_is_chosen_said_kept_and_can_be_demanded(write, cli, caplog):
@@ -242,12 +240,14 @@ def test_a_script_with_no_guard_runs_its_own_function(write, backend):
     assert [line.split()[1] for line in lines] == ["12.0", "12.0", "2.0"]
 
 
-def test_a_notebooks_constant_is_set_with_a_warning():
+def test_a_notebooks_constant_is_set_where_nothing_can_follow_it():
     cell = {}
     exec("N = 1\nclass Die:\n  def roll(self): return N\ndef play(): return Die().roll()", cell)
     run = playout.run(cell["play"], {"N": [4, 5]}, trials=2)
     assert run.summary()["mean"].to_list() == [4, 5]
-    assert "No file holds play" in run.warnings[0]
+    exec("M = 2 * N\ndef play(): return N + M", cell)
+    with pytest.raises(playout.InputError, match="whether M follows"):
+        playout.run(cell["play"], {"N": [4, 5]})
 
 
 def test_a_replay_can_be_debugged(write):
@@ -262,7 +262,7 @@ def test_a_replay_can_be_debugged(write):
     [
         ("def play(): pass", "play", 0, "returned nothing"),
         ("def play(steps): return len(range(steps))", "play", 1, "If that is a parameter"),
-        ("d = []\ndef play(): return d[0]\nfor d in [[1]]: play()", "play", 1, "was not run"),
+        ("d = []\ndef play(): return d[0]\nfor d in [[1]]: play()", "play", 2, "d=[1]"),
         ("class Game:\n  def play(self): return 1", "Game.play", 2, "is a method"),
     ],
 )

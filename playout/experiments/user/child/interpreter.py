@@ -25,7 +25,7 @@ import playout
 from playout.errors import PlayoutError
 from playout.experiments.contract import Abandoned
 from playout.experiments.user.child.main import IDLE_SECONDS
-from playout.experiments.user.child.program import Batch, Order, Program
+from playout.experiments.user.child.program import Examination, Order, Program, Request
 from playout.support.blame import place_of
 from playout.support.scratch.view import new_home
 from playout.support.signals import cause_of_exit
@@ -53,7 +53,7 @@ class Crash(PlayoutError):
 class _Child:
     def __init__(self, program: Program) -> None:
         self.key, self.last_used = program.key, time.monotonic()
-        self._values: dict[str, bytes] | None = None
+        self._last: tuple[Any, Request] | None = None
         self._inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._scratch = new_home()
@@ -89,9 +89,12 @@ class _Child:
             self._process.stdin.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
             self._process.stdin.flush()
 
-    def fill(self, order: Order, stop: Any) -> Batch:
-        self._send(order._replace(values=None) if order.values == self._values else order)
-        self._values = order.values
+    def fill(self, order: Order | Examination, request: Request, stop: Any) -> Any:
+        if isinstance(order, Order) and (order.values, request) == self._last:
+            self._send((order._replace(values=None), request))
+        else:
+            self._send((order, request))
+        self._last = order.values, request
         while True:
             try:
                 kind, content = self._inbox.get(timeout=_PATIENCE_SECONDS)
@@ -100,7 +103,7 @@ class _Child:
                     raise Abandoned from None
                 continue
             if kind == "batch":
-                return content  # type: ignore[no-any-return]
+                return content
             if kind == "print":
                 print(content, end="", flush=True)
             elif kind == "read":
@@ -154,6 +157,7 @@ def _borrowed(program: Program) -> Iterator[_Child]:
         _idle.append(child)
 
 
-def interpret(program: Program, order: Order, stop: Any) -> Batch:
+def interpret(program: Program, order: Order | Examination, stop: Any) -> Any:
+    """A `Batch` for an order, and else what the examination asks for."""
     with _borrowed(program) as child:
-        return child.fill(order, stop)
+        return child.fill(order, program.request, stop)

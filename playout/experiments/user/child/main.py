@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from playout.errors import PlayoutError
 from playout.experiments.inputs.script import no_input
-from playout.experiments.user.child.program import Order, Program
+from playout.experiments.user.child.program import Examination, Program
 from playout.support.blame import blame
 from playout.support.scratch.guard import guarded, unguarded
 from playout.support.scratch.view import View
@@ -101,6 +101,7 @@ def main(scratch: str) -> None:
     with contextlib.suppress(OSError):  # on another machine
         os.chdir(program.folder)
     sys.path += [place for place in program.import_path if place not in sys.path]
+    from playout.experiments.user.child.examination import examine
     from playout.experiments.user.child.stage import Stage
 
     folders = [os.getcwd(), *([program.script.folder] if program.script else [])]
@@ -111,7 +112,11 @@ def main(scratch: str) -> None:
         _mute()
         while True:
             try:
-                order: Order = parent.receive(IDLE_SECONDS)
+                order, request = parent.receive(IDLE_SECONDS)
+                stage.serve(request)
+                if isinstance(order, Examination):
+                    parent.send("batch", examine(stage, order))
+                    continue
                 if order.is_replay:
                     stage.fill(order._replace(trials=()))  # loading prints nothing
                 with _shown(parent) if order.is_replay else contextlib.nullcontext():

@@ -11,6 +11,7 @@ import hashlib
 import os
 import random
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from types import FrameType, MethodType
@@ -20,14 +21,17 @@ import numpy as np
 from numpy.random import MT19937, BitGenerator, Generator, RandomState, SeedSequence
 
 from playout.errors import PlayoutError
+from playout.experiments.user.child.sites import Site, site_of
 from playout.kernels import rng_calls
 from playout.kernels.bit_generator import Xoshiro
 from playout.kernels.rng import Rng
 from playout.kernels.rng_calls import TWISTER, TWISTER_LENGTH, XOSHIRO
+from playout.support.blame import place_of
 from playout.support.swapping import replaced
 
 PYTHON_STREAM, NUMPY_STREAM = 2**20, 2**20 + 1
 FIRST_ADOPTED, FIRST_SEEDED = 2**21, 2**22
+_FIRST_BY_VALUE = 2**62
 
 _BIT_GENERATORS = "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"
 # What these make is made once in a process, so it must not shift the streams of that one trial.
@@ -36,6 +40,7 @@ _ONCE_A_PROCESS = frozenset({"importlib._bootstrap", "tempfile"})
 _PYTHON_GLOBAL: random.Random = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY_GLOBAL: RandomState = np.random.random.__self__  # type: ignore[attr-defined]
 _python_seed = random.Random.seed
+_python_getstate, _python_setstate = random.Random.getstate, random.Random.setstate
 _default_rng = np.random.default_rng
 _get_global_bits: Callable[[], Any] = np.random.mtrand.get_bit_generator
 _set_global_bits: Callable[[Any], None] = np.random.mtrand.set_bit_generator
@@ -100,7 +105,7 @@ def _loading_bits(load: Load) -> BitGenerator:
 def loading() -> Iterator[Load]:
     """Make a load repeatable: seeds work as usual, and whatever has none gets a fixed one."""
     with contextlib.ExitStack() as undo:
-        undo.callback(random.setstate, random.getstate())
+        undo.callback(_python_setstate, _PYTHON_GLOBAL, _python_getstate(_PYTHON_GLOBAL))
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))
         undo.callback(_set_global_bits, _get_global_bits())
         load = Load()
@@ -130,6 +135,31 @@ def numbers_of(generators: Iterable[Any]) -> dict[int, int]:
     return own | {id(_PYTHON_GLOBAL): PYTHON_STREAM, id(_NUMPY_GLOBAL): NUMPY_STREAM}
 
 
+def _position(address: int) -> bytes:
+    """The start of a generator's state, which every draw changes."""
+    return ctypes.string_at(address, 32)
+
+
+class SeedWatch:
+    """Notes the seeds of one trial, and whether it draws from any generator that has none."""
+
+    def __init__(self) -> None:
+        self.seeds: list[tuple[Site, Hashable]] = []
+        self.drew_unseeded = False
+        self._unseeded: dict[int, tuple[bytes, Any]] = {}  # by address, with what keeps it alive
+
+    def opened(self, address: int, owner: Any = None) -> None:
+        self._unseeded[address] = _position(address), owner
+
+    def ended(self, address: int) -> None:
+        if address in self._unseeded:
+            self.drew_unseeded |= self._unseeded.pop(address)[0] != _position(address)
+
+    def close(self) -> None:
+        for address in list(self._unseeded):
+            self.ended(address)
+
+
 class TrialStreams:
     """All the streams of the trial that this process plays. Making one patches for good."""
 
@@ -137,17 +167,36 @@ class TrialStreams:
         _check_twister_layout()
         self.rng = Rng()
         self._trial = self.rng._substreams
-        self._global_bits = _LegacyBits()
+        self._global_bits = _LegacyBits.of(_NUMPY_GLOBAL)
+        self.watch: SeedWatch | None = None
+        self.foreign_state = ""  # the place where a trial restored a state that it had not saved
+        self.saved_states: set[int] = set()
+        self.has_kept_seed = False
+        self._vary_seeds, self._lines = "one", set[int]()
         self._seeds: dict[Hashable, int] = {}
         self._stand_ins = _patch()
         self.adopt([], [])
 
-    def adopt(self, namespaces: Iterable[dict[str, Any]], generators: Iterable[Any]) -> None:
-        """Take over a newly loaded program: its modules' names, and the generators that it made."""
+    def vary(self, vary_seeds: str) -> None:
+        """Say which seeds name streams. The others give Python's own numbers."""
+        self._vary_seeds = vary_seeds
+        self._lines = {int(line) for line in vary_seeds.split(",") if line.isdigit()}
+
+    def adopt(
+        self,
+        namespaces: Iterable[dict[str, Any]],
+        generators: Iterable[Any],
+        kernels: Iterable[Any] = (),
+    ) -> None:
+        """Take over a newly loaded program: its modules' names, and the generators that it made.
+
+        Numba has generators of its own, so the `kernels` that draw are run as plain Python.
+        """
+        stand_ins = self._stand_ins | {id(each): (each, each.py_func) for each in kernels}
         for namespace in namespaces:
             for name, value in list(namespace.items()):
-                if id(value) in self._stand_ins:
-                    namespace[name] = self._stand_ins[id(value)][1]
+                if id(value) in stand_ins:
+                    namespace[name] = stand_ins[id(value)][1]
         rows = [
             (self.rng._address, XOSHIRO, 0),
             (_twister_address(_PYTHON_GLOBAL), TWISTER, PYTHON_STREAM),
@@ -170,7 +219,7 @@ class TrialStreams:
     def _convert(self, generator: Generator | RandomState) -> Xoshiro:
         """Give a generator a stream in place, so that its bound methods follow."""
         if isinstance(generator, RandomState):
-            self._legacy.append((generator, legacy_bits := _LegacyBits()))
+            self._legacy.append((generator, legacy_bits := _LegacyBits.of(generator)))
             return legacy_bits
         bits = Xoshiro()
         if isinstance(generator, Rng):
@@ -187,6 +236,11 @@ class TrialStreams:
         self._trial.seed, self._trial.trial = seed, trial
         self._trial.opened.clear()
         self._seeds.clear()
+        self.saved_states.clear()
+        self.has_kept_seed = False
+        if self.watch:
+            for address in self._table[:, 0].tolist():
+                self.watch.opened(address)
         # Each of these also drops the spare normal value that the generator may hold.
         _set_global_bits(self._global_bits)
         for twister in self._twisters:
@@ -194,14 +248,39 @@ class TrialStreams:
         for generator, bits in self._legacy:
             RandomState.__init__(generator, bits)
 
-    def open_seeded(self, address: int, kind: int, family: str, seed: Any) -> None:
+    def position(self) -> list[Any]:
+        """It differs once anything has been drawn from a stream, or another has been opened."""
+        return [
+            *map(_position, self._table[:, 0].tolist()),
+            len(self._seeds),
+            len(self._trial.opened),
+        ]
+
+    def keeps(self, seed: Any, address: int = 0) -> bool:
+        """Whether a seed gives Python's own numbers. `address` is of the state that it replaces."""
+        if self.watch:
+            self.watch.ended(address)
+        if seed is None or self._vary_seeds in ("one", "all"):
+            return False
+        if self.watch:
+            self.watch.seeds.append((site_of(seed), _hashable(seed)))
+        is_kept = not self._lines or site_of(seed).line not in self._lines
+        self.has_kept_seed |= is_kept
+        return is_kept
+
+    def open_seeded(self, owner: Any, address: int, kind: int, family: str, seed: Any) -> None:
         """Open the stream that a seed stands for in this trial. None is unlike every other seed.
 
         Families are kept apart, as `random.seed(1)` and `default_rng(1)` usually are unrelated.
         """
         key = object() if seed is None else (family, _hashable(seed))
         number = FIRST_SEEDED + self._seeds.setdefault(key, len(self._seeds))
+        if self._vary_seeds != "one" and seed is not None and site_of(seed).is_stated:
+            stated = repr(key).encode()  # so its place in the order does not matter
+            number = _FIRST_BY_VALUE + int.from_bytes(hashlib.sha256(stated).digest()[:7])
         rng_calls.open_one.call(address, kind, self._trial.seed, self._trial.trial, number)
+        if self.watch and seed is None:
+            self.watch.opened(address, owner)
 
 
 def _callers() -> Iterator[FrameType]:
@@ -250,9 +329,13 @@ def _check_twister_layout() -> None:
 @functools.wraps(_python_seed)
 def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
     if streams := _playing():
-        is_new = not hasattr(self, "gauss_next")
-        if a is not None or is_new:
-            streams.open_seeded(_twister_address(self), TWISTER, "Random", a)
+        is_new, address = not hasattr(self, "gauss_next"), _twister_address(self)
+        if a is None and not (is_new or streams.has_kept_seed):
+            return
+        if streams.keeps(a, address):
+            _python_seed(self, a, version)
+        else:
+            streams.open_seeded(self, address, TWISTER, "Random", a)
             self.gauss_next = None
     elif isinstance(_current, Load):
         set_seed = functools.partial(_python_seed, self, version=version)
@@ -267,38 +350,99 @@ def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
 _seed_python_global = MethodType(_seed_python, _PYTHON_GLOBAL)
 
 
+@functools.wraps(_python_getstate)
+def _get_state(self: Any) -> Any:
+    state = _python_getstate(self)
+    if streams := _playing():
+        streams.saved_states.add(hash(state[1]))
+    return state
+
+
+@functools.wraps(_python_setstate)
+def _set_state(self: Any, state: Any) -> None:
+    if (streams := _playing()) and hash(state[1]) not in streams.saved_states:
+        stack = traceback.walk_stack(sys._getframe())
+        streams.foreign_state = place_of((frame.f_code.co_filename, line) for frame, line in stack)
+    _python_setstate(self, state)
+
+
+def _give(owner: RandomState, bits: BitGenerator) -> None:
+    if owner is _NUMPY_GLOBAL:
+        _set_global_bits(bits)
+    else:
+        RandomState.__init__(owner, bits)
+
+
+def _reseed(bits: Any, seed: Any) -> None:
+    """What `RandomState.seed` asks of its bits. They give way to others if the seed needs that."""
+    streams, is_stream = _playing(), isinstance(bits, Xoshiro)
+    if not streams or (seed is None and is_stream):
+        return
+    if bits.owner is not None and streams.keeps(seed, bits.address if is_stream else 0):
+        _give(bits.owner, _kept_bits(bits.owner, seed))
+        return
+    if not is_stream:
+        _give(bits.owner, bits := _LegacyBits.of(bits.owner))
+    _seeded(bits, streams, "RandomState", seed)
+
+
 class _LegacyBits(Xoshiro, MT19937):
     """A stream for a `RandomState`, whose `seed` method takes nothing but an MT19937."""
 
-    def _legacy_seeding(self, seed: Any) -> None:
-        if seed is not None and (streams := _playing()):
-            streams.open_seeded(self.address, XOSHIRO, "RandomState", seed)
+    owner: RandomState | None = None
+    _legacy_seeding = _reseed
+
+    @classmethod
+    def of(cls, owner: RandomState) -> "_LegacyBits":
+        bits = cls()
+        bits.owner = owner
+        return bits
+
+
+# NumPy writes the class's name into a state, and checks it.
+_KeptBits = type(
+    "MT19937", (MT19937,), {"_legacy_seeding": _reseed, "__module__": "numpy.random._mt19937"}
+)
+
+
+def _kept_bits(owner: RandomState, seed: Any) -> Any:
+    """NumPy's own, as `seed` leaves them."""
+    bits = _KeptBits(0)
+    bits.owner = owner
+    MT19937._legacy_seeding(bits, seed)
+    return bits
 
 
 def _seeded(bits: Xoshiro, streams: TrialStreams, family: str, seed: Any) -> Xoshiro:
-    streams.open_seeded(bits.address, XOSHIRO, family, seed)
+    streams.open_seeded(bits, bits.address, XOSHIRO, family, seed)
     return bits
 
 
 @functools.wraps(_default_rng)
 def _trial_default_rng(seed: Any = None) -> Generator:
-    if not isinstance(seed, Generator | BitGenerator | RandomState) and (streams := _playing()):
+    is_seed = not isinstance(seed, Generator | BitGenerator | RandomState)
+    if is_seed and (streams := _playing()) and not streams.keeps(seed):
         seed = _seeded(Xoshiro(), streams, "PCG64", seed)
     return _default_rng(seed)
 
 
 def _new_random_state(seed: Any = None) -> RandomState:
-    if not isinstance(seed, BitGenerator) and (streams := _playing()):
-        seed = _seeded(_LegacyBits(), streams, "RandomState", seed)
-    return RandomState(seed)
+    if isinstance(seed, BitGenerator) or not (streams := _playing()):
+        return RandomState(seed)
+    made = RandomState(bits := _LegacyBits())
+    bits.owner = made
+    if streams.keeps(seed):
+        _give(made, _kept_bits(made, seed))
+    else:
+        _seeded(bits, streams, "RandomState", seed)
+    return made
 
 
 def _new_bits(kind: type, seed: Any = None, *arguments: Any, **keywords: Any) -> Any:
-    if not (streams := _playing()):
+    whole = (seed, arguments, keywords) if arguments or keywords else seed  # as Philox's key
+    if not (streams := _playing()) or streams.keeps(whole):
         return kind(seed, *arguments, **keywords)
-    if arguments or keywords:  # Philox's counter and key
-        seed = seed, arguments, keywords
-    return _seeded(_LegacyBits() if kind is MT19937 else Xoshiro(), streams, kind.__name__, seed)
+    return _seeded(_LegacyBits() if kind is MT19937 else Xoshiro(), streams, kind.__name__, whole)
 
 
 def _stand_in(original: type, make: Callable[..., Any]) -> type:
@@ -324,6 +468,10 @@ def _patch() -> dict[int, tuple[Any, Any]]:
     patches: list[tuple[Any, str, Any]] = [
         (random.Random, "seed", _seed_python),
         (random, "seed", _seed_python_global),
+        (random.Random, "getstate", _get_state),
+        (random, "getstate", MethodType(_get_state, _PYTHON_GLOBAL)),
+        (random.Random, "setstate", _set_state),
+        (random, "setstate", MethodType(_set_state, _PYTHON_GLOBAL)),
         (np.random, "default_rng", _trial_default_rng),
         (np.random, "RandomState", _stand_in(RandomState, _new_random_state)),
     ]

@@ -1,7 +1,11 @@
 """Functions and values as bytes for the child interpreter."""
 
 import functools
+import inspect
 import io
+import linecache
+import marshal
+import os
 import pickle
 import random
 import sys
@@ -16,6 +20,7 @@ import numpy as np
 
 from playout.errors import InputError
 from playout.experiments.user.code import UserCode
+from playout.experiments.user.reach.walk import Reach, globals_in
 
 _CACHED = type(functools.cache(len))
 _lock = threading.RLock()  # cloudpickle's registry is one for all threads
@@ -30,6 +35,14 @@ def _cached(function: Any, settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
 
 
+def _code(data: bytes, lines: list[str]) -> Any:
+    """Of a notebook's cell, which keeps its name and brings its source."""
+    code = marshal.loads(data)
+    if lines:
+        linecache.cache[code.co_filename] = 0, None, lines, code.co_filename
+    return code
+
+
 def _jitclass(plain_class: type, fields: list[tuple[str, Any]]) -> Any:
     from numba.experimental import jitclass  # which is slow to import
 
@@ -37,13 +50,10 @@ def _jitclass(plain_class: type, fields: list[tuple[str, Any]]) -> Any:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: Any, modules: Mapping[str, types.ModuleType]) -> None:
+    def __init__(self, file: Any, loaded: Mapping[int, tuple[str, str]]) -> None:
         super().__init__(file)
         self._names: dict[int, Any] = {id(item): name for name, item in _shared().items()}
-        for module_name, module in modules.items():
-            for name, item in vars(module).items():
-                if callable(item) and getattr(item, "__module__", None) == module.__name__:
-                    self._names[id(item)] = module_name, name
+        self._names |= loaded
 
     def persistent_id(self, item: Any) -> Any:
         return self._names.get(id(item))
@@ -51,6 +61,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, _CACHED):  # which pickles by name, and so needs its module
             return _cached, (item.__wrapped__, item.cache_parameters())
+        if isinstance(item, types.CodeType) and not os.path.isfile(item.co_filename):
+            return _code, (marshal.dumps(item), linecache.getlines(item.co_filename))
         if type(item).__name__ == "JitClassType":  # which refuses to be pickled
             return _jitclass, (item.__base__, list(item.class_type.struct.items()))
         return super().reducer_override(item)
@@ -76,8 +88,17 @@ def by_value(modules: Iterable[types.ModuleType]) -> Iterator[None]:
                 cloudpickle.unregister_pickle_by_value(sys.modules[name])
 
 
-def pack(item: Any, loaded: Mapping[str, types.ModuleType]) -> bytes:
-    """What the `loaded` modules define goes by name, as the child loads them itself."""
+def defined_in(namespace: Mapping[str, Any], module_name: str) -> dict[int, tuple[str, str]]:
+    """By id, where the child finds a module's own functions and classes once it has loaded it."""
+    return {
+        id(item): (module_name, name)
+        for name, item in namespace.items()
+        if callable(item) and getattr(item, "__module__", None) == namespace["__name__"]
+    }
+
+
+def pack(item: Any, loaded: Mapping[int, tuple[str, str]]) -> bytes:
+    """What is `loaded` goes by name."""
     _Pickler(buffer := io.BytesIO(), loaded).dump(item)
     return buffer.getvalue()
 
@@ -86,14 +107,25 @@ def unpack(data: bytes) -> Any:
     return _Unpickler(io.BytesIO(data)).load()
 
 
-def pack_function(function: Any, code: UserCode) -> bytes:
-    """A function that no file holds, with all that it refers to.
+def share_globals(values: Iterable[Any], function: Any) -> None:
+    """Let functions that came by value see the globals of the function from the same file."""
+    home = getattr(inspect.unwrap(function), "__globals__", {})
+    places = home.get("__file__"), home.get("__name__")
+    for each in Reach([None, *values]).functions:
+        names = each.__globals__
+        is_same_file = "__file__" in names and os.path.abspath(names["__file__"]) == places[0]
+        if names is not home and (is_same_file or names.get("__name__") == places[1]):
+            names.update({name: home[name] for name in globals_in(names).keys() & home.keys()})
+
+
+def pack_function(function: Any, code: UserCode, others: Mapping[str, Any]) -> bytes:
+    """A function that no file holds, with all that it refers to, and some other globals.
 
     If it cannot be packed, the error takes its place, as compiled code may never need it.
     """
     try:
         with by_value(code.modules()):
-            return pack(function, {})
+            return pack((function, dict(others)), {})
     except Exception as error:  # which is whatever some object's own pickling raises
         return pickle.dumps(
             InputError(

@@ -129,7 +129,8 @@ def suits(experiment: "UserExperiment") -> bool:
     """Whether it has rng and a return type of numbers and flags, as Numba by itself needs."""
     program = experiment.program
     is_plain = bool(program.declared) and set(program.declared.values()) <= _TYPES.keys()
-    return is_plain and program.takes_stream and not (program.constants or program.is_match)
+    is_wrapped = program.constants or program.is_match or experiment.has_prelude
+    return is_plain and program.takes_stream and not is_wrapped
 
 
 def uses_arrays(experiment: "UserExperiment", cells: Sequence[Cell]) -> bool:

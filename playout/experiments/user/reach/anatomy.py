@@ -90,6 +90,13 @@ def is_plain(items: Collection[Any]) -> bool:
     return True
 
 
+def is_cache(value: Any) -> bool:
+    """Whether it is a function of the user's under `lru_cache`."""
+    if type(value).__name__ != "_lru_cache_wrapper":
+        return False
+    return inspect.isfunction(inner := inspect.unwrap(value)) and is_users_function(inner)
+
+
 def _is_native(cls: type) -> bool:
     if cls.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE:
         return True
@@ -194,16 +201,16 @@ def _class(cls: Any) -> Anatomy:
     return Anatomy(Kind.CLASS, facts, parts)
 
 
-def _sort_key(value: Any, depth: int = 4) -> bytes:
+def sort_key(value: Any, depth: int = 4) -> bytes:
     """Orders the members of a set by content, since their hashes differ between processes."""
     if is_plain([value]):
         return encoded(value)
     if inspect.isfunction(value) or isinstance(value, type):
         return encoded(value.__qualname__)
     if isinstance(value, set | frozenset):
-        return encoded(sorted(_sort_key(each, depth - 2) for each in value) if depth > 0 else [])
+        return encoded(sorted(sort_key(each, depth - 2) for each in value) if depth > 0 else [])
     _, facts, parts = anatomy(value)
-    return encoded((facts, [_sort_key(part, depth - 1) for _, part in parts if depth > 0]))
+    return encoded((facts, [sort_key(part, depth - 1) for _, part in parts if depth > 0]))
 
 
 def _items(items: Collection[Any], keys: Iterable[Any] | None = None) -> tuple[Any, Parts]:
@@ -240,7 +247,7 @@ def _contents(value: Any) -> tuple[Any, Parts]:
             parts += _inner(value.default_factory)
         return (keys, values), key_parts + parts
     if isinstance(value, set | frozenset):
-        return _items(sorted(value, key=encoded if is_plain(value) else _sort_key))
+        return _items(sorted(value, key=encoded if is_plain(value) else sort_key))
     if isinstance(value, _SEQUENCES):
         facts, parts = _items(value)
         return (facts, value.maxlen if isinstance(value, collections.deque) else None), parts

@@ -8,7 +8,7 @@ import itertools
 import operator
 import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,19 @@ from playout.experiments.user.reach.mentions import MISSING, cell_value
 
 Step = Callable[[], Any]
 
+_MOST_MOVES = 4  # of one container
+
 
 def are_same(first: Iterable[Any], second: Iterable[Any]) -> bool:
     """By identity, since 1 == 1.0 and a user's `__eq__` could do anything."""
     return all(map(operator.is_, first, second))
+
+
+class Move(NamedTuple):
+    name: str
+    put: Callable[[Any], Any]  # gives the number another value
+    first: Any
+    last: Any
 
 
 class Record:
@@ -40,6 +49,29 @@ class Record:
         """The calls that put it back. They run for every trial, so most are built-in ones."""
         raise NotImplementedError
 
+    def moved_numbers(self) -> list[Move]:
+        """The numbers in it that differ now."""
+        return []
+
+    def order(self) -> tuple[Any, ...]:
+        """What tells its items apart, if it has such, as they stand now."""
+        return ()
+
+    def is_reordered(self) -> bool:
+        """Whether it holds the same items as it did."""
+        return False
+
+
+def _moves(name: str, put: Callable[[Any], Any], first: Any, last: Any) -> list[Move]:
+    is_moved = {type(first), type(last)} <= {int, float} and first != last
+    return [Move(name, put, first, last)] if is_moved else []
+
+
+def _are_reordered(first: Any, second: Any) -> bool:
+    if not {type(first), type(second)} <= {list, collections.deque}:
+        return False
+    return sorted(map(id, first)) == sorted(map(id, second))
+
 
 class Items(Record):
     """Of a list, a deque or a set."""
@@ -56,6 +88,20 @@ class Items(Record):
     def changes(self) -> list[str]:
         is_same = len(self._live) == self.size and are_same(self._live, self._order)
         return [] if is_same else [self.name]
+
+    def moved_numbers(self) -> list[Move]:
+        live = self._live
+        if not isinstance(live, list) or len(live) != self.size or self.is_reordered():
+            return []
+        puts = (functools.partial(live.__setitem__, place) for place in range(self.size))
+        places = zip(puts, self._saved, live, strict=True)
+        return [move for place in places for move in _moves(self.name, *place)][:_MOST_MOVES]
+
+    def order(self) -> tuple[Any, ...]:
+        return tuple(map(id, self._live))
+
+    def is_reordered(self) -> bool:
+        return _are_reordered(self._live, self._saved)
 
     def _refill_set(self) -> None:
         live = self._live
@@ -93,6 +139,14 @@ class Entries(Record):
             return []
         keys = _differing(live, saved) if self._are_attributes else []
         return [f"{self.name}.{key}" for key in keys] or [self.name]
+
+    def moved_numbers(self) -> list[Move]:
+        moves = []
+        for key, first in self._saved.items():
+            name = f"{self.name}.{key}" if self._are_attributes else self.name
+            put = functools.partial(self._base.__setitem__, self._live, key)
+            moves += _moves(name, put, first, self._base.get(self._live, key))
+        return moves[:_MOST_MOVES]
 
     def steps(self) -> list[Step]:
         live, base = self._live, self._base
@@ -133,6 +187,15 @@ class Variable(Record):
 
     def changes(self) -> list[str]:
         return [] if self._get() is self.saved else [self.name]
+
+    def moved_numbers(self) -> list[Move]:
+        return _moves(self.name, self.put, self.saved, self._get())
+
+    def order(self) -> tuple[Any, ...]:
+        return tuple(map(id, self._get()))
+
+    def is_reordered(self) -> bool:
+        return _are_reordered(self._get(), self.saved)
 
     def _unset(self) -> None:
         if self._get() is not MISSING:
@@ -196,6 +259,14 @@ class Numbers(Record):
         else:
             is_same = self._bytes == live.tobytes()
         return [] if is_same else [self.name]
+
+    def order(self) -> tuple[Any, ...]:
+        return (self._live.tobytes(),)
+
+    def is_reordered(self) -> bool:
+        if self._live.dtype.hasobject:
+            return _are_reordered(list(self._live.flat), list(self._saved.flat))
+        return np.array_equal(np.sort(self._live, None), np.sort(self._saved, None))
 
     def steps(self) -> list[Step]:
         return [functools.partial(self._live.__setitem__, ..., self._saved)]

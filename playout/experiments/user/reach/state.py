@@ -12,13 +12,23 @@ import functools
 import importlib
 import itertools
 import re
+import sys
 import types
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from playout.experiments.user.outline import changed_in_place, last_name
 from playout.experiments.user.reach import syntax
-from playout.experiments.user.reach.anatomy import Kind, is_users, own_dict, slots
+from playout.experiments.user.reach.anatomy import (
+    Kind,
+    is_cache,
+    is_users,
+    own_dict,
+    package,
+    slots,
+)
+from playout.experiments.user.reach.impurity import draws
 from playout.experiments.user.reach.mentions import mentions
 from playout.experiments.user.reach.records import (
     Entries,
@@ -35,11 +45,6 @@ from playout.support import sources
 
 _SMALL = 400  # items in all, which take about two microseconds to put back
 _COST_OF_A_RECORD = 20  # in items
-_MUTATORS = re.compile(
-    r"append\w*|extend\w*|insert|pop\w*|remove|clear|sort|reverse|rotate|add|discard|\w*update"
-    r"|setdefault|subtract|move_to_end|fill|put"
-)
-_MUTATORS_OF_ARGUMENTS = re.compile(r"shuffle|heap\w+|insort\w*|copyto|fill_diagonal|setattr")
 _REPLAYABLE: tuple[type, ...] = (
     itertools.count,
     itertools.cycle,
@@ -51,31 +56,10 @@ _COPYABLE = tuple(
 )
 
 
-def _targets(node: ast.AST) -> list[ast.expr]:
-    """The expressions whose values this changes in place."""
-    if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
-        return [node.value]
-    if isinstance(node, ast.AugAssign):
-        return [node.target]
-    if isinstance(node, ast.Call):
-        if _MUTATORS_OF_ARGUMENTS.fullmatch(_last_name(node.func)):
-            return node.args[:1]
-        if isinstance(node.func, ast.Attribute) and _MUTATORS.fullmatch(node.func.attr):
-            return [node.func.value]
-    return []
-
-
-def _last_name(expression: ast.expr) -> str:
-    """`grid` for `world.grid[x][y]`."""
-    while isinstance(expression, ast.Subscript):
-        expression = expression.value
-    return getattr(expression, "attr", None) or getattr(expression, "id", "")
-
-
 def _written_names(codes: Iterable[types.CodeType]) -> set[str]:
     trees = filter(None, map(sources.definition, codes))
     nodes = itertools.chain.from_iterable(map(ast.walk, trees))
-    return {_last_name(target) for node in nodes for target in _targets(node)} - {""}
+    return {last_name(target) for node in nodes for target in changed_in_place(node)} - {""}
 
 
 def _with_imports(roots: list[Any]) -> Reach:
@@ -118,12 +102,24 @@ def _renew(make: Step, places: list[Callable[[Any], Any]]) -> None:
         put(fresh)
 
 
+def _is_kernel(node: Node) -> bool:
+    return package(type(node.value)) == "numba" and hasattr(node.value, "py_func")
+
+
+def _is_library_object(node: Node) -> bool:
+    homes = {package(base) for base in type(node.value).__mro__}
+    return node.kind is Kind.OPAQUE and not homes <= {*sys.stdlib_module_names, "numba"}
+
+
 class Snapshot:
     """The state that a function and its arguments can reach, as it is now.
 
     Attributes:
         generators: The random generators among it, in a fixed order. They are not restored.
         namespaces: The dicts of the user's modules.
+        caches: The user's functions under `lru_cache`. They are not restored either.
+        drawing_kernels: The user's Numba functions that draw from a global generator.
+        library_objects: What a library keeps out of sight, and may hold a generator in.
         changed: What trials were seen to change, such as `deck` or `home.points`.
         cannot_restore: What has state that can be neither compared nor put back.
     """
@@ -132,6 +128,9 @@ class Snapshot:
         reach = _with_imports(list(roots))
         self.generators = [node.value for node in reach.nodes if node.kind is Kind.GENERATOR]
         self.namespaces = list(reach.namespaces.values())
+        self.caches = [node.value for node in reach.nodes if is_cache(node.value)]
+        self.drawing_kernels = [n.value for n in reach.nodes if _is_kernel(n) and draws(n.value)]
+        self.library_objects = [node.name for node in reach.nodes if _is_library_object(node)]
         self.changed: list[str] = []
         self.cannot_restore: list[str] = []
 
@@ -158,6 +157,11 @@ class Snapshot:
         self._look()
         found, self._found_change = self._found_change, False
         return found
+
+    def differing(self) -> list[Record]:
+        """The records of all that is not as it was."""
+        self._countdown = 1  # so that the next restore takes them in
+        return self._watch_restored.changed() + self._watch.changed()
 
     def _look(self) -> None:
         surprises = self._watch.changed()

@@ -134,8 +134,18 @@ class Translated:
             options = {
                 "globals_vary": bool(constants),
                 "multiplies_powers": self._multiplies_powers,
+                "varies_seeds": program.request.vary_seeds == "one",
             }
-            settings = trial.settings_for(function, experiment.code.filename, **options)
+            before = trial.before_of(function)
+            if experiment.has_prelude and (program.is_match or not before):
+                raise reasons.Obstacle(
+                    "what its script's loop does before each call is not compiled"
+                )
+            if constants:
+                transport.share_globals(objects.values(), function)
+            settings = trial.settings_for(function, before, experiment.code.filename, **options)
+            if before:
+                function = trial.prepared(before, function, program.takes_stream, list(given))
             if program.is_match:
                 function = trial.seated(function, program.takes_stream, list(given))
             arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in given}

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,10 +14,12 @@ from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import trial_number
 from playout.experiments.inputs.script import VALUE_OF
 from playout.experiments.user import outline
-from playout.experiments.user.child import seats, streams, transport
+from playout.experiments.user.child import seats, streams
 from playout.experiments.user.child.program import Program
+from playout.experiments.user.driver.plan import BEFORE
 from playout.experiments.user.loading import load
-from playout.experiments.user.reach.anatomy import Kind
+from playout.experiments.user.reach.anatomy import Kind, is_cache
+from playout.experiments.user.reach.impurity import draws
 from playout.experiments.user.reach.walk import Reach
 
 # Its own names have underscores, to keep clear of the game's parameters.
@@ -29,6 +32,11 @@ def seated({stream}{names}):
         raise TypeError
     _lead = _result * (1.0 if _is_first else -1.0)
     return {{"win": _lead > 0, "draw": _lead == 0, "loss": _lead < 0, "player_first": _is_first}}
+"""
+_PREPARED = """
+def prepared({stream}{names}):
+    _before()
+    return _game({stream}{passed})
 """
 
 
@@ -75,8 +83,19 @@ def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> 
     if program.script:
         function = getattr(load(program, dict(constants)).module, program.name)
     else:
-        (function := transport.unpack(program.packed)).__globals__.update(constants)
+        function = program.unpacked(constants)
     return getattr(function, "py_func", function)
+
+
+def before_of(function: Any) -> Any:
+    """What the script's loop does before each call of the function, if anything."""
+    return getattr(inspect.unwrap(function), "__globals__", {}).get(BEFORE)
+
+
+def prepared(before: Any, game: Any, takes_stream: bool, names: list[str]) -> Function:
+    stream, passed = "_stream, " * takes_stream, ", ".join(f"{name}={name}" for name in names)
+    text = _PREPARED.format(stream=stream, names=", ".join(names), passed=passed)
+    return Function.written(text, {"_before": before, "_game": game})
 
 
 def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
@@ -88,8 +107,9 @@ def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
     return Function.written(text, namespace | seats.defaults(game, takes_stream))
 
 
-def settings_for(function: Any, home: str, **options: bool) -> Settings:
+def settings_for(function: Any, before: Any, home: str, **options: bool) -> Settings:
     """With the streams that `TrialStreams` gives in the interpreter."""
-    nodes = () if isinstance(function, Function) else Reach([function]).nodes
+    nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
     found = [node.value for node in nodes if node.kind is Kind.GENERATOR]
-    return Settings(home, streams.numbers_of(found), streams.FIRST_SEEDED, **options)
+    drawing = frozenset(id(n.value) for n in nodes if is_cache(n.value) and draws(n.value))
+    return Settings(home, streams.numbers_of(found), streams.FIRST_SEEDED, drawing, **options)
