@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.experiments import catalogue
-from playout.results.display.numerals import rate_text
+from playout.results.stats.numerals import rate_text
 from playout.results.store.parts import ROW_GROUP
 
 ROUNDS = 7

@@ -16,8 +16,8 @@ import numpy as np
 import playout
 from benchmarks.baselines import plain_models
 from benchmarks.harness import Result, at_least, at_most, in_turns, timed
-from playout.results.display.numerals import rate_text
 from playout.results.run import open_folder
+from playout.results.stats.numerals import rate_text
 
 ROUNDS = 3
 _SECONDS = 1.0  # of each contender in a round

@@ -13,8 +13,8 @@ from benchmarks.baselines import searches
 from benchmarks.baselines.searches import Point
 from benchmarks.harness import Result, at_least
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
 
 BUDGET, SEEDS = 500_000, 20
 POINTS = (100, 300)  # among which a baseline shares the budget. Its better median counts.

@@ -4,9 +4,9 @@ import polars as pl
 
 from playout.errors import InputError
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.experiments.pig.policy import policy_table
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
 from playout.support.hints import Parameters
 
 __all__ = ["policy"]

@@ -11,10 +11,10 @@ import polars as pl
 
 from playout.engine.restore import Restored
 from playout.errors import InputError
-from playout.experiments.inputs.files import Files
 from playout.experiments.reversi import inputs
 from playout.experiments.reversi.games import Table, new_solver
 from playout.experiments.reversi.position import SQUARES, Position, transcript
+from playout.inputs.files import Files
 from playout.kernels.reversi import board, endgame, game
 from playout.results.run import RunOrPath, open_folder
 from playout.results.store.columns import with_parameters

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from playout.engine.backends.choice import choose
 from playout.engine.execution import execute
 from playout.engine.request import build_request
-from playout.experiments.inputs.files import Files
+from playout.inputs.files import Files
 from playout.results.run import Run, open_folder
 from playout.support import units
 from playout.support.hints import (

@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from playout.contract.experiment import Experiment
 from playout.engine.restore import Restored
 from playout.errors import InputError
-from playout.experiments.contract import Experiment
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import TableRow, logged_warnings, table_rows
+from playout.inputs.files import Files
+from playout.inputs.sweeps import TableRow, logged_warnings, table_rows
 from playout.results.run import Level, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder

@@ -1,14 +1,13 @@
 """What experiments there are, and what each one takes and gives."""
 
-from types import NoneType
 from typing import Any
 
 import polars as pl
 
+from playout.contract.abilities import Solvable, WithBots
+from playout.contract.kinds import NOTHING
 from playout.experiments import catalogue
-from playout.experiments.abilities import Solvable, WithBots
-from playout.experiments.inputs.files import Files
-from playout.results.stats.fields import BY_TYPE
+from playout.inputs.files import Files
 from playout.support import units
 from playout.support.hints import ExperimentName
 
@@ -40,9 +39,9 @@ def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
     if isinstance(one, WithBots):
         rows += [("bot", name, None, None, words) for name, words in one.bots.items()]
     rows += [
-        ("metric", metric.name, None, BY_TYPE[metric.type].name, metric.description)
+        ("metric", metric.name, None, metric.kind.name, metric.description)
         for metric in one.metrics
-        if metric.type is not NoneType
+        if metric.kind != NOTHING
     ]
     fields = ("kind", "name", "default", "values", "description")
     return pl.DataFrame(rows, dict.fromkeys(fields, pl.String), orient="row")

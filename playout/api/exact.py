@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from playout.contract.abilities import Solvable
+from playout.contract.experiment import Cell, Experiment
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
-from playout.experiments.abilities import Solvable
-from playout.experiments.contract import Cell, Experiment
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import sweep
+from playout.inputs.files import Files
+from playout.inputs.sweeps import sweep
 from playout.results.store.columns import with_parameters
 from playout.support.hints import CellTable, Code, ExperimentName, Parameters
 from playout.support.signals import interruptibly

@@ -56,8 +56,8 @@ def _exact(folder: Folder, metric: str, cells: Sequence[int]) -> dict[int, Any]:
     found = {}
     for cell in cells:
         if metric in folder.manifest.cells[cell].exact:
+            from playout.contract.abilities import Solvable
             from playout.engine.restore import Restored
-            from playout.experiments.abilities import Solvable
 
             with contextlib.suppress(InputError):  # too large, or from another revision
                 restored = Restored(folder)
@@ -99,8 +99,8 @@ def _means(
 
 def _own_charts(folder: Folder) -> Mapping[str, Any]:
     """The kinds of chart that the run's game offers."""
+    from playout.contract.abilities import WithCharts
     from playout.experiments import catalogue
-    from playout.experiments.abilities import WithCharts
 
     game = None if folder.manifest.code else catalogue.built_in(folder.manifest.experiment)
     return game.charts if isinstance(game, WithCharts) else {}

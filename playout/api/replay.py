@@ -4,9 +4,9 @@ import functools
 import logging
 from dataclasses import replace
 
+from playout.contract.experiment import Replay
 from playout.engine.restore import Restored
 from playout.errors import InputError
-from playout.experiments.contract import Replay
 from playout.results.run import RunOrPath, open_folder
 from playout.results.store import columns
 from playout.support import units

@@ -8,52 +8,41 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from playout.api.runs import Runs, open_runs
+from playout.contract.compounds import FAILURE, LABEL, Label
+from playout.contract.kinds import NOTHING, Kind, Nothing, Result, Scalar
 from playout.errors import InputError
 from playout.results.run import Level
-from playout.results.stats.compounds import Dict, Label, Nothing, Series
-from playout.results.stats.kinds import BOOL, FLOAT, INT, Kind, Result, Scalar
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.summary import SUMMARY_SCHEMA, summary_batches
 
-_BY_WIDTH: list[Scalar] = [BOOL, INT, FLOAT]
 _log = logging.getLogger("playout")
 
 
 def _joined(name: str, by_run: Mapping[str, Result]) -> Result:
     """The narrowest kind that holds a result of every run."""
-    runs = {kind: run for run, kind in by_run.items() if not isinstance(kind, Nothing)}
-    if len(runs) <= 1:
-        return next(iter(runs), Nothing())
-    item = max((kind.item for kind in runs), key=_BY_WIDTH.index)
-    if all(isinstance(kind, Scalar) for kind in runs):
-        return item
-    for form in (Series, Dict):
-        if all(isinstance(kind, form) for kind in runs):
-            return form(item)
+    runs = {kind: run for run, kind in by_run.items() if kind != NOTHING}
     found = " and ".join(f"{kind} in {run}" for kind, run in runs.items())
-    if any(isinstance(kind, Series | Dict) for kind in runs):
-        raise InputError(f"{name} is {found}, which no one column holds. Take these runs apart.")
-    _log.warning("%s is %s, so its column is text.", name, found)
-    return Label()
-
-
-def _polars_type(kind: Result) -> Any:
-    if isinstance(kind, Series):
-        return pl.List(kind.item.polars)
-    if isinstance(kind, Dict):
-        return pl.List(pl.Struct({"key": pl.String, "value": kind.item.polars}))
-    return kind.polars
+    joined: Result = NOTHING
+    for kind in runs:
+        if not (wider := joined.wider(LABEL if kind == FAILURE and len(runs) > 1 else kind)):
+            raise InputError(
+                f"{name} is {found}, which no one column holds. Take these runs apart."
+            )
+        joined = wider
+    if joined == LABEL and len(runs) > 1:
+        _log.warning("%s is %s, so its column is text.", name, found)
+    return joined
 
 
 def _result(folder: Folder, name: str, kind: Result) -> pl.Expr:
     stored = folder.manifest.fields.get(name, Nothing())
     if isinstance(stored, Nothing):
-        return pl.lit(None, _polars_type(kind))
+        return pl.lit(None, kind.polars)
     if isinstance(stored, Scalar) and isinstance(kind, Label):  # as `units.as_label` spells it
         number = pl.col(name).cast(pl.Int64 if stored.is_whole else pl.Float64)
         return number.cast(pl.String).str.strip_suffix(".0")
-    return _named(name).cast(_polars_type(kind))
+    return _named(name).cast(kind.polars)
 
 
 def _named(name: str) -> pl.Expr:

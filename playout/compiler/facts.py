@@ -4,7 +4,6 @@ import collections
 import enum
 import functools
 import itertools
-import sys
 import types
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from playout.compiler.library.registry import BUILT_IN, named
 from playout.compiler.reasons import Obstacle
 from playout.compiler.resuming import resumable
 from playout.compiler.runtime.heap import FIRST_SLOT
-from playout.support.blame import is_users
+from playout.support.ownership import is_users
 
 _LIBRARY = "playout.compiler.library."
 
@@ -28,7 +27,6 @@ class Settings(NamedTuple):
     drawing_caches: frozenset[int] = frozenset()  # the ids of those that last for one trial
     varies_seeds: bool = True  # else a trial that gives a seed is handed over
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
-    multiplies_powers: bool = False  # as Numba does, for code that it could compile by itself
 
 
 class Symbol(NamedTuple):
@@ -99,11 +97,7 @@ class Facts:
         return self._kind_for(meaning, meaning)
 
     def _is_users(self, kind: type) -> bool:
-        if kind.__module__ == "__main__" or kind.__module__.startswith(_LIBRARY):
-            return True
-        filename = getattr(sys.modules.get(kind.__module__), "__file__", None)
-        is_installed = filename and filename != self.settings.home and not is_users(filename)
-        return not is_installed and kind.__module__ not in sys.stdlib_module_names
+        return kind.__module__.startswith(_LIBRARY) or is_users(kind, self.settings.home)
 
     def instance_kind(self, kind: type) -> int:
         if kind not in self._kinds:

@@ -12,7 +12,7 @@ from typing import Any
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.simplify import simplified
 from playout.support import sources
-from playout.support.blame import is_users
+from playout.support.ownership import is_users
 
 Node = ast.FunctionDef | ast.Lambda
 
@@ -109,7 +109,7 @@ class Function:
     def of(cls, live: types.FunctionType, home: str = "") -> "Function":
         """`home` is a file that counts as the user's wherever it lies."""
         filename, is_library = live.__code__.co_filename, _is_library(live)
-        if not (is_library or filename == home or is_users(filename)):
+        if not (is_library or is_users(filename, home)):
             raise Obstacle(f"{live.__module__}.{live.__qualname__} has no compiled form")
         owner, _, _ = live.__code__.co_qualname.partition(".")
         node = _simplified(live.__code__, filename, owner)

@@ -18,8 +18,8 @@ from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime import arrays, heap, native, tables
 from playout.compiler.runtime.sequences import HEADER
 from playout.compiler.runtime.streams import GENERATOR_SIZE
-from playout.kernels.rng import Rng
-from playout.support.blame import is_users
+from playout.streams.rng import Rng
+from playout.support.ownership import is_users
 
 MAX_WORDS = 2**23
 UNSET: Any = object()  # the first value of a variable that has none

@@ -13,7 +13,10 @@ from playout.compiler.kinds import ANY, BOOL, INT
 from playout.compiler.library import hooks
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.runtime import results, streams, tables
-from playout.compiler.translator import attributes, calls, forms, iterators, reflection, statements  # noqa: F401
+from playout.compiler.translator import (
+    attributes,
+    calls,
+)
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.round import Round
 from playout.compiler.translator.values import NOTHING, Constant, Held, Value

@@ -11,21 +11,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playout.contract.compounds import Failure
+from playout.contract.experiment import Cell, Experiment, Outgrown
+from playout.contract.tally import Tally
 from playout.engine import provenance
 from playout.engine.reduce import tally_of
 from playout.engine.restore import Restored
 from playout.errors import PlayoutError
-from playout.experiments.contract import Cell, Experiment, Outgrown
-from playout.results.stats.compounds import Failure
 from playout.results.stats.fields import Fields
-from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 from playout.results.store.manifest import Manifest
 from playout.results.store.names import CELLS, SUMMARY, TRIALS, part_name
 from playout.results.store.writer import uncommitted_parts
 from playout.support.agreement import agree
-from playout.support.arrays import from_arrow, plain_row
+from playout.support.arrays import from_arrow
 from playout.support.blame import kind_of
 from playout.support.signals import interruptibly
 
@@ -87,8 +87,8 @@ def gives(experiment: Experiment, cell: Cell, manifest: Manifest, first: int, ro
         return False
     again = {name: columns[name].tolist() for name in fields}
     for place, row in enumerate(rows.select(list(fields)).to_pylist()):
-        played = plain_row({name: values[place] for name, values in again.items()})
-        if not agree(_essence(plain_row(row), fields), _essence(played, fields)):
+        played = fields.plain({name: values[place] for name, values in again.items()})
+        if not agree(_essence(fields.plain(row), fields), _essence(played, fields)):
             return False
     return True
 

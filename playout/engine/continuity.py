@@ -5,13 +5,13 @@ import random
 import time
 from collections.abc import Iterator, Mapping
 
+from playout.contract.abilities import Adaptable
+from playout.contract.experiment import Cell, Experiment
 from playout.engine import provenance
 from playout.engine.audit import gives, read_checked
 from playout.engine.identity import refusal
 from playout.engine.restore import Restored
 from playout.errors import InputError
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Cell, Experiment
 from playout.results.store.folder import Folder
 
 _ROWS, _SECONDS = 256, 0.25

@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Callable, Mapping
 
+from playout.contract.experiment import Cell
 from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
 from playout.engine.worker import TASK_BYTES, Job, Outcome
 from playout.errors import PlayoutError
-from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
 

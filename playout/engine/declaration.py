@@ -4,6 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from playout.contract.abilities import Adaptable, Match, Reading, Solvable, is_paired
+from playout.contract.experiment import Cell, Experiment
+from playout.contract.tally import Tally
 from playout.engine import provenance
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
@@ -11,12 +14,9 @@ from playout.engine.reduce import kinds_of
 from playout.engine.request import DEFAULT_TRIALS, Request
 from playout.engine.stopping import StopRule
 from playout.errors import InputError
-from playout.experiments.abilities import Adaptable, Match, Reading, Solvable, is_paired
-from playout.experiments.contract import Cell, Experiment
-from playout.experiments.inputs.sweeps import MAX_CELLS
-from playout.experiments.user.parameters.values import OwnDefault
+from playout.inputs.sweeps import MAX_CELLS
+from playout.programs.parameters.values import OwnDefault
 from playout.results.stats.intervals import LEVEL
-from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder, table_digest
 from playout.results.store.ledger import Ledger

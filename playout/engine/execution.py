@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from playout.contract.abilities import Adaptable
+from playout.contract.experiment import Cell, Outgrown
 from playout.engine.backends.base import Backend
 from playout.engine.continuity import check_continuity
 from playout.engine.coordinator import Coordinator
@@ -21,8 +23,6 @@ from playout.engine.request import Request
 from playout.engine.widening import finish_widening, widen
 from playout.engine.worker import Job
 from playout.errors import InputError, Interrupted, PlayoutError
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Cell, Outgrown
 from playout.results.display.warnings import trial_warnings
 from playout.results.run import Run, open_folder
 from playout.results.store.folder import Folder

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from playout.contract.abilities import Reading, Settings
+from playout.contract.compounds import FAILURE
+from playout.contract.experiment import Experiment
 from playout.errors import InputError
-from playout.experiments.abilities import Reading, Settings
-from playout.experiments.contract import Experiment
-from playout.experiments.user.code import UserCode
+from playout.programs.reach.code import UserCode
 from playout.results.store.manifest import Manifest
 
 
@@ -33,7 +34,7 @@ def check_experiment(path: Path, stored: Manifest, experiment: Experiment) -> No
         raise refusal(
             path, f"holds revision {stored.revision} of {name}, not {experiment.revision}"
         )
-    has_same_shape = shape_of(stored) == {each.name: each.type for each in experiment.metrics}
+    has_same_shape = stored.fields == {each.name: each.kind for each in experiment.metrics}
     if not (is_same_code(stored.code, code) if code else has_same_shape):
         raise refusal(path, f"was written by other code: {changed(name, stored)}")
 
@@ -44,11 +45,7 @@ def changed(name: str, stored: Manifest) -> str:
     return f"{name} has changed since" + reread * bool(stored.code and stored.vary_seeds is None)
 
 
-def shape_of(stored: Manifest) -> dict[str, type]:
-    return {name: kind.python for name, kind in stored.fields.items()}
-
-
 def stored_settings(stored: Manifest) -> Settings:
-    shape = shape_of(stored)
+    shape = dict(stored.fields)
     reading = Reading(stored.reset, stored.vary_seeds)
-    return Settings(stored.seed, stored.mode, BaseException in shape.values(), shape, reading)
+    return Settings(stored.seed, stored.mode, FAILURE in shape.values(), shape, reading)

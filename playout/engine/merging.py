@@ -10,11 +10,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from playout.contract.tally import Tally
 from playout.engine.execution import explaining_disk_errors, locked_run
 from playout.engine.shards import Member, survey, traits_of, whole_manifest
 from playout.engine.widening import widened_copy
 from playout.errors import InputError
-from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Ledger, Span
 from playout.results.store.manifest import Manifest, is_run, read_manifest

@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from playout.contract.tally import Tally
 from playout.engine.worker import Outcome
-from playout.results.stats.tally import Tally
 from playout.results.store.ledger import Span
 
 TASK_SECONDS = 0.4

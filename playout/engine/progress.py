@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from playout.results.display.numerals import rate_text
+from playout.results.stats.numerals import rate_text
 
 _LINE_SECONDS = 5
 

@@ -6,8 +6,8 @@ import importlib.metadata
 import os
 from collections.abc import Iterable
 
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Experiment
+from playout.contract.abilities import Adaptable
+from playout.contract.experiment import Experiment
 from playout.results.store.manifest import Manifest
 from playout.support.blame import short_path
 

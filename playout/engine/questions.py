@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from playout.contract.abilities import Question, WithQuestions
 from playout.errors import unknown
 from playout.experiments import catalogue
-from playout.experiments.abilities import Question, WithQuestions
 from playout.results.store.columns import with_parameters
 from playout.support.signals import interruptibly
 

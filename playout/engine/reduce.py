@@ -5,20 +5,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from playout.experiments.abilities import GAME_HASH
-from playout.experiments.contract import NOTES, Columns, Experiment
-from playout.kernels import sums as kernels
-from playout.results.stats.fields import BY_TYPE, Fields
-from playout.results.stats.kinds import Method, Result
-from playout.results.stats.tally import (
+from playout.contract.abilities import GAME_HASH
+from playout.contract.experiment import NOTES, Columns, Experiment
+from playout.contract.kinds import Method, Result
+from playout.contract.tally import (
     SKETCH_SIZE,
     Tally,
     counted_notes,
 )
+from playout.kernels import sums as kernels
+from playout.results.stats.fields import Fields
 
 
 def kinds_of(experiment: Experiment) -> Fields:
-    return Fields({metric.name: BY_TYPE[metric.type] for metric in experiment.metrics})
+    return Fields({metric.name: metric.kind for metric in experiment.metrics})
 
 
 def tally_of(

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from playout.contract.tally import Tally
 from playout.engine.audit import Audit, count_rows, gaps, read_checked, spans_of
 from playout.engine.restore import Restored
 from playout.engine.stopping import StopRule
 from playout.engine.worker import Job, Pace, play_span
 from playout.errors import PlayoutError
-from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder, layout_of
 from playout.results.store.ledger import Ledger, Part
 from playout.results.store.manifest import read_manifest

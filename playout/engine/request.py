@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from playout.contract.abilities import Adaptable, Reading, Settings
+from playout.contract.experiment import Experiment
 from playout.engine.identity import check_experiment, stored_settings
 from playout.engine.stopping import StopRule
 from playout.errors import InputError, shorten, unknown
 from playout.experiments import catalogue
-from playout.experiments.abilities import Adaptable, Reading, Settings
-from playout.experiments.contract import Experiment
-from playout.experiments.inputs.designs import Design
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import Sweep, given_names, sweep
+from playout.inputs.designs import Design
+from playout.inputs.files import Files
+from playout.inputs.sweeps import Sweep, given_names, sweep
 from playout.results.stats import intervals
 from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS

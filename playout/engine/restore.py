@@ -6,17 +6,18 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from playout.contract.abilities import Adaptable, Reading, WithBots
+from playout.contract.compounds import FAILURE
+from playout.contract.experiment import Cell, Experiment
+from playout.contract.parameters import Parameter
 from playout.engine.identity import changed, check_experiment, stored_settings
 from playout.errors import InputError, PlayoutError
 from playout.experiments import catalogue
-from playout.experiments.abilities import Adaptable, Reading, WithBots
-from playout.experiments.contract import Cell, Experiment
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.parameters import Parameter
-from playout.experiments.inputs.script import Script
-from playout.experiments.user import outline
-from playout.experiments.user.code import UserCode
-from playout.experiments.user.parameters.values import OwnDefault, code_key
+from playout.inputs.files import Files
+from playout.inputs.script import Script
+from playout.programs.loading import outline
+from playout.programs.parameters.values import OwnDefault, code_key
+from playout.programs.reach.code import UserCode
 from playout.results.store.folder import Folder
 
 _log = logging.getLogger("playout")
@@ -55,7 +56,7 @@ class Restored:
     def _users(self, stored: dict[str, str]) -> Experiment:
         name, manifest = stored["name"], self._folder.manifest
         is_script = name.endswith(".py")
-        results = [n for n, kind in manifest.fields.items() if kind.python is not BaseException]
+        results = [n for n, kind in manifest.fields.items() if kind != FAILURE]
         for source in sorted(self._files.code, key=lambda each: getattr(each, "name", "") != name):
             if not isinstance(source, Path):
                 reference = source if getattr(source, "__name__", None) == name else None

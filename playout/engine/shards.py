@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from playout.engine.identity import shape_of
+from playout.contract import shapes
+from playout.contract.compounds import FAILURE
 from playout.errors import InputError, PlayoutError
-from playout.experiments.user import shapes
-from playout.results.stats.fields import BY_TYPE, Fields
+from playout.results.stats.fields import Fields
 from playout.results.store.manifest import Manifest, Shard
 from playout.results.store.names import CELLS
 from playout.results.store.opening import read_folder
@@ -123,9 +123,9 @@ def _widest_fields(members: Sequence[Member]) -> Fields:
     shape = shapes.UNKNOWN
     errors: shapes.Shape = {}
     for member in members:
-        own = shape_of(member.manifest)
-        errors |= {name: kind for name, kind in own.items() if kind is BaseException}
-        results = {name: kind for name, kind in own.items() if kind is not BaseException}
+        own = member.manifest.fields
+        errors |= {name: kind for name, kind in own.items() if kind == FAILURE}
+        results = {name: kind for name, kind in own.items() if kind != FAILURE}
         if results != shapes.UNKNOWN:
             shape = shapes.joined(shape, results)
     if len(errors) > 1 or errors.keys() & shape.keys():
@@ -133,7 +133,7 @@ def _widest_fields(members: Sequence[Member]) -> Fields:
             "Nothing was merged: some shards have a result called error or failed, where others "
             "record their failures. Rename that result, and run the shards again."
         )
-    return Fields({name: BY_TYPE[kind] for name, kind in (shape | errors).items()})
+    return Fields(shape | errors)
 
 
 def _warnings(members: Sequence[Member]) -> list[str]:

@@ -4,15 +4,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from playout.contract.abilities import Match
+from playout.contract.compounds import Keyed
+from playout.contract.experiment import Experiment
+from playout.contract.tally import Tally
 from playout.engine.reduce import kinds_of
 from playout.errors import InputError, unknown
-from playout.experiments.abilities import Match
-from playout.experiments.contract import Experiment
 from playout.results.analysis import evidence, matches
-from playout.results.stats.compounds import Keyed
+from playout.results.stats import intervals
 from playout.results.stats.fields import Fields
 from playout.results.stats.intervals import FEWEST_TRIALS, LEVEL
-from playout.results.stats.tally import Tally
 from playout.support import units
 
 NUMERIC_FLOOR = 5_000  # trials, which show an event of 1 in 1,000 more than 99 times in 100
@@ -169,7 +170,7 @@ class StopRule:
         """
         kind, sums = self.kinds.kind(metric), self.kinds.sums(tally, metric)
         trials = sums.count
-        _, _, low, high, _, caveat = kind.estimate(sums, trials, paired, self.level)
+        _, _, low, high, _, caveat = intervals.mean_of(kind, sums, trials, paired, self.level)
         if caveat or low is None or high is None:
             return False
         wanted = self.settings["precision"][metric]

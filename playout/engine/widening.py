@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from playout.contract.compounds import Label, field_of
+from playout.contract.kinds import Nothing, Result
+from playout.contract.tally import Histogram, Sums, Tally, bin_exponent, bin_of
 from playout.engine.reduce import tally_of
 from playout.errors import PlayoutError
-from playout.results.stats.compounds import Label, Nothing
 from playout.results.stats.fields import Fields
-from playout.results.stats.kinds import Result
-from playout.results.stats.tally import Histogram, Sums, Tally, bin_exponent, bin_of
 from playout.results.store.columns import stored
 from playout.results.store.folder import Folder, layout_of
 from playout.results.store.ledger import Ledger
@@ -25,20 +25,18 @@ from playout.results.store.names import JOURNAL, LEDGER, MANIFEST, TEMPORARY, TR
 from playout.results.store.opening import read_folder
 from playout.results.store.parts import Block, Encoder
 from playout.results.store.writer import Writer
-from playout.support import disk, units
+from playout.support import disk
 from playout.support.arrays import from_arrow
 
 _UNDER_WAY, _READY = "widening", "widened"
 
 
-def _cast(table: Any, name: str, kind: Result) -> Any:
+def _cast(table: Any, name: str, before: Fields, kind: Result) -> Any:
     if name not in table.column_names or table[name].null_count == len(table):
         return pa.nulls(len(table), kind.arrow)
-    column = table[name]
-    if isinstance(kind, Label):
-        texts = [None if each is None else units.as_label(each) for each in column.to_pylist()]
-        return pa.array(texts, kind.arrow)
-    return from_arrow(column.cast(kind.arrow, safe=False))
+    if kind.item == kind or before[name] == kind:
+        return from_arrow(table[name].cast(kind.arrow, safe=False))
+    return kind.column(field_of([*map(before[name].plain, table[name].to_pylist())]), len(table))
 
 
 def _as_floats(sums: Sums) -> Sums:
@@ -71,7 +69,10 @@ def _copy_rows(folder: Folder, writer: Writer) -> None:
     for number, part in enumerate(folder.ledger.parts):
         table = pq.read_table(folder.part_path(number), partitioning=None)
         encoder, offset = Encoder(layout_of(manifest)), 0
-        whole = {name: _cast(table, name, kind) for name, kind in manifest.fields.items()}
+        whole = {
+            name: _cast(table, name, folder.manifest.fields, kind)
+            for name, kind in manifest.fields.items()
+        }
         tallies = []
         for span in part.spans:
             columns = {name: column[offset : offset + span.size] for name, column in whole.items()}

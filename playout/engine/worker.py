@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from playout.contract.abilities import Match, is_paired
+from playout.contract.experiment import Abandoned, Cell, Columns, Experiment
+from playout.contract.kinds import Kind
+from playout.contract.tally import Tally
 from playout.engine.reduce import tally_of
 from playout.errors import PlayoutError
-from playout.experiments.abilities import Match, is_paired
-from playout.experiments.contract import Abandoned, Cell, Columns, Experiment
-from playout.results.stats.kinds import Kind
-from playout.results.stats.tally import Tally
 from playout.results.store.columns import stored
 from playout.results.store.folder import layout_of
 from playout.results.store.ledger import Span

@@ -1,1 +1,1 @@
-"""The experiments: their contract, their inputs, a folder for each game, and users' own."""
+"""The built-in experiments, a folder each, and their catalogue."""

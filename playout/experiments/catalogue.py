@@ -4,11 +4,11 @@ import importlib
 import os
 from collections.abc import Collection, Sequence
 
+from playout.contract.abilities import Adaptable, Settings
+from playout.contract.experiment import Cell, Experiment
 from playout.errors import InputError, unknown
-from playout.experiments.abilities import Adaptable, Settings
-from playout.experiments.contract import Cell, Experiment
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
 from playout.support.compiling import require_jit
 from playout.support.hints import ExperimentName, Parameters
 
@@ -58,7 +58,7 @@ def find(
         )
     if not callable(experiment) and not results and ".py:" not in text:
         return built_in(text)
-    from playout.experiments.user import finding
+    from playout.programs import finding
 
     if callable(experiment):
         return finding.of_function(experiment, given, files)

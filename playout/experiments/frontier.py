@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from playout.contract.abilities import Distribution
 from playout.errors import InputError
-from playout.experiments.abilities import Distribution
 
 RAREST = 1e-30  # states less likely than this are dropped, and their mass is reported
 _MOST_WORK = 200_000_000

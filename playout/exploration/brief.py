@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from playout.contract.abilities import Adaptable
+from playout.contract.experiment import Experiment
 from playout.engine.declaration import declare
 from playout.engine.identity import refusal
 from playout.engine.request import MAX_TRIALS, Request, build_request
 from playout.errors import InputError
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Experiment
-from playout.experiments.inputs.designs import latin_shares, require_extra
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.spaces import Point, Space
-from playout.experiments.inputs.sweeps import Sweep
 from playout.exploration.goal import Goal
+from playout.inputs.designs import latin_shares, require_extra
+from playout.inputs.files import Files
+from playout.inputs.spaces import Point, Space
+from playout.inputs.sweeps import Sweep
 from playout.results.run import open_folder
 from playout.results.stats.intervals import LEVEL
 from playout.results.store.folder import Folder

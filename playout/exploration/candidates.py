@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.experiments.contract import Cell
-from playout.experiments.inputs.spaces import Point
+from playout.contract.experiment import Cell
 from playout.exploration.goal import Goal
+from playout.inputs.spaces import Point
 from playout.results.analysis.conditions import Clause
 from playout.results.stats import intervals
 from playout.results.stats.groups import add_to_groups, group_values

@@ -10,12 +10,12 @@ from playout.engine.execution import explaining_disk_errors, locked_run
 from playout.engine.progress import meter
 from playout.engine.request import Request
 from playout.errors import Interrupted
-from playout.experiments.inputs.spaces import Point
 from playout.exploration import racing, verdict
 from playout.exploration.brief import Brief
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
 from playout.exploration.track import Track, played
+from playout.inputs.spaces import Point
 from playout.results.run import open_folder
 from playout.results.search import Search
 from playout.results.store.folder import Folder

@@ -6,7 +6,7 @@ from typing import Any
 
 import optuna
 
-from playout.experiments.inputs.spaces import Dimension, Point, Space
+from playout.inputs.spaces import Dimension, Point, Space
 
 _FINE = 200  # values of a range, past which it is as good as a float's. Optuna is far quicker then.
 

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from playout.experiments.inputs.spaces import Point, Space
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
+from playout.inputs.spaces import Point, Space
 
 _EXPLORING, _RACING = 0.4, 0.45  # shares of the budget. The rest measures the winner again.
 _POINTS_A_DIMENSION, _MOST_POINTS = 150, 600

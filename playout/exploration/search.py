@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from playout.engine.backends.choice import choose
-from playout.experiments.inputs.files import Files
 from playout.exploration.brief import checked_brief
+from playout.inputs.files import Files
 from playout.results.search import Search
 from playout.support.hints import Count, DaskScheduler, ExperimentName, FilePath, Parameters
 

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playout.contract.experiment import Cell, Experiment, InvalidCell
 from playout.engine.backends.choice import choose
 from playout.engine.declaration import declare
 from playout.engine.execution import execute
 from playout.engine.request import MAX_TRIALS, build_request
 from playout.errors import InputError, PlayoutError, unknown
-from playout.experiments.contract import Cell, Experiment, InvalidCell
-from playout.experiments.inputs.designs import SAMPLED_DIGITS, require_extra
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.spaces import Space
-from playout.experiments.inputs.sweeps import MAX_CELLS, Sweep
 from playout.exploration import sobol
 from playout.exploration.brief import command_of, mode_of
+from playout.inputs.designs import SAMPLED_DIGITS, require_extra
+from playout.inputs.files import Files
+from playout.inputs.spaces import Space
+from playout.inputs.sweeps import MAX_CELLS, Sweep
 from playout.results.analysis.conditions import is_metric
 from playout.results.run import Run, open_folder
 from playout.results.sensitivity import Sensitivity

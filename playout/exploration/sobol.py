@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.experiments.inputs.designs import sobol_shares
+from playout.inputs.designs import sobol_shares
 from playout.results.stats import intervals
 
 REPLICATES = 8  # sequences, each scrambled anew

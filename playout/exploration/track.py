@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from playout.contract.abilities import Adaptable
+from playout.contract.compounds import FAILURE
+from playout.contract.experiment import Cell
 from playout.engine.backends.base import Backend
 from playout.engine.execution import execute
-from playout.engine.identity import shape_of
 from playout.engine.request import Request
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Cell
 from playout.exploration.candidates import Candidate
 from playout.results.run import open_folder
 from playout.results.store.folder import Folder
@@ -88,7 +88,5 @@ class Track:
     def _follow_widening(self) -> None:
         assert self.folder
         if isinstance(experiment := self.request.experiment, Adaptable):
-            shape = {
-                n: k for n, k in shape_of(self.folder.manifest).items() if k is not BaseException
-            }
+            shape = {n: k for n, k in self.folder.manifest.fields.items() if k != FAILURE}
             self.request = replace(self.request, experiment=experiment.widened(shape))

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from playout.experiments.inputs.spaces import Space
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.goal import Goal
+from playout.inputs.spaces import Space
 from playout.results.analysis import best, compare, evidence
-from playout.results.display import numerals
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units

@@ -1,4 +1,4 @@
-"""Every JIT flag and the compile cache, in one place.
+"""The JIT flags and the compile cache of Playout's own kernels.
 
 `kernel` and `Direct` mark an entry point that Python calls. `inline`, `routine` and `recursive`
 mark code that only kernels call; it is compiled into them and cached with them.
@@ -49,8 +49,9 @@ _log = logging.getLogger("playout")
 def source_digest() -> str:
     """A hash of all kernel sources. Numba alone would miss an edit to a callee's file."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for package in ("kernels", "streams"):
+        for path in sorted((Path(__file__).parent.parent / package).rglob("*.py")):
+            digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
-from playout.results.display import document, numerals
+from playout.results.display import document
 from playout.results.display.document import Document, Grid
 from playout.results.run import Run, open_folder
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.support.hints import FilePath
 
 if TYPE_CHECKING:

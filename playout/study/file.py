@@ -12,8 +12,8 @@ import polars as pl
 from playout.engine.questions import questions_of
 from playout.errors import InputError, unknown
 from playout.experiments.catalogue import BUILT_IN
-from playout.experiments.inputs.sheets import read_text
-from playout.results.display import numerals
+from playout.inputs.sheets import read_text
+from playout.results.stats import numerals
 from playout.support import units
 
 MAX_STEPS = 200

@@ -12,7 +12,7 @@ from playout.api.study_record import STUDY, study_to_json
 from playout.engine.backends.choice import choose
 from playout.engine.request import MAX_TRIALS
 from playout.errors import InputError, Interrupted
-from playout.experiments.inputs.files import Files
+from playout.inputs.files import Files
 from playout.results.display.document import Command, Document, Heading
 from playout.results.stats import intervals
 from playout.results.store.writer import is_vacant

@@ -17,9 +17,9 @@ from playout.engine.execution import execute
 from playout.engine.request import DEFAULT_TRIALS, build_request
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import sweep
 from playout.exploration.brief import checked_brief
+from playout.inputs.files import Files
+from playout.inputs.sweeps import sweep
 from playout.results.analysis.conditions import all_of, is_metric
 from playout.results.analysis.statistic import Statistic
 from playout.results.display import answers, document, match_overview, overview
@@ -179,7 +179,8 @@ def _check_options(step: Step, planned: Folder) -> None:
     for key in ("cell", "baseline"):
         planned.cell_number(option(key, 0))
     check_kind(planned, option("kind", "bars"))
-    all_of(option("condition", "") if step.action == "chance" else option("where"), planned)
+    where = option("condition", "") if step.action == "chance" else option("where")
+    all_of(where, planned, on_rows=step.action in ("chance", "estimate"))
     if step.action == "estimate":
         if not option("expression"):
             raise InputError('An estimate needs a statistic, as in expression = "stddev(x)".')

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+
+from playout.support.lazy import pa
 
 
 def _bits(flags: Any) -> Any:
@@ -53,13 +54,3 @@ def from_arrow(column: Any) -> Any:
     array = column.combine_chunks()
     is_plain = pa.types.is_primitive(array.type) and not array.null_count
     return to_numpy(array).copy() if is_plain else array
-
-
-def plain_row(row: dict[str, Any]) -> dict[str, Any]:
-    """With each stored list of (key, value) as a dict."""
-
-    def plain(value: Any) -> Any:
-        is_dict = isinstance(value, list) and value and isinstance(value[0], dict)
-        return {entry["key"]: entry["value"] for entry in value} if is_dict else value
-
-    return {name: plain(value) for name, value in row.items()}

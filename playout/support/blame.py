@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
-import playout
+from playout.support.ownership import is_users
 
 
 def place_of(steps: Iterable[tuple[str, int]]) -> str:
@@ -31,15 +31,6 @@ def blame(error: BaseException) -> str:
 def kind_of(message: str) -> str:
     """Which error a message tells of, without its place and its words."""
     return re.sub(r"^.+?, line \d+: ", "", message).partition(":")[0]
-
-
-@functools.lru_cache(maxsize=4096)
-def is_users(filename: str) -> bool:
-    """Whether a source file belongs to neither Python, an installed package nor Playout."""
-    homes = (Path(os.__file__).parent, Path(playout.__file__).parent)
-    path = Path(filename)
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return not (installed or filename.startswith("<frozen") or any(map(path.is_relative_to, homes)))
 
 
 def short_path(filename: str) -> str:

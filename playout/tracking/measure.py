@@ -11,7 +11,7 @@ import polars as pl
 
 from playout.engine.environment import environment
 from playout.errors import InputError
-from playout.experiments.inputs.files import Files
+from playout.inputs.files import Files
 from playout.support import units
 from playout.support.hints import Count, ExperimentName, FilePath, Parameters
 from playout.support.signals import interruptibly

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from playout.experiments.inputs.files import Files
-from playout.support.blame import is_users
+from playout.inputs.files import Files
+from playout.support.ownership import is_users
 from playout.support.paths import local_path
 from playout.tracking import workloads
 from playout.tracking.git import Checkout

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 import playout
 from playout.errors import PlayoutError
-from playout.experiments.user.child.main import Parent
+from playout.programs.interpreter.main import Parent
 from playout.support.blame import blame
 from playout.support.signals import cause_of_exit, ignore_keyboard, interruptibly
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from playout.errors import InputError
-from playout.experiments.inputs.files import Files
+from playout.inputs.files import Files
 from playout.support.signals import interruptibly
 from playout.tracking import git, past, regression, timing, workloads
 from playout.tracking.regression import Verdict

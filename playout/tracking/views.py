@@ -6,7 +6,7 @@ import polars as pl
 
 from playout.results.display import document
 from playout.results.display.document import Document, Grid
-from playout.results.display.numerals import rate_text
+from playout.results.stats.numerals import rate_text
 
 
 def _rates(row: dict[str, Any]) -> list[str]:

@@ -14,14 +14,14 @@ import joblib
 import numpy as np
 
 from playout import runner
+from playout.contract.abilities import Adaptable, Settings
+from playout.contract.experiment import Cell, Columns, Experiment, Outgrown, Sampler
 from playout.engine.request import MODES
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
-from playout.experiments.abilities import Adaptable, Settings
-from playout.experiments.contract import Cell, Columns, Experiment, Outgrown, Sampler
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import given_names, sweep
-from playout.experiments.user.child.transport import by_value
+from playout.inputs.files import Files
+from playout.inputs.sweeps import given_names, sweep
+from playout.programs.interpreter.transport import by_value
 from playout.results.store.parts import ROW_GROUP
 from playout.support import units
 from playout.support.hints import ExperimentName, Parameters

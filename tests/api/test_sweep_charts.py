@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import playout
-from playout.results.display import numerals
+from playout.results.stats import numerals
 from tests.support import ROOT, band_of
 
 

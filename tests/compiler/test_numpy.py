@@ -78,7 +78,7 @@ def test_generators_of_a_script():
 
 def test_rng_with_sizes():
     calls = """
-        [rng.normal(), rng.gamma(2.0), rng.integers(1, 6, True), rng.choice(2, [0.5, 0.5])]
+        [rng.normal(), rng.gamma(2.0), rng.integers(6, endpoint=True), rng.choice(2, p=[0.5, 0.5])]
         rng.normal(size=2)
         rng.die(6, 3)
         rng.integers(1, 7, 2)

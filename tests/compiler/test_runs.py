@@ -7,8 +7,8 @@ import pytest
 
 import playout
 from playout.compiler.backend import cache
-from playout.experiments.user import sampling
-from playout.experiments.user.translated import kernels
+from playout.programs import sampling
+from playout.programs.compiled import translated as kernels
 from tests.support import rows_of, shell
 
 GAME = "import random\nSIDES = {}\ndef play(): return random.randint(1, SIDES)"

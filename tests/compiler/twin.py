@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from playout.experiments import catalogue
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
-from playout.experiments.user.child.interpreter import NEVER, interpret
-from playout.experiments.user.child.program import Order
-from playout.experiments.user.columns import rows_of
-from playout.experiments.user.translated.kernels import Translated
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
+from playout.programs.columns import rows_of
+from playout.programs.compiled.translated import Translated
+from playout.programs.interpreter.pool import NEVER, interpret
+from playout.programs.interpreter.program import Order
 from playout.support.agreement import agree
 
 _numbers = itertools.count()

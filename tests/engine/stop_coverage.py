@@ -8,10 +8,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from playout.contract.kinds import FLOAT
+from playout.contract.tally import Sums, Tally
 from playout.engine.stopping import NUMERIC_FLOOR, StopRule
 from playout.results.stats.fields import Fields
-from playout.results.stats.kinds import FLOAT
-from playout.results.stats.tally import Sums, Tally
 
 CAP = 10**7
 

@@ -188,8 +188,7 @@ def test_workers_do_not_outlive_a_killed_run():
 
 def test_loky_workers_end_with_a_run_even_if_they_are_idle():
     with choose("loky", 2, None) as backend:
-        settings = backend._parallel_settings()
-        workers = set(joblib.Parallel(**settings)(joblib.delayed(os.getpid)() for _ in range(4)))
+        workers = {backend._pool._executor.submit(os.getpid).result() for _ in range(4)}
         assert all(map(psutil.pid_exists, workers))
     assert not any(map(psutil.pid_exists, workers))
 

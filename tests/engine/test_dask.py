@@ -19,7 +19,7 @@ from playout.engine.backends.choice import choose
 from playout.engine.execution import execute
 from playout.engine.plan import Plan
 from playout.engine.request import build_request
-from playout.experiments.inputs.files import Files
+from playout.inputs.files import Files
 from tests.support import HOG, posix_only, rows_of, start, wait_until
 
 LOOPBACK = {

@@ -1,6 +1,6 @@
+from playout.contract.tally import Tally
 from playout.engine.plan import Plan
 from playout.engine.worker import Outcome
-from playout.results.stats.tally import Tally
 from playout.results.store.ledger import Span
 
 

@@ -61,7 +61,7 @@ def test_another_revision_or_a_changed_bot_is_refused(cli, write, monkeypatch):
     cli("run pig bot=bot.py:go -n 10 --out out")
     write("bot.py", "def go(points, pot): return pot < 8")
     assert "bot=bot.py:go has changed" in cli("run pig bot=bot.py:go -n 20 --out out", 2).stderr
-    monkeypatch.setattr("playout.experiments.contract.Experiment.revision", 2)
+    monkeypatch.setattr("playout.contract.experiment.Experiment.revision", 2)
     for command in ("run pig bot=bot.py:go --out out", "replay out --trial 0"):
         assert "revision 1 of pig, not 2" in cli(command, 2).stderr
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import playout
-from playout.engine.backends.processes import Processes
+from playout.engine.backends.pool import Processes
 from playout.results.store.opening import read_folder
 from tests.support import FOUR_SIGMA, posix_only, rows_of, snapshot, start, wait_until
 

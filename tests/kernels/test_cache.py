@@ -9,7 +9,7 @@ from tests.support import shell
 
 DRAW = """
 import numpy as np
-from playout.kernels import rng_type
+from playout.streams import rng_type
 rng_type.open_streams(1, 0, words := np.zeros((4, 16), np.uint64))
 print(words[0, 0])
 """

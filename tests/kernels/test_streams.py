@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import playout
-from playout.kernels import rng_type
+from playout.streams import rng_type
 from tests.support import FOUR_SIGMA, assert_fits, play
 
 N = 2_000_000

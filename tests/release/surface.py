@@ -40,7 +40,7 @@ DRAWS = {
     "exponential": lambda rng: rng.exponential(3),
     "poisson": lambda rng: [rng.poisson(3), rng.poisson(500)],
     "binomial": lambda rng: [rng.binomial(12, 0.3), rng.binomial(1000, 0.6)],
-    "choice": lambda rng: [rng.choice(9), rng.choice([4, 5, 6], [0.2, 0.3, 0.5])],
+    "choice": lambda rng: [rng.choice(9), rng.choice([4, 5, 6], p=[0.2, 0.3, 0.5])],
     "shuffle": lambda rng: rng.shuffle(cards := list(range(8))) or cards,
     "substream": lambda rng: [rng.substream(0).random(), rng.substream(7).random()],
 }

@@ -10,7 +10,7 @@ from tests.release import surface
 RELEASED = json.loads((surface.FIXTURES / "surface.json").read_text())
 POSITIONAL = ("positional_only", "positional_or_keyword")
 
-# Their places now take NumPy's `size` too. tests/kernels/test_rng.py passes them there.
+# NumPy has `size` in their places. The changelog gives the upgrade step.
 SHARE_A_PLACE = {"Rng.integers: endpoint has moved", "Rng.choice: p has moved"}
 
 

@@ -51,6 +51,8 @@ METRICS = {
 }
 CONDITIONS = {
     "x>0": x > 0,
+    "-1<x<2": (x > -1) & (x < 2),
+    "x*2 > die-3 or winner=red": (x * 2 > die - 3) | (winner == "red"),
     "not winner:red": winner != "red",
     "winner != 'dark blue' OR visits:3>=8": (winner == "red") | (METRICS["visits:3"] >= 8),
     "die=1 or die=2 and x<0": (die == 1) | (die == 2) & (x < 0),
@@ -96,7 +98,7 @@ def test_several_metrics_need_rows(binned):
         "x>1 and",
         "(x>1",
         "x>1)",
-        "1<x<2",
+        "x>die",
         "x>1 die",
         "y>1",
         "x>a",

@@ -54,7 +54,7 @@ SAME = {
     ),
     "avg(case die when 6 then 1 else 0 end)": (die == 6).mean(),
     "avg(log(2, b) + log10(b) + pow(b, 3) + greatest(x, 0) + -die % 4)": (
-        b.log(2) + b.log10() + b**3 + x.clip(0) - die % 4
+        b.log(2) + b.log10() + b**3 + x.clip(0) + -die % 4
     ).mean(),
     "corr(x, a)": pl.corr(x, a),
     "quantile(x, 0.9) - median(x)": x.sort().get(2699) - x.median(),

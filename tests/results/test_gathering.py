@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import playout
+from playout.contract.kinds import FLOAT, INT, TEXT
 from playout.results.stats.fields import Fields
-from playout.results.stats.kinds import FLOAT, INT, TEXT
 from playout.results.store import gathering
 from playout.results.store.ledger import Span
 from playout.results.store.parts import Block, Layout

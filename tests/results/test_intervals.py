@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import playout
+from playout.contract.kinds import BOOL, FLOAT, INT
 from playout.engine.reduce import tally_of
 from playout.results.stats import intervals
-from playout.results.stats.kinds import BOOL, FLOAT, INT
 from playout.results.store import ledger
 from tests.support import play, words
 

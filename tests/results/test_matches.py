@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import playout
+from playout.contract.tally import Tally
 from playout.engine.stopping import StopRule
 from playout.results.analysis import matches, ratings
-from playout.results.stats.tally import Tally
 from tests import reference
 from tests.support import rows_of, words
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import playout
+from playout.contract.tally import Tally
 from playout.results.run import Run, open_folder
-from playout.results.stats.tally import Tally
 
 WITH_AND_WITHOUT_ROWS = pytest.mark.parametrize("summary_only", [False, True])
 

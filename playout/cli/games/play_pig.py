@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from playout.cli.games.keyboard import ask, say
+from playout.contract.experiment import Cell
 from playout.errors import InputError
 from playout.experiments import catalogue
-from playout.experiments.contract import Cell
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.experiments.pig import bots, exact, replay
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
 from playout.kernels.pig.game import goes
 from playout.support import units
 

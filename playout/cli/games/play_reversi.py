@@ -3,13 +3,13 @@
 import numpy as np
 
 from playout.cli.games.keyboard import ask, say
+from playout.contract.experiment import Cell
 from playout.errors import InputError
 from playout.experiments import catalogue
-from playout.experiments.contract import Cell
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import one_cell
 from playout.experiments.reversi.games import Table
 from playout.experiments.reversi.position import SQUARES, Position, follow, transcript
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
 from playout.support.signals import interruptibly
 
 _ADVISER = "strong:6"

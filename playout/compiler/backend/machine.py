@@ -15,8 +15,8 @@ from playout.compiler.image import Image
 from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
 from playout.compiler.runtime import heap, native, results, sequences, strings
 from playout.compiler.runtime.trials import ENTRIES
-from playout.kernels import rng_type
 from playout.kernels.lanes import WIDTH
+from playout.streams import rng_type
 
 # A heap grows on demand, since Windows charges for all that is allocated, used or not.
 FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26

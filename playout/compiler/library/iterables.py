@@ -14,7 +14,6 @@ from playout.compiler.library.primitives import (
     has_kind,
     in_any_order,
     is_stored,
-    setting,
     spanned,
     special,
 )
@@ -74,12 +73,7 @@ def sum_(items: Any, start: Any = 0) -> Any:
     total, lost = start, 0.0
     for item in in_any_order(items):
         before, total = total, total + item
-        if (
-            _COMPENSATES
-            and not setting("multiplies_powers")
-            and has_kind(item, FLOAT)
-            and has_kind(before, FLOAT)
-        ):
+        if _COMPENSATES and has_kind(item, FLOAT) and has_kind(before, FLOAT):
             lost += (before - total) + item if abs(before) >= abs(item) else (item - total) + before
     if _COMPENSATES and has_kind(total, FLOAT) and lost - lost == 0:
         return total + lost

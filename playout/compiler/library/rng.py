@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from playout.compiler.kinds import ARRAY, BOOL, FLOAT, INT, LIST, RNG, TUPLE
+from playout.compiler.kinds import BOOL, INT, RNG
 from playout.compiler.library.generator import Generator, expect_int64
 from playout.compiler.library.maths import real, whole
 from playout.compiler.library.ndarray import are_many
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.samplers import check
-from playout.compiler.reasons import ERROR, TYPE
+from playout.compiler.reasons import ERROR
 from playout.compiler.runtime import streams
-from playout.kernels.rng import Rng
-from playout.kernels.rng_type import SUBSTREAMS
+from playout.streams.numbering import SUBSTREAMS
+from playout.streams.rng import Rng
 
 _substreams: dict[int, Any] = {}  # of this trial
 
@@ -30,14 +30,6 @@ def _weighted_index(rng: Any, size: int, chances: Any) -> int:
 
 def _is_single(size: Any, *parameters: Any) -> Any:
     return size is None and not are_many(*parameters)
-
-
-@inlined
-def _are_chances(values: Any) -> Any:
-    """Whole numbers may be a shape or chances, which is left to the interpreter."""
-    if not has_kind(values, LIST, TUPLE, ARRAY):
-        return False
-    return True if any(has_kind(each, FLOAT) for each in values) else hand_over(TYPE)
 
 
 @replaces(Rng)
@@ -65,10 +57,10 @@ class Stream(Generator):
         endpoint: Any = False,
     ) -> Any:
         expect_int64(dtype)
-        is_closed = bool(size if has_kind(size, BOOL) else endpoint)
-        shape = None if has_kind(size, BOOL) else size
-        if not _is_single(shape, low, high):
-            return Generator.integers(self, low, high, shape, endpoint=is_closed)
+        check(not has_kind(size, BOOL))
+        is_closed = bool(endpoint)
+        if not _is_single(size, low, high):
+            return Generator.integers(self, low, high, size, endpoint=is_closed)
         if high is None:
             return streams.rng_below(self, whole(low) + is_closed)
         return whole(low) + streams.rng_below(self, whole(high) - whole(low) + is_closed)
@@ -105,25 +97,11 @@ class Stream(Generator):
         return Generator.binomial(self, n, p, size)
 
     @inlined
-    def choice(
-        self: Any,
-        a: Any,
-        size_or_p: Any = None,
-        replace: Any = True,
-        p: Any = None,
-        *,
-        size: Any = None,
-    ) -> Any:
-        is_chances = p is None and _are_chances(size_or_p)
-        chances = size_or_p if is_chances else p
-        shape = size if is_chances or size_or_p is None else size_or_p
-        if shape is not None:
-            return Generator.choice(self, a, shape, replace, chances)
+    def choice(self: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+        if size is not None:
+            return Generator.choice(self, a, size, replace, p)
         count = whole(a) if has_kind(a, INT) else len(a)
-        if chances is None:
-            index = streams.rng_below(self, count)
-        else:
-            index = _weighted_index(self, count, chances)
+        index = streams.rng_below(self, count) if p is None else _weighted_index(self, count, p)
         return index if has_kind(a, INT) else a[index]
 
     def _reorder(self: Any, x: Any) -> None:

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from playout.kernels import bit_generator
+from playout.streams import bit_generator
 
 FLAGS, INTS, FLOATS, LABELS = range(4)  # an array's dtype. Labels can only be read and compared.
 DTYPES = [np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)]

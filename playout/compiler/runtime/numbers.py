@@ -196,13 +196,6 @@ def float_pow(a: float, b: float) -> float:
 
 
 @routine
-def multiplied_pow(a: float, b: int) -> float:
-    """Numba's own power, which can differ from Python's in the last bit."""
-    require((a != 0) | (b >= 0), ERROR)
-    return finite(a**b)
-
-
-@inline
 def float_abs(number: float) -> float:
     return abs(number)
 

@@ -17,8 +17,8 @@ from playout.compiler.runtime.heap import (
 from playout.compiler.runtime.intrinsics import address_of, bit_length
 from playout.compiler.runtime.sequences import data, length, touch_header
 from playout.kernels.lanes import view
-from playout.kernels.rng_type import next_word, rng_at
 from playout.kernels.streams import open_stream
+from playout.streams.rng_type import next_word, rng_at
 
 # A generator starts with xoshiro's four words. The main stream, at place 0, has only those.
 NUMBER, SPARE, _STATE, _NEXT, _READY, GENERATOR_SIZE = range(4, 10)

@@ -231,3 +231,6 @@ def special(
     return out.switch(
         receiver, [(group, functools.partial(invoke, group[0])) for group in groups], otherwise
     )
+
+
+calls.read_attribute.register(Frame, read)

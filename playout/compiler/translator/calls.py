@@ -18,7 +18,6 @@ from playout.compiler.library import registry
 from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, tables, trials
-from playout.compiler.translator import attributes
 from playout.compiler.translator.binding import bound, gathered
 from playout.compiler.translator.code import Label
 from playout.compiler.translator.frame import Frame
@@ -39,6 +38,12 @@ from playout.compiler.translator.writer import Merge
 
 _CACHED = type(functools.cache(len))
 _NO_KEYWORDS: Mapping[str, Value] = {}
+
+
+@functools.singledispatch
+def read_attribute(frame: Frame, holder: Value, name: str, then: Any = None) -> Value:
+    """`attributes` registers how, since reading one may in turn call a property."""
+    raise NotImplementedError
 
 
 def call(
@@ -91,7 +96,7 @@ def call_method(
     arguments: Sequence[Value],
     keywords: Mapping[str, Value] = _NO_KEYWORDS,
 ) -> Value:
-    return attributes.read(
+    return read_attribute(
         frame, receiver, name, lambda found: call(frame, found, arguments, keywords)
     )
 
@@ -147,7 +152,7 @@ def _call_getter(frame: Frame, getter: Any, holder: Value) -> Value:
     def part(key: Any) -> Value:
         if isinstance(getter, operator.itemgetter):
             return call(frame, Constant(operator.getitem), [holder, Constant(key)])
-        return functools.reduce(functools.partial(attributes.read, frame), key.split("."), holder)
+        return functools.reduce(functools.partial(read_attribute, frame), key.split("."), holder)
 
     parts = [part(key) for key in getter.__reduce__()[1]]
     return Items(parts) if len(parts) > 1 else parts[0]

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import operator
 import re
 import string
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from playout.compiler.kinds import BOOL, FLOAT, INT, OPAQUE, STR, TUPLE
 from playout.compiler.library import registry
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.translator import attributes, calls, expressions, loops
+from playout.compiler.translator import attributes, calls, loops
 from playout.compiler.translator.frame import Frame, handles
 from playout.compiler.translator.values import SPREAD, Constant, Held, Items, Starred, Value
 
@@ -121,7 +122,7 @@ def braces(
         value = dict(enumerate(values)).get(int(first)) if first.isdigit() else named.get(first)
         if value is None and SPREAD in named and not first.isdigit():
             table, key = (frame.out.settle(each) for each in (named[SPREAD], Constant(first)))
-            value = expressions.get_item(frame, table, key)
+            value = calls.call(frame, Constant(operator.getitem), [table, key])
         value = value or frame.out.give_up(ERROR)
         for attribute in path:
             value = attributes.read(frame, value, attribute)

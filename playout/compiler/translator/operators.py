@@ -65,8 +65,6 @@ def _folded(name: str, *operands: Value) -> Constant | None:
 
 
 def _power(out: Writer, a: Held, b: Held) -> Held:
-    if a.kind == FLOAT and b.kind == INT and out.facts.settings.multiplies_powers:
-        return out.call(numbers.multiplied_pow, a, b)
     if FLOAT in (a.kind, b.kind):
         return out.call(numbers.float_pow, a, b)
     is_whole = a.kind == INT and b.code.isdigit()

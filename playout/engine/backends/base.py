@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from playout.contract.experiment import Cell
 from playout.engine.plan import Plan
 from playout.engine.worker import Job
-from playout.experiments.contract import Cell
 
 
 class Backend(ABC):

@@ -3,7 +3,7 @@
 import joblib
 
 from playout.engine.backends.base import Backend
-from playout.engine.backends.processes import Processes
+from playout.engine.backends.pool import Processes
 from playout.engine.backends.spreading import Spreading
 from playout.engine.backends.threads import Threads
 from playout.errors import InputError, unknown

@@ -12,6 +12,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from playout.contract.experiment import Cell
 from playout.engine.backends import remote
 from playout.engine.backends.base import Backend
 from playout.engine.backends.demand import Demand
@@ -19,7 +20,6 @@ from playout.engine.backends.scheduler import Scheduler
 from playout.engine.plan import Plan, Task
 from playout.engine.worker import Job, Outcome
 from playout.errors import InputError, PlayoutError
-from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
 from playout.support import units
 from playout.support.hints import DaskScheduler

@@ -14,10 +14,10 @@ import cloudpickle
 import numpy as np
 
 import playout
+from playout.contract.experiment import Cell
 from playout.engine import worker
 from playout.errors import PlayoutError
-from playout.experiments.contract import Cell
-from playout.experiments.user.child.transport import by_value
+from playout.programs.interpreter.transport import by_value
 from playout.results.store.ledger import Span
 from playout.support.signals import ignore_keyboard
 
@@ -28,11 +28,10 @@ _stop = np.zeros(1, np.uint8)
 
 @functools.cache
 def revision() -> str:
-    """The version, and a hash of the code that rows depend on."""
+    """The version, and a hash of its source."""
     digest, home = hashlib.sha256(), Path(playout.__file__).parent
-    for package in ("kernels", "compiler", "experiments", "engine", "results", "support"):
-        for path in sorted((home / package).rglob("*.py")):
-            digest.update(path.read_bytes())
+    for path in sorted(home.rglob("*.py")):
+        digest.update(path.read_bytes())
     return f"{playout.__version__}+{digest.hexdigest()[:8]}"
 
 

@@ -6,33 +6,27 @@ while the processes start, so no run waits for them, and take over again if the 
 """
 
 import logging
-import os
-import pickle
-import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import joblib
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
 
+from playout.contract.abilities import Adaptable
+from playout.contract.experiment import Cell
 from playout.engine.backends import remote
+from playout.engine.backends.pool import Pool, collect
 from playout.engine.backends.threads import Threads
 from playout.engine.plan import Plan
 from playout.engine.worker import Job, Outcome
-from playout.experiments.abilities import Adaptable
-from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
-from playout.support.signals import shield_new_processes
 
 FEW_CORES = 4  # on which processes would gain too little for their memory
 WATCH_SECONDS = 1.0  # on which one judgement rests
 WORTHWHILE_SECONDS = 5.0  # of a run's rest, as processes take a few to start
 WORTHWHILE_SHARE = 0.1  # of the cores, to be won back
-_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _log = logging.getLogger("playout")
 
 
@@ -65,9 +59,7 @@ class Spreading(Threads):
         super().__init__(jobs)
         self._cores = min(self.jobs, joblib.cpu_count())
         self._lock = threading.Lock()
-        self._pool: Any = None
-        self._processes = 0
-        self._mailbox = ""  # a private folder, where the pool leaves its outcomes
+        self._pool: Pool | None = None
         self._vacancies: threading.Semaphore | None = None  # in the pool, while a run is spread
         self._task_seconds = self._computing_seconds = 0.0
 
@@ -87,9 +79,13 @@ class Spreading(Threads):
             threading.Thread(target=self._watch, args=(plan, job, cells), daemon=True).start()
 
     def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> Outcome:
-        if (vacancies := self._vacancies) and vacancies.acquire(blocking=False):
+        if (
+            (pool := self._pool)
+            and (vacancies := self._vacancies)
+            and vacancies.acquire(blocking=False)
+        ):
             try:
-                outcome = _collect(self._submit(remote.pack(job, cells, spans)).result())
+                outcome = collect(pool.submit(remote.pack(job, cells, spans)))
                 self.name = "loky"
                 return outcome
             except Exception as error:  # if it is the task's own, this thread meets it again
@@ -124,25 +120,18 @@ class Spreading(Threads):
                 return
 
     def _spread(self, plan: Plan, job: Job, cells: Mapping[int, Cell]) -> None:
-        count = self._processes or min(self._cores, affordable_processes())
+        count = self._pool.size if self._pool else min(self._cores, affordable_processes())
         with self._lock:
             if plan.is_closed or not count:
                 return
-            if not self._pool:
-                self._pool, self._processes = _pool_of(count), count
-                self._mailbox = tempfile.mkdtemp(prefix="playout-")
-        shield_new_processes()
+            pool = self._pool = self._pool or Pool(count)
         # Processes load and compile on a rehearsal, since a slow task holds up those behind it.
         rehearsal = remote.pack(job, cells, [Span(next(iter(cells)), 0, job.experiment.batch)])
-        for future in [self._submit(rehearsal) for _ in range(count)]:
-            _collect(future.result())
+        for future in [pool.submit(rehearsal) for _ in range(count)]:
+            collect(future)
         if not plan.is_closed:
             # Threads that get no process play on, unless there is one for every core.
             self._vacancies = threading.Semaphore(self.jobs if count == self._cores else count)
-
-    def _submit(self, task: bytes) -> Any:
-        with self._lock:  # the first call starts the processes, and closing must wait for that
-            return self._pool.submit(_work_into, self._mailbox, remote.revision(), task)
 
     def _give_up(self, error: Exception) -> None:
         if self._close_pool():
@@ -151,33 +140,7 @@ class Spreading(Threads):
     def _close_pool(self) -> bool:
         """False if there was none."""
         with self._lock:
-            pool, self._pool, self._processes, self._vacancies = self._pool, None, 0, None
+            pool, self._pool, self._vacancies = self._pool, None, None
             if pool:
-                pool.shutdown(kill_workers=True)
-                shutil.rmtree(self._mailbox, ignore_errors=True)
+                pool.close()
             return bool(pool)
-
-
-def _work_into(folder: str, revision: str, task: bytes) -> str:
-    """In a process. One thread reads the pool's pipe, but every thread can read its own file."""
-    outcome = remote.work(revision, task)
-    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-        pickle.dump(outcome, file, pickle.HIGHEST_PROTOCOL)
-    return file.name
-
-
-def _collect(path: str) -> Outcome:
-    with open(path, "rb") as file:
-        outcome: Outcome = pickle.load(file)
-    os.remove(path)
-    return outcome
-
-
-def _pool_of(count: int) -> Any:
-    names = [f"{library}_NUM_THREADS" for library in _THREAD_COUNTS]
-    return ProcessPoolExecutor(
-        count,
-        initializer=remote.follow_coordinator,
-        initargs=(os.getpid(),),
-        env={name: os.environ.get(name, "1") for name in names},
-    )

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import joblib
 from joblib.parallel import ThreadingBackend
 
+from playout.contract.experiment import Cell
 from playout.engine import worker
 from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.errors import PlayoutError
-from playout.experiments.contract import Cell
 from playout.results.store.ledger import Span
 
 _THREADS_A_CORE = 8  # at most. More would only queue for the cores.

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from playout.contract.experiment import Cell
+from playout.contract.parameters import Parameter
 from playout.errors import InputError, unknown
-from playout.experiments.contract import Cell
-from playout.experiments.inputs.functions import FunctionName
-from playout.experiments.inputs.parameters import Parameter
+from playout.inputs.functions import FunctionName
 from playout.kernels.pig import solver
 from playout.kernels.pig.game import UNLIMITED, Policy
 from playout.support import units

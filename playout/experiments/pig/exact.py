@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.abilities import Distribution
+from playout.contract.abilities import Distribution
 from playout.experiments.frontier import Frontier, spans, too_large
 from playout.experiments.pig.bots import turns_of
 from playout.experiments.pig.user_bots import possible_scores

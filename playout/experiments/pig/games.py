@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from playout.errors import InputError
-from playout.experiments.abilities import (
+from playout.contract import parameters
+from playout.contract.abilities import (
     START,
     STARTS,
     Distribution,
@@ -27,12 +27,13 @@ from playout.experiments.abilities import (
     chance_distribution,
     player_first,
 )
-from playout.experiments.contract import Cell, Columns, InvalidCell, Metric, Replay, Sampler
-from playout.experiments.inputs import parameters
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.functions import FunctionName
+from playout.contract.experiment import Cell, Columns, InvalidCell, Metric, Replay, Sampler
+from playout.contract.kinds import BOOL, INT
+from playout.errors import InputError
 from playout.experiments.pig import bots, exact, replay, user_bots
 from playout.experiments.pig.policy import policy_chart
+from playout.inputs.files import Files
+from playout.inputs.functions import FunctionName
 from playout.kernels.lanes import WIDTH, padded
 from playout.kernels.pig import game as pig
 from playout.kernels.pig import holds
@@ -149,8 +150,8 @@ class _Pig(Solvable, WithBots, WithCharts):
 
 class Solitaire(_Pig):
     metrics = (
-        Metric("turns", int, "turns to reach the goal, the last one included"),
-        Metric("rolls", int, "dice rolled"),
+        Metric("turns", INT, "turns to reach the goal, the last one included"),
+        Metric("rolls", INT, "dice rolled"),
     )
     bots = bots.all_but(bots.NEED_OPPONENT)
 
@@ -210,9 +211,9 @@ class FixedTurns(_Pig):
         _sides(6),
     )
     metrics = (
-        Metric("points", int, "points banked"),
-        Metric("rolls", int, "dice rolled"),
-        Metric("busts", int, "turns that ended on a 1"),
+        Metric("points", INT, "points banked"),
+        Metric("rolls", INT, "dice rolled"),
+        Metric("busts", INT, "turns that ended on a 1"),
     )
     bots = bots.all_but(bots.NEED_GOAL)
 
@@ -247,10 +248,10 @@ class Duel(_Pig, Match):
         START,
     )
     metrics = (
-        Metric("win", bool, "the player won"),
-        Metric("loss", bool, "the opponent won"),
-        Metric("player_first", bool, "the player had the first turn"),
-        Metric("turns", int, "turns of both sides"),
+        Metric("win", BOOL, "the player won"),
+        Metric("loss", BOOL, "the opponent won"),
+        Metric("player_first", BOOL, "the player had the first turn"),
+        Metric("turns", INT, "turns of both sides"),
     )
     bots = bots.BOTS
     seats = ("player", "opponent")

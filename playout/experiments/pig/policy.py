@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from playout.contract.abilities import Raster
+from playout.contract.experiment import Cell
 from playout.errors import InputError
-from playout.experiments.abilities import Raster
-from playout.experiments.contract import Cell
 from playout.experiments.pig.bots import policy_of
 from playout.experiments.pig.user_bots import asked
 from playout.kernels.pig.game import UNLIMITED

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from playout.experiments.abilities import player_first
-from playout.experiments.contract import Cell, Replay
+from playout.contract.abilities import player_first
+from playout.contract.experiment import Cell, Replay
 from playout.kernels.pig.game import Policy, dice_of, goes
-from playout.kernels.rng import Rng
+from playout.streams.rng import Rng
 
 
 def dice(seed: int, trial: int, sides: int) -> Iterator[int]:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from playout.contract.experiment import Cell
+from playout.contract.parameters import Parameter
 from playout.errors import InputError, unknown
-from playout.experiments.contract import Cell
-from playout.experiments.inputs.functions import FunctionName
-from playout.experiments.inputs.parameters import Parameter
+from playout.inputs.functions import FunctionName
 from playout.kernels.reversi import evaluation as kinds
 from playout.kernels.reversi.board import CORNERS, EDGES
 from playout.support import units

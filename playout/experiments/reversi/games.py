@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.abilities import GAME_HASH, START, STARTS, Match, WithBots, player_first
-from playout.experiments.contract import Abandoned, Cell, Columns, Metric, Replay, Sampler
-from playout.experiments.inputs import parameters
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.functions import FunctionName
+from playout.contract import parameters
+from playout.contract.abilities import GAME_HASH, START, STARTS, Match, WithBots, player_first
+from playout.contract.experiment import Abandoned, Cell, Columns, Metric, Replay, Sampler
+from playout.contract.kinds import BOOL, INT
 from playout.experiments.reversi import bots, inputs, replay
-from playout.experiments.user.code import UserCode
+from playout.inputs.files import Files
+from playout.inputs.functions import FunctionName
 from playout.kernels.lanes import WIDTH, padded
 from playout.kernels.reversi import endgame, game, lockstep
+from playout.programs.reach.code import UserCode
 from playout.support import units
 
 _NO_BOOK = np.full((1, game.LONGEST_GAME), game.END, np.uint8)
@@ -113,12 +114,12 @@ class Reversi(Match, WithBots):
         ),
     )
     metrics = (
-        Metric("win", bool, "the player has more discs"),
-        Metric("draw", bool, "both have as many"),
-        Metric("loss", bool, "the opponent has more"),
-        Metric("player_first", bool, "the player was Black"),
-        Metric("player_discs", int, "the player's discs at the end"),
-        Metric("opponent_discs", int, "the opponent's discs at the end"),
+        Metric("win", BOOL, "the player has more discs"),
+        Metric("draw", BOOL, "both have as many"),
+        Metric("loss", BOOL, "the opponent has more"),
+        Metric("player_first", BOOL, "the player was Black"),
+        Metric("player_discs", INT, "the player's discs at the end"),
+        Metric("opponent_discs", INT, "the opponent's discs at the end"),
     )
     bots = bots.BOTS
     variety = "Vary them with opening=8, or a larger opening."

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from playout.errors import InputError, shorten
-from playout.experiments.inputs import sheets
-from playout.experiments.inputs.numerals import Notation
-from playout.experiments.inputs.sheets import Row, Warn, tidy
 from playout.experiments.reversi.position import Position, follow, read_position
+from playout.inputs import sheets
+from playout.inputs.numerals import Notation
+from playout.inputs.sheets import Row, Warn, tidy
 from playout.kernels.reversi.game import END, LONGEST_GAME
 from playout.support import units
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from playout.experiments.contract import Cell, Replay
+from playout.contract.experiment import Cell, Replay
 from playout.experiments.reversi.position import SQUARES, Position, transcript
 
 _BOARDS_ACROSS = 4

@@ -14,9 +14,9 @@ import numpy as np
 
 from playout.errors import InputError, PlayoutError
 from playout.experiments.reversi.position import Position
-from playout.experiments.user.code import UserCode
-from playout.experiments.user.direct import compiler
 from playout.kernels.jit import Word, checked, routine
+from playout.programs.compiled.direct import compiler
+from playout.programs.reach.code import UserCode
 from playout.support.blame import blame
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from playout.contract.abilities import Distribution
+from playout.contract.experiment import Cell
 from playout.errors import InputError
-from playout.experiments.abilities import Distribution
-from playout.experiments.contract import Cell
 from playout.experiments.frontier import Frontier, too_large
 from playout.experiments.risk.rules import Rules, chain_of, chances
 from playout.kernels.risk import battle as risk

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from playout.experiments.abilities import Distribution, Solvable, WithQuestions, chance_distribution
-from playout.experiments.contract import Cell, Columns, InvalidCell, Metric, Replay, Sampler
-from playout.experiments.inputs import parameters
-from playout.experiments.inputs.files import Files
+from playout.contract import parameters
+from playout.contract.abilities import Distribution, Solvable, WithQuestions, chance_distribution
+from playout.contract.experiment import Cell, Columns, InvalidCell, Metric, Replay, Sampler
+from playout.contract.kinds import BOOL, INT
 from playout.experiments.risk import exact, replay, rules
 from playout.experiments.risk.questions import QUESTIONS
+from playout.inputs.files import Files
 from playout.kernels.lanes import WIDTH, padded
 from playout.kernels.risk import battle as risk
 from playout.support import units
@@ -31,8 +32,8 @@ _DICE = (
     parameters.one_of("ties", "who wins equal dice", ("defender", "attacker")),
 )
 _LOSSES = (
-    Metric("attacker_losses", int, "attacking armies killed"),
-    Metric("defender_losses", int, "defending armies killed"),
+    Metric("attacker_losses", INT, "attacking armies killed"),
+    Metric("defender_losses", INT, "defending armies killed"),
 )
 _KERNEL_COLUMNS = ("conquered", "territories", "attacker_losses", "defender_losses", "rounds")
 
@@ -141,10 +142,10 @@ class Battle(_Risk, WithQuestions):
         ),
     )
     metrics = (
-        Metric("conquered", bool, "the whole chain was taken"),
-        Metric("territories", int, "territories taken"),
+        Metric("conquered", BOOL, "the whole chain was taken"),
+        Metric("territories", INT, "territories taken"),
         *_LOSSES,
-        Metric("rounds", int, "throws of the dice"),
+        Metric("rounds", INT, "throws of the dice"),
     )
     one_round = False
     questions = QUESTIONS

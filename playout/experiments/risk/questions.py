@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from playout.contract.abilities import Answer, Question
+from playout.contract.experiment import Cell, Experiment
 from playout.errors import InputError
-from playout.experiments.abilities import Answer, Question
-from playout.experiments.contract import Cell, Experiment
-from playout.experiments.inputs.files import Files
-from playout.experiments.inputs.sweeps import sweep
 from playout.experiments.risk import exact
 from playout.experiments.risk.rules import chain_of
+from playout.inputs.files import Files
+from playout.inputs.sweeps import sweep
 from playout.kernels.risk.solver import CONQUERED, SURVIVORS
 from playout.support import units
 

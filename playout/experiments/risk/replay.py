@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from playout.experiments.contract import Cell, Replay
+from playout.contract.experiment import Cell, Replay
 from playout.experiments.risk.rules import chain_of, throw
-from playout.kernels.rng import Rng
+from playout.streams.rng import Rng
 
 
 def _faces(dice: list[int]) -> str:

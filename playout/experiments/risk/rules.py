@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from playout.contract.experiment import Cell
 from playout.errors import InputError
-from playout.experiments.contract import Cell
 from playout.kernels.risk.battle import MAX_DICE, NEVER, PAIRINGS, pairing
 
 MAX_THROWS = 1_000_000_000  # of both sides together. It keeps the bias of a draw under 2^-33.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from playout.errors import InputError, shorten
-from playout.experiments.contract import (
+from playout.contract import parameters
+from playout.contract.experiment import (
     Cell,
     Columns,
     Experiment,
@@ -15,9 +15,10 @@ from playout.experiments.contract import (
     Replay,
     Sampler,
 )
-from playout.experiments.inputs import parameters
-from playout.experiments.inputs.files import Files
+from playout.contract.kinds import FLOAT, INT
+from playout.errors import InputError, shorten
 from playout.experiments.warehouse import replay
+from playout.inputs.files import Files
 from playout.kernels.lanes import padded
 from playout.kernels.warehouse import shop as warehouse
 from playout.support import units
@@ -127,17 +128,17 @@ class Warehouse(Experiment):
         _amount("backlog_cost", "for each unit and hour owed", 0),
     )
     metrics = (
-        Metric("profit", float, "revenue less ordering, holding and backlog costs"),
-        Metric("revenue", float, "paid by customers"),
-        Metric("ordering", float, "cost of the orders delivered"),
-        Metric("holding", float, "cost of keeping stock"),
-        Metric("backlog", float, "cost of keeping customers waiting"),
-        Metric("satisfied", float, "share of customers served in full at once"),
-        Metric("stockout", float, "share of time with no stock"),
-        Metric("orders", int, "orders placed"),
-        Metric("customers", int, "customers who came"),
-        Metric("demanded", int, "units wanted"),
-        Metric("sold", int, "units handed over"),
+        Metric("profit", FLOAT, "revenue less ordering, holding and backlog costs"),
+        Metric("revenue", FLOAT, "paid by customers"),
+        Metric("ordering", FLOAT, "cost of the orders delivered"),
+        Metric("holding", FLOAT, "cost of keeping stock"),
+        Metric("backlog", FLOAT, "cost of keeping customers waiting"),
+        Metric("satisfied", FLOAT, "share of customers served in full at once"),
+        Metric("stockout", FLOAT, "share of time with no stock"),
+        Metric("orders", INT, "orders placed"),
+        Metric("customers", INT, "customers who came"),
+        Metric("demanded", INT, "units wanted"),
+        Metric("sold", INT, "units handed over"),
     )
     batch = warehouse.WIDTH
 

@@ -4,8 +4,8 @@ import math
 import struct
 from typing import Any
 
-from playout.kernels.rng import Rng
 from playout.kernels.warehouse import shop as warehouse
+from playout.streams.rng import Rng
 
 
 def _log(x: float) -> float:

@@ -7,8 +7,7 @@ from playout.errors import InputError
 from playout.results.analysis import compare, differences, evidence
 from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
 from playout.results.analysis.conditions import Clause, Condition, Where, all_of
-from playout.results.display import numerals
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 

@@ -9,8 +9,7 @@ import polars as pl
 from playout.errors import InputError
 from playout.results.analysis import evidence
 from playout.results.analysis.differences import Difference, against
-from playout.results.display import numerals
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.stats.intervals import Estimate
 from playout.results.store import columns
 from playout.results.store.folder import Folder

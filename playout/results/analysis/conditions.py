@@ -1,4 +1,4 @@
-"""Conditions such as `turns <= 5 and not winner:red`. They are parsed, and never run as code."""
+"""Conditions such as `turns <= 5 and not winner:red`, on trials, on bins of them or on means."""
 
 import functools
 import operator
@@ -10,24 +10,19 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import polars as pl
 
+from playout.contract.compounds import Label
 from playout.errors import InputError, shorten, unknown
-from playout.results.stats.compounds import Label
+from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
+from playout.support.lazy import LazyModule
 
-MAX_WORDS = 200
-_RELATIONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
-}
-_EQUALITIES = ("=", "==", "!=")
-_NAME = r"""(?:"[^"]*"|'[^']*'|[^\s()<>=!"'])+"""
-_WORD = re.compile(rf"{_NAME}|{'|'.join(_RELATIONS)}|\S")
+# Only a command that is given an expression waits for the parser.
+exp = LazyModule("sqlglot.expressions")
+language = LazyModule("playout.results.analysis.language")
+syntax = LazyModule("playout.results.analysis.syntax")
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 T = TypeVar("T")
 Where: TypeAlias = str | Sequence[str] | None  # conditions that must all hold
@@ -40,22 +35,59 @@ def is_metric(folder: Folder, name: str) -> bool:
     return not folder.trials_done and folder.manifest.fields.source(name) is not None
 
 
+def parsed(text: str, folder: Folder) -> Any:
+    """The syntax tree of an expression over a run's names, or None."""
+    fields, parameters = folder.manifest.fields, folder.values[0]
+
+    def is_name(name: str) -> bool:
+        return name in fields or name in parameters or name in folder.metrics
+
+    def takes_text(name: str) -> bool:
+        is_text = name in parameters and any(
+            isinstance(c[name], str | tuple) for c in folder.values
+        )
+        return isinstance(fields[name], Label) if name in fields else is_text
+
+    return syntax.parse(text, is_name, takes_text)
+
+
+def column_of(folder: Folder, name: str, cell: int) -> pl.Expr:
+    """A field, a metric or a parameter, over a cell's rows."""
+    if name in folder.manifest.fields:
+        return pl.col(name)
+    if is_metric(folder, name):
+        return folder.manifest.fields.expression(name)
+    if name not in folder.values[0]:
+        raise unknown("metric", name, [*folder.metrics, *folder.swept])
+    kind = folder.manifest.columns.get(name) or columns.kind_of([folder.values[cell][name]])
+    return pl.lit(columns.stored(folder.values[cell][name], kind)).alias(name)
+
+
+def no_rows(folder: Folder) -> pl.LazyFrame:
+    """A table with the run's columns, on which an expression shows most of its mistakes."""
+    kinds = {name: kind.polars for name, kind in folder.manifest.fields.items()}
+    return pl.LazyFrame(schema={"trial": pl.Int64, **kinds})
+
+
 def _quoted(text: str) -> str:
-    return text if re.fullmatch(_NAME, text) else f'"{text}"'
+    return text if re.fullmatch(r"""[^\s()<>=!"']+""", text) else f'"{text}"'
 
 
 @dataclass(frozen=True)
 class Clause:
-    """One comparison. Without a relation, it asks whether a yes/no value is true."""
+    """A name against a bound. Without a relation, it asks whether a yes/no value is true."""
 
     name: str
     relation: str = ""
     bound: Any = 0.0  # a float, or for a parameter perhaps text
     is_negated: bool = False
     is_parameter: bool = False
+    tree: Any = None  # the same, for rows
+    metrics: tuple[str, ...] = ()  # that it names
+    is_formula: bool = False  # then `name` is its text, and only rows can judge it
 
     def _compare(self, values: Any) -> Any:
-        return _RELATIONS[self.relation or "!="](values, self.bound)
+        return dict(language.RELATIONS.values())[self.relation or "!="](values, self.bound)
 
     def holds(self, values: Any) -> Any:
         """For a number or an array of them, or for a parameter's value."""
@@ -73,11 +105,12 @@ class Clause:
     def expression(self, folder: Folder, cell: int) -> pl.Expr:
         if self.is_parameter:
             return pl.lit(self.holds(folder.values[cell][self.name]))
-        values = folder.manifest.fields.expression(self.name).cast(pl.Float64)
-        met = self._compare(values) != self.is_negated
-        return pl.when(values.is_nan()).then(self.holds(np.nan)).otherwise(met)  # Polars orders nan
+        met = language.translated(self.tree, functools.partial(column_of, folder, cell=cell))
+        return met.cast(pl.Boolean) != self.is_negated  # type: ignore[no-any-return]
 
     def __str__(self) -> str:
+        if self.is_formula:
+            return f"not ({self.name})" if self.is_negated else self.name
         bound = f" {self.relation} {_quoted(units.as_text(self.bound))}" if self.relation else ""
         return f"{'not ' if self.is_negated else ''}{_quoted(self.name)}{bound}"
 
@@ -90,9 +123,20 @@ class Condition:
     needs_all: bool = True
 
     @classmethod
-    def parse(cls, text: str, folder: Folder) -> "Condition":
-        """Its names are the run's metrics, labels and parameters."""
-        return _Parser(str(text), folder).whole()
+    def parse(cls, text: str, folder: Folder, *, on_rows: bool = False) -> "Condition":
+        """Its names are the run's metrics, labels and parameters. Rows can judge any formula."""
+        try:
+            condition = _joined([_part(parsed(str(text), folder), folder, False)])
+        except TypeError:
+            raise InputError(
+                f'{shorten(str(text))!r} is no condition. Write it like "turns<=5", in quotes. '
+                "Join several with and, or, not and brackets."
+            ) from None
+        if formulas := [each for each in condition.clauses if each.is_formula and not on_rows]:
+            raise InputError(
+                f"Cells are judged by a metric against a number, which {formulas[0]} is not."
+            )
+        return condition
 
     def fold(
         self, judge: Callable[[Clause], T], both: Callable[[T, T], T], either: Callable[[T, T], T]
@@ -110,7 +154,7 @@ class Condition:
 
     @property
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(each.name for each in self.clauses if not each.is_parameter))
+        return list(dict.fromkeys(name for each in self.clauses for name in each.metrics))
 
     @property
     def metric(self) -> str:
@@ -157,10 +201,14 @@ def _joined(parts: list[Condition | Clause], *, needs_all: bool = True) -> Condi
     return Condition(tuple(parts), needs_all or len(parts) == 1)
 
 
-def all_of(where: Where, folder: Folder) -> Condition | None:
+def all_of(where: Where, folder: Folder, *, on_rows: bool = False) -> Condition | None:
     """None if there is no condition."""
     texts = [where] if isinstance(where, str) else where
-    return _joined([Condition.parse(text, folder) for text in texts]) if texts else None
+    return (
+        _joined([Condition.parse(text, folder, on_rows=on_rows) for text in texts])
+        if texts
+        else None
+    )
 
 
 def _comparable(text: str) -> float | str:
@@ -168,69 +216,65 @@ def _comparable(text: str) -> float | str:
     return text if number is None else float(number)
 
 
-class _Parser:
-    """By recursive descent: `not` binds tighter than `and`, and `and` tighter than `or`."""
+def _written(node: Any) -> str | None:
+    """A literal's text."""
+    if isinstance(node, exp.Neg) and isinstance(node.this, exp.Literal):
+        return f"-{node.this.name}"
+    return str(node.this) if isinstance(node, exp.Literal | exp.Boolean) else None
 
-    def __init__(self, text: str, folder: Folder) -> None:
-        self._text, self._folder, self._words = text, folder, _WORD.findall(text)
 
-    def whole(self) -> Condition:
-        if len(self._words) > MAX_WORDS:
-            raise InputError(f"A condition has at most {MAX_WORDS} words and signs. Shorten it.")
-        condition = self._series("or", False)
-        if self._words:
-            raise self._refusal()
-        return condition
-
-    def _refusal(self) -> InputError:
-        return InputError(
-            f'{shorten(self._text)!r} is no condition. Write it like "turns<=5", in quotes. '
-            "Join several with and, or, not and brackets."
+def _part(node: Any, folder: Folder, is_negated: bool) -> Condition | Clause:
+    """Raises `TypeError` if the node is no condition."""
+    if isinstance(node, exp.Paren | exp.Not):
+        return _part(node.this, folder, is_negated != isinstance(node, exp.Not))
+    if isinstance(node, exp.And | exp.Or):
+        parts = [_part(each, folder, is_negated) for each in node.flatten(unnest=False)]
+        return _joined(parts, needs_all=isinstance(node, exp.And) != is_negated)
+    if not isinstance(node, exp.Predicate | exp.Column):
+        raise TypeError
+    relation, sides = language.RELATIONS.get(type(node), ("",))[0], (node.this, node.expression)
+    if isinstance(node, exp.Column):
+        clause = _clause(node.name, "", "0", folder)
+    elif relation and isinstance(sides[0], exp.Column) and (bound := _written(sides[1])):
+        clause = _clause(sides[0].name, relation, bound, folder)
+    elif relation and isinstance(sides[1], exp.Column) and (bound := _written(sides[0])):
+        clause = _clause(sides[1].name, _MIRRORED.get(relation, relation), bound, folder)
+    else:
+        if node.find(exp.AggFunc):
+            raise TypeError
+        formula = language.translated(node, functools.partial(column_of, folder, cell=0))
+        try:
+            no_rows(folder).select(formula).collect()
+        except pl.exceptions.PolarsError:
+            raise TypeError from None
+        names = tuple(
+            each.name for each in node.find_all(exp.Column) if each.name in folder.metrics
         )
+        clause = Clause(
+            node.sql("duckdb").replace("POWER_OF", "POW"), tree=node, metrics=names, is_formula=True
+        )
+    return replace(clause, is_negated=clause.is_negated != is_negated)
 
-    def _take(self, *wanted: str) -> str:
-        return self._words.pop(0) if self._words and self._words[0].lower() in wanted else ""
 
-    def _series(self, word: str, negated: bool) -> Condition:
-        parts: list[Condition | Clause] = []
-        while not parts or self._take(word):
-            parts.append(self._series("and", negated) if word == "or" else self._term(negated))
-        return _joined(parts, needs_all=(word == "and") != negated)
-
-    def _term(self, negated: bool) -> Condition | Clause:
-        if self._take("not"):
-            return self._term(not negated)
-        if self._take("("):
-            inner = self._series("or", negated)
-            if not self._take(")"):
-                raise self._refusal()
-            return inner
-        name, relation = self._name(), self._take(*_RELATIONS)
-        bound = self._name() if relation else "0"
-        if self._words and self._words[0].lower() not in ("and", "or", ")"):
-            raise self._refusal()
-        clause = self._clause(name, relation, bound)
-        return replace(clause, is_negated=clause.is_negated != negated)
-
-    def _name(self) -> str:
-        if not self._words or not re.fullmatch(_NAME, self._words[0]):
-            raise self._refusal()
-        return re.sub(r"""(["'])(.*?)\1""", r"\2", self._words.pop(0))
-
-    def _clause(self, name: str, relation: str, bound: str) -> Clause:
-        folder = self._folder
-        if isinstance(folder.manifest.fields.get(name), Label) and relation in _EQUALITIES:
-            return replace(self._clause(f"{name}:{bound}", "", "0"), is_negated=relation == "!=")
-        if is_metric(folder, name):
-            # A lone number is what a shell leaves of `turns>5` without its quotes.
-            if not relation and not folder.manifest.fields.kind(name).is_flag:
-                raise self._refusal()
-            number = {"true": 1, "false": 0}.get(bound.lower(), bound)
-            return Clause(name, relation, units.real(f"The bound in {shorten(self._text)}", number))
-        if name not in folder.values[0]:
-            raise unknown("metric", name, [*folder.metrics, *folder.swept])
-        if not relation and not isinstance(folder.values[0][name], bool):
-            raise self._refusal()
-        if isinstance(value := _comparable(bound), str) and relation not in _EQUALITIES:
-            raise InputError(f"{shorten(bound)!r} is no number. Compare {name} with it by = or !=.")
-        return Clause(name, relation, value, is_parameter=True)
+def _clause(name: str, relation: str, bound: str, folder: Folder) -> Clause:
+    is_equality = relation in ("=", "!=")
+    if isinstance(folder.manifest.fields.get(name), Label) and is_equality:
+        return replace(_clause(f"{name}:{bound}", "", "0", folder), is_negated=relation == "!=")
+    if is_metric(folder, name):
+        # A lone number is what a shell leaves of `turns>5` without its quotes.
+        if not relation and not folder.manifest.fields.kind(name).is_flag:
+            raise TypeError
+        number = units.real(
+            f"The bound of {name}", {"true": 1, "false": 0}.get(bound.lower(), bound)
+        )
+        kind = {sign: kind for kind, (sign, _) in language.RELATIONS.items()}[relation or "!="]
+        as_number = exp.Add(this=exp.column(name), expression=exp.Literal.number(0))
+        tree = kind(this=as_number, expression=exp.Literal(this=repr(number), is_string=False))
+        return Clause(name, relation, number, tree=tree, metrics=(name,))
+    if name not in folder.values[0]:
+        raise unknown("metric", name, [*folder.metrics, *folder.swept])
+    if not relation and not isinstance(folder.values[0][name], bool):
+        raise TypeError
+    if isinstance(value := _comparable(bound), str) and not is_equality:
+        raise InputError(f"{shorten(bound)!r} is no number. Compare {name} with it by = or !=.")
+    return Clause(name, relation, value, is_parameter=True)

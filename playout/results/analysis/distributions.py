@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from playout.contract.tally import MAX_BINS, Histogram, bin_exponent, bin_of
 from playout.errors import InputError
 from playout.results.analysis.conditions import Clause, Condition
 from playout.results.analysis.evidence import independent
 from playout.results.stats import intervals
-from playout.results.stats.tally import MAX_BINS, Histogram, bin_exponent, bin_of
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
@@ -171,10 +171,11 @@ def _chance(folder: Folder, condition: Condition, cell: int) -> tuple[Any, ...]:
 
 
 def chance_table(folder: Folder, text: str) -> pl.DataFrame:
-    condition = Condition.parse(text, folder)
-    if not condition.metrics:
+    condition = Condition.parse(text, folder, on_rows=True)
+    is_formula = any(each.is_formula for each in condition.clauses)
+    if not condition.metrics and not is_formula:
         raise InputError(f"{condition} is not left to chance. Name a metric in the condition.")
-    if len(condition.metrics) > 1 or not folder.manifest.summary_only:
+    if len(condition.metrics) > 1 or is_formula or not folder.manifest.summary_only:
         folder.need_rows("A chance of several metrics")
     cells = range(len(folder.values))
     rows = [(cell, str(condition), *_chance(folder, condition, cell)) for cell in cells]

@@ -2,9 +2,9 @@
 
 import math
 
+from playout.contract.tally import Sums
 from playout.results.stats import intervals
 from playout.results.stats.intervals import Estimate
-from playout.results.stats.tally import Sums
 from playout.results.store.folder import Folder
 
 ANYTHING = -math.inf, math.inf

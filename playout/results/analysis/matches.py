@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from playout.contract.tally import Tally
 from playout.errors import InputError
 from playout.results.stats import intervals
-from playout.results.stats.tally import Tally
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playout.contract.tally import Histogram
 from playout.results.analysis import distributions, evidence
 from playout.results.analysis.distributions import CROWDED, IN_A_BIN, INTERVAL, caveat_for
 from playout.results.stats import intervals
-from playout.results.stats.tally import Histogram
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units

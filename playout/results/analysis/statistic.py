@@ -1,18 +1,27 @@
 """A user's statistic, checked against a run, and the rows that it is computed from."""
 
+import contextlib
 import math
 import re
+from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
-from playout.errors import InputError, shorten, unknown
-from playout.results.analysis.conditions import Where, all_of, is_metric
-from playout.results.store import columns
+from playout.errors import InputError, shorten
+from playout.results.analysis.conditions import Where, all_of, column_of, language, no_rows, parsed
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
 _EXTREME = re.compile(r"(?<!\.list)\.(nan_)?(min|max)\(\)")
+
+
+def _translated(text: str, folder: Folder) -> Any:
+    with contextlib.suppress(TypeError):
+        if tree := parsed(text, folder):
+            return language.translated(tree)
+    raise InputError(
+        f'{shorten(text)!r} is no statistic. Write one like "sum(a)/sum(b)", in quotes.'
+    )
 
 
 class Statistic:
@@ -21,9 +30,7 @@ class Statistic:
     def __init__(self, folder: Folder, given: str | pl.Expr, where: Where) -> None:
         self.folder, self.text = folder, str(given).strip()
         if isinstance(given, str):
-            from playout.results.analysis import formulas  # only SQL waits for its parser
-
-            given = formulas.from_sql(given)
+            given = _translated(given, folder)
         if not isinstance(given, pl.Expr):
             raise InputError('A statistic is SQL, such as "stddev(x)", or a Polars expression.')
         if given.meta.has_multiple_outputs():
@@ -32,32 +39,14 @@ class Statistic:
             )
         self._expression = given
         self._names = sorted(set(given.meta.root_names()) - {"trial"})
-        self._parameters = {
-            name: columns.kind_of(cell[name] for cell in folder.values)
-            for name in self._names
-            if name in folder.values[0]
-        }
-        self.where = all_of(where, folder)
+        self.where = all_of(where, folder, on_rows=True)
         if _EXTREME.search(str(given)):
             raise InputError(
                 "The least and the greatest value drift with the number of trials, so they have no "
                 "interval. Ask for a quantile, or see min and max in the summary."
             )
-        kinds = {name: kind.arrow for name, kind in folder.manifest.fields.items()}
-        no_rows = pl.DataFrame(pa.schema({"trial": pa.int64(), **kinds}).empty_table())
-        self.of(self._kept(no_rows.lazy(), 0))  # which finds most mistakes before any row is read
+        self.of(self._kept(no_rows(folder), 0))  # which finds most mistakes before any row is read
         folder.need_rows("An estimate")
-
-    def _column(self, name: str, cell: int) -> pl.Expr:
-        folder, fields = self.folder, self.folder.manifest.fields
-        if name in fields:
-            return pl.col(name)
-        if is_metric(folder, name):
-            return fields.expression(name)
-        if name in self._parameters:
-            value = columns.stored(folder.values[cell][name], self._parameters[name])
-            return pl.lit(value).alias(name)
-        raise unknown("metric", name, [*folder.metrics, *folder.swept])
 
     def rows(self, span: Span) -> pl.DataFrame:
         """The trials that count, in order, with the columns that the statistic names."""
@@ -66,7 +55,9 @@ class Statistic:
     def _kept(self, rows: pl.LazyFrame, cell: int) -> pl.DataFrame:
         if self.where:
             rows = rows.filter(self.where.expression(self.folder, cell))
-        return rows.select("trial", *(self._column(name, cell) for name in self._names)).collect()
+        return rows.select(
+            "trial", *(column_of(self.folder, name, cell) for name in self._names)
+        ).collect()
 
     def of(self, rows: pl.DataFrame) -> float:
         """nan if these rows give it no value."""

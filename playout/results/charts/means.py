@@ -11,8 +11,8 @@ from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
 from playout.results.charts.layout import MOST_BARS, Layout
 from playout.results.charts.points import Points
-from playout.results.display import numerals
 from playout.results.display.sweep import Axis
+from playout.results.stats import numerals
 
 _MOST_MARKERS = 60
 _DODGE = 0.5  # of the room between two texts on an axis, over which their colours spread

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter
 
+from playout.contract.tally import Histogram
 from playout.results.analysis import distributions, evidence
 from playout.results.charts import canvas
 from playout.results.stats import intervals
-from playout.results.stats.tally import Histogram
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
-from playout.results.display import numerals
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.store.folder import Folder
 from playout.support import units
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
+from playout.contract.compounds import Label, Series
 from playout.errors import unknown
 from playout.results.display import sweep
-from playout.results.stats.compounds import Label, Series
 from playout.results.store.folder import Folder
 
 MOST_KEYS = 20

@@ -4,9 +4,9 @@ from typing import Any
 
 from playout.errors import InputError
 from playout.results.analysis import matches, ratings
-from playout.results.display import document, numerals, sweep
+from playout.results.display import document, sweep
 from playout.results.display.document import Document, Grid
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.stats.intervals import FEWEST_TRIALS
 from playout.results.store import columns
 from playout.results.store.folder import Folder

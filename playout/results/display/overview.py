@@ -6,13 +6,13 @@ from typing import Any
 import polars as pl
 
 from playout.errors import shorten
-from playout.results.display import document, families, numerals, sweep
+from playout.results.display import document, families, sweep
 from playout.results.display.document import Document, Grid
 from playout.results.display.match_overview import of_match
 from playout.results.display.search import of_search
 from playout.results.display.stops import stop_note
 from playout.results.display.warnings import warnings_of
-from playout.results.stats import intervals
+from playout.results.stats import intervals, numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.names import TRIALS

@@ -1,8 +1,8 @@
 """A finished search as a document."""
 
 from playout.results.analysis.conditions import Condition
-from playout.results.display import numerals
 from playout.results.display.document import Document, Grid
+from playout.results.stats import numerals
 from playout.results.store.folder import Folder
 from playout.support import units
 

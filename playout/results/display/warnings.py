@@ -1,7 +1,7 @@
 """The warnings that are kept with a run."""
 
+from playout.contract.tally import counted_notes
 from playout.results.display.match_overview import duplicate_warning
-from playout.results.stats.tally import counted_notes
 from playout.results.store.folder import Folder
 from playout.support import units
 from playout.support.terms import HANDED_OVER

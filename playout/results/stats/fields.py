@@ -6,14 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from playout.results.stats.compounds import Dict, Failure, Keyed, Label, Nothing, Series
-from playout.results.stats.kinds import SCALARS, TEXT, Result, Scalar
-from playout.results.stats.tally import Sums, Tally
-
-_RESULTS: list[Result] = [*SCALARS.values(), Nothing(), Label(), Failure()]
-_RESULTS += [form(item) for form in (Series, Dict) for item in SCALARS.values()]
-BY_TYPE = {kind.python: kind for kind in _RESULTS}
-BY_NAME: dict[str, Any] = {kind.name: kind for kind in (*_RESULTS, TEXT)}
+from playout.contract.compounds import Keyed
+from playout.contract.kinds import Result, Scalar
+from playout.contract.tally import Sums, Tally
 
 
 class Fields(dict[str, Result]):
@@ -47,7 +42,14 @@ class Fields(dict[str, Result]):
 
     def expression(self, metric: str) -> pl.Expr:
         name, kind = self._source(metric)
-        return kind.expression(name, metric).alias(metric)
+        values: pl.Expr = kind.expression(
+            pl.col(name), None if metric in self._fixed else metric[len(name) + 1 :]
+        )
+        return values.alias(metric)
+
+    def plain(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """A stored row's results, as a trial would return them."""
+        return {name: kind.plain(row[name]) for name, kind in self.items()}
 
     def metrics(self, tallies: Iterable[Tally] = ()) -> dict[str, Scalar]:
         """All that these tallies have seen, field by field."""

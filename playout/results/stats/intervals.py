@@ -6,8 +6,9 @@ from fractions import Fraction
 from statistics import NormalDist
 from typing import NamedTuple
 
+from playout.contract.kinds import Scalar
+from playout.contract.tally import Exact, Sums
 from playout.errors import InputError, shorten
-from playout.results.stats.tally import Exact, Sums
 from playout.support import units
 
 LEVEL = 0.95
@@ -134,10 +135,9 @@ def deviation(total: Exact, squares: Exact, count: int) -> float:
     return scaled * 2.0 ** (halves // 2) * 2.0 ** (halves - halves // 2)
 
 
-def mean_of(
-    sums: Sums, trials: int, paired: bool, *, whole: bool, flag: bool, level: float = LEVEL
-) -> Estimate:
+def mean_of(kind: Scalar, sums: Sums, trials: int, paired: bool, level: float = LEVEL) -> Estimate:
     """A metric's mean, with its interval."""
+    whole, flag = kind.is_whole, kind.is_flag
     if any(sums.nonfinite):
         values = zip((math.nan, math.inf, -math.inf), sums.nonfinite, strict=True)
         return Estimate(sum(value for value, seen in values if seen), caveat=NOT_FINITE)

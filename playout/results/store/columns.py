@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from playout.results.stats.kinds import FLOAT, INT, SCALARS, TEXT, Kind
+from playout.contract.kinds import FLOAT, INT, SCALARS, TEXT, Kind
 from playout.support import units
 
 

@@ -12,17 +12,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playout.contract.kinds import Scalar
+from playout.contract.tally import Sums
 from playout.errors import InputError, PlayoutError, unknown
 from playout.results.stats import intervals
-from playout.results.stats.kinds import Scalar
-from playout.results.stats.tally import Sums
 from playout.results.store import columns
 from playout.results.store.ledger import Ledger, Span
 from playout.results.store.manifest import Manifest
 from playout.results.store.names import TABLES, TRIALS, part_name
 from playout.results.store.parts import Layout
 from playout.support import units
-from playout.support.arrays import plain_row
 
 
 def table_digest(table: Any) -> str:
@@ -129,7 +128,9 @@ class Folder:
 
     def estimate(self, cell: int, metric: str) -> intervals.Estimate:
         sums, paired = self.sums(cell, metric), self.manifest.cells[cell].paired
-        return self.manifest.fields.kind(metric).estimate(sums, sums.count, paired, self.level)
+        return intervals.mean_of(
+            self.manifest.fields.kind(metric), sums, sums.count, paired, self.level
+        )
 
     def deviation(self, cell: int, metric: str) -> float | None:
         """The standard deviation of the trials, if they have one."""
@@ -217,7 +218,7 @@ class Folder:
         for number, offset, span in self._places.get(cell, ()):
             if span.first <= trial < span.stop and not self.part_fault(number, read=True):
                 rows = self.scan(number).slice(offset + trial - span.first, 1)
-                return plain_row(rows.select(*self.manifest.fields).collect().row(0, named=True))
+                return self.manifest.fields.plain(rows.collect().row(0, named=True))
         return None
 
     def _floats(self, rows: pl.LazyFrame, metrics: tuple[str, ...]) -> Any:

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from playout.contract.kinds import Scalar
+from playout.contract.tally import FINITE, Histogram, Sums, Tally
 from playout.errors import PlayoutError
-from playout.results.stats.kinds import Scalar
-from playout.results.stats.tally import FINITE, Histogram, Sums, Tally
-from playout.results.store import seal
+from playout.results.store import earlier, seal
 from playout.results.store.manifest import Manifest
 from playout.results.store.names import JOURNAL, LEDGER, part_name
 
@@ -102,9 +102,7 @@ def _histogram(data: dict[str, Any]) -> Histogram | None:
             zlib.decompress(base64.b64decode(data["packed"])), f"<u{data['width']}"
         )
         return Histogram(data["exponent"], data["first_bin"], dense)
-    if "bins" in data:  # format 1
-        return Histogram.of_bins(data["exponent"], np.array(data["bins"]), data["counts"])
-    return None
+    return earlier.histogram(data)
 
 
 def _exact(text: str) -> int | Fraction:

@@ -5,16 +5,16 @@ A field that a later release adds needs a default here, which is what older fold
 
 import json
 import re
-import shlex
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from playout.contract.compounds import kind_named
+from playout.contract.kinds import TEXT, Kind
 from playout.errors import InputError, PlayoutError
-from playout.results.stats.fields import BY_NAME, Fields
+from playout.results.stats.fields import Fields
 from playout.results.stats.intervals import LEVEL
-from playout.results.stats.kinds import Kind
-from playout.results.store import seal
+from playout.results.store import earlier, seal
 from playout.results.store.names import LEDGER, MANIFEST, TRIALS
 
 FORMAT_VERSION = 2
@@ -135,26 +135,19 @@ def _cells(listed: list[dict[str, Any]], columns: dict[str, Kind]) -> list[CellR
     return cells
 
 
-def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
-    """It had no checksum, but its command repeats the seed."""
-    words = shlex.split(data["command"])
-    if str(data["seed"]) != words[len(words) - words[::-1].index("--seed")]:
-        raise ValueError("its seed is not that of its command")
-    values = (value for cell in data["cells"] for value in cell["parameters"].values())
-    in_python = words[2].startswith("FILE.py:") or any(str(v).startswith("py:") for v in values)
-    return {"given_in_python": in_python} | data
-
-
 def _parse(data: dict[str, Any]) -> Manifest:
     if search := data.get("search"):
         data = data | {"search": SearchRecord(**_known(SearchRecord, search))}
     if data["format_version"] == 1:
-        data = _from_format_1(data)
+        data = earlier.manifest_data(data)
     elif "checksum" not in data:
         raise ValueError("it has no checksum")
-    kinds = Fields({name: BY_NAME[kind] for name, kind in data["metrics"].items()})
+    kinds = Fields({name: kind_named(kind) for name, kind in data["metrics"].items()})
     manifest = Manifest(**_known(Manifest, data | {"fields": kinds}))
-    manifest.columns = {name: BY_NAME[kind] for name, kind in data["columns"].items()}
+    manifest.columns = {
+        name: TEXT if kind == TEXT.name else kind_named(kind)
+        for name, kind in data["columns"].items()
+    }
     manifest.cells = _cells(data["cells"], manifest.columns)
     manifest.shard = Shard(**_known(Shard, data["shard"])) if data.get("shard") else None
     return manifest

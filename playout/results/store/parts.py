@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from playout.results.stats.compounds import Series
+from playout.contract.compounds import Series
+from playout.contract.kinds import INT, TEXT, Kind
 from playout.results.stats.fields import Fields
-from playout.results.stats.kinds import INT, TEXT, Kind
 from playout.results.store.ledger import Part, Span
 from playout.support.arrays import joined, size_of, texts_to_arrow, to_arrow
 

@@ -37,8 +37,8 @@ def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
         record, trials = folder.manifest.cells[cell], folder.ledger.tallies[cell].trials
         for metric, kind in folder.metrics.items():
             sums = folder.sums(cell, metric)
-            mean, se, low, high, method, caveat = kind.estimate(
-                sums, sums.count, record.paired, folder.level
+            mean, se, low, high, method, caveat = intervals.mean_of(
+                kind, sums, sums.count, record.paired, folder.level
             )
             std = None if se is None else intervals.deviation(sums.total, sums.squares, sums.count)
             notes = method, caveat is not None, caveat, sum(sums.nonfinite)

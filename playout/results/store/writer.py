@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playout.contract.tally import Tally
 from playout.errors import InputError
-from playout.results.stats.tally import Tally
 from playout.results.store.folder import Folder, layout_of
 from playout.results.store.gathering import Gatherer
 from playout.results.store.journal import Journal

@@ -1,0 +1,1 @@
+"""What every experiment is, and the kinds of result that it may give."""

@@ -1,1 +1,0 @@
-"""Experiments and evaluation functions that users write."""

@@ -1,0 +1,116 @@
+"""A user's program in the form that the compiler takes: one function, with its streams."""
+
+import ast
+import contextlib
+import inspect
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from playout.compiler import scripts
+from playout.compiler.facts import Settings
+from playout.compiler.functions import Function
+from playout.compiler.reasons import Obstacle
+from playout.compiler.runtime.heap import trial_number
+from playout.inputs.script import VALUE_OF
+from playout.programs.interpreter import seats, streams
+from playout.programs.interpreter.loading import load
+from playout.programs.interpreter.program import Program
+from playout.programs.loading import outline
+from playout.programs.loading.plan import BEFORE
+from playout.programs.reach.anatomy import Kind, is_cache
+from playout.programs.reach.impurity import draws
+from playout.programs.reach.walk import Reach
+from playout.streams.numbering import FIRST_SEEDED
+
+# Its own names have underscores, to keep clear of the game's parameters.
+_SEATED = """
+def seated({stream}{names}):
+    _is_first = start == "player" or (start == "alternate" and _trial_number() % 2 == 0)
+    _first, _second = (player, opponent) if _is_first else (opponent, player)
+    _result = _game({stream}_first, _second, {rules})
+    if isinstance(_result, bool) or _result != _result:
+        raise TypeError
+    _lead = _result * (1.0 if _is_first else -1.0)
+    return {{"win": _lead > 0, "draw": _lead == 0, "loss": _lead < 0, "player_first": _is_first}}
+"""
+_PREPARED = """
+def prepared({stream}{names}):
+    _before()
+    return _game({stream}{passed})
+"""
+
+
+class _ConstantsAsNames(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if ast.unparse(node.func) != VALUE_OF:
+            return self.generic_visit(node)
+        name = ast.Name(f"{VALUE_OF}{ast.literal_eval(node.args[0])}", ast.Load())
+        return ast.copy_location(name, node)
+
+
+def _whole_script(program: Program, constants: Mapping[str, Any]) -> Function:
+    assert program.script
+    source = program.script.source
+    script = scripts.split(_ConstantsAsNames().visit(program.tree(list(constants))), source.path)
+    given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in constants)
+    outline.put_first(script.module, ast.parse(given).body)
+    with streams.loading():
+        module = program.script.run(script.module, constants, is_muted=True)
+    return script.function(vars(module), source.path, program.results)
+
+
+@contextlib.contextmanager
+def modules_kept(program: Program) -> Iterator[None]:
+    """Another load of a script takes its place among the modules only for a while."""
+    names = [program.script.module_name, *program.script.siblings] if program.script else []
+    before = {name: sys.modules[name] for name in names if name in sys.modules}
+    try:
+        yield
+    finally:
+        sys.modules.update(before)
+
+
+def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> Any:
+    """`loaded` is the function as it was found, with no constant edited."""
+    if program.results:
+        return _whole_script(program, constants)
+    if program.script and outline.orders_sets(program.tree(())):
+        raise Obstacle(
+            "its file goes through a set while it loads, whose order sorted() would settle"
+        )
+    if not constants:
+        return loaded
+    if program.script:
+        function = getattr(load(program, dict(constants)).module, program.name)
+    else:
+        function = program.unpacked(constants)
+    return getattr(function, "py_func", function)
+
+
+def before_of(function: Any) -> Any:
+    """What the script's loop does before each call of the function, if anything."""
+    return getattr(inspect.unwrap(function), "__globals__", {}).get(BEFORE)
+
+
+def prepared(before: Any, game: Any, takes_stream: bool, names: list[str]) -> Function:
+    stream, passed = "_stream, " * takes_stream, ", ".join(f"{name}={name}" for name in names)
+    text = _PREPARED.format(stream=stream, names=", ".join(names), passed=passed)
+    return Function.written(text, {"_before": before, "_game": game})
+
+
+def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
+    """The compiled twin of `seats.seated`."""
+    rules = ", ".join(f"{name}={name}" for name in names if name not in seats.PARAMETERS)
+    stream = "_stream, " if takes_stream else ""
+    text = _SEATED.format(stream=stream, names=", ".join(names), rules=rules)
+    namespace = {"_game": game, "_trial_number": trial_number}
+    return Function.written(text, namespace | seats.defaults(game, takes_stream))
+
+
+def settings_for(function: Any, before: Any, home: str, **options: bool) -> Settings:
+    """With the streams that `TrialStreams` gives in the interpreter."""
+    nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
+    found = [node.value for node in nodes if node.kind is Kind.GENERATOR]
+    drawing = frozenset(id(n.value) for n in nodes if is_cache(n.value) and draws(n.value))
+    return Settings(home, streams.numbers_of(found), FIRST_SEEDED, drawing, **options)

@@ -1,0 +1,20 @@
+"""Load a user's script in this process."""
+
+import types
+from typing import Any, NamedTuple
+
+from playout.programs.interpreter.program import Program
+from playout.programs.interpreter.streams import loading
+
+
+class Loaded(NamedTuple):
+    module: types.ModuleType
+    drew_unseeded: bool
+
+
+def load(program: Program, values: dict[str, Any]) -> Loaded:
+    """With these constants edited."""
+    assert program.script
+    with loading() as streams:
+        module = program.script.run(program.tree(list(values)), values, is_muted=True)
+    return Loaded(module, streams.drew_unseeded)

@@ -1,0 +1,124 @@
+"""Try a few trials before a run: for the shape of the results, and to check compiled code."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from playout.compiler.backend import cache
+from playout.contract import shapes
+from playout.contract.experiment import Abandoned, Cell
+from playout.contract.shapes import Shape, shape_of
+from playout.programs.columns import rows_of
+from playout.programs.compiled import modes
+from playout.programs.compiled.kernel import Compiled, Kernel
+from playout.programs.interpreter.pool import NEVER, Crash, interpret
+from playout.programs.interpreter.program import Batch, Order
+from playout.programs.reach.fingerprint import digest
+from playout.support import units
+from playout.support.agreement import agree
+from playout.support.scratch.view import notice_of
+
+if TYPE_CHECKING:
+    from playout.programs.experiment import UserExperiment
+
+_TRIED_CELLS, _TRIED_TRIALS = 8, 64
+_TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
+_SEED = 0  # in every run and mode, so that a check holds for the next, and columns keep one order
+_TOLERANCE = 1e-9
+_RESET = (
+    "Trials change {}. Each starts from the state that the script sets up, so nothing carries over."
+)
+_NOTHING = (
+    "{} returned nothing in its first trials. Return the result, or play the whole script and "
+    "name its variables with --results."
+)
+
+
+class Sample(NamedTuple):
+    shape: Shape  # a wrong guess only costs a widening
+    warnings: list[str]
+    disagreement: str = ""  # the trial in which compiled code gave another row
+
+
+def _first_batches(
+    experiment: "UserExperiment", cell: Cell, seconds: float
+) -> Iterator[tuple[range, Batch]]:
+    """A cell's first trials in the interpreter, for as long as they are quick."""
+    order = Order(experiment.packed(cell), _SEED, (), keeps_going=True)
+    interpret(experiment.program, order, NEVER)  # loading takes what it takes
+    stop, deadline, trials = np.zeros(1, np.uint8), time.monotonic() + seconds, range(1)
+    timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
+    timer.daemon = True
+    try:
+        timer.start()
+        while trials.start < _TRIED_TRIALS and (not trials.start or time.monotonic() < deadline):
+            yield trials, interpret(experiment.program, order._replace(trials=trials), stop)
+            trials = range(trials.stop, 4 * trials.stop)
+    except (Abandoned, Crash):  # the run itself will wait for that trial, or name it
+        return
+    finally:
+        timer.cancel()
+
+
+def _first_difference(kernel: Kernel, trials: range, batch: Batch) -> int | None:
+    played = kernel(_SEED, trials, NEVER)
+    finished = [trial for trial in trials[: played.size] if trial not in played.handed_over]
+    expected = rows_of(batch.fields, batch.size)
+    for trial, row in zip(finished, rows_of(played.fields, len(finished)), strict=True):
+        place = trial - trials.start
+        if place in batch.errors or not agree(row, expected[place], _TOLERANCE):
+            return trial
+    return None
+
+
+def _tried(
+    experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled | None
+) -> Sample:
+    shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
+    written: list[str] = []
+    deadline = time.monotonic() + _LONGEST_SECONDS
+    for cell in cells:
+        batches = list(_first_batches(experiment, cell, _TRYING_SECONDS / len(cells)))
+        for trials, batch in batches:
+            shape = shapes.joined(shape, shape_of(batch.fields))
+            reset |= dict.fromkeys(batch.was_reset)
+            written += batch.written
+            is_empty.append(not batch.fields and not batch.errors)
+            trial = _first_difference(compiled.kernel(cell), trials, batch) if compiled else None
+            if trial is not None:
+                where = f"trial {trial} of the seed {_SEED} {units.assignments(cell.values)}"
+                return Sample(shape, [], where.strip())
+        if time.monotonic() > deadline or (len(batches) < 2 and not compiled):
+            break
+    warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
+    if reset:
+        warnings.append(_RESET.format(units.some(reset)))
+    if written:
+        warnings.append(notice_of(written))
+    return Sample(shape, warnings)
+
+
+def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
+    """Of the rows of a cell's first batches of trials."""
+    batches = _first_batches(experiment, cell, _TRYING_SECONDS)
+    return [digest(repr(rows_of(batch.fields, batch.size))) for _, batch in batches]
+
+
+def interpreted(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
+    return _tried(experiment, modes.spread(cells, _TRIED_CELLS), None)
+
+
+def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled) -> Sample:
+    """The verdict is cached, so a second start needs no interpreter."""
+    assert experiment.code
+    chosen = modes.spread(cells, modes.SAMPLED_CELLS)
+    codes = [experiment.code, *(code for cell in chosen for code in cell.code.values())]
+    parts = (
+        [(each.name, each.fingerprint) for each in codes],
+        [compiled.kernel(cell).identity for cell in chosen],
+        (experiment.program.request.vary_seeds, experiment.program.script),
+    )
+    return cache.cached(parts, lambda: _tried(experiment, chosen, compiled))
