@@ -23,7 +23,7 @@ from playout.support.paths import local_path
 
 
 def _plain_column(column: pl.Series) -> Any:
-    """In Arrow. A dict becomes a map, since fastparquet cannot read a list of structs."""
+    """The column in Arrow. A dict becomes a map, as fastparquet reads no list of structs."""
     array = column.rechunk().to_arrow()
     if not isinstance(column.dtype, pl.List) or not isinstance(column.dtype.inner, pl.Struct):
         return array
@@ -33,7 +33,7 @@ def _plain_column(column: pl.Series) -> Any:
 
 
 def _write_parquet(batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    """With only what Parquet 1.0 had: plain and dictionary encodings, and Snappy."""
+    """Write only what Parquet 1.0 had: plain and dictionary encodings, and Snappy."""
     tables = (pa.table({each.name: _plain_column(each) for each in batch}) for batch in batches)
     first = next(tables)
     repetitive = [  # fastparquet reads a map's keys only from a dictionary

@@ -42,7 +42,7 @@ _LARGEST = 1e100
 
 
 def is_drawable(folder: Folder, name: str) -> bool:
-    """For a metric, or a whole label, dict or series."""
+    """Whether a name is a metric, or a whole label, dict or series."""
     metrics = set(families.named(folder, name))
     return all(
         tally.metrics[metric].reach <= _LARGEST

@@ -40,7 +40,7 @@ _log = logging.getLogger("playout")
 
 
 def _runs_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """At any depth. A hidden folder may be a run that is still being made."""
+    """The runs at any depth. A hidden folder may be one that is still being made."""
     if is_run(folder):
         yield folder
     elif (real := folder.resolve()) not in above:  # a link may lead back up

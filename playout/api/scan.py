@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from playout.api.runs import Runs, open_runs
 from playout.contract.compounds import FAILURE, LABEL, Label
-from playout.contract.kinds import NOTHING, Kind, Nothing, Result, Scalar
+from playout.contract.kinds import NOTHING, AlwaysNone, Kind, Result, Scalar
 from playout.errors import InputError
 from playout.results.run import Level
 from playout.results.store import columns
@@ -36,8 +36,8 @@ def _joined(name: str, by_run: Mapping[str, Result]) -> Result:
 
 
 def _result(folder: Folder, name: str, kind: Result) -> pl.Expr:
-    stored = folder.manifest.fields.get(name, Nothing())
-    if isinstance(stored, Nothing):
+    stored = folder.manifest.fields.get(name, AlwaysNone())
+    if isinstance(stored, AlwaysNone):
         return pl.lit(None, kind.polars)
     if isinstance(stored, Scalar) and isinstance(kind, Label):  # as `units.as_label` spells it
         number = pl.col(name).cast(pl.Int64 if stored.is_whole else pl.Float64)

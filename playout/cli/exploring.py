@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import typer
+
 import playout
 from playout.cli import options
 from playout.cli.folders import show_summary
@@ -18,6 +20,7 @@ _OutOption = Annotated[
 
 
 def search(
+    context: typer.Context,
     experiment: options.ExperimentArgument,
     words: _Ranges = None,
     greatest: Annotated[str | None, option("METRIC", "Make this mean high.", "--max")] = None,
@@ -51,28 +54,9 @@ def search(
 
     For example: playout search pig bot=hold:1..50 --min turns
     """
+    given = options.passed_on(context, playout.search)
     found = playout.search(
-        experiment,
-        options.parameters(words),
-        max=greatest,
-        min=least,
-        target=target,
-        where=where,
-        budget=budget,
-        seed=seed,
-        out=out,
-        level=level,
-        mode=mode,
-        on_error=on_error,
-        results=results,
-        reset=reset,
-        vary_seeds=vary_seeds,
-        allow_writes=allow_writes,
-        jobs=jobs,
-        backend=backend,
-        scheduler=scheduler,
-        worker_timeout=worker_timeout,
-        progress=True,
+        experiment, options.parameters(words), max=greatest, min=least, **given, progress=True
     )
     if style == Format.table:
         show_summary(found, None, style)
@@ -84,6 +68,7 @@ def search(
 
 
 def sensitivity(
+    context: typer.Context,
     experiment: options.ExperimentArgument,
     words: _Ranges = None,
     metric: options.MetricOption = None,
@@ -113,26 +98,9 @@ def sensitivity(
 
     For example: playout sensitivity pig goal=20..200 bot=hold:5..40
     """
+    given = options.passed_on(context, playout.sensitivity)
     found = playout.sensitivity(
-        experiment,
-        options.parameters(words),
-        metric,
-        points=points,
-        trials=trials,
-        seed=seed,
-        out=out,
-        level=level,
-        mode=mode,
-        on_error=on_error,
-        results=results,
-        reset=reset,
-        vary_seeds=vary_seeds,
-        allow_writes=allow_writes,
-        jobs=jobs,
-        backend=backend,
-        scheduler=scheduler,
-        worker_timeout=worker_timeout,
-        progress=True,
+        experiment, options.parameters(words), metric, **given, progress=True
     )
     options.show(found.table, style, found.document)
     chart = found.run.path / "sensitivity.png"

@@ -1,5 +1,6 @@
 """The arguments that several commands share, and how results are printed."""
 
+import inspect
 import shutil
 import sys
 from collections.abc import Callable
@@ -126,7 +127,7 @@ def show_document(document: "Document") -> None:
 
 
 def show_table(table: "pl.DataFrame", style: Format) -> None:
-    """In any format but the one for people."""
+    """Print a table in any format but the one for people."""
     from playout.results.display import text
 
     writers = {
@@ -142,3 +143,11 @@ def show(table: "pl.DataFrame", style: Format, for_people: Callable[[], "Documen
         show_document(for_people())
     else:
         show_table(table, style)
+
+
+def passed_on(context: typer.Context, function: Callable[..., Any]) -> dict[str, Any]:
+    """A command's options that a function takes as keywords of the same names."""
+    taken = inspect.signature(function).parameters
+    keywords = (name for name, each in taken.items() if each.kind is each.KEYWORD_ONLY)
+    given = context.params
+    return {name: given[name] for name in keywords if given.get(name) not in (None, ())}

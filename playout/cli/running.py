@@ -13,6 +13,7 @@ from playout.errors import printable
 
 
 def run(
+    context: typer.Context,
     experiment: options.ExperimentArgument,
     words: options.Words = None,
     trials: Annotated[
@@ -75,34 +76,8 @@ def run(
 
     In Risk, attackers counts the armies risked, not the one left at home.
     """
-    result = playout.run(
-        experiment,
-        options.parameters(words),
-        trials=trials,
-        seed=seed,
-        shard=shard,
-        out=out,
-        cells=cells,
-        design=design,
-        code=code,
-        summary_only=summary_only,
-        precision=precision,
-        min_trials=min_trials,
-        sprt=sprt,
-        level=level,
-        mode=mode,
-        on_error=on_error,
-        results=results,
-        reset=reset,
-        vary_seeds=vary_seeds,
-        allow_writes=allow_writes,
-        time_limit=time_limit,
-        jobs=jobs,
-        backend=backend,
-        scheduler=scheduler,
-        worker_timeout=worker_timeout,
-        progress=True,
-    )
+    given = options.passed_on(context, playout.run)
+    result = playout.run(experiment, options.parameters(words), **given, progress=True)
     show_summary(result, None, style)
 
 

@@ -20,7 +20,7 @@ from playout.support.ownership import is_users
 _LIBRARY = "playout.compiler.library."
 
 
-class Settings(NamedTuple):
+class CompileOptions(NamedTuple):
     home: str  # the file of the trial's function
     streams: Mapping[int, int]  # the number of each generator's stream, by the generator's id
     first_seeded: int  # the number of the first stream that a seed stands for
@@ -36,7 +36,7 @@ class Symbol(NamedTuple):
 
 
 class Facts:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: CompileOptions) -> None:
         self.settings = settings
         self.has_grown = False
         self.meanings: dict[int, Any] = {}  # of the kinds that are this program's own

@@ -13,6 +13,7 @@ from playout.compiler.flow import called, has
 from playout.compiler.functions import Function, name_set_by, own_nodes
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.simplify import simplified
+from playout.support.sources import is_main_guard
 
 _DEFINITIONS = ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
 _PURE = "abs dict enumerate float int len list max min range round sorted str sum tuple zip"
@@ -21,7 +22,7 @@ _ASIDES = frozenset({"print", "seed", "input"})  # which no plain assignment can
 _EXITS = frozenset({"sys.exit()", "sys.exit(0)", "exit()", "exit(0)", "quit()"})
 
 
-class Script(NamedTuple):
+class SplitScript(NamedTuple):
     module: ast.Module
     body: list[ast.stmt]
 
@@ -72,14 +73,10 @@ def _is_plain(node: ast.stmt) -> bool:
 
 
 def _unguarded(tree: ast.Module) -> list[ast.stmt]:
-    def opened(node: ast.stmt) -> list[ast.stmt]:
-        is_guard = isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-        return node.body if isinstance(node, ast.If) and is_guard else [node]
-
-    return [each for node in tree.body for each in opened(node)]
+    return [each for node in tree.body for each in (node.body if is_main_guard(node) else [node])]
 
 
-def split(tree: ast.Module, filename: str) -> Script:
+def split(tree: ast.Module, filename: str) -> SplitScript:
     statements, loaded, body = _unguarded(tree), list[ast.stmt](), list[ast.stmt]()
     times_set, has_begun = _names_set(statements), False
     for node in statements:
@@ -98,4 +95,4 @@ def split(tree: ast.Module, filename: str) -> Script:
         else:
             body.append(node)
             has_begun |= not is_aside
-    return Script(ast.Module(loaded, []), body)
+    return SplitScript(ast.Module(loaded, []), body)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
-from playout.compiler.facts import Facts, Settings
+from playout.compiler.facts import CompileOptions, Facts
 from playout.compiler.image import UNSET, Image, Objects
 from playout.compiler.kinds import ANY, BOOL, INT
 from playout.compiler.library import hooks
@@ -20,7 +20,7 @@ from playout.compiler.translator import (
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.round import Round
 from playout.compiler.translator.values import NOTHING, Constant, Held, Value
-from playout.compiler.translator.writer import Writer
+from playout.compiler.translator.writer import CodeWriter
 
 _MOST_ROUNDS, _MOST_FRAMES = 200, 10_000
 _NOTHING_RETURNED = kinds.UNSET
@@ -36,7 +36,7 @@ class Translation(NamedTuple):
     objects: Objects
 
 
-def _frame(out: Writer, name: str) -> Frame:
+def _frame(out: CodeWriter, name: str) -> Frame:
     return Frame(out, out.facts.function(hooks.root), name, lambda value: None)
 
 
@@ -64,7 +64,12 @@ def _store(frame: Frame, result: Held) -> None:
 
 
 def _write_trial(
-    function: Any, takes_stream: bool, names: Sequence[str], place: Place, out: Writer, _: object
+    function: Any,
+    takes_stream: bool,
+    names: Sequence[str],
+    place: Place,
+    out: CodeWriter,
+    _: object,
 ) -> None:
     frame, facts = _frame(out, "trial"), out.facts
     out.at(place)
@@ -85,7 +90,7 @@ def _define_hooks(round: Round) -> None:
     """Replace those of the runtime's hooks that the program's objects need."""
     facts = round.facts
 
-    def delegate(function: Any, result: int, out: Writer, arguments: list[Held]) -> None:
+    def delegate(function: Any, result: int, out: CodeWriter, arguments: list[Held]) -> None:
         answer = calls.call(_frame(out, function.__name__), Constant(function), arguments)
         out.line(f"return {out.converted(answer, result)}")
 
@@ -122,7 +127,7 @@ def _define_hooks(round: Round) -> None:
             lambda out, word: out.line(f"return {out.is_among(word[0], enums)}"),
         )
 
-    def open_generators(out: Writer, _: object) -> None:
+    def open_generators(out: CodeWriter, _: object) -> None:
         for value, _ in list(round.objects.records.values()):
             if id(value) in facts.settings.streams:
                 out.call(streams.open_generator, Constant(value), facts.settings.streams[id(value)])
@@ -147,7 +152,7 @@ def translate(
     function: Any,
     takes_stream: bool,
     arguments: Mapping[str, Sequence[Any]],
-    settings: Settings,
+    settings: CompileOptions,
     place: Place,
 ) -> Translation:
     """One translation serves all of the values that are given for each argument.

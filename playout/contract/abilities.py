@@ -71,7 +71,7 @@ class WithBots(Experiment, ABC):
         """Whether tables from a run folder have the shapes that the kernels take for granted."""
 
 
-class Reading(NamedTuple):
+class ScriptReading(NamedTuple):
     """How a user's code is to be taken, where there are several ways."""
 
     reset: bool = False  # each trial starts anew, though the script carries state on
@@ -84,7 +84,7 @@ class Settings(NamedTuple):
     mode: str = "auto"  # or compiled, or python
     keeps_errors: bool = False
     shape: dict[str, Any] | None = None  # of the results that a run holds already
-    reading: Reading = Reading()
+    reading: ScriptReading = ScriptReading()
     words: Sequence[str] = ()  # the request as a command's arguments, for a refusal to quote
 
 
@@ -92,7 +92,7 @@ class Adaptable(Experiment, ABC):
     """Its mode and the shape of its results are found by trying it."""
 
     mode: str
-    reading: Reading  # with all decided
+    reading: ScriptReading  # with all decided
     warnings: list[str]
     files: list[str]  # that its trials read
     packages: list[str]  # installed ones that they reach

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.contract.kinds import BOOL, NOTHING, SCALARS, BadResult, Field, Method, Result, Scalar
+from playout.contract.kinds import (
+    BOOL,
+    NOTHING,
+    SCALARS,
+    BadResult,
+    Field,
+    Result,
+    Scalar,
+    Tallying,
+)
 from playout.contract.tally import Sums, Tally
 from playout.support import units
 from playout.support.arrays import texts_to_arrow, to_arrow, to_numpy
@@ -46,7 +55,7 @@ def _groups(codes: Any, items: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _padded(kind: Scalar, sums: Sums | None, count: int, binned: bool) -> Sums:
-    """With zeros, up to `count` values."""
+    """The sums, filled with zeros up to `count` values."""
     sums = sums or Sums()
     return sums + kind.constant(0, count - sums.count, binned) if count > sums.count else sums
 
@@ -111,7 +120,7 @@ class Label(Sparse):
         )
         return labels.column(field.absent)
 
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         found = column.drop_null().value_counts()
         counts = zip(found.field(0).to_pylist(), found.field(1).to_pylist(), strict=True)
         shares = {f"{name}:{label}": BOOL.constant(1, n, method.binned) for label, n in counts}
@@ -121,7 +130,7 @@ class Label(Sparse):
         return column == pl.lit(key)
 
 
-class Dict(Sparse, Container):
+class Counts(Sparse, Container):
     """Stored as a list of (key, value), which every reader takes."""
 
     python = dict
@@ -137,7 +146,7 @@ class Dict(Sparse, Container):
     def plain(self, stored: Any) -> Any:
         return None if stored is None else {entry["key"]: entry["value"] for entry in stored}
 
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         keys, items = column.flatten().flatten()
         keys = keys.dictionary_encode()
         texts, groups = keys.dictionary.to_pylist(), _groups(to_numpy(keys.indices), items)
@@ -165,7 +174,7 @@ class Series(Container):
     def _column(self, field: Field) -> Any:
         return self._lists(field, self._items(field))
 
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         items, lengths = column.flatten(), to_numpy(column.value_lengths().drop_null())
         if not len(items):
             return {}
@@ -182,7 +191,7 @@ class Series(Container):
 
 
 def _transposed(table: Any) -> Any:
-    """Some rows at a time, which stay in the processor's cache."""
+    """Transpose some rows at a time, which stay in the processor's cache."""
     result = np.empty(table.shape[::-1], table.dtype)
     for start in range(0, len(table), 256):
         result[:, start : start + 256] = table[start : start + 256].T
@@ -198,7 +207,7 @@ class Failure(Result):
     def arrow(self) -> Any:
         return pa.string()
 
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         count = len(column) - column.null_count
         return {name: BOOL.constant(1, count, method.binned)} if count else {}
 
@@ -220,7 +229,7 @@ def kind_named(name: str) -> Result:
     """The kind that a manifest names. Raises `KeyError` if there is none."""
     form, bracket, inner = name.partition("[")
     if bracket:
-        return {"list": Series, "dict": Dict}[form](kind_named(inner.removesuffix("]")))
+        return {"list": Series, "dict": Counts}[form](kind_named(inner.removesuffix("]")))
     return {kind.name: kind for kind in (*_OF_TYPE.values(), FAILURE)}[name]
 
 
@@ -238,6 +247,8 @@ def field_of(values: Sequence[Any]) -> Field:
     lengths = np.array([len(value or ()) for value in values])
     if forms == {dict}:
         items = field_of(list(itertools.chain(*map(dict.values, present))))
-        return Field(Dict(items.kind), items, absent, lengths, Labels.of(itertools.chain(*present)))
+        return Field(
+            Counts(items.kind), items, absent, lengths, Labels.of(itertools.chain(*present))
+        )
     items = field_of(list(itertools.chain(*present)))
     return Field(Series(items.kind), items, absent, lengths)

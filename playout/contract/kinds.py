@@ -76,7 +76,7 @@ class Kind:
         return hash(self.name)
 
 
-class Text(Kind):
+class TextKind(Kind):
     """A parameter that is no number."""
 
     name, python = "text", str
@@ -90,7 +90,7 @@ class Text(Kind):
         return pl.String
 
 
-class Method(NamedTuple):
+class Tallying(NamedTuple):
     """How to tally."""
 
     kernels: Kernels
@@ -130,7 +130,7 @@ class Result(Kind, ABC):
         return stored
 
     @abstractmethod
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         """The column is a NumPy array, or an Arrow one if it is nested or has nulls."""
 
     def metrics(self, name: str, keys: Collection[str]) -> list[str]:
@@ -170,10 +170,10 @@ class Scalar(Result, ABC):
         return numbers if field.absent is None else to_arrow(numbers, field.absent)
 
     @abstractmethod
-    def reduce(self, values: Any, method: Method) -> Sums:
+    def reduce(self, values: Any, method: Tallying) -> Sums:
         """Sum up a NumPy array that is not empty."""
 
-    def tally(self, name: str, column: Any, method: Method) -> dict[str, Sums]:
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         if not isinstance(column, np.ndarray):
             column = to_numpy(column.drop_null()).copy()
         return {name: self.reduce(column, method)} if len(column) else {}
@@ -202,11 +202,11 @@ class Scalar(Result, ABC):
         return values - 1
 
 
-class Flag(Scalar):
+class BoolKind(Scalar):
     name, python, rank = "bool", bool, 1
     is_flag = True
 
-    def reduce(self, values: Any, method: Method) -> Sums:
+    def reduce(self, values: Any, method: Tallying) -> Sums:
         _, paired, binned = method
         count = int(np.count_nonzero(values))
         squares = count + 2 * int(np.count_nonzero(values[::2] & values[1::2])) if paired else 0
@@ -218,11 +218,11 @@ class Flag(Scalar):
         return f"chance of {metric}"
 
 
-class Whole(Scalar):
+class IntKind(Scalar):
     name, python, rank = "int", int, 2
     encoding = "DELTA_BINARY_PACKED"
 
-    def reduce(self, values: Any, method: Method) -> Sums:
+    def reduce(self, values: Any, method: Tallying) -> Sums:
         kernels, paired, binned = method
         pair_squares = _integer_sums(values[::2] + values[1::2], kernels)[3] if paired else 0
         if binned and kernels.count_small(values, counts := np.zeros(MAX_BINS, np.int64)):
@@ -232,12 +232,12 @@ class Whole(Scalar):
         return _with_histogram(sums, values, kernels.count_integers) if binned else sums
 
 
-class Real(Scalar):
+class FloatKind(Scalar):
     name, python, rank = "float", float, 3
     encoding = "BYTE_STREAM_SPLIT"
     is_whole = False
 
-    def reduce(self, values: Any, method: Method) -> Sums:
+    def reduce(self, values: Any, method: Tallying) -> Sums:
         kernels, paired, binned = method
         assert not paired, "no match has a float metric"
         count = len(values)
@@ -259,13 +259,13 @@ class Real(Scalar):
         return np.nextafter(values, -np.inf)
 
 
-class Nothing(Real):
+class AlwaysNone(FloatKind):
     """A field that has only ever been None."""
 
     name, rank = "none", 0
 
 
-BOOL, INT, FLOAT, NOTHING, TEXT = Flag(), Whole(), Real(), Nothing(), Text()
+BOOL, INT, FLOAT, NOTHING, TEXT = BoolKind(), IntKind(), FloatKind(), AlwaysNone(), TextKind()
 SCALARS: dict[type, Scalar] = {kind.python: kind for kind in (BOOL, INT, FLOAT)}
 
 
@@ -300,7 +300,7 @@ def _with_histogram(sums: Sums, values: Any, count: Any) -> Sums:
 
 
 def _of_counts(counts: Any, pair_squares: Exact) -> Sums:
-    """From how often 0, 1, 2, ... came up, with no other pass over the values."""
+    """The sums, from how often 0, 1, 2, ... came up, with no other pass over the values."""
     each = Histogram.of_counts(0, 0, counts)
     values, times = each.bins, each.counts
     count, total, squares = (int(times @ values**power) for power in range(3))

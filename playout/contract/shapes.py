@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playout.contract.compounds import LABEL, Dict, Series
+from playout.contract.compounds import LABEL, Counts, Series
 from playout.contract.kinds import BOOL, FLOAT, INT, NOTHING, SCALARS, Field, Result
 from playout.errors import PlayoutError
 
@@ -35,8 +35,8 @@ def _annotated(annotation: Any) -> Result:
     if origin in (typing.Union, types.UnionType):
         return functools.reduce(lambda a, b: a.wider(b) or NOTHING, map(_annotated, arguments))
     if isinstance(origin, type) and arguments and issubclass(origin, collections.abc.Collection):
-        form = Dict if issubclass(origin, Mapping) else Series
-        item = _annotated(arguments[-1] if form is Dict else arguments[0])
+        form = Counts if issubclass(origin, Mapping) else Series
+        item = _annotated(arguments[-1] if form is Counts else arguments[0])
         return form(item) if item in SCALARS.values() else NOTHING
     if not isinstance(annotation, type):
         return NOTHING

@@ -71,7 +71,7 @@ class Histogram(NamedTuple):
 
     @property
     def counts(self) -> Any:
-        """For each of `bins`."""
+        """The count in each of `bins`."""
         return self.dense[self.dense > 0].astype(np.int64)
 
     def plus(self, other: "Histogram", exponent: int) -> "Histogram":

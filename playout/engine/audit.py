@@ -71,7 +71,7 @@ def gaps(folder: Folder) -> list[int]:
 
 
 def _essence(row: Mapping[str, Any], fields: Fields) -> dict[str, Any]:
-    """Of an error, only its kind: its file, line and words change while the code stays."""
+    """A row with only the type of its error, whose place and words change while the code stays."""
     return {
         name: kind_of(value) if value and isinstance(fields[name], Failure) else value
         for name, value in row.items()
@@ -154,7 +154,7 @@ class Audit:
         return right
 
     def unreadable(self) -> list[str]:
-        """Of the tables that describe the run."""
+        """The names of the run's own tables that cannot be read."""
         return [name for name in (CELLS, SUMMARY) if read_checked(self.folder.path / name) is None]
 
     def strays(self) -> list[Path]:

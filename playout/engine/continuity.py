@@ -20,7 +20,7 @@ _CELLS = 8
 
 
 def _cells(folder: Folder, experiment: Experiment, given: Mapping[int, Cell]) -> dict[int, Cell]:
-    """Some that hold trials. Those of the request come first, as they are compiled already."""
+    """Some cells that hold trials. The request's come first, as they are compiled already."""
     played = [number for number, tally in enumerate(folder.ledger.tallies) if tally.trials]
     if chosen := [number for number in played if number in given]:
         return {number: given[number] for number in chosen[:: len(chosen) // _CELLS + 1]}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from playout.contract.abilities import Adaptable, Match, Reading, Solvable, is_paired
+from playout.contract.abilities import Adaptable, Match, ScriptReading, Solvable, is_paired
 from playout.contract.experiment import Cell, Experiment
 from playout.contract.tally import Tally
 from playout.engine import provenance
@@ -65,7 +65,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         cells[number] = cell
 
     experiment = request.experiment
-    reading = experiment.reading if isinstance(experiment, Adaptable) else Reading()
+    reading = experiment.reading if isinstance(experiment, Adaptable) else ScriptReading()
     manifest = replace(
         before.manifest,
         code=identity(request.experiment.code) if request.experiment.code else None,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from playout.contract.abilities import Reading, Settings
+from playout.contract.abilities import ScriptReading, Settings
 from playout.contract.compounds import FAILURE
 from playout.contract.experiment import Experiment
 from playout.errors import InputError
@@ -47,5 +47,5 @@ def changed(name: str, stored: Manifest) -> str:
 
 def stored_settings(stored: Manifest) -> Settings:
     shape = dict(stored.fields)
-    reading = Reading(stored.reset, stored.vary_seeds)
+    reading = ScriptReading(stored.reset, stored.vary_seeds)
     return Settings(stored.seed, stored.mode, FAILURE in shape.values(), shape, reading)

@@ -66,7 +66,7 @@ def _without_out(paths: Sequence[Path], out: Path) -> list[Path]:
 
 
 def _same_fields(one: Manifest, other: Manifest) -> bool:
-    """Also in their order, which is that of the columns."""
+    """Whether the fields are the same, also in their order, which is that of the columns."""
     return one.nullable == other.nullable and [*one.fields.items()] == [*other.fields.items()]
 
 

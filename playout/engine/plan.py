@@ -25,7 +25,7 @@ _MANY_METRICS = 1_000
 
 
 def _cost(seconds: float, tally: Tally) -> float:
-    """Of one trial.
+    """The seconds that one trial takes.
 
     To tally many metrics takes much of a task, however few its trials are. Such trials count as
     cheaper than they seem, or their tasks would never grow. The deadline still cuts slow ones.
@@ -77,7 +77,7 @@ class Plan:
 
     @property
     def backlog_seconds(self) -> float:
-        """Of one worker's time, for the trials not yet started. 0 until some have been timed."""
+        """One worker's time for the trials not yet started. It is 0 until some have been timed."""
         with self._lock:
             return self._unstarted * self._last_cost if self.played else 0.0
 
@@ -120,14 +120,6 @@ class Plan:
                 self._has_work.notify()
             task.outcome = outcome
             self._has_outcome.notify()
-
-    def restart_running(self) -> None:
-        """Their worker was lost."""
-        with self._lock:
-            for task in self._line:
-                if task.started and task.outcome is None:
-                    task.started = False
-                    self._unstarted += sum(span.size for span in task.spans)
 
     def next_outcome(self, timeout: float) -> Outcome | None:
         """The outcome at the front of the line, if it arrives in time."""

@@ -46,7 +46,7 @@ def changed_files(stored: Manifest, experiment: Experiment) -> list[str]:
 
 
 def upgrades(stored: Manifest, experiment: Experiment) -> list[str]:
-    """Each as "numpy went from 2.4.6 to 2.5.0"."""
+    """The packages that have changed, each as "numpy went from 2.4.6 to 2.5.0"."""
     then = stored.versions | stored.packages
     return [
         f"{name} went from {then[name]} to {version}"
@@ -56,7 +56,7 @@ def upgrades(stored: Manifest, experiment: Experiment) -> list[str]:
 
 
 def likely_cause(stored: Manifest, experiment: Experiment) -> str:
-    """Of other rows than the stored ones, from code with the same fingerprint."""
+    """Why code with the stored fingerprint may give other rows than the stored ones."""
     causes = [f"{name} has changed" for name in changed_files(stored, experiment)]
     causes += upgrades(stored, experiment)
     if isinstance(experiment, Adaptable) and not causes:

@@ -12,7 +12,7 @@ from playout.support.signals import interruptibly
 
 
 def questions_of(name: str) -> dict[str, Question]:
-    """Those of a built-in experiment."""
+    """The questions that a built-in experiment answers."""
     experiment = catalogue.built_in(name)
     return dict(experiment.questions) if isinstance(experiment, WithQuestions) else {}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from playout.contract.abilities import GAME_HASH
 from playout.contract.experiment import NOTES, Columns, Experiment
-from playout.contract.kinds import Method, Result
+from playout.contract.kinds import Result, Tallying
 from playout.contract.tally import (
     SKETCH_SIZE,
     Tally,
@@ -24,7 +24,7 @@ def kinds_of(experiment: Experiment) -> Fields:
 def tally_of(
     columns: Columns, kinds: Mapping[str, Result], *, match: bool, paired: bool, binned: bool
 ) -> Tally:
-    method, metrics = Method(kernels, paired, binned), {}
+    method, metrics = Tallying(kernels, paired, binned), {}
     for name, kind in kinds.items():
         metrics.update(kind.tally(name, columns[name], method))
     trials = len(columns[next(iter(kinds))])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from playout.contract.abilities import Adaptable, Reading, Settings
+from playout.contract.abilities import Adaptable, ScriptReading, Settings
 from playout.contract.experiment import Experiment
 from playout.engine.identity import check_experiment, stored_settings
 from playout.engine.stopping import StopRule
@@ -94,7 +94,7 @@ def _settings(
     seed: Count | None,
     mode: str | None,
     on_error: str | None,
-    given: Reading,
+    given: ScriptReading,
 ) -> Settings:
     """What is not given is as in the stored run, which also keeps its mode."""
     if mode not in (None, *MODES):
@@ -175,7 +175,7 @@ def build_request(
         )
     usual_level = stored.level if stored else intervals.LEVEL
     confidence = usual_level if level is None else intervals.checked_level(level)
-    reading = Reading(reset, _seeds_to_vary(vary_seeds), allow_writes)
+    reading = ScriptReading(reset, _seeds_to_vary(vary_seeds), allow_writes)
     settings = _settings(stored, seed, mode, on_error, reading)
     given = given_names(parameters, cells, files)
     given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
@@ -211,7 +211,7 @@ def build_request(
         raise InputError(
             f"{found.name} is built in, and always compiled. Drop --mode and --on-error."
         )
-    elif reading != Reading():
+    elif reading != ScriptReading():
         raise InputError(
             f"{found.name} is built in. Drop --reset, --vary-seeds and --allow-writes."
         )

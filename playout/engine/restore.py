@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from playout.contract.abilities import Adaptable, Reading, WithBots
+from playout.contract.abilities import Adaptable, ScriptReading, WithBots
 from playout.contract.compounds import FAILURE
 from playout.contract.experiment import Cell, Experiment
 from playout.contract.parameters import Parameter
@@ -24,7 +24,7 @@ _log = logging.getLogger("playout")
 
 
 class Restored:
-    """With `edits_allowed`, changed code is only remarked on: a replay is for debugging it."""
+    """A run's experiment. With `edits_allowed`, changed code is only remarked on."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Restored:
         if isinstance(self.experiment, Adaptable) and not experiment:
             settings = stored_settings(stored)
             # The rows were played so, whatever an earlier release should have made of the script.
-            settings = settings._replace(reading=Reading(True, stored.vary_seeds or "one"))
+            settings = settings._replace(reading=ScriptReading(True, stored.vary_seeds or "one"))
             if edits_allowed:  # a replay is always interpreted
                 settings = settings._replace(mode="python")
             self.experiment = self.experiment.ready([self.cell(0)], settings)

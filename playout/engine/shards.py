@@ -150,7 +150,7 @@ def _warnings(members: Sequence[Member]) -> list[str]:
 
 
 def _command(first: Member, out: Path) -> str:
-    """Without `--shard I/N`, and with no need of the shard's own table of cells."""
+    """A shard's command without `--shard I/N`, and with no need of its own table of cells."""
     own_cells = (first.path.resolve().name, CELLS)
     words = words_of(first.manifest.command)[:-2]
     # The shard may come from another system, and a Windows path takes both kinds of slash.

@@ -105,7 +105,7 @@ class StopRule:
         return replace(self, settings=self.settings | {"level": level})
 
     def words(self) -> list[str]:
-        """As command-line arguments."""
+        """The command-line arguments that stand for this."""
         words = ["--level", str(self.level)] if "level" in self.settings else []
         if "sprt" in self.settings:
             return [f"--sprt={','.join(map(units.as_text, self.settings['sprt']))}", *words]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from playout.contract.compounds import Label, field_of
-from playout.contract.kinds import Nothing, Result
+from playout.contract.kinds import AlwaysNone, Result
 from playout.contract.tally import Histogram, Sums, Tally, bin_exponent, bin_of
 from playout.engine.reduce import tally_of
 from playout.errors import PlayoutError
@@ -40,7 +40,7 @@ def _cast(table: Any, name: str, before: Fields, kind: Result) -> Any:
 
 
 def _as_floats(sums: Sums) -> Sums:
-    """Of whole numbers, with the finer bins that floats get."""
+    """The sums of whole numbers, with the finer bins that floats get."""
     if sums.least is None or sums.greatest is None or not sums.histogram:
         return sums
     least, greatest = float(sums.least), float(sums.greatest)
@@ -54,7 +54,7 @@ def _without_rows(tally: Tally, before: Fields, after: Fields) -> Tally:
     metrics = dict(tally.metrics)
     for metric, sums in tally.metrics.items():
         name = before.source(metric) or metric
-        if isinstance(after[name], Label) and not isinstance(before[name], Label | Nothing):
+        if isinstance(after[name], Label) and not isinstance(before[name], Label | AlwaysNone):
             raise PlayoutError(
                 f"{name} was a number and is now a label, and this run kept no rows to convert. "
                 "Annotate it as str, and choose another --out."
@@ -88,7 +88,7 @@ def _copy_rows(folder: Folder, writer: Writer) -> None:
 
 
 def widened_copy(folder: Folder, fields: Fields, scratch: Path) -> Folder:
-    """Its rows and its ledger, written again in `scratch`."""
+    """A run's rows and ledger, written again in `scratch`."""
     old = folder.ledger.tallies
     shutil.rmtree(scratch, ignore_errors=True)
     if folder.manifest.summary_only:

@@ -35,7 +35,7 @@ class Goal(NamedTuple):
         return cls(metric.strip(), "target", units.share(f"The target for {metric}", value.strip()))
 
     def within(self, folder: Folder, where: Sequence[str] | None) -> "Goal":
-        """With its condition, and its names checked against a run."""
+        """The goal with its condition, and its names checked against a run."""
         if not is_metric(folder, self.metric):
             raise unknown("metric", self.metric, folder.metrics)
         return self._replace(condition=on_means(folder, where or ()))

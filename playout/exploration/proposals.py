@@ -37,7 +37,7 @@ class Proposals:
         return [tuple(round(each.params[n]) for n in self._distributions) for each in self._open]
 
     def tell(self, point: Point, merit: float, slack: float) -> None:
-        """In the order of `ask`, or of any point when none is open. A slack below 0 is a miss."""
+        """Report a point: the oldest that is open, if any is. A slack below 0 is a miss."""
         if not self._open:
             self._study.enqueue_trial(dict(zip(self._distributions, point, strict=True)))
             self.ask(1)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from playout.engine.backends.choice import choose
-from playout.exploration.brief import checked_brief
+from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
 from playout.results.search import Search
 from playout.support.hints import Count, DaskScheduler, ExperimentName, FilePath, Parameters
@@ -88,6 +88,6 @@ def search(
         vary_seeds=vary_seeds,
         allow_writes=allow_writes,
     )
-    from playout.exploration.conduct import conduct  # which needs the extra
+    from playout.exploration.rounds import conduct  # which needs the extra
 
     return conduct(brief, workers, progress)

@@ -14,7 +14,7 @@ from playout.engine.execution import execute
 from playout.engine.request import MAX_TRIALS, build_request
 from playout.errors import InputError, PlayoutError, unknown
 from playout.exploration import sobol
-from playout.exploration.brief import command_of, mode_of
+from playout.exploration.question import command_of, mode_of
 from playout.inputs.designs import SAMPLED_DIGITS, require_extra
 from playout.inputs.files import Files
 from playout.inputs.spaces import Space
@@ -39,7 +39,7 @@ def _power_of_2(most: int) -> int:
 
 
 class _Cells:
-    """Of Saltelli's design, which are laid out once the experiment and the seed are known."""
+    """The cells of Saltelli's design, laid out once the experiment and the seed are known."""
 
     def __init__(self, parameters: Parameters, points: Count | None, files: Files) -> None:
         self._parameters, self._points, self._files = parameters, points, files
@@ -69,7 +69,7 @@ class _Cells:
         return points
 
     def values(self, folder: Folder, metric: str, trials: int) -> Any:
-        """By [replicate, point, matrix, group of trials]."""
+        """A metric's means, by [replicate, point, matrix, group of trials]."""
         sums = np.zeros((len(folder.values), 2, sobol.GROUPS))
         for span, block in folder.blocks(metric):
             numbers = np.arange(span.first, min(span.stop, trials))

@@ -17,7 +17,7 @@ GROUPS = 10  # of each cell's trials
 
 
 class Indices(NamedTuple):
-    """Each by [first or total, dimension]."""
+    """Sobol indices with their intervals, each by [first or total, dimension]."""
 
     value: Any
     low: Any
@@ -54,7 +54,7 @@ def _jackknife_variance(values: Any, axis: int) -> Any:
 
 
 def indices(values: Any, level: float) -> Indices:
-    """From values by [replicate, point, matrix, group]. Both points and trials add error."""
+    """The indices of values by [replicate, point, matrix, group]. Points and trials add error."""
     with np.errstate(invalid="ignore", divide="ignore"):
         value = _indices(values)
         error = np.sqrt(_jackknife_variance(values, 0) + _jackknife_variance(values, 3))

@@ -52,7 +52,7 @@ class Track:
         self.spent = 0
 
     def _number(self, candidate: Candidate) -> int | None:
-        """Of its cell in the folder, if it has one yet."""
+        """The number of a candidate's cell in the folder, if it has one yet."""
         known = self.folder.values if self.folder else []
         return known.index(candidate.cell.values) if candidate.cell.values in known else None
 

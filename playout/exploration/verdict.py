@@ -18,7 +18,7 @@ _EDGE = 0.01  # of a range
 def rivals_of(
     judge: Judge, winner: Candidate, candidates: Sequence[Candidate], level: float
 ) -> list[Candidate]:
-    """Those that were shown neither to be worse nor to miss the condition, the best first."""
+    """The candidates not shown to be worse or to miss the condition, the best first."""
     risk, errors = (1 - level) / max(len(candidates) - 1, 1), intervals.normal_quantile(level)
     rivals = [
         each

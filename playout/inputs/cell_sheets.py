@@ -19,7 +19,7 @@ from playout.inputs.cell_columns import (
     parameter_for,
 )
 from playout.inputs.numerals import Notation
-from playout.inputs.sheets import Row, Warn, tidy
+from playout.inputs.sheets import SheetRow, Warn, tidy
 
 _DELIMITERS = ",;\t|"
 
@@ -30,7 +30,7 @@ def sheet_headings(path: Path) -> list[str]:
     return _names_in(rows[: sheets.FIRST_ROWS])
 
 
-def _names_in(rows: list[Row]) -> list[str]:
+def _names_in(rows: list[SheetRow]) -> list[str]:
     """The fields that could be names, down to the first row of values below any such."""
     names: list[str] = []
     for row in rows:
@@ -41,11 +41,11 @@ def _names_in(rows: list[Row]) -> list[str]:
     return names
 
 
-def _uncommented(row: Row) -> Row:
-    return Row(row.line, [tidy(row.fields[0]).lstrip("# "), *row.fields[1:]])
+def _uncommented(row: SheetRow) -> SheetRow:
+    return SheetRow(row.line, [tidy(row.fields[0]).lstrip("# "), *row.fields[1:]])
 
 
-def _header_score(row: Row, parameters: Sequence[Parameter]) -> int:
+def _header_score(row: SheetRow, parameters: Sequence[Parameter]) -> int:
     """The header names the most parameters. A comment, as NumPy writes, is only a last resort."""
     named = sum(
         parameter_for(tidy(field), parameters) is not None for field in _uncommented(row).fields
@@ -53,7 +53,7 @@ def _header_score(row: Row, parameters: Sequence[Parameter]) -> int:
     return named if row.is_comment and row.fields[0] != "#" else named * 1000
 
 
-def _fields(row: Row, columns: Columns) -> Iterator[tuple[Parameter, str]]:
+def _fields(row: SheetRow, columns: Columns) -> Iterator[tuple[Parameter, str]]:
     """The fields that are filled. Text loses only the ' that keeps it from being a formula."""
     for index, field in enumerate(row.fields):
         if (parameter := columns.get(index)) is None:
@@ -63,7 +63,7 @@ def _fields(row: Row, columns: Columns) -> Iterator[tuple[Parameter, str]]:
             yield parameter, field
 
 
-def _could_be_cell(row: Row, columns: Columns, width: int) -> bool:
+def _could_be_cell(row: SheetRow, columns: Columns, width: int) -> bool:
     fields = list(_fields(row, columns))
     notation = Notation(["0.5"], ",")  # either reading of 1,250 is a number
     try:
@@ -76,7 +76,9 @@ def _could_be_cell(row: Row, columns: Columns, width: int) -> bool:
     return bool(fields) and not any(row.fields[width:])
 
 
-def _body(rows: list[Row], header: Row, columns: Columns, path: Path, warn: Warn) -> list[Row]:
+def _body(
+    rows: list[SheetRow], header: SheetRow, columns: Columns, path: Path, warn: Warn
+) -> list[SheetRow]:
     """The rows that are cells. Where a row could be taken either way, say how it was taken."""
     body, width = [], len(header.fields)
     valued = {index: each for index, each in columns.items() if each.description != NAMES_ROWS}

@@ -42,7 +42,7 @@ class Files:
         self._has_python_values = True
 
     def words(self) -> list[str]:
-        """As command-line arguments."""
+        """The command-line arguments that stand for this."""
         return [w for file in self.code if isinstance(file, Path) for w in ("--code", str(file))]
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:

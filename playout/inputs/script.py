@@ -24,7 +24,7 @@ from playout.support import sources
 from playout.support.blame import blame, short_path
 from playout.support.ownership import is_users
 from playout.support.scratch.guard import guarded
-from playout.support.scratch.view import View, new_home
+from playout.support.scratch.view import FileView, new_home
 from playout.support.swapping import replaced
 
 VALUE_OF = "__playout_value__"  # the function that gives an edited constant its value
@@ -44,7 +44,7 @@ class Source(NamedTuple):
         return ast.parse(self.text, self.path)
 
     def code(self, tree: ast.Module | None = None) -> types.CodeType:
-        """From this text, so that neither stale bytecode nor a later edit can stand in for it."""
+        """Compile this text, so that no stale bytecode or later edit stands in for it."""
         linecache.cache[self.path] = len(self.text), None, self.text.splitlines(True), self.path
         if tree:
             sources.note_edited(self.path, tree)
@@ -105,9 +105,9 @@ def no_input(prompt: object = "") -> str:
 
 
 @contextlib.contextmanager
-def contained(*folders: str) -> Iterator[View]:
+def contained(*folders: str) -> Iterator[FileView]:
     """Keep a load from changing the user's files, now or later, and this process's folder."""
-    view = View(new_home(), [os.getcwd(), *folders])
+    view = FileView(new_home(), [os.getcwd(), *folders])
     register, root = atexit.register, logging.getLogger()
 
     def register_unless_users(function: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -124,7 +124,7 @@ def contained(*folders: str) -> Iterator[View]:
         yield view
 
 
-def view_of(module: types.ModuleType) -> View:
+def view_of(module: types.ModuleType) -> FileView:
     """Which files a script read and wrote, as `Script.run` loaded it."""
     return vars(module)[_VIEW]  # type: ignore[no-any-return]
 
@@ -181,7 +181,7 @@ class Script:
 
     @contextlib.contextmanager
     def surroundings(self) -> Iterator[None]:
-        """As for `python FILE`, but with fresh siblings, and nobody at the keyboard."""
+        """Set Python up as `python FILE` does, with fresh siblings and nobody at the keyboard."""
         before = {name: sys.modules.pop(name) for name in self.siblings if name in sys.modules}
         saved = sys.path[:], sys.meta_path[:], sys.argv, sys.stdin, builtins.input
         sys.path.insert(0, self.folder)

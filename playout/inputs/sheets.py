@@ -30,7 +30,7 @@ class Quoted(str):
     """A field that stood in quotes, so that its spaces or its # are meant."""
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     fields: list[str]
 
@@ -71,7 +71,7 @@ def tidy(field: str) -> str:
     return re.sub(r"^'(?=[-=+@\d])", "", field) if field.startswith("'") else field
 
 
-def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+def split_rows(text: str, delimiter: str, path: Path) -> Iterator[SheetRow]:
     """The rows that hold anything. Spaces round a field are dropped, unless it is in quotes."""
     lines = [*io.StringIO(text), "\n", "\n"]  # only an open quote takes in the last of these
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
@@ -83,7 +83,7 @@ def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
             source = "".join(lines[start : reader.line_num])
             kept = [Quoted(f) if _in_quotes(f, source) else f.strip() for f in fields]
             if any(map(tidy, kept)):
-                yield Row(start + 1, kept)
+                yield SheetRow(start + 1, kept)
             start = reader.line_num
     except csv.Error as error:
         raise InputError(f"{path}, line {start + 1}: {error}. Check its quotes.") from None
@@ -94,12 +94,12 @@ def _in_quotes(field: str, source: str) -> bool:
 
 
 def read_table(
-    path: Path, delimiters: str, score: Callable[[list[Row]], int], warn: Warn
-) -> tuple[list[Row], str]:
+    path: Path, delimiters: str, score: Callable[[list[SheetRow]], int], warn: Warn
+) -> tuple[list[SheetRow], str]:
     """The rows and their delimiter, by the delimiter or the sheet whose first rows score best."""
     if is_workbook(path):
         book = read_sheets(read_bytes(path), path)
-        sheets = {name: [Row(*row) for row in rows.items()] for name, rows in book.items()}
+        sheets = {name: [SheetRow(*row) for row in rows.items()] for name, rows in book.items()}
         name = max(sheets, key=lambda name: score(sheets[name][:FIRST_ROWS]))
         if others := ", ".join(repr(other) for other in sheets if other != name):
             warn(f"{path}: read the sheet {name!r}, and left out {others}.")
@@ -107,7 +107,7 @@ def read_table(
     text = read_text(path)
 
     def score_with(delimiter: str) -> int:
-        rows: list[Row] = []
+        rows: list[SheetRow] = []
         with contextlib.suppress(InputError):  # the quotes of another delimiter may not pair up
             rows.extend(itertools.islice(split_rows(text, delimiter, path), FIRST_ROWS))
         return score(rows)

@@ -34,7 +34,7 @@ class Dimension:
         return f"{(self.low + index * self.step).normalize():f}"
 
     def index_at(self, share: float) -> int:
-        """For a share of the way through, from 0 to 1."""
+        """The index at a share of the way through, from 0 to 1."""
         return min(int(share * self.size), self.size - 1)
 
 
@@ -129,7 +129,7 @@ class Space:
         return tuple(map(Dimension.index_at, self.dimensions, shares))
 
     def values(self, point: Point) -> dict[str, Any]:
-        """Of every parameter."""
+        """The value of every parameter at a point."""
         index, varied = dict(zip(self.dimensions, point, strict=True)), {}
         for name, pieces in self._pieces.items():
             if isinstance(first := pieces[0], Dimension) and first.choices:
@@ -150,7 +150,7 @@ class Space:
             return None
 
     def sweep(self, cells: Iterable[Cell], *options: str) -> sweeps.Sweep:
-        """Of some of its cells. `options` are the command-line arguments that chose them."""
+        """Sweep some of its cells. `options` are the command-line arguments that chose them."""
         named = [*self._pieces, *self._fixed]
         distinct = {tuple(cell.values.values()): cell for cell in cells}
         warnings = sweeps.logged_warnings(self._files)

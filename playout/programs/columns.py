@@ -36,7 +36,7 @@ def interleaved(pieces: Sequence[Columns], places: Any = None) -> Columns:
 def rows_of(
     fields: Mapping[str, Field], count: int, shape: Shape = shapes.UNKNOWN
 ) -> list[dict[str, Any]]:
-    """As plain values, in the shape or a wider one."""
+    """The rows as plain values, in the shape or a wider one."""
     shape = shapes.joined(shape, shape_of(fields))
     columns = columns_of(fields, shape, count)
     lists = [list(map(kind.plain, columns[name].tolist())) for name, kind in shape.items()]

@@ -14,7 +14,7 @@ import pyarrow as pa
 from playout.compiler import reasons
 from playout.compiler.reasons import Obstacle
 from playout.contract import shapes
-from playout.contract.abilities import Adaptable, Match, Reading, Settings
+from playout.contract.abilities import Adaptable, Match, ScriptReading, Settings
 from playout.contract.compounds import FAILURE
 from playout.contract.experiment import (
     NOTES,
@@ -49,7 +49,7 @@ _log = logging.getLogger("playout")
 
 @dataclass(frozen=True)
 class PackedCell(Cell):
-    """For a worker, which has no loaded module to pack the values against."""
+    """A cell for a worker, which has no loaded module to pack the values against."""
 
     packed: dict[str, bytes] = field(default_factory=dict)
     kernel: Kernel | None = None
@@ -74,7 +74,7 @@ class UserExperiment(Adaptable):
         self.has_prelude = False  # whether its loop does something before each call
         self.doubts: dict[str, Doubt] = {}
         self.files, self.packages = [], []
-        self.reading, self.warnings = Reading(), []
+        self.reading, self.warnings = ScriptReading(), []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
         self._keeps_errors = False
         self._compiled: Compiled | None = None
@@ -137,7 +137,7 @@ class UserExperiment(Adaptable):
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
         meant = meaning.settled(self, cells, settings)
-        ready.reading, ready.files, ready.packages = meant.reading, *meant.findings[2:]
+        ready.reading, ready.files, ready.packages = meant.reading, *meant.findings[1:]
         request = self.program.request._replace(vary_seeds=meant.reading.vary_seeds or "")
         ready.program = dataclasses.replace(self.program, request=request)
         ready.warnings += [meant.notice] * bool(meant.notice)
@@ -170,7 +170,7 @@ class UserExperiment(Adaptable):
     def _compile(
         self, cells: Sequence[Cell], mode: str, meant: meaning.Meaning
     ) -> sampling.Sample | None:
-        """None leaves the trials to the interpreter."""
+        """Compile and check the program. None leaves the trials to the interpreter."""
         try:
             if self.reading.allow_writes:
                 raise Obstacle("compiled code writes no files, and --allow-writes asks for them")

@@ -24,9 +24,9 @@ from playout.programs.definition import Definition
 from playout.programs.experiment import UserExperiment, UserMatch
 from playout.programs.interpreter import seats, transport
 from playout.programs.interpreter.loading import load
-from playout.programs.interpreter.program import Program, Request
+from playout.programs.interpreter.program import Program, RunToken
 from playout.programs.loading import outline
-from playout.programs.loading.plan import BEFORE, Cause, Doubt, Plan
+from playout.programs.loading.plan import BEFORE, Cause, Doubt, ScriptPlan
 from playout.programs.parameters import signature
 from playout.programs.parameters.values import OWN_DEFAULT, Labelled, OwnDefault
 from playout.programs.reach.code import UserCode
@@ -44,7 +44,7 @@ _UNSEEDED = (
 
 def _here(program: Program) -> Program:
     places = tuple(os.path.abspath(place) for place in sys.path)
-    request = Request(secrets.token_hex())
+    request = RunToken(secrets.token_hex())
     return dataclasses.replace(program, folder=os.getcwd(), import_path=places, request=request)
 
 
@@ -84,7 +84,7 @@ def _values_of(doubt: Doubt) -> str:
     return "VALUE"
 
 
-def _refuse_doubts(program: Program, plan: Plan) -> None:
+def _refuse_doubts(program: Program, plan: ScriptPlan) -> None:
     """Those that only a value can settle."""
     assert program.script
     file = short_path(program.script.source.path)

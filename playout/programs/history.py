@@ -11,7 +11,7 @@ from playout.errors import InputError, shorten
 from playout.inputs.script import contained
 from playout.programs.loading import outline
 from playout.programs.loading.effects import SEEDS, Effects, aliases_in
-from playout.programs.reach.anatomy import Kind
+from playout.programs.reach.anatomy import Nature
 from playout.programs.reach.fingerprint import digest
 from playout.programs.reach.mentions import mentions
 from playout.programs.reach.walk import Reach
@@ -99,7 +99,7 @@ def derivations(function: Any, constants: Collection[str]) -> Derivations:
     name, names, tree = function.__name__, function.__globals__, history_of(function)
     wanted = _globals_reached(function) - set(constants)
     if tree is None:
-        code = Kind.FUNCTION, Kind.CLASS, Kind.GENERATOR
+        code = Nature.FUNCTION, Nature.CLASS, Nature.GENERATOR
         data = [n for n in wanted if not callable(names[n]) and not inspect.ismodule(names[n])]
         if data := [n for n in sorted(data) if Reach([names[n]]).nodes[0].kind not in code]:
             raise _refusal(

@@ -1,23 +1,19 @@
 """Settle what a user's script means before any work starts, or refuse it with the choices."""
 
-import contextlib
 import functools
 import re
-import threading
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 import playout
 from playout.compiler.backend import cache
 from playout.compiler.reasons import Place
-from playout.contract.abilities import Reading, Settings
-from playout.contract.experiment import Abandoned, Cell
+from playout.contract.abilities import ScriptReading, Settings
+from playout.contract.experiment import Cell
 from playout.errors import InputError
 from playout.programs import seeds
 from playout.programs.compiled import modes
-from playout.programs.interpreter.pool import NEVER, Crash, interpret
+from playout.programs.interpreter.pool import NEVER, interpret, patience
 from playout.programs.interpreter.program import Examination, Findings, Order, Seeding
 from playout.programs.loading.plan import Cause
 from playout.support import units
@@ -33,7 +29,7 @@ _SPEAKS_OF_SEEDS = re.compile(r"seed|Random|default_rng|random_state", re.IGNORE
 
 
 class Meaning(NamedTuple):
-    reading: Reading
+    reading: ScriptReading
     notice: str  # of the seeds, if trials have any
     seeded: Place | None  # where the first is given
     findings: Findings
@@ -72,19 +68,13 @@ def _unrelated(settings: Settings, sites: list[Any]) -> InputError:
 
 
 def _asked(experiment: "UserExperiment", order: Examination) -> Any:
-    """None if a trial is slow or crashes. The run itself will wait for it, or name it."""
-    program, stop = experiment.program, np.zeros(1, np.uint8)
+    """The child's answer, or None if a trial is slow or crashes."""
+    program = experiment.program
     interpret(program, Order(order.values, 0, ()), NEVER)  # loading takes what it takes
     text = program.script.source.text if program.script else program.packed.decode("latin-1")
-    timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
-    timer.daemon = True
-    if not (order.is_looped if order.vary_seeds else _SPEAKS_OF_SEEDS.search(text)):
-        timer.start()
-    try:
-        with contextlib.suppress(Abandoned, Crash):
-            return interpret(program, order, stop)
-    finally:
-        timer.cancel()
+    must_know = order.is_looped if order.vary_seeds else _SPEAKS_OF_SEEDS.search(text)
+    with patience(None if must_know else _LONGEST_SECONDS) as stop:
+        return interpret(program, order, stop)
     return None
 
 
@@ -101,7 +91,7 @@ def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Set
 
     is_looped = bool(experiment.call_line) and not reading.reset
     looks = not (reading.reset or experiment.program.results)
-    found = Findings([], [], [], ["numpy"])
+    found = Findings([], [], ["numpy"])
     for cell in cells[: len(seedings)] or cells[:is_looped]:
         order = Examination(experiment.packed(cell), decision.vary_seeds, is_looped, looks)
         if not (more := _asked(experiment, order)):

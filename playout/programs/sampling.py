@@ -1,20 +1,17 @@
 """Try a few trials before a run: for the shape of the results, and to check compiled code."""
 
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from playout.compiler.backend import cache
 from playout.contract import shapes
-from playout.contract.experiment import Abandoned, Cell
+from playout.contract.experiment import Cell
 from playout.contract.shapes import Shape, shape_of
 from playout.programs.columns import rows_of
 from playout.programs.compiled import modes
 from playout.programs.compiled.kernel import Compiled, Kernel
-from playout.programs.interpreter.pool import NEVER, Crash, interpret
+from playout.programs.interpreter.pool import NEVER, interpret, patience
 from playout.programs.interpreter.program import Batch, Order
 from playout.programs.reach.fingerprint import digest
 from playout.support import units
@@ -49,18 +46,11 @@ def _first_batches(
     """A cell's first trials in the interpreter, for as long as they are quick."""
     order = Order(experiment.packed(cell), _SEED, (), keeps_going=True)
     interpret(experiment.program, order, NEVER)  # loading takes what it takes
-    stop, deadline, trials = np.zeros(1, np.uint8), time.monotonic() + seconds, range(1)
-    timer = threading.Timer(_LONGEST_SECONDS, stop.fill, [1])
-    timer.daemon = True
-    try:
-        timer.start()
+    deadline, trials = time.monotonic() + seconds, range(1)
+    with patience(_LONGEST_SECONDS) as stop:
         while trials.start < _TRIED_TRIALS and (not trials.start or time.monotonic() < deadline):
             yield trials, interpret(experiment.program, order._replace(trials=trials), stop)
             trials = range(trials.stop, 4 * trials.stop)
-    except (Abandoned, Crash):  # the run itself will wait for that trial, or name it
-        return
-    finally:
-        timer.cancel()
 
 
 def _first_difference(kernel: Kernel, trials: range, batch: Batch) -> int | None:
@@ -102,7 +92,7 @@ def _tried(
 
 
 def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
-    """Of the rows of a cell's first batches of trials."""
+    """Digests of the rows of a cell's first batches of trials."""
     batches = _first_batches(experiment, cell, _TRYING_SECONDS)
     return [digest(repr(rows_of(batch.fields, batch.size))) for _, batch in batches]
 

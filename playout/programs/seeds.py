@@ -29,7 +29,7 @@ class Decision(NamedTuple):
 
 
 def places(sites: Iterable[Site]) -> str:
-    """As in "game.py, lines 4, 7"."""
+    """The sites as text, such as "game.py, lines 4, 7"."""
     lines: dict[str, dict[str, None]] = {}
     for site in sorted(sites):
         lines.setdefault(short_path(site.filename), {})[str(site.line)] = None

@@ -17,7 +17,7 @@ from playout.engine.execution import execute
 from playout.engine.request import DEFAULT_TRIALS, build_request
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
-from playout.exploration.brief import checked_brief
+from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
 from playout.inputs.sweeps import sweep
 from playout.results.analysis.conditions import all_of, is_metric
@@ -97,7 +97,7 @@ class StudyContext:
         self.folders[step.name] = brief.planned
 
         def search() -> Document:
-            from playout.exploration.conduct import conduct  # which needs the extra
+            from playout.exploration.rounds import conduct  # which needs the extra
 
             found = conduct(brief, self.new_backend(), self.progress)
             folder = self.folders[step.name] = open_folder(found)

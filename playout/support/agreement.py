@@ -6,7 +6,7 @@ from typing import Any
 
 
 def agree(first: Any, second: Any, tolerance: float = 0.0) -> bool:
-    """Also within lists and dicts, where None stands for an absent key. nan agrees with nan."""
+    """Whether two results agree, as nan does with nan. In a dict, None is an absent key."""
     if isinstance(first, Mapping) and isinstance(second, Mapping):
         return all(agree(first.get(key), second.get(key), tolerance) for key in {*first, *second})
     if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):

@@ -29,7 +29,7 @@ def texts_to_arrow(texts: Iterable[str]) -> Any:
 
 
 def to_numpy(array: Any) -> Any:
-    """Of numbers or flags, with no nulls. Arrow's own method would import pandas."""
+    """View numbers or flags, with no nulls, in NumPy. Arrow's own method would import pandas."""
     if array.type == pa.bool_():
         return to_numpy(array.cast(pa.uint8())).view(bool)
     kind = np.dtype(str(array.type))
@@ -37,7 +37,7 @@ def to_numpy(array: Any) -> Any:
 
 
 def joined(arrays: Sequence[Any]) -> Any:
-    """Of NumPy arrays, or of Arrow's if any is one."""
+    """Join NumPy arrays, or Arrow's if any is one."""
     if len(arrays) == 1:
         return arrays[0]
     if all(isinstance(array, np.ndarray) for array in arrays):

@@ -76,7 +76,7 @@ def _discard(path: Path) -> None:
 
 
 def rename(source: Path, target: Path) -> None:
-    """In one step, over any file that is there."""
+    """Rename in one step, over any file that is there."""
     _once_free(target, lambda: os.replace(source, target))
 
 

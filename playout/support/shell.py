@@ -15,7 +15,7 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def quoted_for_windows(word: str) -> str:
-    r"""In double quotes, the only kind that both cmd and PowerShell know.
+    r"""Put a word in double quotes, the only kind that both cmd and PowerShell know.
 
     >>> print(*map(quoted_for_windows, [r"C:\models\game.py:play", "bot=timid,brave", "my run"]))
     C:\models\game.py:play "bot=timid,brave" "my run"

@@ -13,7 +13,7 @@ import types
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -103,7 +103,7 @@ def _texts(filename: str) -> Iterator[str | bytes | ast.Module]:
 
 @functools.cache
 def _by_first_line(filename: str) -> dict[int, Definition]:
-    """Of several on one line, the outermost."""
+    """A file's functions by their first lines. Of several on one line, it is the outermost."""
     nodes = ast.walk(ast.parse(Path(filename).read_bytes()))
     found = [node for node in nodes if isinstance(node, Definition)]
     return {[*getattr(n, "decorator_list", ()), n][0].lineno: n for n in reversed(found)}
@@ -119,3 +119,7 @@ def definition(code: types.CodeType) -> Definition | None:
             if found := _definitions(text, flags, piecemeal).get(wanted):
                 return min(found, key=lambda each: abs(each[0] - code.co_firstlineno))[1]
     return None
+
+
+def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"

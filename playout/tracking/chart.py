@@ -34,7 +34,7 @@ def _mark_commits(axes: Any, table: pl.DataFrame) -> None:
 
 
 def _scale(axes: Any, table: pl.DataFrame) -> None:
-    """From zero, so that noise looks small, unless rates differ too much for that."""
+    """Scale from zero, so that noise looks small, unless rates differ too much for that."""
     rates, entries = table["rate"].to_list(), table["entry"].to_list()
     if max(rates, default=0) > 10 * min(rates, default=0):
         axes.set_yscale("log")

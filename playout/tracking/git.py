@@ -51,7 +51,7 @@ class Checkout:
     submodules: tuple[str, ...]  # which are left empty
 
     def twin(self, path: Path) -> Path:
-        """Its place in the copy. What lies outside the work tree is the same for both."""
+        """A path's place in the copy. What lies outside the work tree is the same for both."""
         path = path.resolve()
         if path.is_relative_to(self.work_tree) and not path.is_relative_to(self.copy):
             return self.copy / path.relative_to(self.work_tree)

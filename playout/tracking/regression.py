@@ -76,7 +76,7 @@ def speed(old: pl.DataFrame, new: pl.DataFrame) -> Speed:
 
 
 def judge(change: Speed | None, has_same_rows: bool | None, threshold: float) -> Verdict:
-    """None stands for a comparison that could not be made."""
+    """Give the verdict. None stands for a comparison that could not be made."""
     verdict = Verdict(None, *change) if change else Verdict()
     if has_same_rows is False:
         return verdict._replace(verdict="results changed", alarm=True)

@@ -44,7 +44,7 @@ class Side(NamedTuple):
 
 
 def _load(workloads: Sequence[Workload]) -> list[float]:
-    """In a process that times: warm everything up, and say how long each timing takes."""
+    """Warm everything up in a process that times, and say how long each timing takes."""
     spin(1)
     taken = []
     for workload in workloads:

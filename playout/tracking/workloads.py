@@ -96,7 +96,7 @@ class Workload:
         return checksums.digest(self.identity.encode())
 
 
-class Kernel:
+class KernelWorkload:
     """A cell's trials on one core, with nothing stored."""
 
     def __init__(self, experiment: Experiment, cell: Cell) -> None:
@@ -126,7 +126,7 @@ class Kernel:
         cell = self._experiment.portable(self._cell)
         codes = [code for code in (self._experiment.code, *cell.code.values()) if code]
         with by_value(module for code in codes for module in code.modules()):
-            return cloudpickle.dumps(Kernel(self._experiment, cell))  # type: ignore[no-any-return]
+            return cloudpickle.dumps(KernelWorkload(self._experiment, cell))  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _of_cell(experiment: Experiment, cell: Cell, mode: str, name: str, identity:
         experiment = experiment.ready([cell], Settings(SEED, mode))
         for warning in experiment.warnings:
             _log.warning("%s", warning)
-    kernel = Kernel(experiment, cell)
+    kernel = KernelWorkload(experiment, cell)
     compiling = time.perf_counter() - began + _first_use(kernel)
     is_built_in = not experiment.code and not cell.code
     sums, trials = kernel.checksums(), _trials_in_a_timing(kernel)
@@ -169,7 +169,7 @@ def _of_cell(experiment: Experiment, cell: Cell, mode: str, name: str, identity:
 
 
 def of_experiment(choice: Choice, files: Files) -> list[Workload]:
-    """One for each cell."""
+    """A workload for each cell."""
     if (mode := choice.mode or "auto") not in MODES:
         raise unknown("mode", mode, MODES)
     given = given_names(choice.parameters, None, files)

@@ -15,7 +15,7 @@ import numpy as np
 
 from playout.compiler import kinds
 from playout.compiler.backend.machine import Machine, reason_of
-from playout.compiler.facts import Settings
+from playout.compiler.facts import CompileOptions
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.runtime.sequences import DATA, LENGTH, ROOM
 from playout.compiler.translation import translate
@@ -105,7 +105,7 @@ class Cases:
         self._code = compile(source, str(path), "exec")
         exec(self._code, vars(module))
         arguments = {"case": [0], "box": [self._box], **inputs}
-        settings = Settings(str(path), {}, 0)
+        settings = CompileOptions(str(path), {}, 0)
         self.translation = translate(module.play, False, arguments, settings, Place(str(path), 1))
 
     def _interpreted(self, number, values):

@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from playout.compiler import kinds
-from playout.compiler.facts import Facts, Settings
+from playout.compiler.facts import CompileOptions, Facts
 from playout.compiler.functions import Function
 from playout.compiler.image import Objects
 from playout.compiler.runtime.sequences import DATA, LENGTH
@@ -56,7 +56,7 @@ def test_a_jump_leaves_two_loops_and_skips_what_follows_them():
 
 
 def test_an_image_holds_a_shared_object_once():
-    objects, inner = Objects(Facts(Settings("", {}, 0))), [1]
+    objects, inner = Objects(Facts(CompileOptions("", {}, 0))), [1]
     outer = [inner, inner, -7]
     assert objects.admit(outer) == kinds.LIST
     words, place = objects.image().words, objects.word(outer) & kinds.PLACE

@@ -18,7 +18,7 @@ import playout
 from playout.engine import worker
 from playout.engine.backends import remote, spreading
 from playout.engine.backends.choice import choose
-from playout.engine.backends.spreading import Load, Spreading, is_stalled
+from playout.engine.backends.spreading import Spreading, Usage, is_stalled
 from tests.support import HOG, posix_only, rows_of, wait_until
 
 
@@ -83,11 +83,11 @@ def both_ways(experiment, parameters, trials):
 @pytest.mark.parametrize(
     ("load", "expected"),
     [
-        (Load(in_tasks=64, computing=9, idle=54), True),
-        (Load(in_tasks=64, computing=61, idle=2), False),
-        (Load(in_tasks=64, computing=30, idle=0), False),  # another program has the cores
-        (Load(in_tasks=9, computing=8.5, idle=55), False),  # the disk holds the threads back
-        (Load(in_tasks=256, computing=63, idle=64), False),  # more jobs than the cores allowed
+        (Usage(in_tasks=64, computing=9, idle=54), True),
+        (Usage(in_tasks=64, computing=61, idle=2), False),
+        (Usage(in_tasks=64, computing=30, idle=0), False),  # another program has the cores
+        (Usage(in_tasks=9, computing=8.5, idle=55), False),  # the disk holds the threads back
+        (Usage(in_tasks=256, computing=63, idle=64), False),  # more jobs than the cores allowed
     ],
 )
 def test_a_stall_is_threads_waiting_beside_idle_cores(load, expected):

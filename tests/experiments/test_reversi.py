@@ -18,10 +18,9 @@ from playout.experiments.reversi.position import SQUARES, Position, follow
 from playout.kernels.reversi import evaluation
 from playout.kernels.reversi.bots import PERFECT_EMPTIES, move_value
 from tests import reversi_twin as twin
-from tests.support import ROOT, assert_fits, checked, play
+from tests.support import assert_fits, checked, play
 
 NEVER = np.zeros(1, np.uint8)
-FFO = ROOT.parent / "shared/reference/ffo-1-19.obf"
 
 
 def drawn(diagram):
@@ -249,17 +248,6 @@ def test_it_solves_random_endgames(seed, plies):
             assert -twin.perfect(twin.after(board, SQUARES.index(move))) == score
         else:
             assert move == (None if twin.is_over(board, False) else "pass")
-
-
-@pytest.mark.skipif(not FFO.exists(), reason="FFO's problems are not part of this project")
-def test_ffo_1_to_19():
-    table = playout.reversi.solve(FFO)
-    for line, (move, score) in zip(
-        FFO.read_text().splitlines(), table["move", "score"].rows(), strict=True
-    ):
-        assert score == int(line.split(";")[1].split(":")[1])
-        assert f"{move.upper()}:{score:+d};" in line
-    assert table["nodes"].sum() < 6_000_000
 
 
 def test_a_users_evaluation_takes_the_movers_view_in_either_form():

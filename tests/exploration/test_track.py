@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import playout
-from playout.exploration import conduct, track
+from playout.exploration import rounds as conduct
+from playout.exploration import track
 from playout.exploration.goal import Goal
 
 

@@ -62,7 +62,7 @@ def progress_range(*bounds: Any, **options: Any) -> Any:
 
 
 @helper
-class Span:
+class Stretch:
     """A range that takes no room, for library code that only looks into it."""
 
     def __init__(self, start: int, step: int, size: int) -> None:
@@ -83,7 +83,7 @@ class Span:
         return distance % self._step == 0 and 0 <= distance // self._step < self._size
 
 
-Sequence.register(Span)
+Sequence.register(Stretch)
 
 
 @helper

@@ -113,7 +113,7 @@ def store(h: Heap, place: int, word: Word) -> None:
 
 @inline
 def new_object(h: Heap, kind: int, size: int) -> Word:
-    """With nothing set."""
+    """Allocate an object whose fields are all unset."""
     place = allocate(h, max(size, 1))
     for index in range(size):
         h[place + index] = UNSET_WORD

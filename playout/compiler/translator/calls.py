@@ -19,7 +19,7 @@ from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, tables, trials
 from playout.compiler.translator.binding import bound, gathered
-from playout.compiler.translator.code import Label
+from playout.compiler.translator.code import JumpTarget
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import (
     NOTHING,
@@ -262,7 +262,7 @@ def _inlined(
         out.refuse(f"{function.name} is recursive, and yields or takes an iterator")
     merge, only = Merge(out), list[Value]()
 
-    def write(end: Label) -> None:
+    def write(end: JumpTarget) -> None:
         top = out.nodes
 
         def leave(value: Value) -> None:

@@ -11,7 +11,7 @@ class Unreachable(Exception):
 
 
 @dataclass(eq=False)
-class Label:
+class JumpTarget:
     """The end of a block or a loop."""
 
     name: str
@@ -33,12 +33,12 @@ class _Branch:
 
 @dataclass
 class _Block:
-    label: Label
+    label: JumpTarget
     is_loop: bool
     body: list["_Node"]
 
 
-_Node: TypeAlias = Line | Label | _Branch | _Block  # a label stands for a jump to it
+_Node: TypeAlias = Line | JumpTarget | _Branch | _Block  # a label stands for a jump to it
 
 
 class Code:
@@ -86,24 +86,24 @@ class Code:
         self.nodes.append(node := _Branch(condition, [], []))
         self._join(self._write(node.then, then) + self._write(node.otherwise, otherwise))
 
-    def block(self, write: Callable[[Label], object]) -> None:
-        self.nodes.append(node := _Block(Label(self.name("leaving")), False, []))
+    def block(self, write: Callable[[JumpTarget], object]) -> None:
+        self.nodes.append(node := _Block(JumpTarget(self.name("leaving")), False, []))
         self._join(self._write(node.body, lambda: write(node.label)) + node.label.arrivals)
 
-    def loop(self, write: Callable[[Label], object]) -> None:
+    def loop(self, write: Callable[[JumpTarget], object]) -> None:
         """It goes on until something jumps out of it."""
-        self.nodes.append(node := _Block(Label(self.name("leaving")), True, []))
+        self.nodes.append(node := _Block(JumpTarget(self.name("leaving")), True, []))
         self.depth += 1
         self._write(node.body, lambda: write(node.label))
         self.depth -= 1
         self._join(node.label.arrivals)
 
-    def jump(self, label: Label) -> None:
+    def jump(self, label: JumpTarget) -> None:
         self.nodes.append(label)
         label.arrivals.append(self.surely_set)
         raise Unreachable
 
-    def leave_unless(self, condition: str | bool, label: Label) -> None:
+    def leave_unless(self, condition: str | bool, label: JumpTarget) -> None:
         self.branch(condition, tuple, lambda: self.jump(label))
 
     def rendered(self) -> list[str]:
@@ -111,7 +111,7 @@ class Code:
         return [*(f"{name} = {value}" for name, value in self.variables.items()), *body]
 
 
-def _jumps_to(node: _Node, label: Label) -> bool:
+def _jumps_to(node: _Node, label: JumpTarget) -> bool:
     if isinstance(node, _Branch):
         return any(_jumps_to(each, label) for each in (*node.then, *node.otherwise))
     return node is label or (
@@ -119,7 +119,7 @@ def _jumps_to(node: _Node, label: Label) -> bool:
     )
 
 
-def _skips_lines(nodes: Sequence[_Node], label: Label) -> bool:
+def _skips_lines(nodes: Sequence[_Node], label: JumpTarget) -> bool:
     """Whether a jump to their end passes over more than the rest of a loop."""
     if any(_jumps_to(each, label) for each in nodes[:-1]):
         return True
@@ -133,10 +133,12 @@ def _skips_lines(nodes: Sequence[_Node], label: Label) -> bool:
 
 @dataclass
 class _Context:
-    words: dict[Label, str]  # `break` or `continue`, for the labels that the innermost loop reaches
-    ends: set[Label]  # the labels that are reached by running off the end
+    words: dict[
+        JumpTarget, str
+    ]  # `break` or `continue`, for the labels that the innermost loop reaches
+    ends: set[JumpTarget]  # the labels that are reached by running off the end
     ends_loop: bool = False
-    escapes: list[Label] = field(default_factory=list)  # that lie beyond the innermost loop
+    escapes: list[JumpTarget] = field(default_factory=list)  # that lie beyond the innermost loop
 
 
 class _Renderer:

@@ -13,9 +13,9 @@ from playout.compiler.image import UNSET
 from playout.compiler.kinds import INT, NEVER, UNSET_WORD
 from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.runtime import heap
-from playout.compiler.translator.code import Label
+from playout.compiler.translator.code import JumpTarget
 from playout.compiler.translator.values import Body, Constant, Held, Value
-from playout.compiler.translator.writer import Writer, stored_as, zero_of
+from playout.compiler.translator.writer import CodeWriter, stored_as, zero_of
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -31,7 +31,7 @@ def handles(*node_types: type) -> Callable[[Handler], Handler]:
     return register
 
 
-def read_shared(out: Writer, owner: Any, name: str, value: Any, varies: bool = False) -> Value:
+def read_shared(out: CodeWriter, owner: Any, name: str, value: Any, varies: bool = False) -> Value:
     """A variable of a module, a class or a closure. It is a constant unless some trial sets it."""
     key = id(owner), name
     if not (out.facts.is_marked(key) or (varies and type(value) in (int, float))):
@@ -39,13 +39,13 @@ def read_shared(out: Writer, owner: Any, name: str, value: Any, varies: bool = F
     return out.from_word(f"load(h, {_shared_slot(out, key, value)})", out.facts.type_of(key))
 
 
-def write_shared(out: Writer, owner: Any, name: str, first_value: Any, value: Value) -> None:
+def write_shared(out: CodeWriter, owner: Any, name: str, first_value: Any, value: Value) -> None:
     out.facts.mark(key := (id(owner), name))
     out.facts.widen(key, (held := out.settle(value)).kind)
     out.call(heap.store, _shared_slot(out, key, first_value), held)
 
 
-def _shared_slot(out: Writer, key: Hashable, first_value: Any) -> int:
+def _shared_slot(out: CodeWriter, key: Hashable, first_value: Any) -> int:
     if first_value is ABSENT:
         return out.facts.slot(key, UNSET)
     out.facts.widen(key, out.round.objects.admit(first_value))
@@ -53,11 +53,11 @@ def _shared_slot(out: Writer, key: Hashable, first_value: Any) -> int:
 
 
 class Frame:
-    def __init__(self, out: Writer, function: Function, key: Hashable, leave: Body) -> None:
+    def __init__(self, out: CodeWriter, function: Function, key: Hashable, leave: Body) -> None:
         """`key` tells this use of the function from others. `leave` takes what it returns."""
         self.out, self.function, self.key, self.leave = out, function, key, leave
         self.on_yield: Body | None = None
-        self.loops: list[tuple[Label, Label]] = []  # where `break` and `continue` go
+        self.loops: list[tuple[JumpTarget, JumpTarget]] = []  # where `break` and `continue` go
         self.is_muted = False  # within the arguments of a print
         self.cells: dict[str, Held] = {}  # the places of the variables that closures share
         self._known: dict[str, Value] = {}  # variables that are set once, and need no storage

@@ -9,18 +9,18 @@ from playout.compiler.kinds import ANY, INT, STR
 from playout.compiler.library.registry import named
 from playout.compiler.runtime import operators, sequences, tables
 from playout.compiler.translator import attributes, calls
-from playout.compiler.translator.code import Label
+from playout.compiler.translator.code import JumpTarget
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import Body, Constant, Held, Items, Lazy, Value
-from playout.compiler.translator.writer import Writer
+from playout.compiler.translator.writer import CodeWriter
 
 
-def count(out: Writer, start: str, has_more: str, body: Callable[[Held], None]) -> None:
+def count(out: CodeWriter, start: str, has_more: str, body: Callable[[Held], None]) -> None:
     """A loop with a counter, for which `{}` stands in the condition."""
     index = out.name("index")
     out.line(f"{index} = {start}")
 
-    def write(done: Label) -> None:
+    def write(done: JumpTarget) -> None:
         out.leave_unless(out.let(has_more.format(index), kinds.BOOL).code, done)
         current = out.let(index, INT)
         out.line(f"{index} = {index} + 1")
@@ -29,7 +29,7 @@ def count(out: Writer, start: str, has_more: str, body: Callable[[Held], None]) 
     out.loop(write)
 
 
-def new_range(out: Writer, start: Value, stop: Value, step: Value) -> Lazy:
+def new_range(out: CodeWriter, start: Value, stop: Value, step: Value) -> Lazy:
     first, end, stride = (
         Held(out.converted(out.pinned(each), INT), INT) for each in (start, stop, step)
     )

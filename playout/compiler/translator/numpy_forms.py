@@ -19,29 +19,29 @@ from playout.compiler.reasons import TYPE, Obstacle
 from playout.compiler.runtime import native, ufuncs
 from playout.compiler.translator.frame import Frame, handles
 from playout.compiler.translator.values import Constant, Held, Items, Lazy, Value
-from playout.compiler.translator.writer import Writer
+from playout.compiler.translator.writer import CodeWriter
 
 _KINDS = BOOL, INT, FLOAT  # by dtype
 _ROWS = ARRAY, LIST, TUPLE, RANGE
 
 
-def _has_scalars(out: Writer) -> bool:
+def _has_scalars(out: CodeWriter) -> bool:
     return ARRAY in out.facts.made or out.facts.is_marked(NUMPY_SCALARS)
 
 
-def _forbid(out: Writer, *tests: tuple[Held, list[int]]) -> None:
+def _forbid(out: CodeWriter, *tests: tuple[Held, list[int]]) -> None:
     """Hand over if each of the values is of one of its kinds."""
     if _has_scalars(out) and all(value.kind in (ANY, *kinds) for value, kinds in tests):
         found = (f"({out.is_among(value, kinds)})" for value, kinds in tests)
         out.require(f"not ({' & '.join(found)})", TYPE)
 
 
-def check_flags(out: Writer, *operands: Held) -> None:
+def check_flags(out: CodeWriter, *operands: Held) -> None:
     """Arithmetic on NumPy's flags alone is logic, or an error. Nor are they True and False."""
     _forbid(out, *((each, [BOOL]) for each in operands))
 
 
-def check_arithmetic(out: Writer, name: str, a: Held, b: Held) -> None:
+def check_arithmetic(out: CodeWriter, name: str, a: Held, b: Held) -> None:
     if name not in ("and", "or", "xor", "truediv"):
         check_flags(out, a, b)
     if name == "pow" and _has_scalars(out) and FLOAT not in (a.kind, b.kind):
@@ -49,7 +49,7 @@ def check_arithmetic(out: Writer, name: str, a: Held, b: Held) -> None:
         out.require(f"{has_float} | ({out.converted(b, FLOAT)} >= 0)", TYPE)
 
 
-def check_type_test(out: Writer, value: Held, test: Callable[[type], Any]) -> None:
+def check_type_test(out: CodeWriter, value: Held, test: Callable[[type], Any]) -> None:
     pairs = (BOOL, bool, np.bool_), (INT, int, np.int64), (FLOAT, float, np.float64)
     if doubtful := [kind for kind, own, numpys in pairs if test(own) != test(numpys)]:
         _forbid(out, (value, doubtful))

@@ -14,7 +14,7 @@ from playout.compiler.translator import calls, numpy_forms
 from playout.compiler.translator.attributes import special
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import Constant, Held, Items, Lazy, Method, Value
-from playout.compiler.translator.writer import Writer
+from playout.compiler.translator.writer import CodeWriter
 
 NAMES: dict[type, str] = {
     ast.Add: "add",
@@ -64,14 +64,14 @@ def _folded(name: str, *operands: Value) -> Constant | None:
     return None
 
 
-def _power(out: Writer, a: Held, b: Held) -> Held:
+def _power(out: CodeWriter, a: Held, b: Held) -> Held:
     if FLOAT in (a.kind, b.kind):
         return out.call(numbers.float_pow, a, b)
     is_whole = a.kind == INT and b.code.isdigit()
     return out.call(numbers.int_pow if is_whole else operators.any_pow, a, b)
 
 
-def _arithmetic(out: Writer, name: str, a: Held, b: Held, in_place: bool) -> Held:
+def _arithmetic(out: CodeWriter, name: str, a: Held, b: Held, in_place: bool) -> Held:
     numpy_forms.check_arithmetic(out, name, a, b)
     both = {a.kind, b.kind}
     if name == "pow":
@@ -157,7 +157,7 @@ def truth(frame: Frame, value: Value) -> str | bool:
     )
 
 
-def flag(out: Writer, condition: str | bool) -> Value:
+def flag(out: CodeWriter, condition: str | bool) -> Value:
     if isinstance(condition, bool):
         return Constant(condition)
     return Held(condition, BOOL) if condition.isidentifier() else out.let(condition, BOOL)
@@ -171,7 +171,7 @@ def _is_atom(kind: int) -> bool:
     return kinds.NONE <= kind <= kinds.STR
 
 
-def _identical(out: Writer, left: Value, right: Value) -> str | bool:
+def _identical(out: CodeWriter, left: Value, right: Value) -> str | bool:
     if isinstance(left, Lazy | Items | Method) and isinstance(right, Constant):
         return False
     if isinstance(left, Constant) and isinstance(right, Constant) and not _is_plain(right):
@@ -197,7 +197,7 @@ def _contains(frame: Frame, holder: Value, wanted: Value) -> str | bool:
     )
 
 
-def _plain_comparison(out: Writer, sign: str, a: Held, b: Held) -> Value:
+def _plain_comparison(out: CodeWriter, sign: str, a: Held, b: Held) -> Value:
     both = {a.kind, b.kind}
     if both <= {INT, BOOL}:
         return out.let(f"{out.converted(a, INT)} {sign} {out.converted(b, INT)}", BOOL)

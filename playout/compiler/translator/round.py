@@ -14,7 +14,7 @@ from playout.compiler.runtime import heap
 from playout.compiler.translator.code import Unreachable
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.values import NOTHING, Constant, Held, Lazy, Method, Value
-from playout.compiler.translator.writer import Writer, stored_as, zero_of
+from playout.compiler.translator.writer import CodeWriter, stored_as, zero_of
 
 _ANNOTATIONS = {INT: "int", FLOAT: "float", BOOL: "bool"}
 _MOST_STEPS = 30_000  # operations in a program, which would take Numba over a minute
@@ -61,9 +61,9 @@ class Round:
         name: str,
         parameters: Sequence[int],
         result: int,
-        write: Callable[[Writer, list[Held]], object],
+        write: Callable[[CodeWriter, list[Held]], object],
     ) -> None:
-        out = Writer(self, result)
+        out = CodeWriter(self, result)
         arguments = [Held(f"argument_{n}", kind) for n, kind in enumerate(parameters)]
         with contextlib.suppress(Unreachable):
             write(out, arguments)
@@ -80,7 +80,7 @@ class Round:
     def _define_version(
         self, function: Function, key: Hashable, name: str, types: Sequence[int]
     ) -> None:
-        def write(out: Writer, arguments: list[Held]) -> None:
+        def write(out: CodeWriter, arguments: list[Held]) -> None:
             def leave(value: Value) -> None:
                 held = out.settle(value)
                 out.line(f"return {stored_as(held, self.facts.widen(key, held.kind))}")
@@ -100,7 +100,7 @@ class Round:
         self.inlining = inlining
         self._under_way.pop()
 
-    def call(self, out: Writer, function: Function, arguments: Sequence[Held]) -> Held:
+    def call(self, out: CodeWriter, function: Function, arguments: Sequence[Held]) -> Held:
         """Call the version of a function for these kinds. A closure is its last argument."""
         types = tuple(each.kind for each in arguments)
         versions = sum(each is function for each, _ in self._names)

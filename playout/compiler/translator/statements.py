@@ -9,7 +9,7 @@ from playout.compiler.reasons import ERROR, Obstacle
 from playout.compiler.runtime import heap, sequences
 from playout.compiler.runtime import operators as runtime
 from playout.compiler.translator import attributes, expressions, loops, operators
-from playout.compiler.translator.code import Label
+from playout.compiler.translator.code import JumpTarget
 from playout.compiler.translator.frame import Frame, handles
 from playout.compiler.translator.values import NOTHING, Constant, Held, Items, Value
 
@@ -133,8 +133,8 @@ def _if(frame: Frame, node: ast.If) -> None:
     frame.out.branch(test, lambda: frame.execute(node.body), lambda: frame.execute(node.orelse))
 
 
-def _iteration(frame: Frame, body: Sequence[ast.stmt], end: Label) -> None:
-    def write(onward: Label) -> None:
+def _iteration(frame: Frame, body: Sequence[ast.stmt], end: JumpTarget) -> None:
+    def write(onward: JumpTarget) -> None:
         frame.loops.append((end, onward))
         try:
             frame.execute(body)
@@ -148,8 +148,8 @@ def _iteration(frame: Frame, body: Sequence[ast.stmt], end: Label) -> None:
 def _while(frame: Frame, node: ast.While) -> None:
     out = frame.out
 
-    def write(end: Label) -> None:
-        def turn(done: Label) -> None:
+    def write(end: JumpTarget) -> None:
+        def turn(done: JumpTarget) -> None:
             out.leave_unless(expressions.condition(frame, node.test), done)
             if frame.function.filename:
                 out.call(heap.poll)
@@ -166,7 +166,7 @@ def _for(frame: Frame, node: ast.For) -> None:
     source = frame.evaluate(node.iter)
     is_unrolled = isinstance(source, Items) and not frame.function.filename
 
-    def write(end: Label) -> None:
+    def write(end: JumpTarget) -> None:
         def turn(item: Value) -> None:
             frame.out.at(frame.function.place(node))
             assign(frame, node.target, item, is_looped=not is_unrolled)

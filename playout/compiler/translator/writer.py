@@ -40,7 +40,7 @@ def stored_as(value: Held, kind: int) -> str:
     return value.code if kind == value.kind else _BOXING.get(value.kind, "{}").format(value.code)
 
 
-class Writer(Code):
+class CodeWriter(Code):
     def __init__(self, round: "Round", result_kind: int) -> None:
         super().__init__()
         self.round, self.facts, self.result_kind = round, round.facts, result_kind
@@ -240,7 +240,7 @@ class Writer(Code):
 class Merge:
     """A value that comes by several paths. Its type is known once they all have been written."""
 
-    def __init__(self, out: Writer) -> None:
+    def __init__(self, out: CodeWriter) -> None:
         self._out, self._name = out, out.name()
         self.paths: list[tuple[Line, Held]] = []
 

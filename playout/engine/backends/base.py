@@ -35,7 +35,7 @@ class Backend(ABC):
         self.stop[0] = 1
 
     def words(self) -> list[str]:
-        """As command-line arguments."""
+        """The command-line arguments that stand for this."""
         return ["--backend", self.name]
 
     def check(self) -> None:  # noqa: B027

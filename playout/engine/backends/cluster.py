@@ -76,7 +76,7 @@ class _Run:
         self._changed = threading.Condition()
 
     def wait_for_room(self, most: int) -> bool:
-        """Only briefly, as the cluster may grow or the plan be closed meanwhile."""
+        """Wait only briefly, as the cluster may grow or the plan be closed meanwhile."""
         with self._changed:
             return self._changed.wait_for(lambda: len(self._in_hand) < most, _LOOK_SECONDS)
 

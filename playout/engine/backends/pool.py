@@ -21,7 +21,7 @@ from playout.support.signals import shield_new_processes
 
 
 def _work_into(folder: str, revision: str, task: bytes) -> str:
-    """One thread reads the pool's pipe, but every thread can read its own file."""
+    """Play a task into a file. One thread reads the pool's pipe, but each can read its own file."""
     outcome = remote.work(revision, task)
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
         pickle.dump(outcome, file, pickle.HIGHEST_PROTOCOL)
@@ -36,7 +36,7 @@ def collect(submitted: Future[str]) -> Outcome:
 
 
 class Pool:
-    """Its processes start with the first task."""
+    """Worker processes, which start with the first task."""
 
     def __init__(self, size: int) -> None:
         self.size, self._lock = size, threading.Lock()

@@ -70,12 +70,12 @@ def work(wanted_revision: str, task: bytes) -> worker.Outcome:
 
 
 def set_halted(is_halted: bool) -> None:
-    """In a local worker, which serves one run at a time."""
+    """Set the stop flag of a local worker, which serves one run at a time."""
     _stop[0] = is_halted
 
 
 def follow_coordinator(coordinator: int) -> None:
-    """In a local worker: leave Ctrl-C to the coordinator, and do not outlive it."""
+    """Make a local worker leave Ctrl-C to the coordinator, and not outlive it."""
     import psutil
 
     def watch() -> None:

@@ -22,7 +22,7 @@ class Scheduler(NamedTuple):
 
     @classmethod
     def of(cls, given: Any) -> "Scheduler":
-        """From an address, a scheduler file, a `Client` or a cluster object."""
+        """The scheduler for an address, a scheduler file, a `Client` or a cluster object."""
         if isinstance(given, os.PathLike):
             return cls(os.fspath(given), is_file=True)
         if isinstance(given, str):

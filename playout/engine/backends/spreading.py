@@ -30,27 +30,27 @@ WORTHWHILE_SHARE = 0.1  # of the cores, to be won back
 _log = logging.getLogger("playout")
 
 
-class Load(NamedTuple):
-    """In cores, on average over some time."""
+class Usage(NamedTuple):
+    """How the machine was used, in cores, on average over some time."""
 
     in_tasks: float  # threads that had a task
     computing: float  # of those, the ones that were not waiting
     idle: float  # on the whole machine
 
 
-def is_stalled(cores: int, load: Load) -> bool:
+def is_stalled(cores: int, load: Usage) -> bool:
     """A thread that waits while a core is idle waits for the GIL, and not for another program."""
     waiting = min(load.in_tasks, cores) - load.computing
     return min(waiting, load.idle) > WORTHWHILE_SHARE * cores
 
 
 def idle_cores() -> float:
-    """Since this thread last asked."""
+    """The cores that were idle since this thread last asked."""
     return float(sum(1 - percent / 100 for percent in psutil.cpu_percent(percpu=True)))
 
 
 def affordable_processes() -> int:
-    """As many as fit in half of the free memory, if each grows as large as this one."""
+    """How many processes fit in half of the free memory, if each grows as large as this one."""
     return int(psutil.virtual_memory().available / 2 / psutil.Process().memory_info().rss)
 
 
@@ -108,7 +108,7 @@ class Spreading(Threads):
             if plan.is_closed:
                 return
             seconds = time.perf_counter() - began
-            load = Load(
+            load = Usage(
                 self._task_seconds / seconds, self._computing_seconds / seconds, idle_cores()
             )
             seconds_left = plan.backlog_seconds / self.jobs
@@ -138,7 +138,7 @@ class Spreading(Threads):
             _log.warning("Worker processes failed (%s). Threads play on.", type(error).__name__)
 
     def _close_pool(self) -> bool:
-        """False if there was none."""
+        """Close the pool, and say whether there was one."""
         with self._lock:
             pool, self._pool, self._vacancies = self._pool, None, None
             if pool:

@@ -80,7 +80,7 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callab
 def _holding(cell: Cell, seed: int, player: int, opponent: int) -> Callable[[int, int], Any]:
     """A sampler of the turns of a duel between bots that hold at these pots."""
     dice = pig.dice_of(cell["sides"])
-    table = holds.Table(cell["goal"], player, opponent, STARTS[cell["start"]])
+    table = holds.HoldTable(cell["goal"], player, opponent, STARTS[cell["start"]])
 
     def play(first: int, count: int) -> Any:
         out = padded(1, count, holds.WIDTH)

@@ -29,7 +29,7 @@ def policy_table(cell: Cell) -> pl.DataFrame:
 
 
 def raster_of(table: pl.DataFrame, title: str) -> Raster:
-    """By points and pot. With an opponent axis, the first pot at which the bot stays."""
+    """A bot's choice by points and pot, or by both scores the first pot at which it stays."""
     if "opponent" in table.columns:
         stays = table.filter(~pl.col("go")).group_by("points", "opponent").agg(pl.col("pot").min())
         grid = np.full((max(table["opponent"]) + 1, max(table["points"]) + 1), np.nan)

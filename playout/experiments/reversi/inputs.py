@@ -12,7 +12,7 @@ from playout.errors import InputError, shorten
 from playout.experiments.reversi.position import Position, follow, read_position
 from playout.inputs import sheets
 from playout.inputs.numerals import Notation
-from playout.inputs.sheets import Row, Warn, tidy
+from playout.inputs.sheets import SheetRow, Warn, tidy
 from playout.kernels.reversi.game import END, LONGEST_GAME
 from playout.support import units
 
@@ -72,19 +72,19 @@ def read_positions(path: Path) -> dict[int, Position]:
     return _read_each(path, _TWO_MOVES + r"|[XO][XO*.\s-]{19}", parse_position, what, _log.warning)
 
 
-def _numeric_rows(table: list[Row]) -> list[Row]:
+def _numeric_rows(table: list[SheetRow]) -> list[SheetRow]:
     """The rows that are mostly numbers, without their rank labels or a heading of 0 to 7."""
-    tidied = (Row(row.line, [*map(tidy, row.fields)]) for row in table if not row.is_comment)
-    filled = (Row(line, [field for field in fields if field]) for line, fields in tidied)
+    tidied = (SheetRow(row.line, [*map(tidy, row.fields)]) for row in table if not row.is_comment)
+    filled = (SheetRow(line, [field for field in fields if field]) for line, fields in tidied)
     rows = [row for row in filled if sum(bool(_NUMERAL.fullmatch(f)) for f in row.fields) >= 5]
     if len(rows) == 9 and "".join(rows[0].fields) in _LABELS:
         rows = rows[1:]
     if "".join(r.fields[0] for r in rows) in _LABELS and all(len(r.fields) == 9 for r in rows):
-        rows = [Row(line, fields[1:]) for line, fields in rows]
+        rows = [SheetRow(line, fields[1:]) for line, fields in rows]
     return rows
 
 
-def _likeness(table: list[Row]) -> int:
+def _likeness(table: list[SheetRow]) -> int:
     """Above all, how many rows have eight weights."""
     return sum(1000 if len(row.fields) == 8 else 1 for row in _numeric_rows(table))
 

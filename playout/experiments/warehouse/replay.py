@@ -31,7 +31,7 @@ class Shop:
         self.events: list[dict[str, Any]] = []
 
     def counts(self) -> list[float]:
-        """In the order of the kernel's columns."""
+        """The counts, in the order of the kernel's columns."""
         sold = self.received - max(self.stock, 0)
         people = [self.customers, self.satisfied, self.demanded]
         return [self.held, self.owed, self.empty, self.paid, self.orders, *people, sold]

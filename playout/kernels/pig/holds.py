@@ -28,7 +28,7 @@ from playout.kernels.streams import draw, open_streams
 WIDTH = 2 * lanes.WIDTH
 
 
-class Table(NamedTuple):
+class HoldTable(NamedTuple):
     goal: int
     player_holds: int
     opponent_holds: int
@@ -71,7 +71,7 @@ def _swapped(swaps: Lanes, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @kernel
-def duel(seed: Word, first: int, out: Ints2, dice: Dice, table: Table) -> None:
+def duel(seed: Word, first: int, out: Ints2, dice: Dice, table: HoldTable) -> None:
     """Fill `out` with the turns of both sides. Its row must be a multiple of WIDTH long.
 
     `lacks` and `hold` are the mover's: the points short of the goal, and the pot to stay at.

@@ -8,7 +8,7 @@ import numpy as np
 from playout.compiler import kinds
 from playout.compiler.backend.machine import Output
 from playout.compiler.runtime.results import BARE, POSITIONS
-from playout.contract.compounds import LABEL, Dict, Labels, Series
+from playout.contract.compounds import LABEL, Counts, Labels, Series
 from playout.contract.kinds import BOOL, FLOAT, INT, NOTHING, Field
 from playout.contract.shapes import Shape
 from playout.kernels.piles import gathered
@@ -59,7 +59,7 @@ def _compound(words: Any, pile: Any, value_of: ValueOf) -> Field | None:
     values = gathered(pile, np.where(absent, -1, starts + lengths + 1))[1] if is_dict else first
     if (items := _scalars(values, value_of)) is None:
         return None
-    kind = (Dict if is_dict else Series)(items.kind)
+    kind = (Counts if is_dict else Series)(items.kind)
     return Field(kind, items, absent if absent.any() else None, lengths, keys)
 
 

@@ -47,7 +47,7 @@ def compile_for(experiment: "UserExperiment", cells: Sequence[Cell]) -> Compiled
 
     def direct() -> Compiled | None:
         with contextlib.suppress(InputError):  # the translator's reason is the one in plain words
-            return driver.Direct(experiment, cells)
+            return driver.NumbaProgram(experiment, cells)
         return None
 
     is_numbas_first = suits_numba and driver.uses_arrays(experiment, cells)

@@ -152,7 +152,7 @@ class Translated:
         return _Shared(made.source, made.image, made.places, made.slots, words)
 
     def _argument(self, cell: Cell, name: str) -> Any:
-        """After another load, a function or an object must be that load's."""
+        """A cell's argument. After another load, a function or an object must be that load's."""
         value = values.argument(cell[name])
         if number_word(value) is not None or not self._experiment.program.constants:
             return value

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from playout.compiler import scripts
-from playout.compiler.facts import Settings
+from playout.compiler.facts import CompileOptions
 from playout.compiler.functions import Function
 from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import trial_number
@@ -18,7 +18,7 @@ from playout.programs.interpreter.loading import load
 from playout.programs.interpreter.program import Program
 from playout.programs.loading import outline
 from playout.programs.loading.plan import BEFORE
-from playout.programs.reach.anatomy import Kind, is_cache
+from playout.programs.reach.anatomy import Nature, is_cache
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.walk import Reach
 from playout.streams.numbering import FIRST_SEEDED
@@ -108,9 +108,9 @@ def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
     return Function.written(text, namespace | seats.defaults(game, takes_stream))
 
 
-def settings_for(function: Any, before: Any, home: str, **options: bool) -> Settings:
+def settings_for(function: Any, before: Any, home: str, **options: bool) -> CompileOptions:
     """With the streams that `TrialStreams` gives in the interpreter."""
     nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
-    found = [node.value for node in nodes if node.kind is Kind.GENERATOR]
+    found = [node.value for node in nodes if node.kind is Nature.GENERATOR]
     drawing = frozenset(id(n.value) for n in nodes if is_cache(n.value) and draws(n.value))
-    return Settings(home, streams.numbers_of(found), FIRST_SEEDED, drawing, **options)
+    return CompileOptions(home, streams.numbers_of(found), FIRST_SEEDED, drawing, **options)

@@ -17,7 +17,7 @@ class Caches:
         return bool(self._misses or self.random)
 
     def newly_filled(self) -> list[Any]:
-        """Those that count as pure, and have grown since the last call."""
+        """The caches that count as pure, and have grown since the last call."""
         misses = {cache: cache.cache_info().misses for cache in self._misses}
         filled = [cache for cache, count in misses.items() if count != self._misses[cache]]
         self._misses = misses

@@ -17,7 +17,7 @@ import numpy as np
 from playout.programs.interpreter.results import Row
 from playout.programs.loading.plan import EARLIER_CALL, LAST_CALL, NEW_TURN
 from playout.programs.reach.anatomy import sort_key
-from playout.programs.reach.records import Record
+from playout.programs.reach.records import SavedState
 from playout.support.swapping import replaced, swapped
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _shuffling_from_sorted() -> Iterator[list[bool]]:
 
 
 class Probe:
-    """With `is_looped` false, only what cannot be put back is let carry over."""
+    """Plays calls both ways. With `is_looped` false, only what cannot be put back carries over."""
 
     def __init__(self, stage: "Stage", is_looped: bool) -> None:
         self._stage, self._is_looped = stage, is_looped
@@ -166,12 +166,12 @@ class Probe:
                 return True
         return False
 
-    def _is_order_alone(self, reordered: list[Record], calls: int) -> bool:
+    def _is_order_alone(self, reordered: list[SavedState], calls: int) -> bool:
         """Whether no other state bears on results."""
         steps = [step for record in reordered for step in record.steps()]
         return self._agrees(self._chained(calls, between=lambda: [step() for step in steps]))
 
-    def _is_order_harmless(self, reordered: list[Record], calls: int) -> bool:
+    def _is_order_harmless(self, reordered: list[SavedState], calls: int) -> bool:
         """A deck that is shuffled before it is read gives other rows, but no other chances."""
         with _shuffling_from_sorted() as was_shuffled:
             if self._agrees(self._chained(calls, _SECONDS)):

@@ -37,7 +37,7 @@ def _later(kind: Any) -> type:
 
 
 def moved_on() -> contextlib.AbstractContextManager[None]:
-    """As in another process, on another day."""
+    """Make the clock and the process's number those of another process, on another day."""
     seconds = _SHIFT.total_seconds()
     shifts = dict.fromkeys(_COUNTERS, seconds)
     shifts |= {f"{name}_ns": int(seconds * 1e9) + 1 for name in _COUNTERS}

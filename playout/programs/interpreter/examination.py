@@ -38,7 +38,7 @@ def _watched(stage: "Stage", trial: int) -> tuple[SeedWatch, str]:
 
 
 def _seeding(stage: "Stage") -> Seeding:
-    """With Python's own numbers for every seed."""
+    """Watch the seeds of the first trials, each of which gives Python's own numbers."""
     tried = [_watched(stage, trial) for trials in _batches(_TRIALS, _SECONDS) for trial in trials]
     again = []
     if tried[0][0].seeds:
@@ -88,5 +88,4 @@ def examine(stage: "Stage", order: Examination) -> Findings | Seeding:
     if order.is_looped or (order.looks_for_chain and stage.snapshot.library_objects):
         carried = Probe(stage, order.is_looped).carried()
         stage.reset()
-    caches = [cache.__name__ for cache in stage.caches.random]
-    return Findings(carried, caches, list(stage.view.read), _packages(stage))
+    return Findings(carried, list(stage.view.read), _packages(stage))

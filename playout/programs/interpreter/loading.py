@@ -13,7 +13,7 @@ class Loaded(NamedTuple):
 
 
 def load(program: Program, values: dict[str, Any]) -> Loaded:
-    """With these constants edited."""
+    """Load a script with these constants edited."""
     assert program.script
     with loading() as streams:
         module = program.script.run(program.tree(list(values)), values, is_muted=True)

@@ -18,7 +18,7 @@ from playout.inputs.script import no_input
 from playout.programs.interpreter.program import Examination, Program
 from playout.support.blame import blame
 from playout.support.scratch.guard import guarded, unguarded
-from playout.support.scratch.view import View
+from playout.support.scratch.view import FileView
 from playout.support.signals import ignore_keyboard
 
 IDLE_SECONDS = 60  # after which it leaves
@@ -31,7 +31,7 @@ def _muted_print(*values: Any, file: Any = None, **options: Any) -> None:
 
 
 class Parent(io.TextIOBase):
-    """As a file, it is the parent's terminal."""
+    """The child's line to its parent. As a file, it is the parent's terminal."""
 
     def __init__(self, scratch: str = "") -> None:
         self._scratch = scratch
@@ -45,7 +45,7 @@ class Parent(io.TextIOBase):
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        """On a thread of its own, to notice in the middle of a trial that the parent is gone."""
+        """Take in orders on a thread, so as to notice in mid-trial that the parent is gone."""
         try:
             while True:
                 self._inbox.put(pickle.load(self._orders))
@@ -105,7 +105,7 @@ def main(scratch: str) -> None:
     from playout.programs.interpreter.stage import Stage
 
     folders = [os.getcwd(), *([program.script.folder] if program.script else [])]
-    view = View(scratch, folders, lets_through=program.allows_writes)
+    view = FileView(scratch, folders, lets_through=program.allows_writes)
     surroundings = program.script.surroundings() if program.script else contextlib.nullcontext()
     stage = Stage(program, view)
     with surroundings, guarded(view):

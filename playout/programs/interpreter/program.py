@@ -15,10 +15,10 @@ from playout.inputs.script import Script
 from playout.programs.interpreter.sites import Site
 from playout.programs.interpreter.transport import unpack
 from playout.programs.loading import constants
-from playout.programs.loading.plan import Plan, plan_for
+from playout.programs.loading.plan import ScriptPlan, plan_for
 
 
-class Request(NamedTuple):
+class RunToken(NamedTuple):
     """What may differ between the runs that one child serves."""
 
     token: str = ""
@@ -38,7 +38,7 @@ class Program:
     running_line: int = 0  # on which the script itself asks for this run
     takes_stream: bool = False
     is_match: bool = False
-    request: Request = field(default=Request(), repr=False)
+    request: RunToken = field(default=RunToken(), repr=False)
     allows_writes: bool = False
     declared: Shape = field(default_factory=dict)
     folder: str = ""  # the current one, and
@@ -49,7 +49,7 @@ class Program:
         """Programs that share it can share a child. Each order says what request it is for."""
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
-    def plan(self, edited: Sequence[str]) -> Plan:
+    def plan(self, edited: Sequence[str]) -> ScriptPlan:
         assert self.script
         tree, siblings = self.script.source.tree(), self.script.siblings
         return plan_for(tree, self.name, siblings, edited, self.running_line)
@@ -101,7 +101,6 @@ class Seeding(NamedTuple):
 
 class Findings(NamedTuple):
     carried: list[str]  # the state that makes the calls a chain
-    random_caches: list[str]
     files: list[str]  # that the code reads
     packages: list[str]  # that it reaches
 

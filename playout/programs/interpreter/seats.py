@@ -16,7 +16,7 @@ PARAMETERS = ("player", "opponent", "start")
 
 
 def defaults(game: Callable[..., Any], takes_stream: bool) -> dict[str, Any]:
-    """Those of the two seats, for a cell that leaves a bot to its default."""
+    """The default bots of the two seats, for a cell that leaves a bot to its default."""
     taken = list(inspect.signature(game).parameters.values())
     first, second, *_ = taken[1:] if takes_stream else taken
     return {"player": first.default, "opponent": second.default}

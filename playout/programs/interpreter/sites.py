@@ -20,7 +20,7 @@ class Site(NamedTuple):
 
 @functools.lru_cache(256)
 def _arguments(filename: str, line: int) -> list[ast.expr]:
-    """Of the calls on a line."""
+    """The arguments of the calls on a line."""
     with contextlib.suppress(SyntaxError):
         nodes = ast.walk(ast.parse("".join(linecache.getlines(filename))))
         calls = [n for n in nodes if isinstance(n, ast.Call)]
@@ -30,7 +30,7 @@ def _arguments(filename: str, line: int) -> list[ast.expr]:
 
 
 def _value_of(argument: ast.expr, frame: FrameType) -> Any:
-    """Unless it was passed in from outside the function."""
+    """An argument's value, unless that was passed in from outside the function."""
     if isinstance(argument, ast.Constant):
         return argument.value
     if isinstance(argument, ast.Attribute):

@@ -14,7 +14,7 @@ from playout.errors import PlayoutError, shorten
 from playout.inputs.script import explaining
 from playout.programs.interpreter import clocks, seats
 from playout.programs.interpreter.caches import Caches
-from playout.programs.interpreter.program import Batch, Order, Program, Request
+from playout.programs.interpreter.program import Batch, Order, Program, RunToken
 from playout.programs.interpreter.results import Row, fields_of, row_of
 from playout.programs.interpreter.streams import TrialStreams, loading
 from playout.programs.interpreter.transport import share_globals, unpack
@@ -24,14 +24,14 @@ from playout.programs.reach.state import Snapshot
 from playout.support import tracing
 from playout.support.blame import blame, place_of
 from playout.support.scratch.guard import unguarded
-from playout.support.scratch.view import View
+from playout.support.scratch.view import FileView
 from playout.support.swapping import replaced
 
 _CHECKED_TRIALS = 3  # of each cell, which are played again now and then
 _CHECKING_SHARE, _CHECKING_SECONDS = 0.01, 0.2  # of the time, and on top of that
 
 
-class Played(NamedTuple):
+class Outcomes(NamedTuple):
     rows: list[Row]
     errors: dict[int, str]
     warnings: list[str]
@@ -44,7 +44,7 @@ class Stage:
     snapshot: Snapshot
     caches: Caches
 
-    def __init__(self, program: Program, view: View) -> None:
+    def __init__(self, program: Program, view: FileView) -> None:
         self._program, self.view, self.streams = program, view, TrialStreams()
         self._values: dict[str, bytes] = {}
         self._function: Callable[..., Any] | None = None
@@ -60,7 +60,7 @@ class Stage:
         if program.script:
             self._code = program.script.source.code(program.tree())
 
-    def serve(self, request: Request) -> None:
+    def serve(self, request: RunToken) -> None:
         """A program that reads files is loaded for each request, as they may have changed."""
         if request.token != self._token and self.view.read:
             self._function = None
@@ -199,8 +199,8 @@ class Stage:
         self.caches.distrust(filled)
         return row
 
-    def play(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Played:
-        played, heard = Played([], {}, []), self._heard
+    def play(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
+        played, heard = Outcomes([], {}, []), self._heard
         row_for = self._row_despite_caches if self.caches else self._row
         heard.clear()
         for trial in trials:
@@ -230,7 +230,7 @@ class Stage:
     def _code_roots(self) -> list[Any]:
         return [self._code] if self._program.results else self._roots
 
-    def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Played:
+    def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
         """Where a line is suspect, every trial is played a second time, as on another day."""
         is_suspect = self.suspects()
         while True:
@@ -259,12 +259,14 @@ class Stage:
             self.take_cell(self._values, afresh=True)
             self._compare(played, again, trials, suspects)
 
-    def _compare(self, one: Played, other: Played, trials: Sequence[int], lines: list[str]) -> None:
+    def _compare(
+        self, one: Outcomes, other: Outcomes, trials: Sequence[int], lines: list[str]
+    ) -> None:
         for place in range(min(len(one.rows), len(other.rows))):
             if one.outcome(place) != other.outcome(place):
                 raise PlayoutError(self._impurity(trials[place], lines))
 
-    def _check_purity(self, order: Order, played: Played, seconds: float) -> None:
+    def _check_purity(self, order: Order, played: Outcomes, seconds: float) -> None:
         """Play a cell's first trials again, for as long as that costs little."""
         self._checking_allowance += _CHECKING_SHARE * seconds
         for place in range(min(len(played.rows), _CHECKED_TRIALS - len(self._first_rows))):

@@ -36,7 +36,7 @@ def _cached(function: Any, settings: dict[str, Any]) -> Any:
 
 
 def _code(data: bytes, lines: list[str]) -> Any:
-    """Of a notebook's cell, which keeps its name and brings its source."""
+    """Rebuild code from a notebook's cell, which keeps its name and brings its source."""
     code = marshal.loads(data)
     if lines:
         linecache.cache[code.co_filename] = 0, None, lines, code.co_filename

@@ -52,7 +52,7 @@ class Editor:
     def edited(
         self, node: ast.stmt, *, is_set_up: bool, keeps_updates: bool = False, is_late: bool = False
     ) -> list[ast.stmt]:
-        """In set-up, every assignment gives way. `is_late` says that it runs within trials."""
+        """The edited statement. In set-up every assignment gives way. A late one runs in trials."""
         if keeps_updates and any(is_update(node, name) for name in self._names):
             return [node]
         return self._edit(node, set(self._names), is_set_up, False, is_late)

@@ -177,7 +177,7 @@ class Effects:
 
 
 def _is_plain_update(node: ast.AST) -> bool:
-    """As in `n += 1`, which gives the name another value and leaves its aliases alone."""
+    """Whether it is like `n += 1`, which rebinds the name and leaves its aliases alone."""
     if not isinstance(node, ast.AugAssign) or not isinstance(node.target, ast.Name):
         return False
     return not isinstance(node.value, ast.List | ast.ListComp | ast.Dict | ast.Set)

@@ -5,11 +5,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from playout.support.sources import is_main_guard
+
 DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _SCOPES = (*DEFINITIONS, ast.Lambda)
 ASSIGNMENTS = ast.Assign, ast.AnnAssign
 _BLIND_TO_ORDER = "set", "frozenset", "len", "sorted"
-_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 _MUTATORS = re.compile(
     r"append\w*|extend\w*|insert|pop\w*|remove|clear|sort|reverse|rotate|add|discard|\w*update"
     r"|setdefault|subtract|move_to_end|fill|put"
@@ -55,10 +57,6 @@ def asks(node: ast.AST) -> bool:
     return "input" in read(n.func for n in now(node) if isinstance(n, ast.Call))
 
 
-def is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-
-
 def callers(tree: ast.Module, name: str) -> set[str]:
     """The function, and all functions, methods and constructors that lead to it."""
     bodies: list[tuple[str, set[str]]] = []
@@ -97,7 +95,7 @@ def free_names(node: ast.AST) -> set[str]:
     names = {name for child in ast.iter_child_nodes(node) for name in free_names(child)}
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         return names - own_names(node) | free_names(node.args)
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, COMPREHENSIONS):
         own = {name for each in node.generators for name in bound(each.target)}
         return names - own | free_names(node.generators[0].iter)
     return names | set(node.names) if isinstance(node, ast.Global) else names
@@ -160,12 +158,8 @@ def defaults(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> d
 
 def variables(tree: ast.Module) -> set[str]:
     """The names that a whole script may have set by its end."""
-    declared = {
-        name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names
-    }
-    return declared | {
-        n.id for n in now(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-    }
+    names = {n.id for n in now(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return names | declared_global(tree)
 
 
 def unconditional(tree: ast.Module) -> set[str]:
@@ -174,11 +168,11 @@ def unconditional(tree: ast.Module) -> set[str]:
 
 
 def assignments(tree: ast.Module, name: str) -> list[ast.Assign | ast.AnnAssign]:
-    """Those that set a constant: any at the top or from `input`, or else the first."""
+    """The statements that set a constant: any at the top or from `input`, or else the first."""
     setting = [n for n in now(tree) if isinstance(n, ASSIGNMENTS) and n.value and name in bound(n)]
     top = list(tree.body)
     for node in tree.body:
-        if isinstance(node, ast.If) and is_main_guard(node):
+        if is_main_guard(node):
             top += node.body
     chosen = [n for n in setting if asks(n) or (n in top and name not in read(ast.walk(n)))]
     return chosen or setting[:1]
@@ -218,7 +212,7 @@ def is_alone(node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> bool:
 
 
 def put_first(tree: ast.Module, statements: list[ast.stmt]) -> None:
-    """After any imports from `__future__`, which must come before all else."""
+    """Insert statements at the top, but after any imports from `__future__`."""
     start = 0
     for count, node in enumerate(tree.body, 1):
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":

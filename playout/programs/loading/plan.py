@@ -14,7 +14,7 @@ from typing import NamedTuple
 from playout.programs.loading import constants, outline
 from playout.programs.loading.effects import SEEDS, Effects, aliases_in
 from playout.programs.loading.outline import DEFINITIONS, bound, now
-from playout.programs.loading.steps import Opener, Step, starts_run
+from playout.programs.loading.steps import Opener, ScriptStep, starts_run
 
 BEFORE = "_playout_before"  # the function that does what the loop does before a call
 TURNS = "_playout_turns"  # a generator that goes through the loop, and yields these marks:
@@ -39,7 +39,7 @@ class Doubt(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ScriptPlan:
     tree: ast.Module
     doubts: dict[str, Doubt] = field(default_factory=dict)  # of names that bear on the result
     constants: set[str] = field(default_factory=set)  # the names that can be given a value
@@ -68,8 +68,8 @@ def _as_assignment(node: ast.stmt) -> ast.stmt:
     return node
 
 
-def _hoisted(step: Step) -> Step:
-    """Out of its loops, if it needs to run only once. A seed there only names a call's stream."""
+def _hoisted(step: ScriptStep) -> ScriptStep:
+    """Move a step out of its loops, if once is enough. A seed there only names a call's stream."""
     node = step.node
     value = node.value if isinstance(node, ast.Assign) else None
     call = value if step.loops and isinstance(value, ast.Call) else None
@@ -92,7 +92,7 @@ class _Planner:
         spare = outline.code_names(tree) - self._callers - called
         self._needed = self._effects.needed_by([name, *spare])
 
-    def plan(self, edited: Collection[str], running_line: int) -> Plan:
+    def plan(self, edited: Collection[str], running_line: int) -> ScriptPlan:
         editor = constants.Editor(self._tree, edited)
         steps = Opener(self._tree, self._name, self._bearing).steps()
         variables = {n for s in steps if s.is_driver for n in bound(s.node)}
@@ -122,7 +122,7 @@ class _Planner:
         body += self._definitions(later, known, set(doubts))
         if last is not None and loops:
             body += self._loop([s for s in kept if _is_within(s, loops)], steps[last])
-        plan = Plan(ast.Module(body, []))
+        plan = ScriptPlan(ast.Module(body, []))
         outline.put_first(plan.tree, list(editor.first_statements(ast.parse("0").body[0])))
 
         unset = {n for n in self._needed - known if n in doubts and doubts[n].cause != Cause.RESULT}
@@ -133,7 +133,7 @@ class _Planner:
             plan.call_line = own[-1].node.lineno
         return plan
 
-    def _edited(self, steps: list[Step], editor: constants.Editor) -> Iterator[Step]:
+    def _edited(self, steps: list[ScriptStep], editor: constants.Editor) -> Iterator[ScriptStep]:
         """An update stays where it converts the given value, or carries it from call to call."""
         turning = {step.loops for step in steps if step.calls and step.loops}
         for step in steps:
@@ -141,7 +141,7 @@ class _Planner:
                 yield step
                 continue
             if step.is_loop_variable and (given := editor.for_loop(step.node)):
-                yield from [step, *(Step(node, step.loops) for node in given)]
+                yield from [step, *(ScriptStep(node, step.loops) for node in given)]
                 continue
             keeps_updates = not step.is_driver or step.loops in turning
             is_late = bool(step.loops)
@@ -149,11 +149,13 @@ class _Planner:
                 step.node, is_set_up=True, keeps_updates=keeps_updates, is_late=is_late
             ):
                 yield (
-                    step if node is step.node else Step(node, step.loops, is_driver=step.is_driver)
+                    step
+                    if node is step.node
+                    else ScriptStep(node, step.loops, is_driver=step.is_driver)
                 )
 
     def _doubt_of(
-        self, step: Step, doubts: dict[str, Doubt], loops: tuple[ast.AST, ...]
+        self, step: ScriptStep, doubts: dict[str, Doubt], loops: tuple[ast.AST, ...]
     ) -> Doubt | None:
         node, origin = step.node, min(bound(step.node), default="")
         if step.is_result or step.calls:
@@ -166,8 +168,8 @@ class _Planner:
         return next((doubts[n] for n in sorted(self._effects.reads(node)) if n in doubts), None)
 
     def _usable(
-        self, steps: list[Step], loops: tuple[ast.AST, ...], last: int | None
-    ) -> tuple[list[Step], dict[str, Doubt]]:
+        self, steps: list[ScriptStep], loops: tuple[ast.AST, ...], last: int | None
+    ) -> tuple[list[ScriptStep], dict[str, Doubt]]:
         """The steps that can run without the rest, and the doubts that stand at the last call."""
         doubts: dict[str, Doubt] = {}
         dropped: set[int] = set()
@@ -185,7 +187,7 @@ class _Planner:
                 doubts = {name: d for name, d in doubts.items() if name not in bound(step.node)}
         return [step for n, step in enumerate(steps) if n not in dropped], doubts
 
-    def _sliced(self, steps: list[Step], loops: tuple[ast.AST, ...]) -> list[Step]:
+    def _sliced(self, steps: list[ScriptStep], loops: tuple[ast.AST, ...]) -> list[ScriptStep]:
         live, wanted = set(self._needed), set[int]()
         numbers = list(reversed(range(len(steps))))
         for number in [n for n in numbers if _is_within(steps[n], loops)] + numbers:
@@ -199,7 +201,7 @@ class _Planner:
         return [steps[number] for number in sorted(wanted)]
 
     def _definitions(
-        self, steps: Sequence[Step], known: set[str], missing: set[str]
+        self, steps: Sequence[ScriptStep], known: set[str], missing: set[str]
     ) -> list[ast.stmt]:
         """Of the steps after the last call, those that define something new without its help."""
         needed, wanted = outline.globals_read(self._tree, self._callers - {self._name}), []
@@ -219,7 +221,7 @@ class _Planner:
             missing = (missing | bound(node)) - known
         return kept
 
-    def _loop(self, steps: list[Step], use: Step) -> list[ast.stmt]:
+    def _loop(self, steps: list[ScriptStep], use: ScriptStep) -> list[ast.stmt]:
         """The functions BEFORE and TURNS, if the loop does anything that the function can see."""
         place = steps.index(use)
         ahead = [step for step in steps[:place] if not step.calls]
@@ -240,7 +242,7 @@ def _mark(mark: int) -> ast.stmt:
     return ast.Expr(ast.Yield(ast.Constant(mark)))
 
 
-def _is_within(step: Step, loops: tuple[ast.AST, ...]) -> bool:
+def _is_within(step: ScriptStep, loops: tuple[ast.AST, ...]) -> bool:
     return bool(loops) and step.loops[:1] == loops[:1]
 
 
@@ -254,6 +256,6 @@ def plan_for(
     siblings: Collection[str] = (),
     edited: Collection[str] = (),
     running_line: int = 0,
-) -> Plan:
+) -> ScriptPlan:
     """`edited` are the constants that are given. `running_line` picks an earlier call."""
     return _Planner(tree, name, siblings).plan(edited, running_line)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from playout.programs.loading import outline
 from playout.programs.loading.outline import bound, now
+from playout.support.sources import is_main_guard
 
-_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 _STARTERS = "playout.run", "playout.search", "playout.sensitivity"
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     node: ast.stmt
     loops: tuple[ast.AST, ...] = ()  # around it, from the outermost
     calls: int = 0  # of the function. Any number above 1 stands for many.
@@ -105,12 +105,12 @@ class Opener:
         self._taken = bound(tree) | outline.free_names(tree)
         self._open: list[str] = []
 
-    def steps(self) -> list[Step]:
-        steps: list[Step] = []
+    def steps(self) -> list[ScriptStep]:
+        steps: list[ScriptStep] = []
         has_begun, last = False, self._last_use(self._tree.body)
         for node in self._tree.body:
-            if isinstance(node, ast.If) and outline.is_main_guard(node):
-                steps += [Step(each, is_driver=has_begun) for each in node.orelse]
+            if is_main_guard(node):
+                steps += [ScriptStep(each, is_driver=has_begun) for each in node.orelse]
                 inner = list(self._block(node.body, (), node is last))
                 has_begun |= any(step.calls for step in inner)
                 steps += inner
@@ -130,23 +130,25 @@ class Opener:
 
     def _block(
         self, nodes: Sequence[ast.stmt], loops: tuple[ast.AST, ...], is_last: bool
-    ) -> Iterator[Step]:
+    ) -> Iterator[ScriptStep]:
         last = self._last_use(nodes) if is_last else None
         for node in nodes:
             yield from self._statement(node, loops, node is last)
 
     def _statement(
         self, node: ast.stmt, loops: tuple[ast.AST, ...], is_last: bool
-    ) -> Iterator[Step]:
+    ) -> Iterator[ScriptStep]:
         if isinstance(node, ast.FunctionDef):
             self._functions[node.name] = node
         is_calibration = isinstance(node, ast.Assign) and bound(node) & self._bearing
         if not self._uses(node) or (is_calibration and not loops and not is_last):
-            yield Step(_without_jumps(node), loops)
+            yield ScriptStep(_without_jumps(node), loops)
         elif isinstance(node, ast.For):
             yield from self._expression(node.iter, loops, is_last)
             inner = (*loops, node)
-            yield Step(_assignment(node.target, node.iter, node), inner, is_loop_variable=True)
+            yield ScriptStep(
+                _assignment(node.target, node.iter, node), inner, is_loop_variable=True
+            )
             yield from self._block(node.body, inner, is_last)
         elif isinstance(node, ast.While):
             yield from self._expression(node.test, (*loops, node), is_last)
@@ -159,26 +161,28 @@ class Opener:
                     entered = ast.Call(
                         ast.Attribute(item.context_expr, "__enter__", ast.Load()), [], []
                     )
-                    yield Step(_assignment(item.optional_vars, entered, node), loops)
+                    yield ScriptStep(_assignment(item.optional_vars, entered, node), loops)
             yield from self._block(node.body, loops, is_last)
         elif isinstance(node, ast.Try):
             yield from self._block([*node.body, *node.orelse, *node.finalbody], loops, is_last)
         else:
             yield from self._calls(node, loops, is_last)
-            yield Step(node, loops, is_result=True)
+            yield ScriptStep(node, loops, is_result=True)
 
     def _expression(
         self, node: ast.expr, loops: tuple[ast.AST, ...], is_last: bool
-    ) -> Iterator[Step]:
+    ) -> Iterator[ScriptStep]:
         if self._uses(node):
             yield from self._statement(ast.copy_location(ast.Expr(node), node), loops, is_last)
 
-    def _choice(self, node: ast.If, loops: tuple[ast.AST, ...], is_last: bool) -> Iterator[Step]:
+    def _choice(
+        self, node: ast.If, loops: tuple[ast.AST, ...], is_last: bool
+    ) -> Iterator[ScriptStep]:
         """A branch that alone calls the function counts as taken."""
         yield from self._expression(node.test, loops, is_last)
         branches = [part for part in (node.body, node.orelse) if self._last_use(part)]
         if not branches:
-            yield Step(_without_jumps(node), loops, is_result=True)
+            yield ScriptStep(_without_jumps(node), loops, is_result=True)
         elif len(branches) == 1:
             yield from self._block(branches[0], loops, is_last)
         else:
@@ -191,14 +195,16 @@ class Opener:
                         only_then = ast.copy_location(ast.If(test, [step.node], []), step.node)
                         yield step._replace(node=only_then)
 
-    def _calls(self, node: ast.AST, loops: tuple[ast.AST, ...], is_last: bool) -> Iterator[Step]:
+    def _calls(
+        self, node: ast.AST, loops: tuple[ast.AST, ...], is_last: bool
+    ) -> Iterator[ScriptStep]:
         """The steps for the calls within a simple statement."""
-        if isinstance(node, _COMPREHENSIONS) and self._uses(node):
+        if isinstance(node, outline.COMPREHENSIONS) and self._uses(node):
             loops = (*loops, node)
             for each in node.generators:
                 if bound(each.target).isdisjoint(self._taken):
                     target = _assignment(each.target, each.iter, node)
-                    yield Step(target, loops, is_loop_variable=True)
+                    yield ScriptStep(target, loops, is_loop_variable=True)
         if not isinstance(node, ast.Lambda):
             for child in ast.iter_child_nodes(node):
                 yield from self._calls(child, loops, is_last)
@@ -208,11 +214,11 @@ class Opener:
         handed = [a for a in (*node.args, *(k.value for k in node.keywords)) if self._is_handed(a)]
         can_open = isinstance(node.func, ast.Name) and callee in self._functions.keys() - self._open
         if callee == self._name or ast.unparse(node.func) in _STARTERS:
-            yield Step(marker, loops, calls=1)
+            yield ScriptStep(marker, loops, calls=1)
         elif can_open and (callee in self._callers or handed):
             yield from self._written_out(self._functions[callee], node, loops, is_last)
         elif callee in self._callers or handed:
-            yield Step(marker, (*loops, node), calls=2)
+            yield ScriptStep(marker, (*loops, node), calls=2)
 
     def _is_handed(self, argument: ast.expr) -> bool:
         inner = argument.body if isinstance(argument, ast.Lambda) else argument
@@ -223,7 +229,7 @@ class Opener:
 
     def _written_out(
         self, function: ast.FunctionDef, call: ast.Call, loops: tuple[ast.AST, ...], is_last: bool
-    ) -> Iterator[Step]:
+    ) -> Iterator[ScriptStep]:
         """A function's variables become globals, under other names where theirs are taken."""
         own, given, taken = outline.own_names(function), _given(function, call), self._taken
         names = {name: f"{name}_in_{function.name}" if name in taken else name for name in own}
@@ -233,7 +239,9 @@ class Opener:
             elif name in names:
                 if self._is_handed(value):
                     self._callers.add(names[name])
-                yield Step(_assignment(ast.Name(names[name], ast.Store()), value, call), loops)
+                yield ScriptStep(
+                    _assignment(ast.Name(names[name], ast.Store()), value, call), loops
+                )
         self._taken = taken | set(names.values())
         self._open.append(function.name)
         body = [_Lifter(names).visit(node) for node in copy.deepcopy(function.body)]
@@ -242,4 +250,4 @@ class Opener:
         self._taken = taken
         yield from steps
         if not any(step.calls for step in steps):  # it gets there in some way that is not followed
-            yield Step(ast.copy_location(ast.Expr(call), call), (*loops, call), calls=2)
+            yield ScriptStep(ast.copy_location(ast.Expr(call), call), (*loops, call), calls=2)

@@ -139,7 +139,7 @@ class _Packer:
         return None
 
     def _column(self, column: Any) -> list[Any]:
-        """Of pandas."""
+        """Pack a column of pandas."""
         if isinstance(column.dtype, np.dtype):
             return ["column", self.tree(column.to_numpy()), str(column.dtype)]
         if column.dtype == "category":
@@ -210,7 +210,7 @@ class _Unpacker:
 
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:
-    """As it was, so a `__post_init__` does not run a second time."""
+    """Rebuild a record as it was, so a `__post_init__` does not run a second time."""
     if issubclass(kind, tuple):
         return tuple.__new__(kind, fields.values())
     record = object.__new__(kind)

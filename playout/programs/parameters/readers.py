@@ -177,7 +177,7 @@ class Reader:
         return InputError(f"{self.name} takes {accepts}, not {shown}.")
 
     def _member(self, given: Any) -> Labelled:
-        """By itself, its name or its value."""
+        """The Enum's member that is given by itself, its name or its value."""
         if not isinstance(given, self.kind):
             members = self.kind.__members__
             text = units.as_text(given).strip().removeprefix(f"{self.kind.__name__}.")
@@ -229,7 +229,7 @@ class Reader:
         return self._plain(text)
 
     def _is_input(self, name: str, files: Files) -> bool:
-        """With no type to go by, the name of a file that is not there stays text."""
+        """Whether a text names a file. With no type to go by, one that is not there stays text."""
         return self.family != "any" or os.path.isfile(files.folder / name)
 
     def _file(self, name: str, files: Files) -> Labelled:
@@ -237,7 +237,7 @@ class Reader:
         return self._stored(self._converted(item), name)
 
     def _form(self) -> data_files.Form:
-        """With no type to go by, a table is for the library that the module imports."""
+        """What to read a file as. With no type to go by, the module's imports tell."""
         libraries = {package(self.kind)}
         if self.family == "any":
             libraries = {m.__name__ for m in self.namespace.values() if inspect.ismodule(m)}
@@ -368,7 +368,7 @@ def _too_large() -> InputError:
 
 
 def _is_array(item: Any) -> bool:
-    """Also a DataFrame or a Series."""
+    """Whether it is an array, a DataFrame or a Series."""
     return hasattr(type(item), "__array__") and not isinstance(item, np.generic)
 
 

@@ -60,7 +60,7 @@ def takes_stream(function: Any, given: Collection[str]) -> bool:
 
 
 def parameters_of(function: Any, given: Collection[str]) -> list[Parameter]:
-    """Without the stream, `*args` and `**kwargs`."""
+    """A function's parameters, without the stream, `*args` and `**kwargs`."""
     has_stream, hints = takes_stream(function, given), hints_of(function, function)
     namespace = _namespace(function)
     return [

@@ -29,7 +29,7 @@ from playout.support.ownership import is_native, is_users
 Parts = list[tuple[str, Any]]  # each with its label: ".name", "[key]", or "" for an inner part
 
 
-class Kind(enum.Enum):
+class Nature(enum.Enum):
     FIXED = enum.auto()  # has no state or identity that matters, though its parts may
     FUNCTION = enum.auto()  # the user's
     CLASS = enum.auto()  # the user's
@@ -42,7 +42,7 @@ class Kind(enum.Enum):
 
 
 class Anatomy(NamedTuple):
-    kind: Kind
+    kind: Nature
     facts: Any  # plain data: all that matters about the value, apart from its parts
     parts: Parts
 
@@ -108,7 +108,7 @@ def slot_value(slot: Any, instance: Any) -> Any:
 
 
 def own_dict(value: Any) -> dict[str, Any] | None:
-    """Never through `__getattr__`, which may be the user's."""
+    """An object's attributes, never through `__getattr__`, which may be the user's."""
     return object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else None
 
 
@@ -151,9 +151,9 @@ def _is_authored(name: str, member: Any) -> bool:
 def _class(cls: Any) -> Anatomy:
     if package(type(cls)) == "numba":  # a jitclass, whose base is the class as written
         fields = [(name, str(kind)) for name, kind in cls.class_type.struct.items()]
-        return Anatomy(Kind.FIXED, ("jitclass", fields), _inner(*cls.__bases__))
+        return Anatomy(Nature.FIXED, ("jitclass", fields), _inner(*cls.__bases__))
     if not is_users(cls):
-        return Anatomy(Kind.FIXED, ("class", package(cls), cls.__name__), [])
+        return Anatomy(Nature.FIXED, ("class", package(cls), cls.__name__), [])
     members = {name: each for name, each in vars(cls).items() if _is_authored(name, each)}
     facts = ["class", cls.__name__]
     if isinstance(cls, enum.EnumType):
@@ -165,7 +165,7 @@ def _class(cls: Any) -> Anatomy:
         for each in dataclasses.fields(cls):
             facts.append((each.name, each.init, each.compare, each.hash, each.kw_only is True))
             parts += [(f".{each.name}", part) for part in (each.default, each.default_factory)]
-    return Anatomy(Kind.CLASS, facts, parts)
+    return Anatomy(Nature.CLASS, facts, parts)
 
 
 def sort_key(value: Any, depth: int = 4) -> bytes:
@@ -207,7 +207,7 @@ def _array(value: Any) -> tuple[Any, Parts]:
 
 
 def _contents(value: Any) -> tuple[Any, Parts]:
-    """Of a container, or of an instance of a class that derives from one."""
+    """The contents of a container, or of an instance of a class that derives from one."""
     if isinstance(value, dict | types.MappingProxyType):
         (keys, key_parts), (values, parts) = _items(value.keys()), _items(value.values(), value)
         if isinstance(value, collections.defaultdict):
@@ -232,7 +232,7 @@ def _instance(value: Any) -> Anatomy:
     facts, parts = _contents(value)
     if cls in _READABLE and not cls.__dictoffset__:
         is_fixed = cls in (tuple, frozenset)
-        return Anatomy(Kind.FIXED if is_fixed else Kind.OBJECT, (cls.__name__, facts), parts)
+        return Anatomy(Nature.FIXED if is_fixed else Nature.OBJECT, (cls.__name__, facts), parts)
     names = {name: slot_value(slot, value) for name, slot in slots(cls).items()}
     names |= own_dict(value) or {}
     if isinstance(value, enum.Enum):
@@ -249,7 +249,7 @@ def _instance(value: Any) -> Anatomy:
         names.pop(name, None)  # as copied by functools.wraps
     is_fixed = isinstance(value, tuple) and not cls.__dictoffset__
     parts += attributes(names) + _inner(cls)
-    return Anatomy(Kind.FIXED if is_fixed else Kind.OBJECT, facts, parts)
+    return Anatomy(Nature.FIXED if is_fixed else Nature.OBJECT, facts, parts)
 
 
 def _frame(value: Any) -> Anatomy:
@@ -267,7 +267,7 @@ def _frame(value: Any) -> Anatomy:
     contents = [_contents(each) for each in arrays]
     kinds = [str(column.dtype) for column in columns]
     facts = type(value).__name__, list(map(str, labels)), kinds, [each for each, _ in contents]
-    return Anatomy(Kind.FRAME, facts, [part for _, parts in contents for part in parts])
+    return Anatomy(Nature.FRAME, facts, [part for _, parts in contents for part in parts])
 
 
 def _numba(value: Any) -> Anatomy:
@@ -276,14 +276,14 @@ def _numba(value: Any) -> Anatomy:
         options = [given.get(name) or None for name in _JIT_OPTIONS]
         signatures = value.types if getattr(value, "_frozen", False) else fixed_signatures(value)
         facts = "jit", list(map(str, signatures)), str(getattr(value, "locals", {}))
-        return Anatomy(Kind.FIXED, facts, _inner(function, *options))
+        return Anatomy(Nature.FIXED, facts, _inner(function, *options))
     if isinstance(value, Collection):  # a typed list or dict
         facts, parts = _contents(dict(value) if isinstance(value, Mapping) else list(value))
-        return Anatomy(Kind.OPAQUE, facts, parts)
+        return Anatomy(Nature.OPAQUE, facts, parts)
     if kind := getattr(value, "_numba_type_", None):  # an instance of a jitclass
         fields = {name: getattr(value, name) for name in getattr(kind, "struct", ())}
-        return Anatomy(Kind.OPAQUE, "jitclass", attributes(fields | kind.jit_methods))
-    return Anatomy(Kind.FIXED, ("numba", getattr(value, "name", None)), _wrapped(value))
+        return Anatomy(Nature.OPAQUE, "jitclass", attributes(fields | kind.jit_methods))
+    return Anatomy(Nature.FIXED, ("numba", getattr(value, "name", None)), _wrapped(value))
 
 
 def _wrapper(value: Any) -> Parts | None:
@@ -326,11 +326,11 @@ def _opaque(value: Any) -> Anatomy:
     elif not isinstance(value, io.IOBase | np.random.SeedSequence):
         with contextlib.suppress(Exception):  # what cannot be pickled is known by its class alone
             parts += _inner(*value.__reduce_ex__(4)[1:3])
-    return Anatomy(Kind.OPAQUE, facts, parts)
+    return Anatomy(Nature.OPAQUE, facts, parts)
 
 
 def _is_library_global(value: Any) -> bool:
-    """Such as `scipy.stats.norm`, `os.environ` or the generator behind `random.random`."""
+    """Whether it is a library's own global, such as `scipy.stats.norm` or `os.environ`."""
     cls = type(value)
     module = sys.modules.get(cls.__module__)
     if module is None or cls.__module__ == "builtins" or is_users(module):
@@ -339,54 +339,54 @@ def _is_library_global(value: Any) -> bool:
 
 
 def anatomy(value: Any) -> Anatomy:
-    """Of anything but the user's functions and modules, whose parts depend on the code."""
+    """Take apart anything but the user's functions and modules, whose parts depend on the code."""
     cls: Any = type(value)
     if cls in (list, dict, set, frozenset, tuple, np.ndarray):
         return _instance(value)
     if cls is Rows:  # with how many are distinct, as [[0] * 3] * 300 has one row only
-        return Anatomy(Kind.ROWS, (value.rows, len(set(map(id, value.rows)))), [])
+        return Anatomy(Nature.ROWS, (value.rows, len(set(map(id, value.rows)))), [])
     home, name = package(cls), cls.__name__
     if cls in ATOMS or value is MISSING:
-        return Anatomy(Kind.FIXED, "unset" if value is MISSING else (value,), [])
+        return Anatomy(Nature.FIXED, "unset" if value is MISSING else (value,), [])
     if value is dataclasses.MISSING:  # whose class differs between Pythons
-        return Anatomy(Kind.FIXED, ("dataclasses", "_MISSING_TYPE"), [])
+        return Anatomy(Nature.FIXED, ("dataclasses", "_MISSING_TYPE"), [])
     if isinstance(value, np.generic):
-        return Anatomy(Kind.FIXED, *_array(value))
+        return Anatomy(Nature.FIXED, *_array(value))
     if isinstance(value, type):
         return _class(value)
     if isinstance(value, types.ModuleType):
-        return Anatomy(Kind.FIXED, ("module", value.__name__), [])
+        return Anatomy(Nature.FIXED, ("module", value.__name__), [])
     if isinstance(value, types.CodeType):
-        return Anatomy(Kind.FIXED, value.co_names, [])
+        return Anatomy(Nature.FIXED, value.co_names, [])
     if (parts := _wrapper(value)) is not None:
-        return Anatomy(Kind.FIXED, name, parts)
+        return Anatomy(Nature.FIXED, name, parts)
     if isinstance(value, types.FunctionType) or name == "_lru_cache_wrapper":
         parts = _wrapped(value)
         return Anatomy(
-            Kind.FIXED, ("function", None if parts else package(value), value.__name__), parts
+            Nature.FIXED, ("function", None if parts else package(value), value.__name__), parts
         )
     if home == "numba":
         return _numba(value)
     if home == "playout" and "py_func" in (own_dict(value) or {}):
-        return Anatomy(Kind.FIXED, "experiment", _inner(value.py_func))
+        return Anatomy(Nature.FIXED, "experiment", _inner(value.py_func))
     if _is_library_global(value):
-        return Anatomy(Kind.FIXED, (home, name), [])
+        return Anatomy(Nature.FIXED, (home, name), [])
     if isinstance(value, _GENERATORS):
-        return Anatomy(Kind.GENERATOR, "generator", _inner(cls) if is_users(cls) else [])
+        return Anatomy(Nature.GENERATOR, "generator", _inner(cls) if is_users(cls) else [])
     if (home in _STATELESS and not is_users(cls)) or value is sys.stdout or value is sys.stderr:
-        return Anatomy(Kind.FIXED, "stateless", [])
+        return Anatomy(Nature.FIXED, "stateless", [])
     if isinstance(value, re.Pattern):
-        return Anatomy(Kind.FIXED, (value.pattern, value.flags), [])
+        return Anatomy(Nature.FIXED, (value.pattern, value.flags), [])
     is_told = home in _TOLD_BY_TEXT or name in ("Timestamp", "Timedelta", "NAType", "NaTType")
     if (is_told and not is_users(cls)) or isinstance(value, _TOLD_TYPES):
-        return Anatomy(Kind.FIXED, (name, str(value)), [])
+        return Anatomy(Nature.FIXED, (name, str(value)), [])
     if home in ("pandas", "polars") and name in ("DataFrame", "Series"):
         return _frame(value)
     if home == "pandas" and name.endswith("Index"):
-        return Anatomy(Kind.FIXED, *_array(value))
+        return Anatomy(Nature.FIXED, *_array(value))
     if is_native(cls) and (inspect.isdatadescriptor(value) or inspect.ismethoddescriptor(value)):
         return Anatomy(
-            Kind.FIXED, ("descriptor", getattr(value, "__name__", None)), _wrapped(value)
+            Nature.FIXED, ("descriptor", getattr(value, "__name__", None)), _wrapped(value)
         )
     if all(base in _READABLE or not is_native(base) for base in cls.__mro__):
         return _instance(value)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from playout.errors import InputError
-from playout.programs.reach.anatomy import Kind
+from playout.programs.reach.anatomy import Nature
 from playout.programs.reach.fingerprint import fingerprint, script_fingerprint
 from playout.programs.reach.first_fingerprint import first_fingerprint
 from playout.programs.reach.helpers import plain, references
@@ -107,7 +107,7 @@ class UserCode:
     def modules(self) -> list[types.ModuleType]:
         """The user's modules that the code lives in or uses. They travel to workers by value."""
         reach = Reach([self.function])
-        owned = [node.value for node in reach.nodes if node.kind in (Kind.FUNCTION, Kind.CLASS)]
+        owned = [node.value for node in reach.nodes if node.kind in (Nature.FUNCTION, Nature.CLASS)]
         found = [*reach.modules, *(sys.modules.get(each.__module__) for each in owned)]
         loaded = [m for m in dict.fromkeys(found) if m and sys.modules.get(m.__name__) is m]
         return [module for module in loaded if is_users(module, self.filename)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from playout.programs.reach import syntax
-from playout.programs.reach.anatomy import Kind, encoded
+from playout.programs.reach.anatomy import Nature, encoded
 from playout.programs.reach.mentions import mentions
 from playout.programs.reach.walk import Reach
 from playout.support.ownership import is_users
@@ -22,7 +22,7 @@ def _hash(facts: Iterable[Any]) -> str:
 
 
 def _imported_texts(names: Iterable[str], script: Path) -> Iterator[str]:
-    """Of the user's modules that a file imports, directly or not. None of them is run."""
+    """The texts of the user's modules that a file imports, directly or not. None is run."""
     pending, seen = [(name, script) for name in names], {script}
     for name, importer in pending:
         dots = len(name) - len(name.lstrip("."))
@@ -50,7 +50,7 @@ def _facts(reach: Reach) -> Iterator[Any]:
     codes: dict[int, list[str]] = {}  # many closures may share one
     for node in reach.nodes:
         yield node.facts, [label for label, _ in node.parts]
-        if node.kind is Kind.FUNCTION:
+        if node.kind is Nature.FUNCTION:
             code = node.value.__code__
             if id(code) not in codes:
                 codes[id(code)] = _code_facts(code)
@@ -62,7 +62,7 @@ def fingerprint(reach: Reach) -> str:
 
 
 def digest(value: Any) -> str:
-    """Of any value, with the user's code and data that it holds."""
+    """A fingerprint of any value, with the user's code and data that it holds."""
     return fingerprint(Reach([None, value]))
 
 

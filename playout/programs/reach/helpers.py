@@ -29,5 +29,5 @@ def references(function: types.FunctionType) -> Iterator[tuple[list[str], Any, i
 
 
 def fixed_signatures(item: Any) -> list[Any]:
-    """Those that the user gave to `njit`."""
+    """The signatures that the user gave to `njit`."""
     return [] if getattr(item, "_can_compile", True) else list(item.nopython_signatures)

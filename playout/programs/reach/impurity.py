@@ -13,7 +13,7 @@ from typing import Any
 
 from playout.programs.loading import outline
 from playout.programs.loading.effects import is_shown
-from playout.programs.reach.anatomy import Kind
+from playout.programs.reach.anatomy import Nature
 from playout.programs.reach.mentions import MISSING, first_value, mentions
 from playout.programs.reach.walk import Reach
 from playout.support.blame import short_path
@@ -39,7 +39,7 @@ _PUBLIC_MODULES = {"posix": "os", "nt": "os", "_io": "io", "builtins": ""}
 
 
 def _public_name(value: Any) -> str:
-    """Of a library's module, function or class, or else of the value's class."""
+    """The dotted name of a library's module, function or class, or else of the value's class."""
     if inspect.ismodule(value):
         return "" if is_users(value) else value.__name__
     named = value if inspect.isroutine(value) or inspect.isclass(value) else type(value)
@@ -69,7 +69,7 @@ def _as_function(script: types.CodeType) -> types.FunctionType:
 
 
 def _matches(roots: Iterable[Any], pattern: re.Pattern[str]) -> list[tuple[str, int, str]]:
-    """Each with its file and its line."""
+    """The names that fit a pattern, each with its file and its line."""
     found = set()
     roots = [_as_function(root) if inspect.iscode(root) else root for root in roots]
     for function in Reach(roots).functions:
@@ -87,7 +87,7 @@ def _said(matches: Iterable[tuple[str, int, str]]) -> list[str]:
 
 
 def impure_sources(roots: Iterable[Any]) -> list[str]:
-    """Each as "game.py, line 7: time.time". They are suspects: a use may well be harmless."""
+    """The suspects, each as "game.py, line 7: time.time". A use may well be harmless."""
     return _said(_matches(roots, _IMPURE))
 
 
@@ -99,7 +99,7 @@ def _statements(filename: str) -> list[ast.stmt]:
 
 
 def _own_reads(statement: ast.stmt) -> set[str]:
-    """Without those of the statements within it."""
+    """The names that a statement reads, without those of the statements within it."""
     parts = (n for n in ast.iter_child_nodes(statement) if not isinstance(n, ast.stmt))
     return outline.read(node for part in parts for node in ast.walk(part))
 
@@ -131,4 +131,4 @@ def draws(function: Any) -> bool:
     reach = Reach([None, function])
     paths = (path for each in reach.functions for _, path in _names(each))
     is_named = any({"random", "Random", "RandomState"} & set(path) for path in paths)
-    return is_named or any(node.kind is Kind.GENERATOR for node in reach.nodes)
+    return is_named or any(node.kind is Nature.GENERATOR for node in reach.nodes)

@@ -21,7 +21,7 @@ _MOST_MOVES = 4  # of one container
 
 
 def are_same(first: Iterable[Any], second: Iterable[Any]) -> bool:
-    """By identity, since 1 == 1.0 and a user's `__eq__` could do anything."""
+    """Compare items by identity, since 1 == 1.0 and a user's `__eq__` could do anything."""
     return all(map(operator.is_, first, second))
 
 
@@ -32,7 +32,7 @@ class Move(NamedTuple):
     last: Any
 
 
-class Record:
+class SavedState:
     """Subclasses note the state when they are made."""
 
     size = 1  # about how many items a restore copies
@@ -73,8 +73,8 @@ def _are_reordered(first: Any, second: Any) -> bool:
     return sorted(map(id, first)) == sorted(map(id, second))
 
 
-class Items(Record):
-    """Of a list, a deque or a set."""
+class SequenceState(SavedState):
+    """The state of a list, a deque or a set."""
 
     def __init__(self, name: str, live: Any) -> None:
         super().__init__(name)
@@ -121,8 +121,8 @@ class Items(Record):
         return [bind(collections.deque.clear, live), bind(collections.deque.extend, live, saved)]
 
 
-class Entries(Record):
-    """Of a dict, which may hold an instance's attributes."""
+class Entries(SavedState):
+    """The state of a dict, which may hold an instance's attributes."""
 
     def __init__(self, name: str, live: dict[Any, Any], *, are_attributes: bool = False) -> None:
         super().__init__(name)
@@ -162,7 +162,7 @@ def _differing(live: Any, saved: dict[str, Any]) -> list[str]:
     ]
 
 
-class Variable(Record):
+class Variable(SavedState):
     """A global, a closure's cell or a slot. It may be unset."""
 
     def __init__(self, name: str, get: Step, put: Callable[[Any], Any], delete: Step) -> None:
@@ -205,8 +205,8 @@ class Variable(Record):
         return [self._unset if self.saved is MISSING else functools.partial(self.put, self.saved)]
 
 
-class Names(Record):
-    """Of a class or a module. Only what differs is touched, to keep Python's caches valid."""
+class Names(SavedState):
+    """The state of a class or a module. Only what differs is touched, to keep Python's caches."""
 
     def __init__(self, prefix: str, owner: type | dict[str, Any]) -> None:
         super().__init__(prefix)
@@ -239,8 +239,8 @@ class Names(Record):
         return [self._restore]
 
 
-class Numbers(Record):
-    """Of an array."""
+class Numbers(SavedState):
+    """The state of an array."""
 
     def __init__(self, name: str, live: Any) -> None:
         super().__init__(name)
@@ -272,8 +272,8 @@ class Numbers(Record):
         return [functools.partial(self._live.__setitem__, ..., self._saved)]
 
 
-class Buffer(Record):
-    """Of a bytearray or an `array.array`."""
+class Buffer(SavedState):
+    """The state of a bytearray or an `array.array`."""
 
     def __init__(self, name: str, live: Any) -> None:
         super().__init__(name)
@@ -286,8 +286,8 @@ class Buffer(Record):
         return [functools.partial(self._live.__setitem__, slice(None), self._saved)]
 
 
-class Frame(Record):
-    """Of a DataFrame or a Series. Both libraries keep the data in one attribute."""
+class FrameState(SavedState):
+    """The state of a DataFrame or a Series. Both libraries keep the data in one attribute."""
 
     size = 10_000  # the least of their operations takes microseconds
 
@@ -320,10 +320,10 @@ def _labels(frame: Any) -> Any:
     return frame.schema if hasattr(frame, "schema") else (frame.name, frame.dtype)
 
 
-def records_of(name: str, value: Any) -> Iterator[Record]:
-    """Of a container, an array or an instance."""
+def records_of(name: str, value: Any) -> Iterator[SavedState]:
+    """The saved states of a container, an array or an instance."""
     if isinstance(value, list | set | collections.deque):
-        yield Items(name, value)
+        yield SequenceState(name, value)
     elif isinstance(value, dict):
         yield Entries(name, value)
     elif isinstance(value, np.ndarray) and value.flags.writeable:
@@ -341,14 +341,14 @@ def records_of(name: str, value: Any) -> Iterator[Record]:
 class Watch:
     """Finds the changed ones among many records, without a Python call for each row of a table."""
 
-    def __init__(self, records: list[Record]) -> None:
+    def __init__(self, records: list[SavedState]) -> None:
         self._viewed = [record for record in records if record.views]
         self._others = [record for record in records if not record.views]
         self._views = [view for record in self._viewed for view in record.views]
         self._lengths = list(map(len, self._views))
         self._items = list(itertools.chain.from_iterable(self._views))
 
-    def changed(self) -> list[Record]:
+    def changed(self) -> list[SavedState]:
         is_same = list(map(len, self._views)) == self._lengths and are_same(
             itertools.chain.from_iterable(self._views), self._items
         )

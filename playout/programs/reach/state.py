@@ -20,14 +20,14 @@ from typing import Any
 
 from playout.programs.loading.outline import changed_in_place, last_name
 from playout.programs.reach import syntax
-from playout.programs.reach.anatomy import Kind, is_cache, own_dict, package, slots
+from playout.programs.reach.anatomy import Nature, is_cache, own_dict, package, slots
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.mentions import mentions
 from playout.programs.reach.records import (
     Entries,
-    Frame,
+    FrameState,
     Names,
-    Record,
+    SavedState,
     Step,
     Variable,
     Watch,
@@ -57,7 +57,7 @@ def _written_names(codes: Iterable[types.CodeType]) -> set[str]:
 
 
 def _with_imports(roots: list[Any]) -> Reach:
-    """With the user's modules that functions import for themselves, which are loaded now."""
+    """Walk the roots and the user's modules that functions import, which are loaded now."""
     while True:
         reach, count = Reach(roots), len(roots)
         for code in {function.__code__: None for function in reach.functions}:
@@ -75,15 +75,15 @@ def _with_imports(roots: list[Any]) -> Reach:
 def _places(node: Node, label: str) -> Iterator[Callable[[Any], Any]]:
     """How to replace a part of a node, if that can be done."""
     owner, key = node.value, label.removeprefix(".")
-    if node.kind is Kind.FUNCTION and label.isidentifier():
+    if node.kind is Nature.FUNCTION and label.isidentifier():
         cells = dict(zip(owner.__code__.co_freevars, owner.__closure__ or (), strict=True))
         if key in cells:
             yield Variable.in_cell(key, cells[key]).put
         else:
             yield Variable.in_dict(key, owner.__globals__, key).put
-    elif node.kind is Kind.CLASS and key in vars(owner):
+    elif node.kind is Nature.CLASS and key in vars(owner):
         yield functools.partial(type.__setattr__, owner, key)
-    elif label.startswith(".") and node.kind is not Kind.OPAQUE:
+    elif label.startswith(".") and node.kind is not Nature.OPAQUE:
         if key in (names := own_dict(owner) or {}):
             yield Variable.in_dict(key, names, key).put
         elif slot := slots(type(owner)).get(key):
@@ -102,7 +102,7 @@ def _is_kernel(node: Node) -> bool:
 
 def _is_library_object(node: Node) -> bool:
     homes = {package(base) for base in type(node.value).__mro__}
-    return node.kind is Kind.OPAQUE and not homes <= {*sys.stdlib_module_names, "numba"}
+    return node.kind is Nature.OPAQUE and not homes <= {*sys.stdlib_module_names, "numba"}
 
 
 class Snapshot:
@@ -120,7 +120,7 @@ class Snapshot:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         reach = _with_imports(list(roots))
-        self.generators = [node.value for node in reach.nodes if node.kind is Kind.GENERATOR]
+        self.generators = [node.value for node in reach.nodes if node.kind is Nature.GENERATOR]
         self.namespaces = list(reach.namespaces.values())
         self.caches = [node.value for node in reach.nodes if is_cache(node.value)]
         self.drawing_kernels = [n.value for n in reach.nodes if _is_kernel(n) and draws(n.value)]
@@ -128,8 +128,8 @@ class Snapshot:
         self.changed: list[str] = []
         self.cannot_restore: list[str] = []
 
-        self._restored: list[Record] = []
-        self._watched: list[Record] = []
+        self._restored: list[SavedState] = []
+        self._watched: list[SavedState] = []
         self._renewals = list(self._renew_iterators(reach))
         self._divide(reach)
         self._arrange()
@@ -152,7 +152,7 @@ class Snapshot:
         found, self._found_change = self._found_change, False
         return found
 
-    def differing(self) -> list[Record]:
+    def differing(self) -> list[SavedState]:
         """The records of all that is not as it was."""
         self._countdown = 1  # so that the next restore takes them in
         return self._watch_restored.changed() + self._watch.changed()
@@ -188,25 +188,25 @@ class Snapshot:
         targets = {id(part) for label, part in parts if label.rpartition(".")[2] in written}
 
         self._restored += _assigned_variables(reach)
-        families: dict[str, list[Record]] = collections.defaultdict(list)
+        families: dict[str, list[SavedState]] = collections.defaultdict(list)
         written_families = set()
         for node in reach.nodes:
             family = _family(node.name)
-            if node.kind in (Kind.FUNCTION, Kind.CLASS):
-                if node.kind is Kind.CLASS:
-                    record: Record = Names(f"{node.name}.", node.value)
+            if node.kind in (Nature.FUNCTION, Nature.CLASS):
+                if node.kind is Nature.CLASS:
+                    record: SavedState = Names(f"{node.name}.", node.value)
                 else:
                     record = Entries(node.name, vars(node.value), are_attributes=True)
                 is_written = id(node.value) in targets or _has_data(node, assigned)
                 (self._restored if is_written else self._watched).append(record)
-            elif node.kind is Kind.OBJECT:
+            elif node.kind is Nature.OBJECT:
                 families[family] += records_of(node.name, node.value)
-            elif node.kind is Kind.ROWS:
+            elif node.kind is Nature.ROWS:
                 families[family] += (
                     r for row in node.value.rows for r in records_of(node.name, row)
                 )
-            elif node.kind is Kind.FRAME:
-                families[family].append(Frame(node.name, node.value))
+            elif node.kind is Nature.FRAME:
+                families[family].append(FrameState(node.name, node.value))
             if id(node.value) in targets or family.rpartition(".")[2].rstrip("[]") in written:
                 written_families.add(family)
 
@@ -223,7 +223,7 @@ class Snapshot:
 
     def _renew_iterators(self, reach: Reach) -> Iterator[Step]:
         """An iterator cannot be wound back, so each trial gets a new one wherever it was held."""
-        opaque = [node for node in reach.nodes if node.kind is Kind.OPAQUE]
+        opaque = [node for node in reach.nodes if node.kind is Nature.OPAQUE]
         holders: dict[int, list[tuple[Node, str]]] = {id(node.value): [] for node in opaque}
         for node in reach.nodes if opaque else ():
             for label, part in node.parts:
@@ -235,7 +235,7 @@ class Snapshot:
                 (h, label) for h, label in holders[id(value)] if type(h.value) not in _REPLAYABLE
             ]
             places = [put for holder, label in held for put in _places(holder, label)]
-            is_inner = {holder.kind for holder, _ in holders[id(value)]} == {Kind.OPAQUE}
+            is_inner = {holder.kind for holder, _ in holders[id(value)]} == {Nature.OPAQUE}
             if is_inner and (kind in _COPYABLE or kind.__module__ == "itertools"):
                 continue  # it is renewed or listed with the iterator that holds it
             if not places or len(places) < len(held) or kind not in _REPLAYABLE + _COPYABLE:
@@ -259,7 +259,7 @@ def _has_data(node: Node, assigned: set[str]) -> bool:
     return any(not hasattr(type(members[name]), "__set__") for name in assigned & members.keys())
 
 
-def _assigned_variables(reach: Reach) -> Iterator[Record]:
+def _assigned_variables(reach: Reach) -> Iterator[SavedState]:
     """Globals and closure cells change only where the code assigns to them."""
     for key, namespace in reach.namespaces.items():
         if key in reach.exposed:

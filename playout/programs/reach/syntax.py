@@ -34,7 +34,7 @@ def _merged(pieces: list[ast.expr]) -> Iterator[Any]:
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, Any]]:
-    """Without the empty ones, as which the fields of a later Python appear."""
+    """A node's fields without the empty ones, as which the fields of a later Python appear."""
     for name, value in sorted(ast.iter_fields(node)):
         if isinstance(node, ast.JoinedStr):
             value = list(_merged(value))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from playout.programs.reach.anatomy import Anatomy, Kind, Parts, anatomy, attributes, is_special
+from playout.programs.reach.anatomy import Anatomy, Nature, Parts, anatomy, attributes, is_special
 from playout.programs.reach.helpers import plain
 from playout.programs.reach.mentions import MISSING, Mention, first_value, mentions
 from playout.support.ownership import is_users
@@ -21,13 +21,13 @@ _NOTEBOOK_NAMES = ("In", "Out", "exit", "quit", "get_ipython", "open")
 class Node:
     value: Any
     name: str  # as the user would write it, by the shortest way there
-    kind: Kind
+    kind: Nature
     facts: Any
     parts: Parts
 
 
 def _is_global(name: str, namespace: dict[str, Any]) -> bool:
-    """As opposed to what Python or a notebook keeps among the user's globals."""
+    """Whether a name is the user's, and not one that Python or a notebook keeps there."""
     if "get_ipython" in namespace and (name.startswith("_") or name in _NOTEBOOK_NAMES):
         return False
     return not (name.startswith("__") and name.endswith("__"))
@@ -66,9 +66,9 @@ class Reach:
                 continue
             node = Node(value, name or "an argument", *self._anatomy(value))
             # Whether two equal tuples are one object is up to Python, so they count as two.
-            if node.kind is not Kind.FIXED:
+            if node.kind is not Nature.FIXED:
                 numbers[id(value)] = len(self.nodes)
-            if node.kind in (Kind.FUNCTION, Kind.CLASS):
+            if node.kind in (Nature.FUNCTION, Nature.CLASS):
                 node.name = value.__name__
             self.steps.append(len(self.nodes))
             self.nodes.append(node)
@@ -80,7 +80,7 @@ class Reach:
 
     @property
     def functions(self) -> list[types.FunctionType]:
-        return [node.value for node in self.nodes if node.kind is Kind.FUNCTION]
+        return [node.value for node in self.nodes if node.kind is Nature.FUNCTION]
 
     def _is_own_module(self, value: Any) -> bool:
         return isinstance(value, types.ModuleType) and is_users(value, self._home)
@@ -88,9 +88,9 @@ class Reach:
     def _anatomy(self, value: Any) -> Anatomy:
         if self._is_own_module(value):
             self.modules[value] = None
-            return Anatomy(Kind.MODULE, "module", attributes(self._expose(vars(value))))
+            return Anatomy(Nature.MODULE, "module", attributes(self._expose(vars(value))))
         if isinstance(value, types.FunctionType) and is_users(value, self._home):
-            return Anatomy(Kind.FUNCTION, "function", self._function_parts(value))
+            return Anatomy(Nature.FUNCTION, "function", self._function_parts(value))
         return anatomy(value)
 
     def _expose(self, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -115,7 +115,7 @@ class Reach:
         return [*sorted(variables.items()), *attributes(defaults), *attributes(own)]
 
     def _follow(self, function: types.FunctionType, mention: Mention) -> tuple[str, Any]:
-        """Through the user's modules, so that `rules.SIDES` reaches no more of `rules`."""
+        """Follow a name through the user's modules, so `rules.SIDES` reaches no more of `rules`."""
         path, value, length = mention.path, first_value(function, mention), 1
         namespace = function.__globals__ if mention.is_global else None
         while length < len(path) and self._is_own_module(value):

@@ -29,7 +29,7 @@ Where: TypeAlias = str | Sequence[str] | None  # conditions that must all hold
 
 
 def is_metric(folder: Folder, name: str) -> bool:
-    """Before the first trial, any key of a label, a list or a dict may yet turn up."""
+    """Whether a name is a metric. Before the first trial, any key may yet turn up."""
     if name in folder.metrics:
         return True
     return not folder.trials_done and folder.manifest.fields.source(name) is not None
@@ -90,7 +90,7 @@ class Clause:
         return dict(language.RELATIONS.values())[self.relation or "!="](values, self.bound)
 
     def holds(self, values: Any) -> Any:
-        """For a number or an array of them, or for a parameter's value."""
+        """Whether it holds for a number or an array of them, or for a parameter's value."""
         if self.is_parameter:
             values = _comparable(units.as_text(values))
             if isinstance(values, str) != isinstance(self.bound, str):
@@ -170,7 +170,7 @@ class Condition:
         return self.fold(judge, operator.and_, operator.or_)
 
     def holds_for_means(self, folder: Folder, cell: int) -> bool:
-        """By a cell's parameters and means. A clause on a mean that the cell lacks fails."""
+        """Judge a cell by its parameters and means. A clause on a mean that it lacks fails."""
 
         def judge(clause: Clause) -> bool:
             if clause.is_parameter:
@@ -181,7 +181,7 @@ class Condition:
         return self.fold(judge, min, max)
 
     def expression(self, folder: Folder, cell: int) -> pl.Expr:
-        """Over a cell's rows. As in SQL, it is null where a missing value leaves it open."""
+        """The test of a cell's rows. As in SQL, it is null where a missing value leaves it open."""
         return self.fold(lambda each: each.expression(folder, cell), pl.Expr.and_, pl.Expr.or_)
 
     def __str__(self) -> str:

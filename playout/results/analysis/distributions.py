@@ -33,7 +33,7 @@ def bin_numbers(values: Any, exponent: int) -> Any:
 
 
 def histograms(folder: Folder, metric: str) -> dict[int, Histogram]:
-    """By cell, for the cells that have a finite value."""
+    """A metric's histogram in each cell that has a finite value."""
     sums = {cell: folder.sums(cell, metric) for cell in range(len(folder.manifest.cells))}
     if folder.manifest.summary_only:
         return {cell: each.histogram for cell, each in sums.items() if each.histogram}

@@ -48,7 +48,7 @@ class _Batch(NamedTuple):
 
 
 def _cut(span: Span, pieces: int, unit: int) -> list[Span]:
-    """Into so many pieces, as equal as can be, and only between whole units."""
+    """Cut a span into so many pieces, as equal as can be, and only between whole units."""
     count = -(-span.size // unit)
     edges = [min(span.first + count * n // pieces * unit, span.stop) for n in range(pieces + 1)]
     return [Span(span.cell, *ends) for ends in itertools.pairwise(edges)]

@@ -122,7 +122,7 @@ def tail_mean(values: pl.Expr, share: float) -> pl.Expr:
 
 
 def _arguments(node: Any) -> list[Any]:
-    """In the order of SQL, which a node's `args` do not keep."""
+    """A node's arguments in the order of SQL, which a node's `args` do not keep."""
     found = (node.args.get(key) for key in node.arg_types)
     flat = (item for each in found for item in (each if isinstance(each, list) else [each]))
     return [item for item in flat if isinstance(item, exp.Expression)]

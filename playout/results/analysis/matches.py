@@ -27,7 +27,7 @@ _SCHEMA = {
 
 
 class Elo(NamedTuple):
-    """None stands for no finite value: the estimate of a clean sweep, or an open end."""
+    """An Elo difference. None is no finite value: that of a clean sweep, or an open end."""
 
     score: float | None = None
     elo: float | None = None
@@ -76,7 +76,7 @@ def elo_of(counts: Sequence[int], level: float = intervals.LEVEL) -> Elo:
 
 
 def _log_likelihood(shares: Any, score: float) -> float:
-    """Of the likeliest outcome chances with this mean score, less that of the observed shares."""
+    """The highest log likelihood at this mean score, less that of the observed shares."""
     offsets = np.linspace(0, 1, len(shares)) - score
     low, high = -1 / offsets[-1], -1 / offsets[0]
     for _ in range(60):  # find the Lagrange multiplier

@@ -69,7 +69,7 @@ def cross_table(folder: Folder) -> pl.DataFrame:
 
 
 def games_played(folder: Folder) -> Any:
-    """By [bot, rival], in the order of the cross-table."""
+    """The games played, by [bot, rival], in the order of the cross-table."""
     tournament = _tournament(folder)
     return tournament.crossed(tournament.points, tournament.games)[1]
 

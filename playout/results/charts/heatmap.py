@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 
 from playout.errors import InputError
 from playout.results.charts import canvas
-from playout.results.charts.layout import Layout
+from playout.results.charts.layout import ChartLayout
 from playout.results.charts.points import Points
 
 _MOST_LABELLED = 170
@@ -44,7 +44,7 @@ def _draw_contour(axes: Any, grid: Any, level: float) -> bool:
     return True
 
 
-def heatmap(points: Points, layout: Layout, contour: float | None) -> Any:
+def heatmap(points: Points, layout: ChartLayout, contour: float | None) -> Any:
     across, down, groups = layout.x, layout.y, points.groups(layout.facets)
     assert across is not None and down is not None
     shape = len(down.levels), len(across.levels)

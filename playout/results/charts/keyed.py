@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from playout.errors import InputError
 from playout.results.charts import layout
 from playout.results.charts.canvas import COLOURS, MOST_CELLS, MOST_PANELS
-from playout.results.charts.layout import Layout, Wishes
+from playout.results.charts.layout import ChartLayout, Wishes
 from playout.results.charts.points import Points
 from playout.results.display import families, sweep
 from playout.results.display.sweep import Axis
@@ -23,7 +23,7 @@ def _some(cells: Sequence[int]) -> tuple[list[int], str]:
 
 def _series(
     folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes
-) -> tuple[Points, Layout]:
+) -> tuple[Points, ChartLayout]:
     metrics, note = families.named(folder, name), ""
     axes = sweep.axes_of([folder.values[cell] for cell in cells])
     is_free, is_large = not kind and not any(wishes), len(cells) * len(metrics) > _MOST_POINTS
@@ -45,7 +45,7 @@ def _series(
 
 def _labels(
     folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes
-) -> tuple[Points, Layout]:
+) -> tuple[Points, ChartLayout]:
     """Bars for a few cells. Over a sweep, each label gets a line."""
     metrics, note = families.named(folder, name), ""
     axes = sweep.axes_of([folder.values[cell] for cell in cells])
@@ -77,8 +77,8 @@ def _labels(
 
 def arrange(
     folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes
-) -> tuple[Points, Layout]:
-    """For a metric, or for all that a result gives."""
+) -> tuple[Points, ChartLayout]:
+    """The points and the layout for a metric, or for all that a result gives."""
     if name in folder.metrics:
         points = Points(folder, [name], cells)
         return points, layout.choose(points, kind, wishes)

@@ -24,7 +24,7 @@ class Wishes(NamedTuple):
     facet: str | None = None
 
 
-class Layout(NamedTuple):
+class ChartLayout(NamedTuple):
     kind: str
     x: Axis | None = None
     y: Axis | None = None
@@ -106,7 +106,7 @@ def _take(free: list[Axis], candidates: Sequence[Axis]) -> Axis | None:
     return candidates[0]
 
 
-def _line(free: list[Axis], wished: dict[str, Axis]) -> Layout:
+def _line(free: list[Axis], wished: dict[str, Axis]) -> ChartLayout:
     """Across goes the number with the most values, and the next largest gets the colours."""
     ranked = sorted(
         free, key=lambda axis: (not (axis.is_numeric and _size(axis) > 2), -_size(axis))
@@ -115,11 +115,11 @@ def _line(free: list[Axis], wished: dict[str, Axis]) -> Layout:
         raise InputError("A line chart needs a swept parameter to go across. Try --kind bars.")
     ranked = sorted(filter(_can_colour, free), key=_size, reverse=True)
     colour = wished.get("colour") or _take(free, ranked)
-    return Layout("line", x, None, colour, _facets(free, wished))
+    return ChartLayout("line", x, None, colour, _facets(free, wished))
 
 
-def _heatmap(free: list[Axis], wished: dict[str, Axis]) -> Layout:
-    """Of the two largest, the earlier parameter goes down, as in the summary's table."""
+def _heatmap(free: list[Axis], wished: dict[str, Axis]) -> ChartLayout:
+    """Lay out a heat map. The earlier of the two largest goes down, as in the summary."""
     largest = sorted(free, key=_size, reverse=True)[: 2 - len(wished.keys() & {"x", "y"})]
     y = wished.get("y") or _take(free, [axis for axis in free if axis in largest])
     x = wished.get("x") or _take(free, [axis for axis in free if axis in largest])
@@ -128,10 +128,10 @@ def _heatmap(free: list[Axis], wished: dict[str, Axis]) -> Layout:
             f"A heat map needs two swept parameters, with at most {_MOST_PIXELS:,} pairs of "
             "values. Try bars, line or scatter."
         )
-    return Layout("heatmap", x, y, None, _facets(free, wished))
+    return ChartLayout("heatmap", x, y, None, _facets(free, wished))
 
 
-def choose(points: Points, kind: str | None, wishes: Wishes) -> Layout:
+def choose(points: Points, kind: str | None, wishes: Wishes) -> ChartLayout:
     axes = [*filter(None, [points.key]), *points.axes]
     wished = _wished(axes, wishes)
     if kind is None and not wished:  # then there is always a chart
@@ -149,9 +149,9 @@ def choose(points: Points, kind: str | None, wishes: Wishes) -> Layout:
     if kind == "heatmap":
         return _heatmap(free, wished)
     if kind == "bars":
-        return Layout(kind, colour=wished.get("colour"))
+        return ChartLayout(kind, colour=wished.get("colour"))
     few = [axis for axis in free if not axis.is_numeric and _can_colour(axis)]
     panels = [wished["x"]] if "x" in wished else free
     if not 0 < len(panels) <= MOST_PANELS:
         raise InputError(f"A scatter needs 1 to {MOST_PANELS} swept parameters. Name one with --x.")
-    return Layout(kind, colour=wished.get("colour") or next(iter(few), None), facets=panels)
+    return ChartLayout(kind, colour=wished.get("colour") or next(iter(few), None), facets=panels)

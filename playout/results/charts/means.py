@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
-from playout.results.charts.layout import MOST_BARS, Layout
+from playout.results.charts.layout import MOST_BARS, ChartLayout
 from playout.results.charts.points import Points
 from playout.results.display.sweep import Axis
 from playout.results.stats import numerals
@@ -33,7 +33,7 @@ class Palette:
         return canvas.style(place)
 
     def colours(self) -> Any:
-        """By point."""
+        """The colour of each point."""
         if self._axis and self._ramp:
             return self._ramp.to_rgba(np.array(self._axis.values))
         return np.array(canvas.COLOURS)[self.places]
@@ -67,7 +67,7 @@ def scale(axes: Any, axis: Axis) -> None:
         canvas.whole_ticks(axes.xaxis, levels)
 
 
-def bars(points: Points, layout: Layout) -> Any:
+def bars(points: Points, layout: ChartLayout) -> Any:
     palette, rows = Palette(points, layout.colour), np.arange(len(points))
     note = f"With {points.level} intervals." + points.doubts("x" if len(rows) > MOST_BARS else "*")
     if len(rows) > MOST_BARS:
@@ -125,7 +125,7 @@ def _rein_in(axes: Any, points: Points) -> None:
         axes.set_ylim(trusted.min() - margin, trusted.max() + margin)
 
 
-def line(points: Points, layout: Layout) -> Any:
+def line(points: Points, layout: ChartLayout) -> Any:
     """Text across gets points with bars, since nothing lies between two texts."""
     across, palette = layout.x, Palette(points, layout.colour)
     assert across is not None
@@ -159,7 +159,7 @@ def _dots(axes: Any, points: Points, x: Any, palette: Palette) -> None:
     canvas.cross_out(axes, x[points.thin], points.mean[points.thin], 16)
 
 
-def scatter(points: Points, layout: Layout) -> Any:
+def scatter(points: Points, layout: ChartLayout) -> Any:
     palette = Palette(points, layout.colour)
     note = f"Each panel has every cell, with its {points.level} interval." + points.doubts()
     names = [""] * len(layout.facets)

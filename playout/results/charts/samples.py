@@ -21,7 +21,7 @@ _EXACT_DOTS: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mec": "black
 
 
 def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[int]) -> str:
-    """On the `cells` that were asked for, of which some could be `drawn`."""
+    """A note on the `cells` that were asked for, of which some could be `drawn`."""
     count = len(folder.values)
     note = f" Showing {len(cells)} of {count:,} cells." if 1 < len(cells) < count else ""
     if missing := len(cells) - len(drawn):
@@ -42,7 +42,7 @@ def _note(folder: Folder, metric: str, cells: Sequence[int], drawn: Collection[i
 
 
 def _trimmed(histogram: Histogram) -> Histogram:
-    """Without the far tails, which would squeeze all else into a corner."""
+    """The histogram without its far tails, which would squeeze all else into a corner."""
     shares = histogram.counts.cumsum() / histogram.counts.sum()
     first, last = shares.searchsorted([_RARE_TAIL, 1 - _RARE_TAIL])
     kept = slice(first, last + 1)
@@ -50,7 +50,7 @@ def _trimmed(histogram: Histogram) -> Histogram:
 
 
 def _shared_exponent(histograms: Collection[Histogram], whole: bool) -> int:
-    """Of bins that suit all of them: not too many, and wide enough to show a constant."""
+    """The exponent of bins that suit all: not too many, and wide enough to show a constant."""
     ends = [end * 2.0**h.exponent for h in histograms for end in (h.bins[0], h.bins[-1] + 1)]
     span, exponent = np.ptp(ends or [0]), max((h.exponent for h in histograms), default=0)
     if not whole and span <= 2.0**-40:

@@ -36,7 +36,7 @@ def _roles(folder: Folder) -> list[Any]:
 
 
 def _shown(folder: Folder, points: Points) -> Any:
-    """By cell."""
+    """What is shown of each cell."""
     search, is_finite = folder.manifest.search, np.isfinite(points.mean)
     assert search
     if is_finite.sum() < 20 or search.aim == "target":

@@ -21,7 +21,7 @@ def kept_note(folder: Folder, cells: Sequence[int]) -> str:
 
 
 def cells_where(folder: Folder, where: Where) -> list[int]:
-    """Those whose parameters and means meet every condition, in the order of the summary."""
+    """The cells whose parameters and means meet every condition, in the order of the summary."""
     cells = sweep.order(folder.values)
     if condition := all_of(where, folder):
         cells = [cell for cell in cells if condition.holds_for_means(folder, cell)]

@@ -37,7 +37,7 @@ class Axis:
 
 
 def _stem_and_number(value: Any) -> tuple[str, float] | None:
-    """Of a number, or of a term that ends in one."""
+    """The stem and the number of a number, or of a term that ends in one."""
     *stem, last = Term.of(value).parts if isinstance(value, str) else [columns.unwrapped(value)]
     is_number = type(last) in (int, float) and math.isfinite(last)
     return (Term(*stem), last) if is_number else None

@@ -30,7 +30,7 @@ class CellRecord:
     exact: dict[str, float] = field(default_factory=dict)
 
     def rounded(self, trials: int) -> int:
-        """Up to whole pairs, if the cell has pairs."""
+        """Round trials up to whole pairs, if the cell has pairs."""
         return trials + trials % 2 if self.paired else trials
 
     def to_json(self) -> bytes:
@@ -106,7 +106,7 @@ class Manifest:
     witness: list[str] = field(default_factory=list)  # without rows: digests of some trials
 
     def sealed(self, cells: list[bytes]) -> seal.Sealed:
-        """In the newest format. `cells` is their JSON, which the caller keeps, as it is slow."""
+        """Write it in the newest format. The caller keeps `cells`, their JSON, which is slow."""
         settings = vars(self) | {"format_version": FORMAT_VERSION}
         del settings["cells"]
         settings["search"] = self.search and vars(self.search)

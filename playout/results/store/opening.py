@@ -23,7 +23,7 @@ def read_folder(path: Path) -> Folder:
 
 
 def winner_of(folder: Folder) -> Folder | None:
-    """Of a finished search: the run that measured its winner again."""
+    """The run that measured a finished search's winner again."""
     search, path = folder.manifest.search, folder.path / FRESH
     if not (search and search.conclusion and is_run(path)):
         return None

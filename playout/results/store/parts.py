@@ -50,7 +50,7 @@ class Layout:
 
 
 def _runs(values: Any, sizes: Sequence[int]) -> Any:
-    """As `np.repeat`, which holds the GIL and copies value by value. Filling does neither."""
+    """Repeat values by filling. `np.repeat` would hold the GIL, and copy value by value."""
     if sum(sizes) < _LARGE * len(sizes):
         return np.repeat(values, sizes)
     runs, first = np.empty(sum(sizes), values.dtype), 0

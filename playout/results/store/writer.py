@@ -165,7 +165,7 @@ class Writer:
             self._changed.add(span.cell)
 
     def commit(self, *, last: bool = False) -> None:
-        """After the `last` one, the whole ledger is in one file."""
+        """Commit what was added. After the `last` one, the whole ledger is in one file."""
         self._stage_gathered()
         parts = self.folder.ledger.parts
         for number in range(len(parts), len(parts) + len(self._staged)):

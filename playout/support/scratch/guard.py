@@ -1,4 +1,4 @@
-"""Make the functions that reach files go through a `View`, on the threads of a user's code.
+"""Make the functions that reach files go through a `FileView`, on the threads of a user's code.
 
 This guards against accidents. It is no sandbox: a subprocess gets past it, as does a library that
 is not listed here and opens files from C.
@@ -19,26 +19,26 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from playout.support.scratch.view import Original, View
+from playout.support.scratch.view import FileView, Original
 from playout.support.swapping import replaced, swapped
 
 _OF_OS: dict[str, Callable[..., Any]] = {
-    "open": View.open_descriptor,
-    "listdir": View.listdir,
-    "scandir": View.scandir,
-    "mkdir": View.mkdir,
-    "chdir": View.chdir,
-    **dict.fromkeys(["stat", "lstat", "access", "readlink", "listxattr"], View.look),
-    **dict.fromkeys(["chmod", "chown", "utime", "truncate", "setxattr", "mkfifo"], View.change),
-    **dict.fromkeys(["remove", "unlink", "rmdir"], View.remove),
-    **dict.fromkeys(["rename", "replace"], View.rename),
-    **dict.fromkeys(["link", "symlink"], View.link),
+    "open": FileView.open_descriptor,
+    "listdir": FileView.listdir,
+    "scandir": FileView.scandir,
+    "mkdir": FileView.mkdir,
+    "chdir": FileView.chdir,
+    **dict.fromkeys(["stat", "lstat", "access", "readlink", "listxattr"], FileView.look),
+    **dict.fromkeys(["chmod", "chown", "utime", "truncate", "setxattr", "mkfifo"], FileView.change),
+    **dict.fromkeys(["remove", "unlink", "rmdir"], FileView.remove),
+    **dict.fromkeys(["rename", "replace"], FileView.rename),
+    **dict.fromkeys(["link", "symlink"], FileView.link),
 }
 # Libraries that open files from C: the stand-ins for some functions, and the classes and modules
 # whose readers and writers take a path.
 _OPENERS: dict[str, dict[str, Callable[..., Any]]] = {
-    "pyarrow": {"OSFile": View.open, "output_stream": View.change},
-    "sqlite3": {"connect": View.connect},
+    "pyarrow": {"OSFile": FileView.open, "output_stream": FileView.change},
+    "sqlite3": {"connect": FileView.connect},
 }
 _HOLDERS = {
     "polars": ("", "DataFrame", "LazyFrame"),
@@ -57,7 +57,7 @@ _users = 0  # of the patches
 
 
 @contextlib.contextmanager
-def _seeing(view: View | None) -> Iterator[None]:
+def _seeing(view: FileView | None) -> Iterator[None]:
     marks = vars(threading.current_thread())
     before, marks[_MARK] = marks.get(_MARK), view
     try:
@@ -85,7 +85,7 @@ class _StandIn:
             return self._operation(view, self._original, *arguments, **keywords)
 
 
-def _native(view: View, original: Original, *arguments: Any, **keywords: Any) -> Any:
+def _native(view: FileView, original: Original, *arguments: Any, **keywords: Any) -> Any:
     """Call a library's function with the view's path in place of the one that it was given."""
     bound = inspect.signature(original).bind(*arguments, **keywords)
     convert = view.to_read if _READERS.fullmatch(original.__name__) else view.to_write
@@ -129,9 +129,9 @@ class _Latecomers(importlib.abc.MetaPathFinder):
 def _patch() -> None:
     import numpy.lib._datasource
 
-    opener = _StandIn(io.open, View.open)
+    opener = _StandIn(io.open, FileView.open)
     pairs: list[tuple[Any, Any]] = [(io.open, opener)]
-    pairs.append((shutil.rmtree, _StandIn(shutil.rmtree, View.remove_tree)))
+    pairs.append((shutil.rmtree, _StandIn(shutil.rmtree, FileView.remove_tree)))
     for name in _OF_OS.keys() & vars(os).keys():
         pairs.append((getattr(os, name), _StandIn(getattr(os, name), _OF_OS[name])))
     openers = numpy.lib._datasource._file_openers  # type: ignore[attr-defined]
@@ -153,7 +153,7 @@ def _patch() -> None:
 
 
 @contextlib.contextmanager
-def guarded(view: View) -> Iterator[None]:
+def guarded(view: FileView) -> Iterator[None]:
     """Show the view to this thread, and to those that it starts."""
     global _users
     with _lock:

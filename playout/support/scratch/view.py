@@ -73,7 +73,7 @@ class _Entries(contextlib.AbstractContextManager["_Entries"], Iterator[_Entry]):
     __exit__ = close
 
 
-class View:
+class FileView:
     """The files as one program sees them. A method takes the function that it stands in for.
 
     Attributes:

@@ -59,7 +59,7 @@ def _silent(*values: Any) -> None:
 
 
 def _copy(function: types.FunctionType) -> types.FunctionType:
-    """With its own globals and closure, and no keyword-only arguments, which Numba mixes up."""
+    """A copy with its own globals and closure, and no keyword-only arguments to trip Numba."""
     code, keywords = function.__code__, function.__kwdefaults__ or {}
     count = code.co_argcount + code.co_kwonlyargcount
     defaults = list(function.__defaults__ or ())

@@ -144,7 +144,7 @@ def uses_arrays(experiment: "UserExperiment", cells: Sequence[Cell]) -> bool:
     return any(each is np or isinstance(each, np.ndarray) for each in (*used, *given))
 
 
-class Direct:
+class NumbaProgram:
     """A function that Numba compiles as it stands."""
 
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
@@ -157,7 +157,7 @@ class Direct:
             self._driver(cell)
 
     def _driver(self, cell: Cell) -> tuple[Any, Any]:
-        """With its arguments. It is compiled once in each process, for each of their types."""
+        """A cell's driver and arguments. It is compiled once in each process for their types."""
         call = inspect.signature(self._code.function).bind(None, **values.arguments(cell))
         call.apply_defaults()
         given = list(call.arguments.values())[1:]
@@ -181,7 +181,7 @@ class Direct:
 
 @dataclass(frozen=True)
 class DirectKernel:
-    program: Direct
+    program: NumbaProgram
     cell: Cell
 
     @property

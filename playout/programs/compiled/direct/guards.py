@@ -31,7 +31,7 @@ class HandOver(Exception):
     """Its arguments are a reason, a file and a line."""
 
 
-class Number(NamedTuple):
+class GuardedNumber(NamedTuple):
     value: Any
     kind: Any  # to Numba
     widths: Widths = frozenset()  # in Python
@@ -59,11 +59,11 @@ class Guards:
             details = reason, self._place.filename, self._place.line
             self._context.call_conv.return_user_exc(self._builder, HandOver, details)
 
-    def _exact(self, number: Number) -> Any:
+    def _exact(self, number: GuardedNumber) -> Any:
         is_signed = getattr(number.kind, "signed", False)
         return (self._builder.sext if is_signed else self._builder.zext)(number.value, _EXACT)
 
-    def _float(self, number: Number) -> Any:
+    def _float(self, number: GuardedNumber) -> Any:
         return self._context.cast(self._builder, number.value, number.kind, types.float64)
 
     def _intrinsic(self, name: str, *values: Any) -> Any:
@@ -75,12 +75,14 @@ class Guards:
         return self._builder.fcmp_ordered("<", self._intrinsic("fabs", value), _FLOAT(limit))
 
     def _wrapped(self, exact: Any, width: Any) -> Any:
-        return self._exact(Number(self._builder.trunc(exact, ir.IntType(width.bitwidth)), width))
+        return self._exact(
+            GuardedNumber(self._builder.trunc(exact, ir.IntType(width.bitwidth)), width)
+        )
 
     def _require_within(self, exact: Any, width: Any, reason: int) -> None:
         self.require(self._builder.icmp_signed("==", self._wrapped(exact, width), exact), reason)
 
-    def fits(self, number: Number, width: Any) -> None:
+    def fits(self, number: GuardedNumber, width: Any) -> None:
         """That a number keeps its whole part as this type."""
         reason = OVERFLOW if width.bitwidth == 64 else ERROR
         if isinstance(number.kind, types.Integer):
@@ -102,7 +104,7 @@ class Guards:
         self._require_within(exact, kind, OVERFLOW)
         return self._builder.trunc(exact, ir.IntType(kind.bitwidth))
 
-    def unary(self, function: Any, number: Number, kind: Any) -> Any:
+    def unary(self, function: Any, number: GuardedNumber, kind: Any) -> Any:
         builder, exact = self._builder, self._exact(number)
         result = builder.not_(exact) if function is operator.invert else builder.neg(exact)
         if function is abs:
@@ -110,7 +112,13 @@ class Guards:
         return self._narrowed(result, kind, number.widths)
 
     def binary(
-        self, function: Any, left: Number, right: Number, kind: Any, widths: Widths, usual: Any
+        self,
+        function: Any,
+        left: GuardedNumber,
+        right: GuardedNumber,
+        kind: Any,
+        widths: Widths,
+        usual: Any,
     ) -> Any:
         """An operator on whole numbers. `usual` emits Numba's own code for it."""
         builder, name = self._builder, _INSTRUCTIONS.get(function)
@@ -138,16 +146,16 @@ class Guards:
             is_least = builder.icmp_signed("==", first, _EXACT(types.int64.minval))
             is_negation = builder.icmp_signed("==", second, _EXACT(-1))
             self.require(builder.not_(builder.and_(is_least, is_negation)), OVERFLOW)
-        return self._narrowed(self._exact(Number(usual(), kind)), kind, widths)
+        return self._narrowed(self._exact(GuardedNumber(usual(), kind)), kind, widths)
 
-    def _require_small_power(self, base: Number, exponent: Number) -> None:
+    def _require_small_power(self, base: GuardedNumber, exponent: GuardedNumber) -> None:
         signature = types.float64(types.float64, types.int64)
         count = self._context.cast(self._builder, exponent.value, exponent.kind, types.int64)
         power = self._context.get_function(operator.pow, signature)
         estimate = power(self._builder, (self._float(base), count))
         self.require(self._is_below(estimate, _SAFELY_SMALL), OVERFLOW)
 
-    def in_domain(self, result: Number, arguments: Sequence[Number]) -> None:
+    def in_domain(self, result: GuardedNumber, arguments: Sequence[GuardedNumber]) -> None:
         """Python raises where nan comes of numbers, or an infinity of finite ones."""
         builder, value = self._builder, self._float(result)
         with cgutils.if_unlikely(builder, builder.not_(self._is_below(value, math.inf))):
@@ -161,14 +169,14 @@ class Guards:
                 is_excused = builder.or_(is_excused, excuse)
             self.require(is_excused, ERROR)
 
-    def summable(self, items: Any, kind: Any, start: Sequence[Number]) -> None:
+    def summable(self, items: Any, kind: Any, start: Sequence[GuardedNumber]) -> None:
         signature = types.float64(kind)
         total = self._context.compile_internal(self._builder, _magnitude, signature, [items])
         for number in start:
             total = self._builder.fadd(total, self._intrinsic("fabs", self._float(number)))
         self.require(self._is_below(total, _SAFELY_SMALL), OVERFLOW)
 
-    def roundable(self, number: Number, digits: Number) -> None:
+    def roundable(self, number: GuardedNumber, digits: GuardedNumber) -> None:
         """Numba scales the number first, which can make a tie of what was none."""
         signature = types.boolean(types.float64, digits.kind)
         values = [self._float(number), digits.value]

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from playout.compiler.reasons import DEPTH_OF_CALLS, ERROR
 from playout.programs.compiled.direct import frames, widths
-from playout.programs.compiled.direct.guards import Guards, Number
+from playout.programs.compiled.direct.guards import GuardedNumber, Guards
 
 _WHOLE = types.Integer, types.Boolean
 _REAL = *_WHOLE, types.Float
@@ -20,7 +20,7 @@ _TO_WHOLE = int, round, math.floor, math.ceil, math.trunc
 
 @intrinsic
 def require_set(typing: Any, flag: Any) -> Any:
-    """Only typed here. `GuardedLower` knows the line, and so emits the test."""
+    """Stand for the test that a variable is set. `GuardedLower` knows the line, and emits it."""
     return types.none(types.boolean), lambda context, *_: context.get_dummy_value()
 
 
@@ -36,9 +36,9 @@ class GuardedLower(lowering.Lower):
     def _guards(self) -> Guards:
         return Guards(self.context, self.builder, self.loc)
 
-    def _number(self, variable: Any) -> Number:
+    def _number(self, variable: Any) -> GuardedNumber:
         kind = types.unliteral(self.typeof(variable.name))
-        return Number(self.loadvar(variable.name), kind, self._widths[variable.name])
+        return GuardedNumber(self.loadvar(variable.name), kind, self._widths[variable.name])
 
     def _are(self, kinds: Any, *variables: Any) -> bool:
         return all(isinstance(self.typeof(each.name), kinds) for each in variables)
@@ -80,7 +80,7 @@ class GuardedLower(lowering.Lower):
             return self._guards.binary(op, left, right, resty, possible, usual)
         result = usual()
         if op is operator.pow and isinstance(resty, types.Float):
-            self._guards.in_domain(Number(result, resty), [left, right])
+            self._guards.in_domain(GuardedNumber(result, resty), [left, right])
         return result
 
     def lower_expr(self, resty: Any, expr: Any) -> Any:
@@ -117,7 +117,7 @@ class GuardedLower(lowering.Lower):
         result = super().lower_call(resty, expr)
         is_math = is_power or getattr(function, "__module__", None) == "math"
         if is_math and isinstance(resty, types.Float):
-            self._guards.in_domain(Number(result, resty), numbers)
+            self._guards.in_domain(GuardedNumber(result, resty), numbers)
         return result
 
     def _lower_sum(self, resty: Any, expr: Any, given: list[Any]) -> Any:
@@ -127,5 +127,5 @@ class GuardedLower(lowering.Lower):
             self._guards.summable(self.loadvar(items.name), kind, [*map(self._number, start)])
         result = super().lower_call(resty, expr)
         if isinstance(item := getattr(kind, "dtype", None), types.Integer):
-            self._guards.fits(Number(result, resty), types.unliteral(item))
+            self._guards.fits(GuardedNumber(result, resty), types.unliteral(item))
         return result

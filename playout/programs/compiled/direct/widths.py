@@ -33,7 +33,7 @@ def _promoted(first: Any, second: Any) -> set[Any]:
 
 
 def combined(first: Widths, second: Widths) -> Widths:
-    """Those of an operator's result."""
+    """The widths of an operator's result."""
     return frozenset().union(*itertools.starmap(_promoted, itertools.product(first, second)))
 
 
@@ -61,7 +61,7 @@ def _of_value(
 
 
 def widths_in(blocks: Mapping[int, Any], typemap: Mapping[str, Any]) -> Mapping[str, Widths]:
-    """For each variable of one function."""
+    """The widths of each variable of one function."""
     assignments = [each for block in blocks.values() for each in block.find_insts(ir.Assign)]
     known: dict[str, Widths] = collections.defaultdict(frozenset)
     is_growing = True

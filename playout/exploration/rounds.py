@@ -11,9 +11,9 @@ from playout.engine.progress import meter
 from playout.engine.request import Request
 from playout.errors import Interrupted
 from playout.exploration import racing, verdict
-from playout.exploration.brief import Brief
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
+from playout.exploration.question import Brief
 from playout.exploration.track import Track, played
 from playout.inputs.spaces import Point
 from playout.results.run import open_folder
@@ -70,7 +70,7 @@ def _conduct(brief: Brief, backend: Backend, progress: bool) -> None:
 
 
 def _measure_again(request: Request, winner: Candidate, trials: int, backend: Backend) -> Folder:
-    """As a run of its own, under a seed that follows from the search's."""
+    """Measure the winner as a run of its own, under a seed that follows from the search's."""
     path = request.path / FRESH
     if is_run(path):
         before = open_folder(path)
