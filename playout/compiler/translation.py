@@ -13,9 +13,14 @@ from playout.compiler.kinds import ANY, BOOL, INT
 from playout.compiler.library import hooks
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.runtime import results, streams, tables
-from playout.compiler.translator import (
+from playout.compiler.translator import (  # noqa: F401  # each registers what it translates
     attributes,
     calls,
+    forms,
+    generators,
+    iterators,
+    reflection,
+    statements,
 )
 from playout.compiler.translator.frame import Frame
 from playout.compiler.translator.round import Round

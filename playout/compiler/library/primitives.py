@@ -59,7 +59,7 @@ def is_muted() -> Any:
 
 
 def setting(name: str) -> Any:
-    """One of the program's `Settings`."""
+    """One of the program's `CompileOptions`."""
 
 
 @helper
