@@ -54,7 +54,8 @@ def run(
     If `out` holds a run already, only what is missing is added.
 
     Args:
-        experiment: A built-in name, `"file.py:function"`, `"file.py"` or a function.
+        experiment: A function, a built-in name, or `"FILE"`, `"FILE:function"` or
+            `"FILE:expression"`, where FILE is a `.py`, an `.ipynb` or a `package.module`.
         parameters: Values by name. A list or a range sweeps, and a tuple is one value.
         trials: For each cell. The default is 100,000, or what the run in `out` asked for.
         seed: The default is a fresh one, or that of the run in `out`.
@@ -76,7 +77,8 @@ def run(
         mode: For your own code: `"auto"` compiles it if that is possible, `"compiled"` refuses it
             if not, and `"python"` never tries. The default is auto, or that of the run in `out`.
         on_error: `"record"` keeps going when a trial fails, and stores its error. Or `"stop"`.
-        results: With `"file.py"`: the whole script is a trial, and these variables its result.
+        results: Variables or expressions, perhaps as `name=expression`, that take the place of
+            what a script prints or a function returns.
         reset: Start each trial from the same state, though the script carries state from call
             to call.
         vary_seeds: Which of the seeds in a trial give new numbers in each: `"all"`, `"none"`, or

@@ -1,5 +1,6 @@
 """What experiments there are, and what each one takes and gives."""
 
+import os
 from typing import Any
 
 import polars as pl
@@ -8,6 +9,9 @@ from playout.contract.abilities import Solvable, WithBots
 from playout.contract.kinds import NOTHING
 from playout.experiments import catalogue
 from playout.inputs.files import Files
+from playout.inputs.references import Reference
+from playout.inputs.script import Script
+from playout.programs import listing
 from playout.support import units
 from playout.support.hints import ExperimentName
 
@@ -19,15 +23,26 @@ def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
         experiment: As for `run`. Without one, all built-in experiments are listed.
 
     Returns:
-        A row for each experiment, or for each parameter, bot and metric.
+        A row for each experiment, or for each parameter, bot and metric. For a file, a row
+        for each thing that can be run or set there, whose description is a command.
 
     >>> describe("pig").filter(kind="metric")["name"].to_list()
     ['turns', 'rolls']
     """
     if experiment is None:
-        found = map(catalogue.built_in, catalogue.BUILT_IN)
-        listed = [(each.name, each.description, isinstance(each, Solvable)) for each in found]
+        built_in = map(catalogue.built_in, catalogue.BUILT_IN)
+        listed = [(each.name, each.description, isinstance(each, Solvable)) for each in built_in]
         return pl.DataFrame(listed, ["name", "description", "exact"], orient="row")
+    fields = dict.fromkeys(("kind", "name", "default", "values", "description"), pl.String)
+    reference = None if callable(experiment) else Reference.parse(os.fspath(experiment))
+    if reference and not reference.trial and "." in reference.file:
+        script = Script.read(Files().path_of(reference), reference.file * reference.is_module)
+        found = [
+            (each.kind, each.name, None, None, each.command) for each in listing.offers(script)
+        ]
+        return pl.DataFrame(
+            [("file", script.reference, None, None, ""), *found], fields, orient="row"
+        )
     one = catalogue.find(experiment, Files())
     rows: list[tuple[Any, ...]] = [("experiment", one.name, None, None, one.description)]
     for parameter in one.parameters:
@@ -43,5 +58,4 @@ def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
         for metric in one.metrics
         if metric.kind != NOTHING
     ]
-    fields = ("kind", "name", "default", "values", "description")
-    return pl.DataFrame(rows, dict.fromkeys(fields, pl.String), orient="row")
+    return pl.DataFrame(rows, fields, orient="row")

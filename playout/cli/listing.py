@@ -39,7 +39,26 @@ def _section(table: "pl.DataFrame", kind: str) -> str:
     return "\n".join(lines)
 
 
+def _of_file(table: "pl.DataFrame") -> "Document":
+    """Commands are not wrapped, so that they can be copied."""
+    titles = {"function": "Functions", "method": "Methods", "constant": "Constants"}
+    printed = table.filter(kind="printed")
+    blocks = (
+        [f"Prints {', '.join(printed['name'])}\n  {printed['description'][0]}"]
+        if len(printed)
+        else []
+    )
+    for kind, title in titles.items():
+        if commands := table.filter(kind=kind)["description"].to_list():
+            blocks.append("\n  ".join([title, *commands]))
+    return [*blocks] or [
+        f"{table['name'][0]} prints no number, and has no function that gives one."
+    ]
+
+
 def _of_one(table: "pl.DataFrame") -> "Document":
+    if table["kind"][0] == "file":
+        return _of_file(table)
     title = f"{table['name'][0]}: {table['description'][0]}".removesuffix(": ")
     kinds = [kind for kind in ("parameter", "constant", "bot", "metric") if kind in table["kind"]]
     return [title, *(_section(table, kind) for kind in kinds)]
@@ -47,10 +66,10 @@ def _of_one(table: "pl.DataFrame") -> "Document":
 
 def list_experiments(
     experiment: Annotated[
-        str | None, argument("[EXPERIMENT]", "A name, or file.py:function.")
+        str | None, argument("[EXPERIMENT]", "A name, a file, or file.py:function.")
     ] = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """List the experiments, or one's parameters, bots and metrics."""
+    """List the experiments, what a file offers, or an experiment's parameters and metrics."""
     table = playout.describe(experiment)
     options.show(table, style, lambda: _of_all(table) if experiment is None else _of_one(table))

@@ -33,7 +33,8 @@ def argument(metavar: str, description: str) -> Any:
 
 
 ExperimentArgument = Annotated[
-    str, argument("EXPERIMENT", "A name from `playout list`, or file.py:function.")
+    str,
+    argument("EXPERIMENT", "FILE, FILE:FUNCTION, FILE:EXPRESSION, or a name from `playout list`."),
 ]
 Words = Annotated[
     list[str] | None,
@@ -74,7 +75,7 @@ OnErrorOption = Annotated[
 ]
 ResultsOption = Annotated[
     str | None,
-    option("NAME,NAME", "Play all of FILE.py as a trial, with these as its result.", "--results"),
+    option("A,NAME=B", "Variables or expressions to take as the results.", "--results"),
 ]
 ResetOption = Annotated[
     bool, typer.Option("--reset", help="Start each trial anew, though the script carries state on.")

@@ -26,10 +26,8 @@ class SplitScript(NamedTuple):
     module: ast.Module
     body: list[ast.stmt]
 
-    def function(
-        self, namespace: dict[str, Any], filename: str, results: Sequence[str]
-    ) -> Function:
-        """Once the module has been loaded into the namespace."""
+    def function(self, namespace: dict[str, Any], filename: str, result: str) -> Function:
+        """The function that gives the expression `result`, once the module is in the namespace."""
         inner = (
             each
             for node in self.module.body
@@ -38,8 +36,7 @@ class SplitScript(NamedTuple):
         )
         shared = {name for each in inner for name in _names_in(each)}
         own = [name for name in _names_set(self.body) if name not in shared and name in namespace]
-        fields = ", ".join(f"{name!r}: {name}" for name in results)
-        (node,) = ast.parse(f"def script(): return {{{fields}}}").body
+        (node,) = ast.parse(f"def script(): return {result}").body
         assert isinstance(node, ast.FunctionDef)
         ending = ast.copy_location(node.body[0], (self.body or self.module.body)[-1])
         body = [ending if ast.unparse(each) in _EXITS else each for each in self.body]

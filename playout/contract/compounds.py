@@ -1,6 +1,7 @@
 """The kinds of result that are no single number: labels, series, dicts and errors."""
 
 import itertools
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from types import NoneType
@@ -10,6 +11,7 @@ import numpy as np
 
 from playout.contract.kinds import (
     BOOL,
+    INT,
     NOTHING,
     SCALARS,
     BadResult,
@@ -22,6 +24,10 @@ from playout.contract.tally import Sums, Tally
 from playout.support import units
 from playout.support.arrays import texts_to_arrow, to_arrow, to_numpy
 from playout.support.lazy import pa, pl
+
+
+class Members(dict[str, Any]):
+    """The value of a record: its fields have kinds of their own, unlike the items of a dict."""
 
 
 class Labels(NamedTuple):
@@ -82,7 +88,7 @@ class Container(Keyed):
 
     def _wider(self, other: Any) -> Result | None:
         element = self.element.wider(other.element)
-        return element and type(self)(element)
+        return element and (Counts if self.python is dict else list_of)(element)
 
     def _lists(self, field: Field, items: Any) -> Any:
         offsets = to_arrow(np.cumsum(np.r_[0, field.lengths], dtype=np.int32))
@@ -174,10 +180,21 @@ class Series(Container):
     def _column(self, field: Field) -> Any:
         return self._lists(field, self._items(field))
 
+    def plain(self, stored: Any) -> Any:
+        is_flat = stored is None or self.element.rank >= 0
+        return stored if is_flat else list(map(self.element.plain, stored))
+
     def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
         items, lengths = column.flatten(), to_numpy(column.value_lengths().drop_null())
         if not len(items):
             return {}
+        if isinstance(self.element, Series):
+            places = np.arange(len(items)) - np.repeat(lengths.cumsum() - lengths, lengths)
+            rows = _groups(places, to_arrow(np.arange(len(items))))
+            tallies = (
+                self.element.tally(f"{name}:{n}", items.take(to_arrow(r)), method) for n, r in rows
+            )
+            return {metric: sums for each in tallies for metric, sums in each.items()}
         if lengths.min() == lengths.max() and not items.null_count:
             table = to_numpy(items).reshape(len(lengths), -1)
             groups: Any = enumerate(_transposed(table))
@@ -187,7 +204,64 @@ class Series(Container):
         return {f"{name}:{index}": self.item.reduce(values, method) for index, values in groups}
 
     def _item(self, column: Any, key: str) -> Any:
-        return column.list.get(int(key), null_on_oob=True)
+        for index in key.split(":"):
+            column = column.list.get(int(index), null_on_oob=True)
+        return column
+
+
+class Log(Series):
+    """A list of labels or of records. Its one metric is its length."""
+
+    def __init__(self, element: Result) -> None:
+        super().__init__(element)
+        self.item = INT
+
+    def metrics(self, name: str, keys: Collection[str]) -> list[str]:
+        return [f"{name}:length"]
+
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
+        return INT.tally(f"{name}:length", column.value_lengths().cast(pa.int64()), method)
+
+    def expression(self, column: Any, key: str | None) -> Any:
+        return column.list.len().cast(pl.Int64)
+
+
+def list_of(element: Result) -> Series:
+    is_numeric = isinstance(element, Scalar) or type(element) is Series
+    return (Series if is_numeric else Log)(element)
+
+
+class Record(Result):
+    """An item of a list that has named fields. It is stored as a struct."""
+
+    python, words, item = Members, "a record", NOTHING
+
+    def __init__(self, members: dict[str, Result]) -> None:
+        self.members = members
+        self.name = "record" + json.dumps({name: kind.name for name, kind in members.items()})
+
+    @property
+    def arrow(self) -> Any:
+        return pa.struct({name: kind.arrow for name, kind in self.members.items()})
+
+    def _wider(self, other: Any) -> Result | None:
+        shared = self.members.keys() & other.members.keys()
+        members = self.members | other.members
+        members |= {name: self.members[name].wider(other.members[name]) for name in shared}
+        return Record(members) if all(members.values()) else None
+
+    def _column(self, field: Field) -> Any:
+        count = len(field.absent)
+        parts = [
+            to_arrow(kind.column(field.values.get(n), count)) for n, kind in self.members.items()
+        ]
+        return pa.StructArray.from_arrays(parts, list(self.members), mask=to_arrow(field.absent))
+
+    def plain(self, stored: Any) -> Any:
+        return stored and Members((n, kind.plain(stored[n])) for n, kind in self.members.items())
+
+    def tally(self, name: str, column: Any, method: Tallying) -> dict[str, Sums]:
+        return {}
 
 
 def _transposed(table: Any) -> Any:
@@ -227,14 +301,17 @@ _OF_TYPE: dict[type, Scalar | Label] = {NoneType: NOTHING, **SCALARS, str: LABEL
 
 def kind_named(name: str) -> Result:
     """The kind that a manifest names. Raises `KeyError` if there is none."""
+    if name.startswith("record"):
+        members = json.loads(name.removeprefix("record"))
+        return Record({member: kind_named(kind) for member, kind in members.items()})
     form, bracket, inner = name.partition("[")
     if bracket:
-        return {"list": Series, "dict": Counts}[form](kind_named(inner.removesuffix("]")))
+        return (list_of if form == "list" else Counts)(kind_named(inner.removesuffix("]")))
     return {kind.name: kind for kind in (*_OF_TYPE.values(), FAILURE)}[name]
 
 
 def field_of(values: Sequence[Any]) -> Field:
-    """Gather plain values: None, numbers and texts, or lists or dicts of such."""
+    """Gather plain values: None, numbers and texts, or lists, dicts and records of such."""
     types = set(map(type, values))
     absent = np.array([value is None for value in values]) if NoneType in types else None
     if types <= _OF_TYPE.keys():
@@ -244,6 +321,11 @@ def field_of(values: Sequence[Any]) -> Field:
         names = " and ".join(sorted(form.__name__ for form in forms))
         raise BadResult(f"is of the types {names} in different trials. Return one, or None.")
     present = [value for value in values if value is not None]
+    if forms == {Members}:
+        keys = dict.fromkeys(itertools.chain(*present))
+        parts = {key: field_of([(value or {}).get(key) for value in values]) for key in keys}
+        kind = Record({key: part.kind for key, part in parts.items()})
+        return Field(kind, parts, np.array([value is None for value in values]))
     lengths = np.array([len(value or ()) for value in values])
     if forms == {dict}:
         items = field_of(list(itertools.chain(*map(dict.values, present))))
@@ -251,4 +333,4 @@ def field_of(values: Sequence[Any]) -> Field:
             Counts(items.kind), items, absent, lengths, Labels.of(itertools.chain(*present))
         )
     items = field_of(list(itertools.chain(*present)))
-    return Field(Series(items.kind), items, absent, lengths)
+    return Field(list_of(items.kind), items, absent, lengths)

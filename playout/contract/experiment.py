@@ -93,6 +93,7 @@ class Experiment(ABC):
     remark = ""  # shown with its results, where the parameters alone could be misread
     revision = 1  # rises only when a wrong result is corrected
     code: "UserCode | None" = None
+    usual_trials = 100_000  # for each cell, unless a request says
     batch = 1  # trials that cost no more than one, as they share vector lanes. Even in a match.
 
     def cell(self, values: dict[str, Any], files: "Files") -> Cell:

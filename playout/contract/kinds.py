@@ -110,7 +110,7 @@ class Result(Kind, ABC):
         if NOTHING in (self, other):
             return other if self == NOTHING else self
         if min(self.rank, other.rank) < 0:
-            return self._wider(other) if type(other) is type(self) else None
+            return self._wider(other) if other.python is self.python else None
         return self if self.rank >= other.rank else other
 
     def _wider(self, other: Any) -> "Result | None":

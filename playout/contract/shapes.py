@@ -86,4 +86,10 @@ def joined(first: Shape, second: Shape) -> Shape:
                 "Return one kind, or None."
             )
         shape[name] = wider
+    for name in {name.partition(":")[0] for name in shape if ":" in name} & shape.keys():
+        if isinstance(shape[name], Counts):
+            raise PlayoutError(
+                f"{name} holds one kind of value in one trial, and several in another. Return a "
+                "dataclass or a NamedTuple for it."
+            )
     return shape

@@ -11,7 +11,7 @@ from playout.engine import provenance
 from playout.engine.environment import environment
 from playout.engine.identity import check_experiment, identity, is_same_code, refusal
 from playout.engine.reduce import kinds_of
-from playout.engine.request import DEFAULT_TRIALS, Request
+from playout.engine.request import Request
 from playout.engine.stopping import StopRule
 from playout.errors import InputError
 from playout.inputs.sweeps import MAX_CELLS
@@ -43,7 +43,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
     ]
     tallies = list(before.ledger.tallies)
     numbers = {tuple(record.parameters.values()): number for number, record in enumerate(records)}
-    usual = max((record.trials for record in records), default=DEFAULT_TRIALS)
+    usual = max((record.trials for record in records), default=request.experiment.usual_trials)
     trials = request.shard.trials if request.shard else request.trials or usual
     tables = {id(table): table for cell in request.sweep.cells for table in cell.tables.values()}
     digests = {key: table_digest(table) for key, table in tables.items()}
@@ -70,6 +70,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         before.manifest,
         code=identity(request.experiment.code) if request.experiment.code else None,
         cells=records,
+        results=request.results,
         reset=reading.reset,
         vary_seeds=reading.vary_seeds,
         files=before.manifest.files | provenance.files_of(experiment),

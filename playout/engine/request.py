@@ -20,6 +20,7 @@ from playout.experiments import catalogue
 from playout.inputs.designs import Design
 from playout.inputs.files import Files
 from playout.inputs.sweeps import Sweep, given_names, sweep
+from playout.programs.loading.expressions import as_text, results_in
 from playout.results.stats import intervals
 from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS
@@ -58,13 +59,15 @@ class Request:
     words: tuple[str, ...]  # the experiment and its cells, as command-line arguments
     given_in_python: bool  # whether those words lack functions that no file holds
     warnings: tuple[str, ...]  # to keep with the run
+    results: str  # as --results gave them
     keep: bool = True  # False holds the run in memory, and writes nothing to `path`
     search: SearchRecord | None = None  # of which this is one round
     command: str | None = None  # that resumes it, if that is not `playout run`
 
 
 def _fresh_name(experiment: Experiment) -> str:
-    return f"{experiment.name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    name = re.sub(r"[^\w.]+", "-", experiment.name)[:40].strip("-")
+    return f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
 def _fresh_folder(experiment: Experiment) -> Path:
@@ -192,7 +195,7 @@ def build_request(
         *files.words(),
     ]
     options = {
-        "--results": ",".join(catalogue.names_in(results)),
+        "--results": as_text(results_in(results)),
         "--mode": mode,
         "--on-error": on_error,
         "--vary-seeds": reading.vary_seeds,
@@ -229,5 +232,6 @@ def build_request(
         words=tuple(words),
         given_in_python=name is None or files.has_functions_from_python,
         warnings=tuple(warnings),
+        results=as_text(results_in(results)),
         keep=keep,
     )

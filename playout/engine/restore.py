@@ -1,5 +1,6 @@
 """From a run folder back to an experiment and its cells. Only code that the user names is run."""
 
+import ast
 import functools
 import itertools
 import logging
@@ -14,13 +15,19 @@ from playout.engine.identity import changed, check_experiment, stored_settings
 from playout.errors import InputError, PlayoutError
 from playout.experiments import catalogue
 from playout.inputs.files import Files
+from playout.inputs.references import Reference
 from playout.inputs.script import Script
-from playout.programs.loading import outline
+from playout.programs.loading import expressions, outline
 from playout.programs.parameters.values import OwnDefault, code_key
 from playout.programs.reach.code import UserCode
 from playout.results.store.folder import Folder
+from playout.support.shell import command_line
 
 _log = logging.getLogger("playout")
+
+
+def _tree_of(file: Path) -> ast.Module:
+    return Script.read(file).source.tree()
 
 
 class Restored:
@@ -55,26 +62,37 @@ class Restored:
 
     def _users(self, stored: dict[str, str]) -> Experiment:
         name, manifest = stored["name"], self._folder.manifest
-        is_script = name.endswith(".py")
-        results = [n for n, kind in manifest.fields.items() if kind != FAILURE]
+        is_script = Reference.parse(name) == (name, "") and name.lower().endswith((".py", ".ipynb"))
+        results = manifest.results
+        if results is None and is_script:  # before format 3, they were plain names
+            results = ",".join(n for n, kind in manifest.fields.items() if kind != FAILURE)
+        given = list(manifest.cells[0].parameters)
         for source in sorted(self._files.code, key=lambda each: getattr(each, "name", "") != name):
             if not isinstance(source, Path):
                 reference = source if getattr(source, "__name__", None) == name else None
-            elif is_script:
-                reference = str(source)
-            elif outline.may_define(Script.read(source).source.tree(), name):
-                reference = f"{source}:{name}"
+            elif is_script or not name.isidentifier() or outline.may_define(_tree_of(source), name):
+                reference = str(source) if is_script else f"{source}:{name}"
+                texts = [text for _, text in expressions.results_in(results)]
+                self._refuse_foreign(texts if is_script else [name, *texts], source, given)
             else:
                 reference = None
             if reference:
-                given = list(manifest.cells[0].parameters)
-                found = catalogue.find(
-                    reference, self._files, given, results if is_script else None
-                )
+                found = catalogue.find(reference, self._files, given, results)
                 assert found.code
                 self._check(found.code, stored)
                 return found
         raise self._no_code(name)
+
+    def _refuse_foreign(self, texts: list[str], file: Path, parameters: list[str]) -> None:
+        """A folder is data. Its expressions are run if they stay within the file, or are named."""
+        for text in texts:
+            is_named = text.isidentifier() or text in self._files.expressions
+            if not is_named and not expressions.is_harmless(text, _tree_of(file), parameters):
+                words = ["--code", f"{file}:{text}"]
+                raise InputError(
+                    f"{self._folder.path} was run with an expression, and a run folder never "
+                    f"executes code. If you trust it, add {command_line(words)}"
+                )
 
     def _no_code(self, name: str) -> InputError:
         return InputError(

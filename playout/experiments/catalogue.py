@@ -8,7 +8,10 @@ from playout.contract.abilities import Adaptable, Settings
 from playout.contract.experiment import Cell, Experiment
 from playout.errors import InputError, unknown
 from playout.inputs.files import Files
+from playout.inputs.references import Reference, module_file
+from playout.inputs.script import Script
 from playout.inputs.sweeps import one_cell
+from playout.programs.loading.expressions import results_in
 from playout.support.compiling import require_jit
 from playout.support.hints import ExperimentName, Parameters
 
@@ -34,38 +37,35 @@ def built_in(name: str) -> Experiment:
     return next(each for each in experiments if each.name == name)
 
 
-def names_in(results: Sequence[str] | str | None) -> list[str]:
-    names = results.split(",") if isinstance(results, str) else results or ()
-    return list(dict.fromkeys(str(name).strip() for name in names))
-
-
 def find(
     experiment: ExperimentName,
     files: Files,
     given: Collection[str] = (),
     results: Sequence[str] | str | None = None,
 ) -> Experiment:
-    """The experiment for a built-in name, a `file.py:function`, a `file.py` or a function.
+    """The experiment for a built-in name, a function, or a file with what follows its colon.
 
     `given` are the names that have values, which makes parameters of a module's constants.
     """
     text = "" if callable(experiment) else os.fspath(experiment)
-    if bool(results) != text.endswith(".py"):
-        raise InputError(
-            "--results plays a whole script, so name the file alone, as FILE.py."
-            if results
-            else f"Name a function, as {text}:FUNCTION, or play the script with --results NAME."
-        )
-    if not callable(experiment) and not results and ".py:" not in text:
-        return built_in(text)
-    from playout.programs import finding
+    reference = Reference.parse(text)
+    is_module = reference and reference.is_module and ("." in text or ":" in text)
+    is_found = is_module and reference and module_file(reference.file, files.folder)
+    if not callable(experiment) and (not reference or (reference.is_module and not is_found)):
+        found = built_in(text)
+        if results:
+            raise InputError(f"{text} is built in, and has results of its own. Drop --results.")
+        return found
+    from playout.programs import finding, whole_scripts
 
+    wanted = results_in(results)
     if callable(experiment):
-        return finding.of_function(experiment, given, files)
-    if results:
-        return finding.whole_script(files.path(text), names_in(results), given)
-    file, _, name = text.rpartition(":")
-    return finding.in_file(files.path(file), name, given, files)
+        return finding.of_function(experiment, wanted, given, files)
+    assert reference
+    script = Script.read(files.path_of(reference), reference.file if is_module else "")
+    if not reference.trial:
+        return whole_scripts.whole_script(script, wanted, given)
+    return finding.in_file(script, reference.trial, wanted, given, files)
 
 
 def ready_cell(

@@ -3,7 +3,6 @@
 import inspect
 import itertools
 import os
-import re
 import types
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 
 from playout.errors import InputError, unknown
 from playout.inputs.functions import FunctionName
+from playout.inputs.references import Reference, module_file
 from playout.inputs.script import Script, view_of
 from playout.support.paths import local_path
 from playout.support.scratch.view import notice_of
@@ -25,9 +25,11 @@ class Files:
         self.folder = folder
         named: Iterable[Any] = code if isinstance(code, list | tuple) else [code] if code else []
         # What the user gave as --code: files that data may refer to, or functions.
-        self.code = [
-            c if callable(c) else self.path(re.sub(r"(?<=\.py):\w+$", "", str(c))) for c in named
+        references = [
+            c if callable(c) else Reference.parse(str(c)) or Reference(str(c)) for c in named
         ]
+        self.code = [r if callable(r) else self.path_of(r) for r in references]
+        self.expressions = {r.trial for r in references if not callable(r)}  # that it names too
         self._functions: dict[str, Any] = {}
         self._has_python_values = False
         self._memory: dict[Hashable, Any] = {}
@@ -75,6 +77,10 @@ class Files:
         if not os.path.isfile(path):
             raise InputError(f"There is no file {path}. Check the name and the current folder.")
         return path
+
+    def path_of(self, reference: Reference) -> Path:
+        is_module = reference.is_module and not (self.folder / reference.file).is_file()
+        return (is_module and module_file(reference.file, self.folder)) or self.path(reference.file)
 
     def name_function(self, function: Callable[..., Any]) -> FunctionName:
         """A function given through Python, under a name that no other one here has."""

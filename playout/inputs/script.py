@@ -14,13 +14,14 @@ import logging
 import os
 import sys
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from playout.errors import InputError
-from playout.support import sources
+from playout.inputs import notebooks
+from playout.support import ownership, sources
 from playout.support.blame import blame, short_path
 from playout.support.ownership import is_users
 from playout.support.scratch.guard import guarded
@@ -28,6 +29,7 @@ from playout.support.scratch.view import FileView, new_home
 from playout.support.swapping import replaced
 
 VALUE_OF = "__playout_value__"  # the function that gives an edited constant its value
+_DEEPEST = 3  # of the folders without `__init__.py` that may be packages
 _IMPORTED = "__playout_siblings__"
 _VIEW = "__playout_files__"
 
@@ -38,7 +40,10 @@ class Source(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Source":
-        return cls(str(path), importlib.util.decode_source(path.read_bytes()))
+        is_notebook, data = path.suffix.lower() == ".ipynb", path.read_bytes()
+        return cls(
+            str(path), (notebooks.script_of if is_notebook else importlib.util.decode_source)(data)
+        )
 
     def tree(self) -> ast.Module:
         return ast.parse(self.text, self.path)
@@ -51,29 +56,50 @@ class Source(NamedTuple):
         return compile(tree or self.tree(), self.path, "exec", dont_inherit=True)
 
 
-def _siblings(source: Source, folder: Path, found: dict[str, Source]) -> dict[str, Source]:
-    """The modules and packages in the folder that a file imports, and those that they do."""
-    names = set()
-    for node in ast.walk(source.tree()):
-        if isinstance(node, ast.Import):
-            names |= {alias.name.partition(".")[0] for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            names.add(node.module.partition(".")[0])
-    for name in sorted(names - found.keys() - sys.stdlib_module_names - {"playout"}):
-        is_package = (folder / name / "__init__.py").is_file()
-        for path in sorted(
-            (folder / name).rglob("*.py") if is_package else folder.glob(f"{name}.py")
-        ):
-            parts = path.relative_to(folder).with_suffix("").parts
-            found[".".join(parts).removesuffix(".__init__")] = sibling = Source.read(path)
-            with contextlib.suppress(SyntaxError):  # which its import reports, if it ever runs
-                _siblings(sibling, folder, found)
-    return found
+def _package_of(source: Source) -> str:
+    """The dotted name of the package that holds a file, by `__init__.py` or by its imports."""
+    folders = list(Path(source.path).parents)
+    names = list(sources.imported_names(source.tree()))
+    depth = next((n for n, each in enumerate(folders) if not (each / "__init__.py").is_file()), 0)
+    depth = max([depth, *(len(name) - len(name.lstrip(".")) for name in names)])
+    for number, folder in enumerate(folders[:_DEEPEST], 1):
+        inner = (name for name in names if name.startswith(f"{folder.name}."))
+        is_found = any(
+            file for name in inner for file in sources.sibling_files(name, folder.parent)
+        )
+        if is_found and not any(sources.sibling_files(folder.name, folders[0])):
+            depth = max(depth, number)
+    return ".".join(folder.name for folder in reversed(folders[:depth]))
+
+
+def _siblings(source: Source, package: str, homes: list[Path], found: dict[str, Source]) -> None:
+    """Find the modules in these folders that a file imports, and those that they do."""
+    for name in sorted({*sources.imported_names(source.tree()), package} - {""}):
+        with contextlib.suppress(ImportError):  # which the import reports, if it ever runs
+            name = importlib.util.resolve_name(name, package)
+        if name.partition(".")[0] in {*sys.stdlib_module_names, "playout", ""}:
+            continue
+        for home, path in ((h, p) for h in homes for p in sources.sibling_files(name, h)):
+            *outer, last = path.relative_to(home).with_suffix("").parts
+            if (module := ".".join(outer if last == "__init__" else [*outer, last])) not in found:
+                found[module] = Source.read(path)
+                with contextlib.suppress(SyntaxError):
+                    _siblings(found[module], ".".join(outer), homes, found)
+
+
+class Edits(NamedTuple):
+    """What a run changes in a script's files."""
+
+    trees: Mapping[str, ast.Module] = {}  # of its siblings, by their names
+    names: Mapping[str, Any] = {}  # globals that every file is given
+
+
+NO_EDITS = Edits()
 
 
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self, sources: dict[str, Source]) -> None:
-        self._sources = sources
+    def __init__(self, sources: dict[str, Source], edits: Edits) -> None:
+        self._sources, self._edits = sources, edits
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if source := self._sources.get(name):
@@ -85,7 +111,10 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return None
 
     def exec_module(self, module: types.ModuleType) -> None:
-        exec(self._sources[module.__name__].code(), vars(module))
+        name, edits = module.__name__, self._edits
+        if name in edits.trees:
+            vars(module).update(edits.names)
+        exec(self._sources[name].code(edits.trees.get(name)), vars(module))
 
 
 @functools.cache
@@ -94,13 +123,15 @@ def _is_dropped(code: types.CodeType, offset: int) -> bool:
 
 
 def no_input(prompt: object = "") -> str:
-    """Stands in for `input`. A pause is over at once, and a question fails."""
+    """Stands in for `input`. A pause is over at once, and a question without answer fails."""
+    if isinstance(sys.stdin, io.StringIO) and (answer := sys.stdin.readline()):
+        return answer.removesuffix("\n")
     caller = sys._getframe(1)
     if _is_dropped(caller.f_code, caller.f_lasti):
         return ""
     raise EOFError(
-        "input() has nobody to answer it. Assign the answer to a name at the top of the file, and "
-        "give that as name=value"
+        "input() has nobody to answer it. For a whole script give answers='FIRST;SECOND'. Else "
+        "assign the answer to a name at the top of the file, and give that as name=value"
     )
 
 
@@ -133,12 +164,20 @@ def view_of(module: types.ModuleType) -> FileView:
 class Script:
     source: Source
     siblings: dict[str, Source]
+    package: str  # that holds it, if any does
+    reference: str  # how a command names it
 
     @classmethod
-    def read(cls, path: Path) -> "Script":
-        with explaining(str(path.resolve())):
-            source = Source.read(path.resolve())
-            return cls(source, _siblings(source, path.resolve().parent, {}))
+    def read(cls, path: Path, reference: str = "") -> "Script":
+        with explaining(str(path := path.resolve())):
+            source = Source.read(path)
+            script = cls(source, {}, _package_of(source), reference or short_path(str(path)))
+            _siblings(source, script.package, script._homes, script.siblings)
+            return script
+
+    @property
+    def file_name(self) -> str:
+        return os.path.basename(self.source.path)
 
     @property
     def module_name(self) -> str:
@@ -148,26 +187,30 @@ class Script:
     def folder(self) -> str:
         return os.path.dirname(self.source.path)
 
-    def new_module(self, value_of: Callable[[str], Any], name: str = "") -> types.ModuleType:
-        """Empty, for the script to run in. `value_of` gives its edited constants."""
+    @property
+    def _homes(self) -> list[Path]:
+        """The folders from which it imports: its own, and that of its outermost package."""
+        folders = Path(self.source.path).parents
+        return [folders[0], folders[self.package.count(".") + 1]] if self.package else [folders[0]]
+
+    def new_module(self, edits: Edits, name: str = "") -> types.ModuleType:
+        """An empty module for the script to run in."""
         module = types.ModuleType(name or self.module_name)
-        vars(module).update({"__file__": self.source.path, VALUE_OF: value_of})
+        vars(module).update(edits.names, __file__=self.source.path, __package__=self.package)
+        if not self.file_name.endswith(".py"):
+            vars(module)["display"] = print
         sys.modules[self.module_name] = module  # dataclasses and NamedTuple look their module up
         return module
 
     def run(
-        self,
-        tree: ast.Module | None = None,
-        constants: Mapping[str, Any] = {},
-        *,
-        is_muted: bool = False,
+        self, tree: ast.Module | None = None, edits: Edits = NO_EDITS, *, is_muted: bool = False
     ) -> types.ModuleType:
         """Load it in this process. What it prints goes to stderr, as stdout is for results."""
-        module = self.new_module(constants.__getitem__)
+        module = self.new_module(edits)
         printed = contextlib.redirect_stdout(io.StringIO() if is_muted else sys.stderr)
         with (
             explaining(self.source.path),
-            self.surroundings(),
+            self.surroundings(edits),
             printed,
             contained(self.folder) as view,
         ):
@@ -179,13 +222,20 @@ class Script:
         """The siblings as a load of the script got them."""
         return vars(module).get(_IMPORTED, {})  # type: ignore[no-any-return]
 
+    def forget_siblings(self) -> dict[str, types.ModuleType]:
+        """Take them, and the packages that hold them, out of the modules that are imported."""
+        names = {name.rsplit(".", up)[0] for name in self.siblings for up in range(_DEEPEST + 1)}
+        return {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
+
     @contextlib.contextmanager
-    def surroundings(self) -> Iterator[None]:
+    def surroundings(self, edits: Edits = NO_EDITS) -> Iterator[None]:
         """Set Python up as `python FILE` does, with fresh siblings and nobody at the keyboard."""
-        before = {name: sys.modules.pop(name) for name in self.siblings if name in sys.modules}
+        before = self.forget_siblings()
         saved = sys.path[:], sys.meta_path[:], sys.argv, sys.stdin, builtins.input
-        sys.path.insert(0, self.folder)
-        sys.meta_path.insert(0, _Importer(self.siblings))
+        sys.path[:0] = map(str, self._homes)
+        if self.package:
+            ownership.claim(self._homes[1] / self.package.partition(".")[0])
+        sys.meta_path.insert(0, _Importer(self.siblings, edits))
         sys.argv, sys.stdin, builtins.input = [self.source.path], io.StringIO(), no_input
         try:
             yield

@@ -36,7 +36,8 @@ from playout.programs.compiled.kernel import Compiled, Kernel
 from playout.programs.interpreter import transport
 from playout.programs.interpreter.pool import NEVER, Crash, interpret
 from playout.programs.interpreter.program import Batch, Order, Program
-from playout.programs.loading.plan import Doubt
+from playout.programs.loading import outline
+from playout.programs.loading.plan import BEFORE, ScriptPlan
 from playout.programs.parameters import values
 from playout.programs.reach.code import UserCode
 from playout.support import units
@@ -44,7 +45,15 @@ from playout.support.blame import blame
 from playout.support.terms import HANDED_OVER
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
+_SCRIPT_SECONDS = 30  # on one core, as plain Python
 _log = logging.getLogger("playout")
+
+
+def _fitting_trials(seconds: float) -> int:
+    """For a script as it stands, which may take a microsecond or a minute."""
+    return max(
+        [10, *(count for count in (30, 100, 1000, 10_000) if count * seconds < _SCRIPT_SECONDS)]
+    )
 
 
 @dataclass(frozen=True)
@@ -70,9 +79,7 @@ class UserExperiment(Adaptable):
         self.constants = sorted(set(others) - {each.name for each in parameters})
         self.modules: list[ModuleType] = []  # that the child loads too
         self.loaded: dict[int, tuple[str, str]] = {}  # where it then finds their functions, by id
-        self.call_line = 0  # on which the script calls the function, if it does so many times
-        self.has_prelude = False  # whether its loop does something before each call
-        self.doubts: dict[str, Doubt] = {}
+        self.plan: ScriptPlan | None = None  # of the script that holds its function
         self.files, self.packages = [], []
         self.reading, self.warnings = ScriptReading(), []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
@@ -82,7 +89,7 @@ class UserExperiment(Adaptable):
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
         unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": [], "code": None}
-        return vars(self) | unneeded | {"_compiled": None, "loaded": {}, "doubts": {}}
+        return vars(self) | unneeded | {"_compiled": None, "loaded": {}, "plan": None}
 
     def _copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -93,6 +100,11 @@ class UserExperiment(Adaptable):
     def metrics(self) -> list[Metric]:  # type: ignore[override]
         errors = [Metric(self._error, FAILURE)] if self._error else []
         return [*(Metric(name, kind) for name, kind in self._shape.items()), *errors]
+
+    @property
+    def has_prelude(self) -> bool:
+        """Whether its script's loop does something before each call."""
+        return bool(self.plan and BEFORE in outline.code_names(self.plan.tree))
 
     def cell(self, given: dict[str, Any], files: Files) -> Cell:
         cell = values.cell_of(given, files)
@@ -137,9 +149,17 @@ class UserExperiment(Adaptable):
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
         meant = meaning.settled(self, cells, settings)
-        ready.reading, ready.files, ready.packages = meant.reading, *meant.findings[1:]
+        ready.reading, ready.files, ready.packages = (
+            meant.reading,
+            meant.findings.files,
+            meant.findings.packages,
+        )
         request = self.program.request._replace(vary_seeds=meant.reading.vary_seeds or "")
-        ready.program = dataclasses.replace(self.program, request=request)
+        ready.program = dataclasses.replace(
+            self.program, request=request, is_nested=meant.findings.is_nested
+        )
+        if self.program.is_whole and not self.program.results:
+            ready.usual_trials = _fitting_trials(meant.findings.seconds * len(cells))
         ready.warnings += [meant.notice] * bool(meant.notice)
         sample = None if settings.mode == "python" else ready._compile(cells, settings.mode, meant)
         ready.mode = "compiled" if sample else "python"
@@ -193,6 +213,10 @@ class UserExperiment(Adaptable):
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
         if "'Rng'" in message:
             message = message.rstrip(".") + "." + _AS_STREAM
+        elif self.program.is_whole and self.program.script and "IndexError" in message:
+            message += ". Give its command line as argv='...'." * (
+                "sys.argv" in self.program.script.source.text
+            )
         return PlayoutError(f"{self.name} failed in {where}. {message}")
 
     def _interpreted(

@@ -6,10 +6,11 @@ import dataclasses
 import functools
 import inspect
 import os
+import re
 import secrets
 import sys
 import traceback
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +20,29 @@ from playout.contract.parameters import Parameter
 from playout.errors import InputError, unknown
 from playout.inputs.files import Files
 from playout.inputs.script import Script
-from playout.programs import history
+from playout.programs import history, listing, refusals
 from playout.programs.definition import Definition
 from playout.programs.experiment import UserExperiment, UserMatch
 from playout.programs.interpreter import seats, transport
 from playout.programs.interpreter.loading import load
 from playout.programs.interpreter.program import Program, RunToken
-from playout.programs.loading import outline
-from playout.programs.loading.plan import BEFORE, Cause, Doubt, ScriptPlan
+from playout.programs.loading import expressions, outline
+from playout.programs.loading.expressions import TRIAL, Results
+from playout.programs.loading.plan import BEFORE
 from playout.programs.parameters import signature
 from playout.programs.parameters.values import OWN_DEFAULT, Labelled, OwnDefault
+from playout.programs.reach import syntax
 from playout.programs.reach.code import UserCode
 from playout.programs.reach.fingerprint import digest
-from playout.support import units
-from playout.support.blame import short_path
-from playout.support.shell import command_line
 
 _EMPTY = inspect.Parameter.empty
 _UNSEEDED = (
     "{} draws random numbers while it loads, and those are the same in every trial. To have them "
-    "vary, draw them inside {}, or play the whole script with --results."
+    "vary, draw them inside {}, or play the whole script."
 )
 
 
-def _here(program: Program) -> Program:
+def here(program: Program) -> Program:
     places = tuple(os.path.abspath(place) for place in sys.path)
     request = RunToken(secrets.token_hex())
     return dataclasses.replace(program, folder=os.getcwd(), import_path=places, request=request)
@@ -54,68 +54,34 @@ def _without_own_default(parameter: Parameter) -> Parameter:
     return dataclasses.replace(parameter, default=None) if is_own else parameter
 
 
-def _constant(name: str, script: Script, namespace: dict[str, Any]) -> Parameter:
+def constant(name: str, script: Script, namespace: dict[str, Any]) -> Parameter:
     """One that is written out has that as its default. Any other must be given in every cell."""
-    tree = script.source.tree()
-    if (default := outline.literal(tree, name, _EMPTY)) is not _EMPTY:
+    module, _, own = name.rpartition(".")
+    tree = (script.siblings[module] if module else script.source).tree()
+    if (default := outline.literal(tree, own, _EMPTY)) is not _EMPTY:
         return _without_own_default(signature.parameter_for(name, default, _EMPTY, namespace))
-    if asked := outline.asked_type(tree, name):
+    if asked := outline.asked_type(tree, own):
         return signature.parameter_for(name, _EMPTY, asked, namespace)
     like = signature.parameter_for(name, namespace.get(name, _EMPTY), _EMPTY, namespace)
     return dataclasses.replace(like, default=None)
 
 
-def _question(script: Script, name: str, line: int) -> InputError:
-    return InputError(
-        f"{short_path(script.source.path)}, line {line} asks for {name} with input(). "
-        f"Give the answer as {name}=..."
-    )
+def constants_of_siblings(script: Script) -> set[str]:
+    """The constants of the user's other files, each as `engine.SIZE`."""
+    names = set()
+    for module, source in script.siblings.items():
+        with contextlib.suppress(SyntaxError):
+            names |= {f"{module}.{name}" for name in outline.constants(source.tree())}
+    return names
 
 
-def _values_of(doubt: Doubt) -> str:
-    """Those that a loop gives its variable, as a sweep, if they are written out."""
-    value = getattr(doubt.node, "value", None)
-    with contextlib.suppress(ValueError, TypeError):
-        if isinstance(value, ast.Call) and ast.unparse(value.func) == "range":
-            steps = range(*map(ast.literal_eval, value.args))
-            return f"{steps[0]}..{steps[-1]}" + f"..{steps.step}" * (steps.step != 1)
-        if isinstance(value, ast.List | ast.Tuple) and outline.is_alone(doubt.node):  # type: ignore[arg-type]
-            return ",".join(v if isinstance(v, str) else repr(v) for v in ast.literal_eval(value))
-    return "VALUE"
-
-
-def _refuse_doubts(program: Program, plan: ScriptPlan) -> None:
-    """Those that only a value can settle."""
-    assert program.script
-    file = short_path(program.script.source.path)
-    for name, doubt in plan.doubts.items():
-        if doubt.cause is Cause.INPUT:
-            raise _question(program.script, doubt.origin or name, doubt.node.lineno)
-    if looped := {d.origin: d for d in plan.doubts.values() if d.cause is Cause.LOOP}:
-        lines = units.some(str(doubt.node.lineno) for doubt in looped.values())
-        words = [f"{origin}={_values_of(doubt)}" for origin, doubt in looped.items()]
-        command = command_line(["playout", "run", f"{file}:{program.name}", *words])
-        raise InputError(
-            f"{file} calls {program.name} in several states, as line {lines} changes "
-            f"{units.some(looped)} in a loop. Give the values to use:\n  {command}"
-        )
-
-
-def whole_script(path: Path, results: Sequence[str], given: Collection[str]) -> UserExperiment:
-    script = Script.read(path)
-    tree = script.source.tree()
-    for name in results:
-        if name not in (variables := outline.variables(tree)):
-            raise unknown(f"variable in {short_path(str(path))}:", name, sorted(variables))
-    constants = [name for name in given if name in outline.constants(tree)]
-    program = Program(path.name, script, results=tuple(results), constants=tuple(constants))
-    for name in sorted(outline.unconditional(tree) - set(constants)):
-        if outline.asked_type(tree, name):
-            raise _question(script, name, outline.assignments(tree, name)[0].lineno)
-    code = UserCode.of_source(path.name, path, script.source.text)
-    code = dataclasses.replace(code, fingerprint=digest([code.fingerprint, *results]))
-    parameters = [_constant(name, script, {}) for name in constants]
-    return UserExperiment(_here(program), code, parameters, others=outline.constants(tree))
+def code_of_source(script: Script, name: str) -> UserCode:
+    """The identity of a script by its whole text, and that of the files that it imports."""
+    code = UserCode.of_source(name, script.source.path, script.source.text)
+    if script.package:
+        texts = [syntax.canonical(each.tree()) for each in script.siblings.values()]
+        code = dataclasses.replace(code, fingerprint=digest([code.fingerprint, *texts]))
+    return dataclasses.replace(code, named=script.reference)
 
 
 def _running_line(path: Path) -> int:
@@ -124,41 +90,78 @@ def _running_line(path: Path) -> int:
     return next((n for frame, n in stack if Path(frame.f_code.co_filename).resolve() == path), 0)
 
 
-def in_file(path: Path, name: str, given: Collection[str], files: Files) -> UserExperiment:
-    if "." in name:
-        raise InputError(f"{name} is a method. Name a function that makes the object and calls it.")
-    script = Script.read(path)
-    tree = script.source.tree()
-    program = Program(name, script, running_line=_running_line(path.resolve()))
-    plan = program.plan(())
-    node, nameable = outline.definition(plan.tree, name), plan.constants
+def _check_results(script: Script, function: ast.FunctionDef, results: Results) -> None:
+    own = outline.own_names(function)
+    for _, text in results:
+        for name in sorted({*expressions.unknown_names(text, script.source.tree())} - own):
+            raise unknown(f"variable in {script.reference}:", name, sorted(own))
+
+
+def _program_for(script: Script, trial: str, results: Results, given: Collection[str]) -> Program:
+    """`trial` is a function's name, or an expression whose unknown names are its parameters."""
+    tree, line = script.source.tree(), _running_line(Path(script.source.path))
+    program = Program(trial, script, results=results, running_line=line)
+    is_name = trial.isidentifier()
+    if is_name and not outline.may_define(tree, trial):
+        error = unknown(f"function in {script.reference}:", trial, sorted(outline.code_names(tree)))
+        raise listing.with_advice(error, script, trial)
+    if is_name and results and not outline.definition(program.plan(()).tree, trial):
+        raise InputError(f"--results needs the `def` of {trial}. Name the file that holds it.")
+    if is_name:
+        return program
+    if re.fullmatch(r"\w+\.\w+", trial) and outline.has_method(tree, *trial.split(".")):
+        error = InputError(
+            f"{trial} is a method. Name an expression that makes the object and calls it."
+        )
+        raise listing.with_advice(error, script, trial)
+    arguments = expressions.unknown_names(trial, tree)
+    for name in (each for each in arguments if each not in (*given, "rng")):
+        raise InputError(
+            f"{script.reference} does not define {name}. Give it a value, as {name}=..."
+        )
+    return dataclasses.replace(program, arguments=tuple(arguments))
+
+
+def in_file(
+    script: Script, trial: str, results: Results, given: Collection[str], files: Files
+) -> UserExperiment:
+    tree, path = script.source.tree(), Path(script.source.path)
+    program = _program_for(script, trial, results, given)
+    plan, name = program.plan(()), program.function_name
+    node, nameable = (
+        outline.definition(plan.tree, name),
+        plan.constants | constants_of_siblings(script),
+    )
     arguments = outline.arguments(node) if node else []
+    if node and results:
+        _check_results(script, node, results)
     constants = [n for n in given if n in nameable and n not in arguments]
     program = dataclasses.replace(program, constants=tuple(constants))
     # The first load takes the script's own values, where it has any.
     unanswered = {n: kind(1) for n in constants if (kind := outline.asked_type(tree, n))}
     plan = program.plan(constants) if constants else plan
-    _refuse_doubts(program, plan)
-    key = "script", script.source.path, name, *unanswered
+    refusals.refuse_doubts(script, trial, plan)
+    key = "script", script.source.path, trial, results, *unanswered
     module, drew_unseeded = files.once(key, functools.partial(load, program, unanswered))
-    files.once(("module", path.resolve()), lambda: module)  # for parameters that name this file
+    files.once(("module", path), lambda: module)  # for parameters that name this file
     if not callable(function := getattr(module, name, None)):
-        own = [
-            n for n, f in vars(module).items() if getattr(f, "__module__", "") == module.__name__
-        ]
-        raise unknown(f"function in {short_path(str(path))}:", name, own)
+        error = InputError(f"{trial} is no function of {script.reference}.")
+        raise listing.with_advice(error, script)
 
-    code = UserCode.of(function)
+    code = dataclasses.replace(
+        UserCode.of(function), name=trial, named=f"{script.reference}:{trial}"
+    )
     if before := getattr(module, BEFORE, None):
         whole = digest([code.fingerprint, before])
         code = dataclasses.replace(code, fingerprint=whole, aliases=(code.fingerprint,))
     if constants or outline.makes_sets(tree):  # then one load's values do not tell all
-        text = UserCode.of_source(name, path, script.source.text).fingerprint
+        text = code_of_source(script, trial).fingerprint
+        text = digest([text, trial, results]) if name == TRIAL else text
         whole = text if outline.makes_sets(tree) else digest([code.fingerprint, text])
         code = dataclasses.replace(
             code, fingerprint=whole, aliases=() if constants else (code.fingerprint,)
         )
-    extra = [_constant(each, script, vars(module)) for each in constants]
+    extra = [constant(each, script, vars(module)) for each in constants]
     found = _experiment(function, program, code, given, extra, nameable)
     defaults = outline.defaults(node) if node and constants else {}
     derived = [name for name, default in defaults.items() if outline.free_names(default)]
@@ -169,14 +172,15 @@ def in_file(path: Path, name: str, given: Collection[str], files: Files) -> User
     for module_name, each in ({script.module_name: module} | script.imported(module)).items():
         found.loaded |= transport.defined_in(vars(each), module_name)
     found.modules = [module, *script.imported(module).values()]
-    found.has_prelude = BEFORE in outline.code_names(plan.tree)
-    found.call_line, found.doubts = plan.call_line, plan.doubts
+    found.plan = plan
     if drew_unseeded:
-        found.warnings.append(_UNSEEDED.format(short_path(str(path)), name))
+        found.warnings.append(_UNSEEDED.format(script.reference, trial))
     return found
 
 
-def of_function(function: Any, given: Collection[str], files: Files) -> UserExperiment:
+def of_function(
+    function: Any, results: Results, given: Collection[str], files: Files
+) -> UserExperiment:
     """A function as it stands now: its helpers may have been defined after it, or again."""
     definition = function if isinstance(function, Definition) else Definition(function)
     plain = inspect.unwrap(definition.py_func)
@@ -186,8 +190,10 @@ def of_function(function: Any, given: Collection[str], files: Files) -> UserExpe
         n for n in given if n in namespace and not callable(namespace[n]) and n not in arguments
     ]
     is_in_file = plain.__qualname__ == name and namespace.get("__file__") and path.is_file()
-    if constants and is_in_file:
-        found = in_file(path, name, given, files)
+    if results and not is_in_file:
+        raise InputError(f"--results needs a file that holds {name}. Return those values instead.")
+    if (constants or results or any("." in each for each in given)) and is_in_file:
+        found = in_file(Script.read(path), name, results, given, files)
         assert found.program.script
         same = {
             n: v for n, v in namespace.items() if n == "__name__" or hasattr(found.modules[0], n)
@@ -256,6 +262,6 @@ def _experiment(
     unwritten = history.unwritten_defaults(plain)
     parameters = [_without_secret(p) if p.name in unwritten else p for p in parameters]
     kind = UserMatch if definition.is_match else UserExperiment
-    found = kind(_here(program), code, [*parameters, *constants], definition.check, others)
+    found = kind(here(program), code, [*parameters, *constants], definition.check, others)
     found.description = (inspect.getdoc(plain) or "").partition("\n")[0]
     return found

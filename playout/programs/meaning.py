@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import playout
@@ -10,15 +10,11 @@ from playout.compiler.backend import cache
 from playout.compiler.reasons import Place
 from playout.contract.abilities import ScriptReading, Settings
 from playout.contract.experiment import Cell
-from playout.errors import InputError
-from playout.programs import seeds
+from playout.programs import refusals, seeds
 from playout.programs.compiled import modes
 from playout.programs.interpreter.pool import NEVER, interpret, patience
 from playout.programs.interpreter.program import Examination, Findings, Order, Seeding
 from playout.programs.loading.plan import Cause
-from playout.support import units
-from playout.support.blame import short_path
-from playout.support.shell import command_line
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment
@@ -33,38 +29,6 @@ class Meaning(NamedTuple):
     notice: str  # of the seeds, if trials have any
     seeded: Place | None  # where the first is given
     findings: Findings
-
-
-def choice(cause: str, settings: Settings, ways: Iterable[tuple[Sequence[str], str]]) -> InputError:
-    """A refusal, with the further words and the meaning of each command that would be taken."""
-    lines = [cause]
-    for words, meaning in ways:
-        lines += [f"{meaning}:", f"  {command_line(['playout', 'run', *settings.words, *words])}"]
-    return InputError("\n".join(lines))
-
-
-def _chain(experiment: "UserExperiment", settings: Settings, names: Iterable[str]) -> InputError:
-    assert experiment.code
-    file, line = short_path(experiment.code.filename), experiment.call_line
-    caller = (
-        f"{file}, line {line} calls {experiment.name} again and again, and each" if line else "Each"
-    )
-    cause = (
-        f"{caller} call goes on from the state that the last one left, in {units.some(names)}. "
-        "Such calls are one chain, and not independent trials."
-    )
-    return choice(cause, settings, [(["--reset"], "To start each trial as the first call starts")])
-
-
-def _unrelated(settings: Settings, sites: list[Any]) -> InputError:
-    cause = (
-        f"All the random numbers come from unrelated seeds, at {seeds.places(sites)}. Some may fix "
-        "a map or a data set, and others only make the script repeatable."
-    )
-    ways = [(["--vary-seeds", "all"], "To draw all anew in each trial")]
-    for line in sorted({site.line for site in sites})[-3:]:
-        ways.append((["--vary-seeds", str(line)], f"To draw anew only for the seed of line {line}"))
-    return choice(cause, settings, ways)
 
 
 def _asked(experiment: "UserExperiment", order: Examination) -> Any:
@@ -87,18 +51,24 @@ def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Set
     try:
         decision = seeds.decide(seedings, cells[: len(seedings)] or cells, reading.vary_seeds)
     except seeds.Unrelated as unrelated:
-        raise _unrelated(settings, unrelated.sites) from None
+        raise refusals.unrelated(settings, unrelated.sites) from None
 
-    is_looped = bool(experiment.call_line) and not reading.reset
-    looks = not (reading.reset or experiment.program.results)
+    is_looped = bool(experiment.plan and experiment.plan.call_line) and not reading.reset
+    looks = not (
+        reading.reset or experiment.program.is_whole or experiment.program.arguments is not None
+    )
     found = Findings([], [], ["numpy"])
     for cell in cells[: len(seedings)] or cells[:is_looped]:
         order = Examination(experiment.packed(cell), decision.vary_seeds, is_looped, looks)
         if not (more := _asked(experiment, order)):
             break
         if more.carried:
-            raise _chain(experiment, settings, more.carried)
-        found = Findings(*(sorted({*old, *new}) for old, new in zip(found, more, strict=True)))
+            raise refusals.chain(experiment, settings, more.carried, more.is_number)
+        found = more._replace(
+            files=sorted({*found.files, *more.files}),
+            packages=sorted({*found.packages, *more.packages}),
+            is_nested=found.is_nested or more.is_nested,
+        )
     sites = (site for each in seedings for trial in each.trials for site, _ in trial)
     place = next((Place(site.filename, site.line) for site in sites), None)
     return Meaning(reading._replace(vary_seeds=decision.vary_seeds), decision.notice, place, found)
@@ -107,9 +77,10 @@ def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Set
 def settled(experiment: "UserExperiment", cells: Sequence[Cell], settings: Settings) -> Meaning:
     """The verdict is cached, so a second start needs no interpreter."""
     assert experiment.code
-    fed = [name for name, doubt in experiment.doubts.items() if doubt.cause is Cause.RESULT]
+    doubts = experiment.plan.doubts if experiment.plan else {}
+    fed = [name for name, doubt in doubts.items() if doubt.cause is Cause.RESULT]
     if fed and not settings.reading.reset:
-        raise _chain(experiment, settings, fed)
+        raise refusals.chain(experiment, settings, fed)
     program, chosen = experiment.program, modes.spread(cells, _CELLS)
     parts = (
         (playout.__version__, program.folder, program.script, experiment.code.fingerprint),

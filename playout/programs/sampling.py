@@ -29,8 +29,8 @@ _RESET = (
     "Trials change {}. Each starts from the state that the script sets up, so nothing carries over."
 )
 _NOTHING = (
-    "{} returned nothing in its first trials. Return the result, or play the whole script and "
-    "name its variables with --results."
+    "{} returned nothing in its first trials. Return the result, or name its variables with "
+    "--results."
 )
 
 

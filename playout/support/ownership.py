@@ -10,6 +10,14 @@ from typing import Any
 
 _HOMES = Path(os.__file__).parent, Path(__file__).parent.parent
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+_claimed: set[Path] = set()
+
+
+def claim(package: Path) -> None:
+    """Count a package as the user's, wherever it is installed, since they have named it."""
+    if package not in _claimed:
+        _claimed.add(package)
+        _is_users_file.cache_clear()
 
 
 def is_native(cls: type) -> bool:
@@ -22,6 +30,8 @@ def is_native(cls: type) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _is_users_file(filename: str) -> bool:
     path = Path(filename)
+    if any(map(path.is_relative_to, _claimed)):
+        return True
     installed = {"site-packages", "dist-packages"} & set(path.parts)
     return not (
         installed or filename.startswith("<frozen") or any(map(path.is_relative_to, _HOMES))

@@ -123,3 +123,21 @@ def definition(code: types.CodeType) -> Definition | None:
 
 def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def imported_names(tree: ast.AST) -> Iterator[str]:
+    """The dotted name of all that may be a module, with the dots of a relative import."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = "." * node.level + (f"{node.module}." if node.module else "")
+            yield from (start + alias.name for alias in node.names)
+
+
+def sibling_files(name: str, folder: Path) -> Iterator[Path]:
+    """The files in a folder that importing this dotted name runs."""
+    for part in name.split("."):
+        folder /= part
+        files = folder.with_name(f"{part}.py"), folder / "__init__.py"
+        yield from (file for file in files if file.is_file())

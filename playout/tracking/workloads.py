@@ -20,8 +20,10 @@ from playout.engine.request import MODES
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
 from playout.inputs.files import Files
+from playout.inputs.references import Reference
 from playout.inputs.sweeps import given_names, sweep
 from playout.programs.interpreter.transport import by_value
+from playout.programs.loading.expressions import as_text, results_in
 from playout.results.store.parts import ROW_GROUP
 from playout.support import units
 from playout.support.hints import ExperimentName, Parameters
@@ -70,8 +72,8 @@ class Choice(NamedTuple):
     def file(self) -> Path | None:
         """That of the experiment, if it is named by one."""
         text = "" if callable(self.experiment) else os.fspath(self.experiment)
-        name = text.rpartition(":")[0] if ".py:" in text else text
-        return Files().path(name).resolve() if name.endswith(".py") else None
+        reference = None if text in catalogue.BUILT_IN else Reference.parse(text)
+        return Files().path_of(reference).resolve() if reference else None
 
     @property
     def folder(self) -> Path:
@@ -184,7 +186,7 @@ def of_experiment(choice: Choice, files: Files) -> list[Workload]:
         )
     flags = ""
     if choice.results:
-        flags += f" --results {','.join(catalogue.names_in(choice.results))}"
+        flags += f" --results {as_text(results_in(choice.results))}"
     if mode == "python":
         flags += " --mode python"
     chosen = []

@@ -27,7 +27,7 @@ def compare(reference, parameters=None, results=None, trials=40, tolerance=0.0):
     files = Files()
     found = catalogue.find(reference, files, list(parameters or ()), results)
     cell = one_cell(found, parameters, files)
-    kernel, left = Translated(found, [cell], False).kernel(cell), range(trials)
+    kernel, left = Translated(found, [cell]).kernel(cell), range(trials)
     twins = Twins({}, {})
     while left:
         played = kernel(1, left, NEVER)

@@ -62,7 +62,7 @@ def find_field(h: Heap, name: Word) -> int:
 
 
 @routine
-def pile_up(h: Heap, start: int, count: int, are_keys: bool) -> None:
+def pile_up(h: Heap, start: int, count: int, takes_labels: bool) -> None:
     out = words_at(h[OUTPUT])
     pile, at = words_at(out[PILE]), out[PILED]
     require(at + count + 1 <= out[PILE_ROOM], FULL)
@@ -72,7 +72,7 @@ def pile_up(h: Heap, start: int, count: int, are_keys: bool) -> None:
         are_plain &= is_small(h[start + index]) | is_float(h[start + index])
     for index in range(0 if are_plain else count):
         word = h[start + index]
-        is_label = are_keys and (kind_of(word) == STR or is_enum(h, word))
+        is_label = takes_labels and (kind_of(word) == STR or is_enum(h, word))
         require(is_number(word) | (word == NONE_WORD) | is_label, TYPE)
         if kind_of(word) == BIG:
             keep(h)
@@ -86,9 +86,9 @@ def stored_form(h: Heap, word: Word) -> Word:
         if kind_of(word) == BIG:
             keep(h)
         return word
-    require(length(h, word) <= _LONGEST, TYPE)
+    require(length(h, word) <= _LONGEST and not is_among(word, TUPLE + 1, LIST - 1), TYPE)
     at, is_dict = words_at(h[OUTPUT])[PILED], kind_of(word) >= DICT
-    pile_up(h, data(h, word), length(h, word), is_dict)
+    pile_up(h, data(h, word), length(h, word), True)
     if is_dict:
         pile_up(h, row(h, word, 1), length(h, word), False)
     return tagged(DICT if is_dict else LIST, at)

@@ -1,6 +1,8 @@
 """From the words that compiled trials leave to the fields that the interpreter would give."""
 
-from collections.abc import Callable
+import functools
+from collections import Counter, namedtuple
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,8 @@ import numpy as np
 from playout.compiler import kinds
 from playout.compiler.backend.machine import Output
 from playout.compiler.runtime.results import BARE, POSITIONS
-from playout.contract.compounds import LABEL, Counts, Labels, Series
-from playout.contract.kinds import BOOL, FLOAT, INT, NOTHING, Field
+from playout.contract.compounds import LABEL, Counts, Labels, list_of
+from playout.contract.kinds import BOOL, FLOAT, INT, NOTHING, BadResult, Field
 from playout.contract.shapes import Shape
 from playout.kernels.piles import gathered
 from playout.programs.interpreter.results import fields_of, row_of
@@ -59,22 +61,8 @@ def _compound(words: Any, pile: Any, value_of: ValueOf) -> Field | None:
     values = gathered(pile, np.where(absent, -1, starts + lengths + 1))[1] if is_dict else first
     if (items := _scalars(values, value_of)) is None:
         return None
-    kind = (Counts if is_dict else Series)(items.kind)
+    kind = (Counts if is_dict else list_of)(items.kind)
     return Field(kind, items, absent if absent.any() else None, lengths, keys)
-
-
-def _python_value(word: int, pile: Any, value_of: ValueOf) -> Any:
-    def row(start: int) -> list[Any]:
-        return list(map(value_of, pile[start + 1 :][: pile[start]].tolist()))
-
-    if word >> 32 not in (kinds.LIST, kinds.DICT):
-        return value_of(word)
-    first = row(start := word & kinds.PLACE)
-    return (
-        first
-        if word >> 32 == kinds.LIST
-        else dict(zip(first, row(start + len(first) + 1), strict=True))
-    )
 
 
 def _name(word: int, declared: Shape, value_of: ValueOf) -> str:
@@ -96,7 +84,34 @@ def fields_in(output: Output, declared: Shape, value_of: ValueOf) -> dict[str, F
             words = np.where(other == kinds.NONE_WORD, words, other)
         field = _scalars(words, value_of) or _compound(words, output.pile, value_of)
         if not field or (declared.get(name) == BOOL != field.kind):
-            values = (_python_value(word, output.pile, value_of) for word in words.tolist())
+            if ((words >> 32 == kinds.LIST) | (words >> 32 == kinds.DICT)).any():
+                raise BadResult  # its items may each need a column
+            values = map(value_of, words.tolist())
             field = fields_of([row_of({name: value}, declared) for value in values])[name]
         fields[name] = field
     return fields
+
+
+@functools.cache
+def _record_class(names: tuple[str, ...]) -> Any:
+    return namedtuple("Record", names)
+
+
+def _rebuilt(items: Iterator[Any]) -> Any:
+    """The next value of a list that `nesting.flattened` has made."""
+    if (mark := next(items)) == ".":
+        return next(items)
+    if mark == "r":
+        return _record_class(tuple(fields := _rebuilt(items)))(*fields.values())
+    count = range(next(items))
+    if mark in "lt":
+        return (list if mark == "l" else tuple)([_rebuilt(items) for _ in count])
+    entries = {_rebuilt(items): _rebuilt(items) for _ in count}
+    return entries if mark == "d" else Counter(entries)
+
+
+def nested_results(output: Output, value_of: ValueOf) -> Iterator[Any]:
+    """What the trials returned, for a program that flattens that."""
+    known, pile = functools.cache(value_of), output.pile
+    for start in (output.cells[0] & kinds.PLACE).tolist() if output.names else ():
+        yield _rebuilt(map(known, pile[start + 1 :][: pile[start]].tolist()))

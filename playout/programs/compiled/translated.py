@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from playout.compiler import reasons
-from playout.compiler.backend.machine import Machine, reason_of
+from playout.compiler.backend.machine import Machine, Output, reason_of
 from playout.compiler.image import Image, number_word
 from playout.compiler.reasons import Place
 from playout.compiler.translation import translate
 from playout.contract.experiment import Abandoned, Cell
-from playout.contract.kinds import BadResult
+from playout.contract.kinds import BadResult, Field
 from playout.contract.shapes import Shape
 from playout.programs.compiled import trial
-from playout.programs.compiled.fields import fields_in
+from playout.programs.compiled.fields import fields_in, nested_results
 from playout.programs.compiled.kernel import Played, start_of
 from playout.programs.interpreter import transport
+from playout.programs.interpreter.printout import as_printed, row_printed
+from playout.programs.interpreter.results import fields_of, row_of
+from playout.programs.loading.printing import Line
 from playout.programs.parameters import values
 from playout.support.blame import short_path
 
@@ -39,6 +42,7 @@ class TranslatedKernel:
     arguments: dict[int, int]
     places: list[Place]
     declared: Shape
+    lines: list[Line] | None  # of a flattened result: those whose values it holds, if any
 
     @property
     def identity(self) -> Any:
@@ -52,6 +56,17 @@ class TranslatedKernel:
         filename, line = self.places[number - 1]
         return f"{short_path(filename)}, line {line}: {reason}"
 
+    def _fields(self, output: Output, value_of: Any) -> dict[str, Field]:
+        if self.lines is None:
+            return fields_in(output, self.declared, value_of)
+        results = nested_results(output, value_of)
+        if self.lines:
+            results = (
+                row_printed(self.lines, [(*at, as_printed(v)) for *at, v in each])
+                for each in results
+            )
+        return fields_of([row_of(each, self.declared) for each in results])
+
     def __call__(self, seed: int, trials: range, stop: Any) -> Played:
         machine = Machine.of_this_thread()
         output = machine.play(self.source, self.image, self.arguments, seed, trials, stop)
@@ -59,9 +74,7 @@ class TranslatedKernel:
             raise Abandoned
         done = trials[: len(output.statuses)]
         try:
-            fields = fields_in(
-                output, self.declared, functools.partial(machine.value_of, image=self.image)
-            )
+            fields = self._fields(output, functools.partial(machine.value_of, image=self.image))
         except BadResult:  # for the interpreter to explain
             return Played({}, len(done), dict.fromkeys(done, reasons.WORDS[reasons.ERROR]))
         why = functools.cache(self._why)
@@ -113,7 +126,8 @@ class Translated:
         self._translations: dict[Any, _Shared] = {}
 
     def _group_of(self, cell: Cell) -> Any:
-        constants = tuple(_key(cell[name]) for name in self._experiment.program.constants)
+        program = self._experiment.program
+        constants = tuple(_key(cell[name]) for name in (*program.constants, *program.outside))
         return constants, tuple(
             isinstance(each, values.OwnDefault) for each in cell.values.values()
         )
@@ -122,7 +136,7 @@ class Translated:
         experiment, program = self._experiment, self._experiment.program
         assert experiment.code
         given = values.arguments(cells[0])
-        constants = {name: given.pop(name) for name in program.constants}
+        constants = {name: given.pop(name) for name in (*program.constants, *program.outside)}
         with trial.modules_kept(program):
             function = trial.function_of(program, experiment.code.function, constants)
             distinct = {(name, _family(cell[name])): cell for cell in cells for name in given}
@@ -141,8 +155,8 @@ class Translated:
             if constants:
                 transport.share_globals(objects.values(), function)
             settings = trial.settings_for(function, before, experiment.code.filename, **options)
-            if before:
-                function = trial.prepared(before, function, program.takes_stream, list(given))
+            if before or (program.is_nested and not program.is_whole):
+                function = trial.prepared(before, function, program, list(given))
             if program.is_match:
                 function = trial.seated(function, program.takes_stream, list(given))
             arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in given}
@@ -170,5 +184,13 @@ class Translated:
         with _lock:
             shared = self._shared(cell)
         words = {slot: shared.word(name, cell[name]) for name, slot in shared.slots.items()}
-        declared = self._experiment.program.declared
-        return TranslatedKernel(shared.source, shared.image, words, shared.places, declared)
+        program = self._experiment.program
+        lines = program.lines if program.is_whole else []
+        return TranslatedKernel(
+            shared.source,
+            shared.image,
+            words,
+            shared.places,
+            program.declared,
+            lines if lines or program.is_nested else None,
+        )

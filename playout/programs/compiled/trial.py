@@ -3,21 +3,26 @@
 import ast
 import contextlib
 import inspect
+import io
 import sys
+from collections import namedtuple
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from playout.compiler import scripts
 from playout.compiler.facts import CompileOptions
 from playout.compiler.functions import Function
+from playout.compiler.library.nesting import flattened
 from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import trial_number
 from playout.inputs.script import VALUE_OF
 from playout.programs.interpreter import seats, streams
 from playout.programs.interpreter.loading import load
+from playout.programs.interpreter.printout import MOST_VALUES, Recorder
 from playout.programs.interpreter.program import Program
-from playout.programs.loading import outline
+from playout.programs.loading import expressions, options, outline
 from playout.programs.loading.plan import BEFORE
+from playout.programs.loading.printing import SEEN, SHOWN
 from playout.programs.reach.anatomy import Nature, is_cache
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.walk import Reach
@@ -36,9 +41,18 @@ def seated({stream}{names}):
 """
 _PREPARED = """
 def prepared({stream}{names}):
-    _before()
-    return _game({stream}{passed})
+    {before}
+    return {flattened}(_game({stream}{passed}))
 """
+# The compiled twin of `Recorder.seen`.
+_SEEN = """
+def seen(line, slot, value):
+    counts[line, slot] = counts.get((line, slot), 0) + 1
+    if counts[line, slot] <= MOST_VALUES:
+        shown.append((line, slot, value.copy() if hasattr(value, "copy") else value))
+    return value
+"""
+_FLATTENED = "_playout_flattened"
 
 
 class _ConstantsAsNames(ast.NodeTransformer):
@@ -49,15 +63,47 @@ class _ConstantsAsNames(ast.NodeTransformer):
         return ast.copy_location(name, node)
 
 
-def _whole_script(program: Program, constants: Mapping[str, Any]) -> Function:
+def _command_line(program: Program, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The globals that stand for `sys.argv` and for what `argparse` makes of it."""
     assert program.script
-    source = program.script.source
-    script = scripts.split(_ConstantsAsNames().visit(program.tree(list(constants))), source.path)
-    given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in constants)
+    words, parser = (
+        options.command_words(program.options, values),
+        options.parser_of(program.script),
+    )
+    names: dict[str, Any] = {options.GIVEN_WORDS: [program.script.source.path, *words]}
+    if options.ANSWERS in values:
+        raise Obstacle("it asks questions with input()")
+    try:
+        with contextlib.redirect_stderr(io.StringIO()):
+            parsed = vars(parser.parse_args(words)) if parser else {}
+    except SystemExit:
+        raise Obstacle("its parser refuses these options") from None
+    return names | {
+        options.GIVEN_OPTIONS: namedtuple("Options", parsed, rename=True)(*parsed.values())
+    }
+
+
+def _whole_script(program: Program, values: Mapping[str, Any]) -> Function:
+    assert program.script
+    source, tree = program.script.source, program.tree()
+    script = scripts.split(
+        _ConstantsAsNames().visit(options.WithoutParser(tree).visit(tree)), source.path
+    )
+    own = [name for name in program.constants if "." not in name]
+    given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in own)
     outline.put_first(script.module, ast.parse(given).body)
+    names = _command_line(program, values) | {VALUE_OF: values.__getitem__, SEEN: Recorder().seen}
     with streams.loading():
-        module = program.script.run(script.module, constants, is_muted=True)
-    return script.function(vars(module), source.path, program.results)
+        module = program.script.run(
+            script.module, program.edits(program.constants, names), is_muted=True
+        )
+    kept: dict[str, Any] = {"counts": {}, "shown": [], "MOST_VALUES": MOST_VALUES}
+    compiled = {SEEN: Function.written(_SEEN, kept), SHOWN: kept["shown"], _FLATTENED: flattened}
+    for each in (module, *program.script.imported(module).values()):
+        vars(each).update(compiled)
+    result = expressions.row_text(program.results) if program.results else SHOWN
+    is_flattened = program.is_nested or not program.results
+    return script.function(vars(module), source.path, f"{_FLATTENED * is_flattened}({result})")
 
 
 @contextlib.contextmanager
@@ -73,7 +119,7 @@ def modules_kept(program: Program) -> Iterator[None]:
 
 def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> Any:
     """`loaded` is the function as it was found, with no constant edited."""
-    if program.results:
+    if program.is_whole:
         return _whole_script(program, constants)
     if program.script and outline.orders_sets(program.tree(())):
         raise Obstacle(
@@ -82,7 +128,7 @@ def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> 
     if not constants:
         return loaded
     if program.script:
-        function = getattr(load(program, dict(constants)).module, program.name)
+        function = getattr(load(program, dict(constants)).module, program.function_name)
     else:
         function = program.unpacked(constants)
     return getattr(function, "py_func", function)
@@ -93,10 +139,16 @@ def before_of(function: Any) -> Any:
     return getattr(inspect.unwrap(function), "__globals__", {}).get(BEFORE)
 
 
-def prepared(before: Any, game: Any, takes_stream: bool, names: list[str]) -> Function:
-    stream, passed = "_stream, " * takes_stream, ", ".join(f"{name}={name}" for name in names)
-    text = _PREPARED.format(stream=stream, names=", ".join(names), passed=passed)
-    return Function.written(text, {"_before": before, "_game": game})
+def prepared(before: Any, game: Any, program: Program, names: list[str]) -> Function:
+    """The function after what its script's loop does first, and with a nested result flattened."""
+    text = _PREPARED.format(
+        stream="_stream, " * program.takes_stream,
+        names=", ".join(names),
+        passed=", ".join(f"{name}={name}" for name in names),
+        before="_before()" * bool(before),
+        flattened=_FLATTENED * program.is_nested,
+    )
+    return Function.written(text, {"_before": before, "_game": game, _FLATTENED: flattened})
 
 
 def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:

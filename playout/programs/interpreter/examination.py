@@ -10,6 +10,7 @@ from playout.errors import InputError, PlayoutError
 from playout.programs.interpreter import clocks
 from playout.programs.interpreter.chains import Probe
 from playout.programs.interpreter.program import Examination, Findings, Seeding
+from playout.programs.interpreter.results import Row, is_nested
 from playout.programs.interpreter.streams import SeedWatch
 
 if TYPE_CHECKING:
@@ -49,18 +50,22 @@ def _seeding(stage: "Stage") -> Seeding:
     return Seeding([watch.seeds for watch, _ in tried], again, is_unseeded)
 
 
-def _refuse_unrepeatable(stage: "Stage") -> None:
-    """Look further for a rare path, where a line is suspect."""
+def _first_rows(stage: "Stage") -> tuple[list[Row], float]:
+    """With the seconds of one. Where a line is suspect, more are played to find a rare path."""
     is_suspect = bool(stage.suspects())
     batches = _batches(
         *(_TRIALS_OF_SUSPECTS, _SECONDS_OF_SUSPECTS) if is_suspect else (_TRIALS, _SECONDS)
     )
+    rows: list[Row] = []
     try:
         for trials in batches:
-            stage.play_checked(0, trials, keeps_going=True)
+            began = time.perf_counter()
+            rows += stage.play_checked(0, trials, keeps_going=True).rows
+            seconds = (time.perf_counter() - began) / len(trials)
         stage.check_load(range(trials.stop))
     except PlayoutError as error:
         raise InputError(str(error)) from None
+    return rows, seconds
 
 
 def _packages(stage: "Stage") -> list[str]:
@@ -83,9 +88,11 @@ def examine(stage: "Stage", order: Examination) -> Findings | Seeding:
         stage.streams.vary("none")
         return _seeding(stage)
     stage.streams.vary(order.vary_seeds)
-    _refuse_unrepeatable(stage)
+    rows, seconds = _first_rows(stage)
     carried = []
     if order.is_looped or (order.looks_for_chain and stage.snapshot.library_objects):
         carried = Probe(stage, order.is_looped).carried()
         stage.reset()
-    return Findings(carried, list(stage.view.read), _packages(stage))
+    is_number = all(isinstance(row.get("value"), int | float) for row in rows)
+    read, has_nested = list(stage.view.read), any(map(is_nested, rows))
+    return Findings(carried, read, _packages(stage), is_number, has_nested, seconds)

@@ -3,6 +3,7 @@
 import types
 from typing import Any, NamedTuple
 
+from playout.inputs.script import VALUE_OF
 from playout.programs.interpreter.program import Program
 from playout.programs.interpreter.streams import loading
 
@@ -16,5 +17,6 @@ def load(program: Program, values: dict[str, Any]) -> Loaded:
     """Load a script with these constants edited."""
     assert program.script
     with loading() as streams:
-        module = program.script.run(program.tree(list(values)), values, is_muted=True)
+        edits = program.edits(values, {VALUE_OF: values.__getitem__})
+        module = program.script.run(program.tree(list(values)), edits, is_muted=True)
     return Loaded(module, streams.drew_unseeded)

@@ -106,8 +106,8 @@ def main(scratch: str) -> None:
 
     folders = [os.getcwd(), *([program.script.folder] if program.script else [])]
     view = FileView(scratch, folders, lets_through=program.allows_writes)
-    surroundings = program.script.surroundings() if program.script else contextlib.nullcontext()
-    stage = Stage(program, view)
+    stage, script = Stage(program, view), program.script
+    surroundings = script.surroundings(stage.edits) if script else contextlib.nullcontext()
     with surroundings, guarded(view):
         _mute()
         while True:

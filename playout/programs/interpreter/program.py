@@ -1,20 +1,24 @@
 """What the child interpreter is told, and what it answers."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import inspect
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from playout.contract.kinds import Field
 from playout.contract.shapes import Shape
 from playout.errors import PlayoutError
-from playout.inputs.script import Script
+from playout.inputs.script import Edits, Script
 from playout.programs.interpreter.sites import Site
 from playout.programs.interpreter.transport import unpack
-from playout.programs.loading import constants
+from playout.programs.loading import constants, expressions, outline, printing
+from playout.programs.loading.expressions import TRIAL, Results
+from playout.programs.loading.options import Option
 from playout.programs.loading.plan import ScriptPlan, plan_for
 
 
@@ -33,12 +37,17 @@ class Program:
     script: Script | None = None
     packed: bytes = b""  # the function, where there is no script
     derivations: str = ""  # there, the statements that work other globals out from the constants
-    results: tuple[str, ...] = ()  # the variables of a whole script
-    constants: tuple[str, ...] = ()  # the parameters that are no arguments
+    is_whole: bool = False  # whether the whole script is a trial
+    results: Results = ()  # that take the place of what the script prints or the function returns
+    arguments: tuple[str, ...] | None = None  # of the name, if that is an expression
+    constants: tuple[str, ...] = ()  # the parameters that are assigned in the user's files
+    outside: tuple[str, ...] = ()  # those that a whole script reads: its options and its answers
+    options: tuple[Option, ...] = ()
     running_line: int = 0  # on which the script itself asks for this run
     takes_stream: bool = False
     is_match: bool = False
     request: RunToken = field(default=RunToken(), repr=False)
+    is_nested: bool = field(default=False, repr=False)  # whether its first results are
     allows_writes: bool = False
     declared: Shape = field(default_factory=dict)
     folder: str = ""  # the current one, and
@@ -49,18 +58,62 @@ class Program:
         """Programs that share it can share a child. Each order says what request it is for."""
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
+    @property
+    def function_name(self) -> str:
+        return TRIAL if self.results or self.arguments is not None else self.name
+
+    @functools.cached_property
+    def lines(self) -> list[printing.Line]:
+        """The printed lines that give a whole script's results, if no others are named."""
+        return self._trees()[1]
+
+    def _trees(self) -> tuple[dict[str, ast.Module], list[printing.Line]]:
+        """The script's tree, under no name, and its siblings'."""
+        assert self.script
+        trees = {"": self.script.source.tree()}
+        for name, source in self.script.siblings.items():
+            with contextlib.suppress(SyntaxError):  # which its import reports, if it ever runs
+                trees[name] = source.tree()
+        expression = "" if self.arguments is None else self.name
+        for text in (expression, expressions.row_text(self.results)):
+            outline.put_first(trees[""], expressions.imports_for(text, trees[""]))
+        is_printed = self.is_whole and not self.results
+        return trees, printing.watch(list(trees.values())) if is_printed else []
+
     def plan(self, edited: Sequence[str]) -> ScriptPlan:
         assert self.script
-        tree, siblings = self.script.source.tree(), self.script.siblings
-        return plan_for(tree, self.name, siblings, edited, self.running_line)
+        tree, name = constants.without_overrides(self._trees()[0][""], edited), self.name
+        also = outline.free_names(ast.parse(expressions.row_text(self.results)))
+        if self.arguments is not None:
+            made = expressions.function_for(self.name, tree, self.arguments)
+            name, also = expressions.principal(made, tree), also | outline.free_names(made)
+        own = [each for each in edited if "." not in each]
+        plan = plan_for(tree, name, self.script.siblings, own, self.running_line, also)
+        function = made if self.arguments is not None else outline.definition(plan.tree, name)
+        if function and self.function_name == TRIAL:
+            trial = expressions.with_results(function, self.results) if self.results else function
+            plan.tree.body.append(trial)
+        if self.arguments is not None and outline.has_loop(made):  # which is the chain itself
+            plan.call_line = 0
+        return plan
 
     def tree(self, edited: Sequence[str] | None = None) -> ast.Module:
         """The statements of the script that are run, with all or some constants edited."""
-        assert self.script
         edited = self.constants if edited is None else edited
-        if self.results:
-            return constants.in_whole_script(self.script.source.tree(), edited)
-        return self.plan(edited).tree
+        if not self.is_whole:
+            return self.plan(edited).tree
+        tree = constants.without_overrides(self._trees()[0][""], edited)
+        return constants.in_whole_file(tree, [each for each in edited if "." not in each])
+
+    def edits(self, edited: Collection[str], names: Mapping[str, Any]) -> Edits:
+        """For loading the script with these constants edited, and these globals given."""
+        trees, lines = self._trees()
+        changed = {}
+        for module in trees.keys() - {""}:
+            own = [n for m, _, n in (each.rpartition(".") for each in edited) if m == module]
+            if own or lines:
+                changed[module] = constants.in_whole_file(trees[module], own, f"{module}.")
+        return Edits(changed, names)
 
     def unpacked(self, values: Mapping[str, Any]) -> Any:
         """The function that no file holds, with these constants set."""
@@ -103,6 +156,9 @@ class Findings(NamedTuple):
     carried: list[str]  # the state that makes the calls a chain
     files: list[str]  # that the code reads
     packages: list[str]  # that it reaches
+    is_number: bool = False  # whether every result was one
+    is_nested: bool = False
+    seconds: float = math.inf  # of one trial
 
 
 class Batch(NamedTuple):

@@ -11,14 +11,17 @@ from typing import Any, NamedTuple
 
 from playout.contract.kinds import BadResult
 from playout.errors import PlayoutError, shorten
-from playout.inputs.script import explaining
+from playout.inputs.script import VALUE_OF, explaining
 from playout.programs.interpreter import clocks, seats
 from playout.programs.interpreter.caches import Caches
+from playout.programs.interpreter.printout import Recorder, row_printed
 from playout.programs.interpreter.program import Batch, Order, Program, RunToken
 from playout.programs.interpreter.results import Row, fields_of, row_of
 from playout.programs.interpreter.streams import TrialStreams, loading
 from playout.programs.interpreter.transport import share_globals, unpack
+from playout.programs.loading import expressions, options
 from playout.programs.loading.plan import BEFORE, TURNS
+from playout.programs.loading.printing import SEEN
 from playout.programs.reach import impurity
 from playout.programs.reach.state import Snapshot
 from playout.support import tracing
@@ -59,6 +62,10 @@ class Stage:
         warnings.showwarning = self._hear
         if program.script:
             self._code = program.script.source.code(program.tree())
+            self._printed = Recorder()
+            self._results = compile(expressions.row_text(program.results), "<results>", "eval")
+            given = {VALUE_OF: self._value, SEEN: self._printed.seen}
+            self.edits = program.edits(program.constants, given)
 
     def serve(self, request: RunToken) -> None:
         """A program that reads files is loaded for each request, as they may have changed."""
@@ -81,20 +88,25 @@ class Stage:
         program, script = self._program, self._program.script
         with unguarded():
             self.view.start_load()
-        if program.results:
+        if script and any("." in name for name in program.constants):
+            script.forget_siblings()
+        if program.is_whole:
             return self._run_script
         if script is None:
             function = program.unpacked({name: self._value(name) for name in program.constants})
         else:
             with explaining(script.source.path), loading():
-                self._names = vars(script.new_module(self._value))
+                self._names = vars(script.new_module(self.edits))
                 exec(self._code, self._names)
-            function = self._names[program.name]
+            function = self._names[program.function_name]
         return getattr(function, "py_func", function)  # type: ignore[no-any-return]
 
     def _run_script(self) -> Row:
-        assert self._program.script
-        module = sys.modules["__main__"] = self._program.script.new_module(self._value, "__main__")
+        program = self._program
+        assert program.script
+        module = sys.modules["__main__"] = program.script.new_module(self.edits, "__main__")
+        options.set_up(program.options, {name: self._value(name) for name in program.outside})
+        self._printed.clear()
         try:
             exec(self._code, vars(module))
         except SystemExit as leaving:
@@ -103,12 +115,16 @@ class Stage:
         finally:
             if pyplot := sys.modules.get("matplotlib.pyplot"):
                 pyplot.close("all")
-        if missing := [name for name in self._program.results if name not in vars(module)]:
-            raise NameError(f"the script ended without setting {missing[0]}")
-        return {name: getattr(module, name) for name in self._program.results}
+        if program.results:
+            return eval(self._results, vars(module))  # type: ignore[no-any-return]
+        return row_printed(program.lines, self._printed.events)
 
     def _arguments(self) -> dict[str, Any]:
-        given = {n: self._value(n) for n in self._values if n not in self._program.constants}
+        given = {
+            n: self._value(n)
+            for n in self._values
+            if n not in (*self._program.constants, *self._program.outside)
+        }
         if self._program.constants:
             share_globals(given.values(), self._function)
         return given
@@ -138,7 +154,7 @@ class Stage:
             self.caches.empty()
         arguments = self._arguments()
         loop = [self._names[name] for name in (BEFORE, TURNS) if name in self._names]
-        self._roots = self._siblings() if program.results else [self._function, arguments, *loop]
+        self._roots = self._siblings() if program.is_whole else [self._function, arguments, *loop]
         found = Snapshot(self._roots)
         self.streams.adopt([*found.namespaces, arguments], found.generators, found.drawing_kernels)
         self.snapshot = Snapshot(self._roots)  # with the names that now point at the streams
@@ -168,7 +184,7 @@ class Stage:
     def reset(self) -> None:
         """Go back to the state in which every trial starts."""
         must_load = self.snapshot.cannot_restore or self.caches.needs_load
-        if must_load and not self._program.results:
+        if must_load and not self._program.is_whole:
             self.take_cell(self._values, afresh=True)
         self.snapshot.restore()
         if self.caches.random:
@@ -180,7 +196,7 @@ class Stage:
     def _row(self, seed: int, trial: int) -> Row:
         self.reset()
         self.streams.start(seed, trial)
-        return row_of(self._trial(trial), self._program.declared)
+        return row_of(self._trial(trial), self._program.declared, self._heard)
 
     def _row_despite_caches(self, seed: int, trial: int) -> Row:
         """A trial that adds to a cache is played again, to see if it then goes the same way."""
@@ -222,13 +238,15 @@ class Stage:
     def suspects(self) -> list[str]:
         """The lines that read the clock or the system's entropy, and not only to show it."""
         if self._suspects is None:
-            if self._program.results:
+            if self._program.is_whole:
                 self.play(0, [0], True)  # which gives the script's names their values
-            self._suspects = impurity.unrepeatable(self._code_roots(), self._program.results)
+            self._suspects = impurity.unrepeatable(
+                self._code_roots(), self._results.co_names if self._program.script else ()
+            )
         return self._suspects
 
     def _code_roots(self) -> list[Any]:
-        return [self._code] if self._program.results else self._roots
+        return [self._code] if self._program.is_whole else self._roots
 
     def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
         """Where a line is suspect, every trial is played a second time, as on another day."""
@@ -249,7 +267,7 @@ class Stage:
 
     def check_load(self, trials: range) -> None:
         """Whether a load on another day gives the same first trials."""
-        if self._program.results or not self._program.script:
+        if self._program.is_whole or not self._program.script:
             return
         if suspects := impurity.unrepeatable([self._code]):
             played = self.play(0, trials, True)

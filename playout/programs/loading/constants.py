@@ -30,7 +30,9 @@ def is_update(node: ast.AST, name: str) -> bool:
 class Editor:
     """A variable that is updated as the script goes keeps doing so, from the given start."""
 
-    def __init__(self, tree: ast.Module, names: Collection[str]) -> None:
+    def __init__(self, tree: ast.Module, names: Collection[str], prefix: str = "") -> None:
+        """`prefix` goes before a name among the parameters, as in `engine.`."""
+        self._prefix = prefix
         self._names, self._is_used_in_functions = names, set[str]()
         starts = {name: outline.assignments(tree, name) for name in names}
         self._starts = {name: {ast.dump(node) for node in starts[name]} for name in names}
@@ -40,9 +42,9 @@ class Editor:
         """Call it last. They give each name its value before anything else runs."""
         for name in self._names:
             if not self._starts[name]:
-                yield _parsed(f"{name} = {VALUE_OF}({name!r})", place)
+                yield _parsed(f"{name} = {VALUE_OF}({self._prefix + name!r})", place)
             if name in self._is_used_in_functions:
-                yield _parsed(f"{GIVEN}{name} = {VALUE_OF}({name!r})", place)
+                yield _parsed(f"{GIVEN}{name} = {VALUE_OF}({self._prefix + name!r})", place)
 
     def for_loop(self, node: ast.stmt) -> list[ast.stmt]:
         """What follows the setting of a loop's variables."""
@@ -87,14 +89,26 @@ class Editor:
     def _setting(self, name: str, node: ast.stmt, is_late: bool) -> ast.stmt:
         """Code that is compiled reads a global, and does not call back for the value."""
         if not is_late:
-            return _parsed(f"{name} = {VALUE_OF}({name!r})", node)
+            return _parsed(f"{name} = {VALUE_OF}({self._prefix + name!r})", node)
         self._is_used_in_functions.add(name)
         copier = _COPIED.get(type(getattr(node, "value", None)), "")
         return _parsed(f"{name} = {copier}({GIVEN}{name})", node)
 
 
-def in_whole_script(tree: ast.Module, names: Collection[str]) -> ast.Module:
-    editor = Editor(tree, names)
+def in_whole_file(tree: ast.Module, names: Collection[str], prefix: str = "") -> ast.Module:
+    editor = Editor(tree, names, prefix)
     tree.body = [each for node in tree.body for each in editor.edited(node, is_set_up=False)]
     outline.put_first(tree, list(editor.first_statements(ast.parse("0").body[0])))
+    return tree
+
+
+def without_overrides(tree: ast.Module, names: Collection[str]) -> ast.Module:
+    """Make `engine.SIZE = 3` assign what that already is, if it is given as a constant."""
+    ends = {tuple(name.split(".")[-2:]) for name in names if "." in name}
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Assign)
+            and tuple(ast.unparse(node.targets[0]).split(".")[-2:]) in ends
+        ):
+            node.value = _parsed(ast.unparse(node.targets[0]), node).value  # type: ignore[attr-defined]
     return tree

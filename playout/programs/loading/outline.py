@@ -247,3 +247,12 @@ def orders_sets(tree: ast.Module) -> bool:
             if not is_sorted and (makes_sets(source) or read(now(source)) & names):
                 return True
     return False
+
+
+def has_loop(node: ast.AST) -> bool:
+    return any(isinstance(n, (ast.For, ast.While, *COMPREHENSIONS)) for n in ast.walk(node))
+
+
+def has_method(tree: ast.Module, owner: str, name: str) -> bool:
+    classes = (n for n in tree.body if isinstance(n, ast.ClassDef) and n.name == owner)
+    return any(getattr(member, "name", "") == name for each in classes for member in each.body)

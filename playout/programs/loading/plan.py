@@ -9,7 +9,7 @@ import enum
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from playout.programs.loading import constants, outline
 from playout.programs.loading.effects import SEEDS, Effects, aliases_in
@@ -44,6 +44,8 @@ class ScriptPlan:
     doubts: dict[str, Doubt] = field(default_factory=dict)  # of names that bear on the result
     constants: set[str] = field(default_factory=set)  # the names that can be given a value
     call_line: int = 0  # of the last call, if the script makes more than one
+    calls: int = 1000  # that its loop makes, as far as that is written out
+    has_loop: bool = False  # that does something which the function can see
 
 
 def _definition(name: str, body: list[ast.stmt], place: ast.AST) -> ast.stmt:
@@ -82,15 +84,17 @@ def _hoisted(step: ScriptStep) -> ScriptStep:
 
 
 class _Planner:
-    def __init__(self, tree: ast.Module, name: str, siblings: Collection[str]) -> None:
+    def __init__(
+        self, tree: ast.Module, name: str, siblings: Collection[str], also: Collection[str]
+    ) -> None:
         self._tree, self._name, self._effects = tree, name, Effects(tree, siblings, name)
         self._callers = outline.callers(tree, name)
-        self._bearing = self._effects.bearing_on([name])
+        self._bearing = self._effects.bearing_on([name, *also])
         self._constants = outline.constants(tree)
         # A function that the driver does not call may be named as a parameter, such as a bot.
         called = {outline.last_name(n.func) for n in ast.walk(tree) if isinstance(n, ast.Call)}
         spare = outline.code_names(tree) - self._callers - called
-        self._needed = self._effects.needed_by([name, *spare])
+        self._needed = self._effects.needed_by([name, *also, *spare])
 
     def plan(self, edited: Collection[str], running_line: int) -> ScriptPlan:
         editor = constants.Editor(self._tree, edited)
@@ -131,7 +135,20 @@ class _Planner:
         own = [steps[n] for n in uses if not starts_run(steps[n].node)]
         if len(own) > 1 or any(step.loops for step in own):
             plan.call_line = own[-1].node.lineno
+            plan.calls = self._count(own[-1].loops) or plan.calls
+        plan.has_loop = TURNS in outline.code_names(plan.tree)
         return plan
+
+    def _count(self, loops: tuple[ast.AST, ...]) -> int | None:
+        """How often the innermost loop turns, if it is over a `range` that is written out."""
+        loop: Any = loops[-1] if loops else None
+        match getattr(getattr(loop, "generators", [loop])[0], "iter", None):
+            case ast.Call(ast.Name("range"), [ast.Constant(int(count))]):
+                return count
+            case ast.Call(ast.Name("range"), [ast.Name(name)]):
+                count = outline.literal(self._tree, name, None)
+                return count if isinstance(count, int) else None
+        return None
 
     def _edited(self, steps: list[ScriptStep], editor: constants.Editor) -> Iterator[ScriptStep]:
         """An update stays where it converts the given value, or carries it from call to call."""
@@ -204,7 +221,10 @@ class _Planner:
         self, steps: Sequence[ScriptStep], known: set[str], missing: set[str]
     ) -> list[ast.stmt]:
         """Of the steps after the last call, those that define something new without its help."""
-        needed, wanted = outline.globals_read(self._tree, self._callers - {self._name}), []
+        needed, wanted = (
+            outline.globals_read(self._tree, self._callers - {self._name}) | self._needed,
+            [],
+        )
         steps = [s for s in steps if not s.calls]
         for step in reversed(steps):
             is_value = isinstance(step.node, (*outline.ASSIGNMENTS, *_IMPORTS)) and not step.loops
@@ -256,6 +276,10 @@ def plan_for(
     siblings: Collection[str] = (),
     edited: Collection[str] = (),
     running_line: int = 0,
+    also: Collection[str] = (),
 ) -> ScriptPlan:
-    """`edited` are the constants that are given. `running_line` picks an earlier call."""
-    return _Planner(tree, name, siblings).plan(edited, running_line)
+    """`edited` are the constants that are given. `running_line` picks an earlier call.
+
+    `also` are further names that a trial reads.
+    """
+    return _Planner(tree, name, siblings, also).plan(edited, running_line)

@@ -210,7 +210,7 @@ class Opener:
                 yield from self._calls(child, loops, is_last)
         if not isinstance(node, ast.Call):
             return
-        callee, marker = outline.last_name(node.func), ast.copy_location(ast.Expr(node), node)
+        callee, marker = outline.last_name(node.func), ast.copy_location(ast.Return(node), node)
         handed = [a for a in (*node.args, *(k.value for k in node.keywords)) if self._is_handed(a)]
         can_open = isinstance(node.func, ast.Name) and callee in self._functions.keys() - self._open
         if callee == self._name or ast.unparse(node.func) in _STARTERS:
@@ -250,4 +250,4 @@ class Opener:
         self._taken = taken
         yield from steps
         if not any(step.calls for step in steps):  # it gets there in some way that is not followed
-            yield ScriptStep(ast.copy_location(ast.Expr(call), call), (*loops, call), calls=2)
+            yield ScriptStep(ast.copy_location(ast.Return(call), call), (*loops, call), calls=2)

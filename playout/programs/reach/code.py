@@ -57,6 +57,7 @@ class UserCode:
     helpers: tuple[types.FunctionType, ...] = field(compare=False)  # the function itself first
     filename: str = field(default="", compare=False)
     aliases: tuple[str, ...] = field(default=(), compare=False)  # other fingerprints of the same
+    named: str = field(default="", compare=False)  # how a command named it
 
     @classmethod
     def of(cls, function: Any) -> "UserCode":
@@ -99,10 +100,9 @@ class UserCode:
     @property
     def reference(self) -> str | None:
         """How the command line names it, if a file holds it."""
-        if not os.path.isfile(self.filename):
-            return None
-        file = short_path(self.filename)
-        return file if self.function is None else f"{file}:{self.name}"
+        if self.named or not os.path.isfile(self.filename):
+            return self.named or None
+        return f"{short_path(self.filename)}:{self.name}"
 
     def modules(self) -> list[types.ModuleType]:
         """The user's modules that the code lives in or uses. They travel to workers by value."""

@@ -11,6 +11,7 @@ from playout.programs.reach import syntax
 from playout.programs.reach.anatomy import Nature, encoded
 from playout.programs.reach.mentions import mentions
 from playout.programs.reach.walk import Reach
+from playout.support import sources
 from playout.support.ownership import is_users
 
 
@@ -27,7 +28,7 @@ def _imported_texts(names: Iterable[str], script: Path) -> Iterator[str]:
     for name, importer in pending:
         dots = len(name) - len(name.lstrip("."))
         folder = importer.joinpath(*[".."] * dots).resolve() if dots else script.parent
-        for file in syntax.sibling_files(name[dots:], folder):
+        for file in sources.sibling_files(name[dots:], folder):
             if file in seen or not is_users(str(file)):
                 continue
             seen.add(file)
@@ -35,7 +36,7 @@ def _imported_texts(names: Iterable[str], script: Path) -> Iterator[str]:
                 tree = ast.parse(file.read_bytes())
             except SyntaxError:
                 continue  # the import fails, with a better message than this could give
-            pending += [(each, file) for each in syntax.imported_names(tree)]
+            pending += [(each, file) for each in sources.imported_names(tree)]
             yield syntax.canonical(tree)
 
 
@@ -68,5 +69,5 @@ def digest(value: Any) -> str:
 
 def script_fingerprint(path: Path, text: str | bytes) -> str:
     tree = ast.parse(text, str(path))
-    imported = _imported_texts(syntax.imported_names(tree), path.resolve())
+    imported = _imported_texts(sources.imported_names(tree), path.resolve())
     return _hash([syntax.canonical(tree), *imported])

@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 from playout.programs.loading.outline import changed_in_place, last_name
-from playout.programs.reach import syntax
 from playout.programs.reach.anatomy import Nature, is_cache, own_dict, package, slots
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.mentions import mentions
@@ -62,7 +61,7 @@ def _with_imports(roots: list[Any]) -> Reach:
         reach, count = Reach(roots), len(roots)
         for code in {function.__code__: None for function in reach.functions}:
             for name, _ in mentions(code).imports:
-                files = syntax.sibling_files(name, Path(code.co_filename).parent)
+                files = sources.sibling_files(name, Path(code.co_filename).parent)
                 if name and any(is_users(str(file)) for file in files):
                     with contextlib.suppress(Exception):  # the trial will meet and report it
                         module = importlib.import_module(name)

@@ -5,7 +5,6 @@ import copy
 import itertools
 import types
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from playout.support.sources import bytecode, definition
@@ -71,21 +70,3 @@ def function_text(code: types.CodeType) -> str:
     if not isinstance(node, ast.Lambda):
         node.decorator_list = []
     return canonical(node)
-
-
-def imported_names(tree: ast.AST) -> Iterator[str]:
-    """The dotted name of all that may be a module, with the dots of a relative import."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            start = "." * node.level + (f"{node.module}." if node.module else "")
-            yield from (start + alias.name for alias in node.names)
-
-
-def sibling_files(name: str, folder: Path) -> Iterator[Path]:
-    """The files in a folder that importing this dotted name runs."""
-    for part in name.split("."):
-        folder /= part
-        files = folder.with_name(f"{part}.py"), folder / "__init__.py"
-        yield from (file for file in files if file.is_file())

@@ -31,7 +31,7 @@ def named(folder: Folder, name: str) -> list[str]:
 
 
 def is_series(folder: Folder, name: str) -> bool:
-    return name not in folder.metrics and isinstance(folder.manifest.fields.get(name), Series)
+    return name not in folder.metrics and type(folder.manifest.fields.get(name)) is Series
 
 
 def is_label(folder: Folder, name: str) -> bool:

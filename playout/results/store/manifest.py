@@ -17,7 +17,7 @@ from playout.results.stats.intervals import LEVEL
 from playout.results.store import earlier, seal
 from playout.results.store.names import LEDGER, MANIFEST, TRIALS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(slots=True)
@@ -99,6 +99,7 @@ class Manifest:
     search: SearchRecord | None = None
     level: float = LEVEL  # of the intervals, unless a command asks for another
     shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
+    results: str | None = None  # the expressions that --results gave
     reset: bool = False  # whether --reset was given
     vary_seeds: str | None = None  # which seeds in a user's trial name its streams
     files: dict[str, str] = field(default_factory=dict)  # that a user's code reads: their digests

@@ -114,8 +114,8 @@ class Encoder:
         kinds = self._layout.kinds
         encodings = {name: kind.encoding for name, kind in kinds.items() if kind.encoding}
         for name, kind in self._layout.fields.items():
-            if isinstance(kind, Series) and kind.item.encoding:
-                encodings[f"{name}.list.element"] = kind.item.encoding
+            if isinstance(kind, Series) and kind.element.encoding:
+                encodings[f"{name}.list.element"] = kind.element.encoding
         if self._layout.has_one_cell:
             # Plain zeros take a third of the time. Any other small number takes zstd five times
             # as long as its deltas, and a quarter of a byte a row.
