@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _CELLS = 8
 _LONGEST_SECONDS = 5.0  # for code in which nothing speaks of seeds or of a chain
-_SPEAKS_OF_SEEDS = re.compile(r"seed|Random|default_rng|random_state", re.IGNORECASE)
+_LONGEST_IN_DOUBT = 120.0
+_SPEAKS_OF_SEEDS = re.compile(r"(?i:seed)|Random\(|RandomState|default_rng|random_state")
 
 
 class Meaning(NamedTuple):
@@ -37,7 +38,7 @@ def _asked(experiment: "UserExperiment", order: Examination) -> Any:
     interpret(program, Order(order.values, 0, ()), NEVER)  # loading takes what it takes
     text = program.script.source.text if program.script else program.packed.decode("latin-1")
     must_know = order.is_looped if order.vary_seeds else _SPEAKS_OF_SEEDS.search(text)
-    with patience(None if must_know else _LONGEST_SECONDS) as stop:
+    with patience(_LONGEST_IN_DOUBT if must_know else _LONGEST_SECONDS) as stop:
         return interpret(program, order, stop)
     return None
 

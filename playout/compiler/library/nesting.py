@@ -3,7 +3,7 @@
 from typing import Any
 
 from playout.compiler.kinds import ARRAY, COUNTER, DEFAULTDICT, DEQUE, DICT, LIST, RANGE, TUPLE
-from playout.compiler.library.primitives import has_kind
+from playout.compiler.library.primitives import fields_by_name, has_kind
 from playout.compiler.library.registry import helper
 
 
@@ -15,12 +15,10 @@ def _put(value: Any, out: Any) -> None:
         for key in value:
             _put(key, out)
             _put(value[key], out)
-    elif hasattr(value, "_fields") or hasattr(value, "__dataclass_fields__"):
+    elif (fields := fields_by_name(value)) is not None:
         out.append("r")
-        _put(value._asdict() if hasattr(value, "_fields") else vars(value), out)
-    elif has_kind(value, ARRAY):
-        _put(value.tolist(), out)
-    elif has_kind(value, LIST, TUPLE, RANGE, DEQUE):
+        _put(fields, out)
+    elif has_kind(value, LIST, TUPLE, RANGE, DEQUE, ARRAY):
         out.append("t" if has_kind(value, TUPLE) else "l")
         out.append(len(value))
         for item in value:

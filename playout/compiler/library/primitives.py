@@ -58,6 +58,10 @@ def is_muted() -> Any:
     """Whether the result is only for printing."""
 
 
+def fields_by_name(value: Any) -> Any:
+    """A dict of the fields of a dataclass or a named tuple, and None for anything else."""
+
+
 def setting(name: str) -> Any:
     """One of the program's `CompileOptions`."""
 

@@ -4,13 +4,12 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from playout.compiler import classes
 from playout.compiler.classes import ABSENT
 from playout.compiler.facts import Symbol
 from playout.compiler.kinds import BOOL, DICT, UNSET_WORD
-from playout.compiler.library import registry
+from playout.compiler.library import primitives, registry
 from playout.compiler.library.registry import form
 from playout.compiler.reasons import TYPE
 from playout.compiler.runtime import tables
@@ -121,19 +120,31 @@ def _attrgetter(frame: Frame, first: Value, /, *others: Value) -> Value:
     return Constant(_getter(*(known(each, "the name for attrgetter") for each in (first, *others))))
 
 
+def _table_of_fields(frame: Frame, record: Held, copied: bool) -> Value:
+    out = frame.out
+    table = out.call(tables.new_table, DICT, kind=DICT)
+    for name in classes.fields_of(out.facts.class_of(record.kind)):
+        value = attributes.read(frame, record, name)
+        if copied:
+            value = calls.call(frame, Constant(registry.named("field_copy")), [value])
+        out.call(tables.put, table, Constant(name), value)
+    return table
+
+
 @form(dataclasses.asdict)
 def _asdict(frame: Frame, instance: Value, /) -> Value:
     out, held = frame.out, frame.out.settle(instance)
+    kinds = [k for k in out.possible_kinds(held) if dataclasses.is_dataclass(out.facts.class_of(k))]
+    return out.switch(held, [([k], lambda own: _table_of_fields(frame, own, True)) for k in kinds])
 
-    def table_of(own: Held) -> Value:
-        table = out.call(tables.new_table, DICT, kind=DICT)
-        for name in classes.fields_of(out.facts.class_of(own.kind)):
-            value = attributes.read(frame, own, name)
-            copy = calls.call(frame, Constant(registry.named("field_copy")), [value])
-            out.call(tables.put, table, Constant(name), copy)
-        return table
 
-    records: list[Any] = [
-        k for k in out.possible_kinds(held) if dataclasses.is_dataclass(out.facts.class_of(k))
+@form(primitives.fields_by_name)
+def _fields_by_name(frame: Frame, value: Value, /) -> Value:
+    out, held, facts = frame.out, frame.out.settle(value), frame.out.facts
+    kinds = [k for k in out.possible_kinds(held) if classes.fields_of(facts.class_of(k))]
+    options = [
+        ([k], lambda own: _table_of_fields(frame, own, False))
+        for k in kinds
+        if not facts.is_enum(k)
     ]
-    return out.switch(held, [([kind], table_of) for kind in records])
+    return out.switch(held, options, lambda: NOTHING)

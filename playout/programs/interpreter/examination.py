@@ -40,8 +40,9 @@ def _watched(stage: "Stage", trial: int) -> tuple[SeedWatch, str]:
 
 def _seeding(stage: "Stage") -> Seeding:
     """Watch the seeds of the first trials, each of which gives Python's own numbers."""
+    began = time.perf_counter()
     tried = [_watched(stage, trial) for trials in _batches(_TRIALS, _SECONDS) for trial in trials]
-    again = []
+    stage.seconds, again = (time.perf_counter() - began) / len(tried), []
     if tried[0][0].seeds:
         with clocks.moved_on():
             again = _watched(stage, 0)[0].seeds
@@ -53,6 +54,8 @@ def _seeding(stage: "Stage") -> Seeding:
 def _first_rows(stage: "Stage") -> tuple[list[Row], float]:
     """With the seconds of one. Where a line is suspect, more are played to find a rare path."""
     is_suspect = bool(stage.suspects())
+    if stage.last_rows and stage.seconds > _SECONDS_OF_SUSPECTS and not is_suspect:
+        return stage.last_rows, stage.seconds  # the run itself will check a trial this slow
     batches = _batches(
         *(_TRIALS_OF_SUSPECTS, _SECONDS_OF_SUSPECTS) if is_suspect else (_TRIALS, _SECONDS)
     )

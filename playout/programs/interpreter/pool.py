@@ -116,10 +116,10 @@ def interpret(program: Program, order: Order | Examination, stop: Any) -> Any:
 
 
 @contextlib.contextmanager
-def patience(seconds: float | None) -> Iterator[Any]:
+def patience(seconds: float) -> Iterator[Any]:
     """A stop flag for trials that are tried. The run will wait for a slow one, and name a crash."""
     stop = np.zeros(1, np.uint8)
-    timer = threading.Timer(seconds or threading.TIMEOUT_MAX, stop.fill, [1])
+    timer = threading.Timer(seconds, stop.fill, [1])
     timer.daemon = True
     timer.start()
     with contextlib.suppress(Abandoned, Crash), contextlib.ExitStack() as ending:

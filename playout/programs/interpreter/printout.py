@@ -25,6 +25,12 @@ def as_printed(value: Any) -> Any:
     if isinstance(value, numbers.Number | str | np.generic) or value is None:
         return value
     if hasattr(value, "to_dict") and hasattr(value, "index"):  # of pandas
+        if (
+            value.ndim > 1
+            and value.size
+            and all(isinstance(each, str) for each in value.iloc[:, 0])
+        ):
+            value = value.set_index(value.columns[0])
         value = (
             value.to_dict("index") if value.ndim > 1 and value.index.is_unique else value.to_dict()
         )

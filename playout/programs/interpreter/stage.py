@@ -53,7 +53,9 @@ class Stage:
         self._function: Callable[..., Any] | None = None
         self._names: dict[str, Any] = {}  # of the loaded script
         self._trial: Callable[[int], Any]  # plays the trial of this number
-        self._token = ""
+        self._request = RunToken()
+        self.seconds = 0.0  # of a trial, as an examination found
+        self.last_rows: list[Row] = []  # that were played for this cell
         self._suspects: list[str] | None = None
         self._heard: dict[str, None] = {}  # the warnings of this trial
         self._first_rows: dict[tuple[int, int], tuple[str, float]] = {}  # with their seconds
@@ -69,9 +71,11 @@ class Stage:
 
     def serve(self, request: RunToken) -> None:
         """A program that reads files is loaded for each request, as they may have changed."""
-        if request.token != self._token and self.view.read:
+        if request.token != self._request.token and self.view.read:
             self._function = None
-        self._token, self.streams.foreign_state = request.token, ""
+        if request != self._request:
+            self._first_rows.clear()
+        self._request, self.streams.foreign_state = request, ""
         self.streams.vary(request.vary_seeds)
 
     def _hear(self, message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
@@ -143,8 +147,8 @@ class Stage:
             self.snapshot.restore()
         is_edited = any(values.get(name) != self._values.get(name) for name in program.constants)
         drawing = set() if is_new else {cache.__qualname__ for cache in self.caches.random}
-        if not afresh:
-            self._suspects = None
+        if not afresh and (is_new or values != self._values):
+            self._suspects, self.last_rows = None, []
             self._first_rows.clear()
         self._values = values
         if is_new or is_edited or afresh:
@@ -233,12 +237,13 @@ class Stage:
                 if heard:
                     played.warnings.extend(heard)
                     heard.clear()
+        self.last_rows = played.rows
         return played
 
     def suspects(self) -> list[str]:
         """The lines that read the clock or the system's entropy, and not only to show it."""
         if self._suspects is None:
-            if self._program.is_whole:
+            if self._program.is_whole and not self.last_rows:
                 self.play(0, [0], True)  # which gives the script's names their values
             self._suspects = impurity.unrepeatable(
                 self._code_roots(), self._results.co_names if self._program.script else ()
