@@ -44,6 +44,7 @@ def run(
     vary_seeds: Sequence[int] | str | None = None,
     allow_writes: bool = False,
     jobs: Count | None = None,
+    memory_limit: int | str | None = None,
     backend: str | None = None,
     scheduler: DaskScheduler | None = None,
     worker_timeout: float | str | None = None,
@@ -85,6 +86,8 @@ def run(
             those on these lines. The default is what the script means.
         allow_writes: Let your code change your files. By default it writes to a scratch folder.
         jobs: Workers. The default is one for each usable core.
+        memory_limit: For all local processes, in bytes or as a size such as `"4GB"`. The default
+            is three quarters of what the machine, the container or the batch job allows.
         backend: `"threads"`, `"loky"` or `"dask"`. By default, threads until they stall.
         scheduler: A Dask `Client` or cluster, which is left open, or a scheduler's address or
             file. Without one, Dask starts a local cluster.
@@ -104,7 +107,7 @@ def run(
     >>> bots.summary().filter(metric="turns")["mean"].round(1).to_list()
     [15.5, 6.8]
     """
-    workers = choose(backend, jobs, scheduler, worker_timeout)
+    workers = choose(backend, jobs, scheduler, worker_timeout, memory_limit)
     limit = None if time_limit is None else units.seconds("The time limit", time_limit)
     request = build_request(
         Files(code=code),
@@ -128,6 +131,7 @@ def run(
         reset=reset,
         vary_seeds=vary_seeds,
         allow_writes=allow_writes,
+        memory_limit=memory_limit,
     )
     played = execute(request, workers, time_limit=limit, progress=progress)
     return Run(open_folder(played, request.level))  # a finished run keeps the level that it had

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,10 +23,15 @@ from playout.support.hints import FilePath
 from playout.support.paths import local_path
 
 
+def _is_counts(dtype: Any) -> bool:
+    inner = getattr(dtype, "inner", None)
+    return isinstance(inner, pl.Struct) and [each.name for each in inner.fields] == ["key", "value"]
+
+
 def _plain_column(column: pl.Series) -> Any:
     """The column in Arrow. A dict becomes a map, as fastparquet reads no list of structs."""
     array = column.rechunk().to_arrow()
-    if not isinstance(column.dtype, pl.List) or not isinstance(column.dtype.inner, pl.Struct):
+    if not _is_counts(column.dtype):
         return array
     keys, values = array.values.flatten()
     offsets = array.offsets.cast(pa.int32())
@@ -66,8 +72,11 @@ def _csv_column(place: int, dtype: Any) -> pl.Expr:
         return column.str.replace(f"^{FORMULA}", "'${0}")
     if not isinstance(dtype, pl.List):
         return column
+    if not _is_counts(dtype) and (dtype.inner.is_nested() or dtype.inner == pl.String):
+        whole = pl.struct(v=column).struct.json_encode().str.strip_prefix('{"v":')
+        return pl.when(column.is_not_null()).then(whole.str.strip_suffix("}"))
     item, brackets = _json_number(pl.element()), "[]"
-    if isinstance(dtype.inner, pl.Struct):
+    if _is_counts(dtype):
         entry = pl.element().struct
         quoted = pl.struct(entry.field("key")).struct.json_encode()
         key = quoted.str.strip_prefix('{"key":').str.strip_suffix("}")
@@ -97,6 +106,16 @@ def _checked(out: FilePath) -> Path:
     return path
 
 
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the unfinished files of exports that were killed."""
+    import psutil
+
+    for file in folder.glob(".playout-*.tmp"):
+        owner = re.match(r"\.playout-(\d+)-", file.name)
+        if not (owner and psutil.pid_exists(int(owner[1]))):
+            file.unlink(missing_ok=True)
+
+
 def export(runs: Runs, out: FilePath, *, summary: bool = False, level: Level = None) -> Path:
     """Write the table of `playout.scan` to one file, in memory that does not grow with the rows.
 
@@ -115,14 +134,15 @@ def export(runs: Runs, out: FilePath, *, summary: bool = False, level: Level = N
     """
     path = _checked(out)
     data = DataSet(runs, summary=summary, level=level)
-    unfinished = path.with_name(f".playout-{secrets.token_hex(4)}.tmp")
+    unfinished = path.with_name(f".playout-{os.getpid()}-{secrets.token_hex(4)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(path.parent)
         try:
             with unfinished.open("wb") as file:
                 _WRITERS[path.suffix.lower()](data.batches(), file)
                 file.flush()
-                os.fsync(file.fileno())
+                disk.sync(file.fileno())
             disk.rename(unfinished, path)
         finally:
             unfinished.unlink(missing_ok=True)

@@ -112,6 +112,21 @@ class DataSet:
                 yield batch.select(shared)
 
 
+def _warn_of_repeats(folders: Mapping[str, Folder]) -> None:
+    """Two runs of one model and seed hold the same trials, for each cell that they share."""
+    owners: dict[Any, str] = {}
+    for run, folder in folders.items():
+        each = folder.manifest
+        model = each.experiment, repr(each.code), each.seed, each.first_trial
+        earlier = {owners.setdefault((model, repr(cell)), run) for cell in folder.values} - {run}
+        if earlier:
+            _log.warning(
+                "%s and %s have the same seed and share a cell, so those trials are there twice.",
+                min(earlier),
+                run,
+            )
+
+
 def _row_groups(folder: Folder) -> Iterator[pl.DataFrame]:
     yield folder.scan(0).collect()  # no rows, but the schema
     for number in range(1, len(folder.ledger.parts)):

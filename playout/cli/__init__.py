@@ -11,7 +11,7 @@ import typer
 import playout
 from playout.cli import analysis, bench, data, exploring, folders, games, listing, pictures, running
 from playout.cli.games import play
-from playout.cli.guard import guarded, prepare_process
+from playout.cli.guard import Command, guarded, prepare_process
 
 
 def _group(description: str) -> typer.Typer:
@@ -44,7 +44,7 @@ def _options(
     pass
 
 
-app.command("list")(guarded(listing.list_experiments))
+app.command("list", cls=Command)(guarded(listing.list_experiments))
 for _command in (
     running.run,
     running.merge,
@@ -67,12 +67,12 @@ for _command in (
     play.play,
     bench.bench,
 ):
-    app.command()(guarded(_command))
+    app.command(cls=Command)(guarded(_command))
 for _name, (_description, _tools) in games.GROUPS.items():
     _tool_group = _group(_description)
     app.add_typer(_tool_group, name=_name)
     for _tool in _tools:
-        _tool_group.command(cls=games.PARSERS.get(_tool))(guarded(_tool))
+        _tool_group.command(cls=games.PARSERS.get(_tool, Command))(guarded(_tool))
 
 
 def main() -> None:

@@ -26,7 +26,8 @@ def search(
     greatest: Annotated[str | None, option("METRIC", "Make this mean high.", "--max")] = None,
     least: Annotated[str | None, option("METRIC", "Make this mean low.", "--min")] = None,
     target: Annotated[
-        str | None, option("METRIC=VALUE", "Bring this mean to a value.", "--target")
+        list[str] | None,
+        option("METRIC=VALUE", "Bring this mean to a value. Repeat it for more.", "--target"),
     ] = None,
     where: Annotated[
         list[str] | None,
@@ -45,6 +46,7 @@ def search(
     vary_seeds: options.VarySeedsOption = None,
     allow_writes: options.AllowWritesOption = False,
     jobs: options.JobsOption = None,
+    memory_limit: options.MemoryLimitOption = None,
     backend: options.BackendOption = None,
     scheduler: options.SchedulerOption = None,
     worker_timeout: options.WorkerTimeoutOption = None,
@@ -89,6 +91,7 @@ def sensitivity(
     vary_seeds: options.VarySeedsOption = None,
     allow_writes: options.AllowWritesOption = False,
     jobs: options.JobsOption = None,
+    memory_limit: options.MemoryLimitOption = None,
     backend: options.BackendOption = None,
     scheduler: options.SchedulerOption = None,
     worker_timeout: options.WorkerTimeoutOption = None,

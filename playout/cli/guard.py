@@ -8,10 +8,12 @@ import logging
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import typer
+import typer.core
 
 from playout.errors import InputError, Interrupted, PlayoutError, printable
 from playout.support.signals import STOPS
@@ -43,6 +45,18 @@ def prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if needs_utf_8 else None, errors="backslashreplace")
+
+
+class Command(typer.core.TyperCommand):
+    """It refuses an option that is given twice, of which the parser would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(order).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                notice(f"Error: {option.opts[-1]} is given {count} times. Give it once.")
+                raise typer.Exit(2)
+        return super().parse_args(ctx, args)
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:

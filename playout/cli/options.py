@@ -87,6 +87,9 @@ VarySeedsOption = Annotated[
 AllowWritesOption = Annotated[
     bool, typer.Option("--allow-writes", help="Let your code change your files.")
 ]
+MemoryLimitOption = Annotated[
+    str | None, option("SIZE", "For all workers, as 4GB. [default: 3/4 of all]", "--memory-limit")
+]
 BackendOption = Annotated[
     str | None, option("threads|loky|dask", "[default: threads until they stall]", "--backend")
 ]

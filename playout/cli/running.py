@@ -65,6 +65,7 @@ def run(
     reset: options.ResetOption = False,
     vary_seeds: options.VarySeedsOption = None,
     allow_writes: options.AllowWritesOption = False,
+    memory_limit: options.MemoryLimitOption = None,
     backend: options.BackendOption = None,
     scheduler: options.SchedulerOption = None,
     worker_timeout: options.WorkerTimeoutOption = None,

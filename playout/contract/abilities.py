@@ -86,6 +86,7 @@ class Settings(NamedTuple):
     shape: dict[str, Any] | None = None  # of the results that a run holds already
     reading: ScriptReading = ScriptReading()
     words: Sequence[str] = ()  # the request as a command's arguments, for a refusal to quote
+    memory_limit: int | None = None  # in bytes, if one was given
 
 
 class Adaptable(Experiment, ABC):

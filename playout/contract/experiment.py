@@ -31,6 +31,21 @@ class InvalidCell(InputError):
 class Abandoned(Exception):
     """A sampler saw its stop flag and left its trials unfinished."""
 
+    def __init__(self, trial: int | None = None, seconds: float | None = None) -> None:
+        """It may say which trial it was in, and for how long."""
+        self.trial, self.seconds = trial, seconds
+
+
+class Runaway(PlayoutError):
+    """A trial took more memory than the run may have."""
+
+    def __init__(self, message: str, trial: int | None = None, cell: int = 0) -> None:
+        super().__init__(message, trial, cell)
+        self.message, self.trial, self.cell = message, trial, cell
+
+    def __str__(self) -> str:
+        return self.message
+
 
 class Outgrown(PlayoutError):
     """A trial's result needs wider columns. The run takes them, and goes on."""

@@ -156,14 +156,20 @@ class Scalar(Result, ABC):
         return self
 
     def field(self, values: Sequence[Any], absent: Any) -> Field:
-        """Gather the values of some trials. Past 64 bits, a whole number becomes a float."""
+        """Gather the values of some trials. Past 64 bits, a whole number must fit a float."""
         filled = values if absent is None else [0 if value is None else value for value in values]
         try:
             return Field(self, np.fromiter(filled, self.python, len(filled)), absent)
         except OverflowError:
             if self == FLOAT:
                 raise BadResult("is too large for a float. Return its logarithm.") from None
-            return FLOAT.field(values, absent)
+            floats = FLOAT.field(values, absent)
+        for value in (each for each in filled if float(each) != each):
+            raise BadResult(
+                f"is {value!r:.40}, which passes 64 bits and would be rounded. Return float(...) "
+                "of it if that will do, or its parts."
+            )
+        return floats
 
     def _column(self, field: Field) -> Any:
         numbers = field.values.astype(self.python, copy=False)

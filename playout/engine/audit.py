@@ -27,6 +27,7 @@ from playout.results.store.writer import uncommitted_parts
 from playout.support.agreement import agree
 from playout.support.arrays import from_arrow
 from playout.support.blame import kind_of
+from playout.support.disk import is_litter
 from playout.support.signals import interruptibly
 
 SAMPLE = 200  # rows to recompute
@@ -164,7 +165,9 @@ class Audit:
         expected = {part_name(number) for number in range(len(self.folder.ledger.parts))}
         if self.folder.manifest.state != "complete":  # the next commit may be under way
             expected |= {path.name for path in uncommitted_parts(self.folder)}
-        return sorted(path for path in home.iterdir() if path.name not in expected)
+        return sorted(
+            path for path in home.iterdir() if not (path.name in expected or is_litter(path))
+        )
 
     def mendable(self) -> list[str]:
         """The problems that a repair takes on."""

@@ -8,7 +8,7 @@ from playout.contract.experiment import Cell
 from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
-from playout.engine.worker import TASK_BYTES, Job, Outcome
+from playout.engine.worker import TASK_BYTES, Job, Outcome, Stuck
 from playout.errors import PlayoutError
 from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
@@ -16,6 +16,7 @@ from playout.results.store.writer import Writer
 COMMIT_SECONDS = 7.0  # with a task's deadline, this is what `kill -9` can cost
 FIRST_COMMIT_SECONDS = 1.0
 MAX_METRICS = 200_000
+_STUCK_SECONDS, _STUCK_TIMES = 1.0, 20  # and so many times as long as a trial usually takes
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for workers to hand back what they have
 
@@ -28,6 +29,8 @@ class Coordinator:
         self.spans = [span for cell in cells if (span := self._next_span(cell))]
         self._wanted = sum(self._records[span.cell].trials - span.first for span in self.spans)
         self.seconds = 0.0
+        self.stuck: Stuck | None = None  # a trial that had run far longer than the others
+        self._timed = [0, 0.0]  # trials, and their seconds
 
     def _next_span(self, cell: int) -> Span | None:
         """The trials up to a cell's next look, unless it is finished."""
@@ -46,6 +49,14 @@ class Coordinator:
 
     def _accept(self, outcome: Outcome, plan: Plan) -> None:
         self._writer.add(outcome.tallies, outcome.rows)
+        if (stuck := outcome.stuck) and not self.stuck:
+            usual = self._timed[1] / self._timed[0] if self._timed[0] else 0.0
+            self.stuck = (
+                stuck if stuck.seconds > max(_STUCK_SECONDS, _STUCK_TIMES * usual) else None
+            )
+        elif outcome.tallies:
+            self._timed[0] += sum(span.size for span, _ in outcome.tallies)
+            self._timed[1] += sum(outcome.seconds)
         if outcome.error:
             raise outcome.error
         for span, _ in outcome.tallies:

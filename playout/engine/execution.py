@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from playout.contract.abilities import Adaptable
-from playout.contract.experiment import Cell, Outgrown
+from playout.contract.experiment import Cell, Outgrown, Runaway
 from playout.engine.backends.base import Backend
 from playout.engine.continuity import check_continuity
 from playout.engine.coordinator import Coordinator
@@ -89,7 +89,11 @@ def _attempt(
             writer.declare(tables)
         else:
             held.enter_context(writer.creating(tables))
-        with _recording(writer, coordinator, backend), held_signals() as signals:
+        with (
+            _naming_runaways(request),
+            _recording(writer, coordinator, backend),
+            held_signals() as signals,
+        ):
             with meter(progress) as show:
                 folder.manifest.stop_reason = coordinator.run(backend, time_limit, signals, show)
             writer.commit(last=True)
@@ -97,8 +101,37 @@ def _attempt(
                 raise KeyboardInterrupt
     for warning in trial_warnings(folder):
         _log.warning("%s", warning)
+    if stuck := coordinator.stuck:
+        how = _how_to_replay(request, stuck.cell, stuck.trial)
+        _log.warning(
+            "Trial %d had run for %.0f s, and may never end.%s", stuck.trial, stuck.seconds, how
+        )
     _say_how_to_resume(folder, backend)
     return Run(folder)
+
+
+def _how_to_replay(request: Request, cell: int, trial: int | None) -> str:
+    code = request.experiment.code
+    if trial is None or not request.keep or not (code and code.reference):
+        return ""
+    words = [
+        "replay",
+        str(request.path),
+        "--trial",
+        str(trial),
+        *["--cell", str(cell)] * bool(cell),
+    ]
+    return f" Replay it with:\n{command_line(['playout', *words, '--code', code.reference])}"
+
+
+@contextlib.contextmanager
+def _naming_runaways(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except Runaway as runaway:
+        raise PlayoutError(
+            f"{runaway}{_how_to_replay(request, runaway.cell, runaway.trial)}"
+        ) from None
 
 
 @contextlib.contextmanager

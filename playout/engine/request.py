@@ -25,7 +25,7 @@ from playout.results.stats import intervals
 from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run, read_manifest
 from playout.results.store.names import CELLS
 from playout.results.store.writer import is_vacant
-from playout.support import units
+from playout.support import machine, units
 from playout.support.compiling import require_jit
 from playout.support.hints import (
     CellTable,
@@ -154,6 +154,7 @@ def build_request(
     reset: bool = False,
     vary_seeds: Sequence[int] | str | None = None,
     allow_writes: bool = False,
+    memory_limit: int | str | None = None,
     keep: bool = True,
     design: str | None = None,
     sampled: Callable[[Experiment, int], Sweep] | None = None,
@@ -179,6 +180,7 @@ def build_request(
     usual_level = stored.level if stored else intervals.LEVEL
     confidence = usual_level if level is None else intervals.checked_level(level)
     reading = ScriptReading(reset, _seeds_to_vary(vary_seeds), allow_writes)
+    memory = None if memory_limit is None else machine.memory_limit(memory_limit)
     settings = _settings(stored, seed, mode, on_error, reading)
     given = given_names(parameters, cells, files)
     given = list(dict.fromkeys([*(stored.cells[0].parameters if stored else ()), *given]))
@@ -205,7 +207,7 @@ def build_request(
 
     warnings = swept.warnings
     if isinstance(found, Adaptable):
-        settings = settings._replace(words=words)
+        settings = settings._replace(words=words, memory_limit=memory)
         found = interruptibly(functools.partial(found.ready, swept.cells, settings))
         warnings = [*warnings, *found.warnings]
         for warning in found.warnings:

@@ -1,13 +1,12 @@
 """What a worker does: play, reduce and encode. It never touches the run folder."""
 
-import contextlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playout.contract.abilities import Match, is_paired
-from playout.contract.experiment import Abandoned, Cell, Columns, Experiment
+from playout.contract.experiment import Abandoned, Cell, Columns, Experiment, Runaway
 from playout.contract.kinds import Kind
 from playout.contract.tally import Tally
 from playout.engine.reduce import tally_of
@@ -52,6 +51,14 @@ class Job:
         return tally_of(columns, self.layout.fields, match=match, paired=paired, binned=binned)
 
 
+class Stuck(NamedTuple):
+    """The trial that a worker was in when it was stopped."""
+
+    cell: int
+    trial: int
+    seconds: float
+
+
 class Outcome(NamedTuple):
     """The first trials of a task, or all of them."""
 
@@ -59,6 +66,7 @@ class Outcome(NamedTuple):
     seconds: list[float]  # for each of those spans
     rows: EncodedPart | list[Block]  # too few for a part of their own come back as they are
     error: PlayoutError | None = None  # of the next trials. Raised in turn, so the first one wins.
+    stuck: Stuck | None = None
 
 
 class Pace:
@@ -67,6 +75,7 @@ class Pace:
     def __init__(self, batch: int) -> None:
         self.size = self._batch = batch
         self._shortest = float("inf")
+        self.stuck: Stuck | None = None
 
     def note(self, count: int, seconds: float) -> None:
         # A call may have a fixed cost, such as the audit of a big table. It must not dominate.
@@ -96,9 +105,13 @@ def play_span(
     first, at, going, size = span.first, span.first, True, 0
     while going:
         count, began = min(pace.size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
-        with contextlib.suppress(Abandoned):
+        try:
             pieces.append(sampler(job.layout.first_trial + at, count))
             at, size = at + count, size + size_of(pieces[-1])
+        except Abandoned as left:
+            if left.trial is not None:
+                seconds = time.perf_counter() - began if left.seconds is None else left.seconds
+                pace.stuck = Stuck(span.cell, left.trial, seconds)
         now = time.perf_counter()
         pace.note(count, now - began)
         going = at < span.stop and not stop[0] and now < deadline
@@ -112,7 +125,8 @@ def play_span(
 def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:
     began = time.perf_counter()
     deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
-    tallies, seconds, error, pace = [], [], None, Pace(job.experiment.batch)
+    tallies, seconds, pace = [], [], Pace(job.experiment.batch)
+    error: PlayoutError | None = None
     room = TASK_BYTES
     for span in spans:
         if stop[0] or began > deadline or error or room < 0:
@@ -125,6 +139,8 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
                     encoder.add(job.block(cell, played, columns))
                     if (room := room - size_of(columns)) < 0:
                         break
+        except Runaway as runaway:
+            error = Runaway(runaway.message, runaway.trial, span.cell)
         except PlayoutError as failure:
             error = failure
         before, began = began, time.perf_counter()
@@ -132,4 +148,4 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
             seconds.append(began - before)
     rows = encoder.finish() if encoder.started else encoder.waiting
-    return Outcome(tallies, seconds, rows, error)
+    return Outcome(tallies, seconds, rows, error, pace.stuck)

@@ -45,8 +45,24 @@ class Judge(NamedTuple):
 
     def merit(self, candidate: Candidate) -> float:
         """Greater is better."""
-        mean = candidate.mean(self.goal.metric)
-        return -math.inf if math.isnan(mean) else self.goal.merit(mean)
+        merit = self.goal.merit(candidate.mean(self.goal.metric))
+        if len(self.goal.targets) > 1:
+            merit = -float(np.linalg.norm(self._misses(candidate).mean(axis=1)))
+        return -math.inf if math.isnan(merit) else merit
+
+    def _misses(self, candidate: Candidate, groups: int | None = None) -> Any:
+        """By target and group, the distance from that target as a share of it."""
+        targets = self.goal.targets.items()
+        return np.array([(candidate.values(m, groups) - t) / (abs(t) or 1) for m, t in targets])
+
+    def _is_farther(
+        self, candidate: Candidate, leader: Candidate, groups: int, errors: float
+    ) -> bool:
+        """Whether its squared misses add up to more, by the delta method."""
+        own, best = self._misses(candidate, groups), self._misses(leader, groups)
+        gap = own.mean(axis=1) @ own - best.mean(axis=1) @ best
+        noise = sum(_error(row) ** 2 for row in own)  # which is all that a hit would show
+        return bool(gap.mean() > errors * (2 * _error(gap) + noise))
 
     def slack(self, candidate: Candidate, errors: float = 0.0) -> float:
         """By how much it meets the condition, relative to the bounds, less some standard errors."""
@@ -69,6 +85,10 @@ class Judge(NamedTuple):
         Of two means, one is further from a target only if their midpoint is on its side too.
         """
         goal, groups = self.goal, min(candidate.groups, leader.groups)
+        if len(goal.targets) > 1:
+            return self._is_farther(
+                candidate, leader, groups, intervals.t_quantile(groups - 1, 1 - 2 * risk)
+            )
         own, best = (each.values(goal.metric, groups) for each in (candidate, leader))
         gaps = [best - own]
         if goal.aim == "target":

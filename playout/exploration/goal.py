@@ -9,41 +9,53 @@ from playout.results.analysis.conditions import Clause, Condition, is_metric
 from playout.results.store.folder import Folder
 from playout.support import units
 
+Targets = str | Sequence[str] | Mapping[str, float]
+
 
 class Goal(NamedTuple):
     metric: str
     aim: str  # max, min or target
-    target: float = 0.0
+    targets: Mapping[str, float] = {}  # the first is that of `metric`
     condition: Condition | None = None
 
     @classmethod
-    def parse(
-        cls, greatest: str | None, least: str | None, target: str | Mapping[str, float] | None
-    ) -> "Goal":
-        if sum(each is not None for each in (greatest, least, target)) != 1:
+    def parse(cls, greatest: str | None, least: str | None, target: Targets | None) -> "Goal":
+        if sum(each is not None for each in (greatest, least, target)) != 1 or target in ([], {}):
             raise InputError(
                 "Say what to look for, with one of --max M, --min M and --target M=VALUE."
             )
         if target is None:
             return cls(str(greatest), "max") if least is None else cls(least, "min")
-        text = target if isinstance(target, str) else units.assignments(dict(target))
-        metric, _, value = text.rpartition("=")
-        if not metric or "=" in metric:
-            raise InputError(
-                f"Write one target as METRIC=VALUE, such as win=0.5, not {shorten(text)!r}."
-            )
-        return cls(metric.strip(), "target", units.share(f"The target for {metric}", value.strip()))
+        if isinstance(target, Mapping):
+            target = [units.assignments({name: value}) for name, value in target.items()]
+        targets: dict[str, float] = {}
+        for text in [target] if isinstance(target, str) else target:
+            metric, _, value = map(str.strip, text.rpartition("="))
+            if not metric or "=" in metric or metric in targets:
+                raise InputError(
+                    f"Write one target for each metric as METRIC=VALUE, such as win=0.5, not "
+                    f"{shorten(text)!r}."
+                )
+            targets[metric] = units.share(f"The target for {metric}", value)
+        return cls(next(iter(targets)), "target", targets)
+
+    @property
+    def target(self) -> float:
+        return self.targets.get(self.metric, 0.0)
 
     def within(self, folder: Folder, where: Sequence[str] | None) -> "Goal":
         """The goal with its condition, and its names checked against a run."""
-        if not is_metric(folder, self.metric):
-            raise unknown("metric", self.metric, folder.metrics)
+        for metric in (self.metric, *self.targets):
+            if not is_metric(folder, metric):
+                raise unknown("metric", metric, folder.metrics)
         return self._replace(condition=on_means(folder, where or ()))
 
     @property
     def metrics(self) -> list[str]:
         return list(
-            dict.fromkeys([self.metric, *(self.condition.metrics if self.condition else ())])
+            dict.fromkeys(
+                [self.metric, *self.targets, *(self.condition.metrics if self.condition else ())]
+            )
         )
 
     def may_allow(self, values: Mapping[str, Any]) -> bool:
@@ -62,5 +74,6 @@ class Goal(NamedTuple):
         return self.sign(mean) * (mean - self.target)
 
     def words(self) -> list[str]:
-        aim = f"{self.metric}={units.as_text(self.target)}" if self.aim == "target" else self.metric
-        return [f"--{self.aim}", aim, *(["--where", str(self.condition)] if self.condition else [])]
+        aims = [units.assignments({name: value}) for name, value in self.targets.items()]
+        words = [word for aim in aims or [self.metric] for word in (f"--{self.aim}", aim)]
+        return words + (["--where", str(self.condition)] if self.condition else [])

@@ -1,7 +1,7 @@
 """What the user asks a search to be, checked before any trial is played."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from playout.engine.declaration import declare
 from playout.engine.identity import refusal
 from playout.engine.request import MAX_TRIALS, Request, build_request
 from playout.errors import InputError
-from playout.exploration.goal import Goal
+from playout.exploration.goal import Goal, Targets
 from playout.inputs.designs import latin_shares, require_extra
 from playout.inputs.files import Files
 from playout.inputs.spaces import Point, Space
@@ -112,7 +112,7 @@ def checked_brief(
     *,
     max: str | None = None,
     min: str | None = None,
-    target: str | Mapping[str, float] | None = None,
+    target: Targets | None = None,
     where: str | Sequence[str] | None = None,
     budget: Count | None = None,
     most_trials: int = MAX_TRIALS,

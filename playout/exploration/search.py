@@ -1,8 +1,9 @@
 """`playout.search`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from playout.engine.backends.choice import choose
+from playout.exploration.goal import Targets
 from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
 from playout.results.search import Search
@@ -15,7 +16,7 @@ def search(
     *,
     max: str | None = None,
     min: str | None = None,
-    target: str | Mapping[str, float] | None = None,
+    target: Targets | None = None,
     where: str | Sequence[str] | None = None,
     budget: Count | None = None,
     seed: Count | None = None,
@@ -28,6 +29,7 @@ def search(
     vary_seeds: Sequence[int] | str | None = None,
     allow_writes: bool = False,
     jobs: Count | None = None,
+    memory_limit: int | str | None = None,
     backend: str | None = None,
     scheduler: DaskScheduler | None = None,
     worker_timeout: float | str | None = None,
@@ -44,6 +46,7 @@ def search(
         max: The metric whose mean should be greatest.
         min: The metric whose mean should be least.
         target: A metric and the mean that it should have, as `"win=0.5"` or `{"win": 0.5}`.
+            Of several, each miss counts as a share of its target.
         where: A condition on means and parameters, such as `"satisfied>=0.9"`.
         budget: Trials in all. The default is 500,000, or 20,000 in Python mode.
         seed: The default is a fresh one, or that of the search in `out`.
@@ -56,6 +59,7 @@ def search(
         vary_seeds: As for `playout.run`.
         allow_writes: As for `playout.run`.
         jobs: As for `playout.run`.
+        memory_limit: As for `playout.run`.
         backend: As for `playout.run`.
         scheduler: As for `playout.run`.
         worker_timeout: As for `playout.run`.
@@ -68,7 +72,7 @@ def search(
     >>> 12 < int(found.winner["bot"].removeprefix("hold:")) < 30
     True
     """
-    workers = choose(backend, jobs, scheduler, worker_timeout)
+    workers = choose(backend, jobs, scheduler, worker_timeout, memory_limit)
     brief = checked_brief(
         Files(),
         experiment,
@@ -87,6 +91,7 @@ def search(
         reset=reset,
         vary_seeds=vary_seeds,
         allow_writes=allow_writes,
+        memory_limit=memory_limit,
     )
     from playout.exploration.rounds import conduct  # which needs the extra
 

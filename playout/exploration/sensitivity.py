@@ -102,6 +102,7 @@ def sensitivity(
     vary_seeds: Sequence[int] | str | None = None,
     allow_writes: bool = False,
     jobs: Count | None = None,
+    memory_limit: int | str | None = None,
     backend: str | None = None,
     scheduler: DaskScheduler | None = None,
     worker_timeout: float | str | None = None,
@@ -128,6 +129,7 @@ def sensitivity(
         vary_seeds: As for `playout.run`.
         allow_writes: As for `playout.run`.
         jobs: As for `playout.run`.
+        memory_limit: As for `playout.run`.
         backend: As for `playout.run`.
         scheduler: As for `playout.run`.
         worker_timeout: As for `playout.run`.
@@ -141,7 +143,7 @@ def sensitivity(
     [1.0, 0.0]
     """
     require_extra("Sensitivity", "scipy")
-    workers, files = choose(backend, jobs, scheduler, worker_timeout), Files()
+    workers, files = choose(backend, jobs, scheduler, worker_timeout, memory_limit), Files()
     least = _PAIR * sobol.GROUPS
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)
     cells = _Cells(parameters, points, files)
@@ -159,6 +161,7 @@ def sensitivity(
         reset=reset,
         vary_seeds=vary_seeds,
         allow_writes=allow_writes,
+        memory_limit=memory_limit,
     )
     count = count or DEFAULT_TRIALS[mode_of(request.experiment)]
     count += -count % least  # so that the groups are of one size

@@ -63,6 +63,12 @@ def _on_target(goal: Goal, fresh: Folder, candidates: Sequence[Candidate]) -> It
         yield f"That is measurably off the target, {target}, though cells lie on both sides of it."
 
 
+def _on_further(goal: Goal, metric: str, fresh: Folder, tried: Sequence[Candidate]) -> list[str]:
+    """On a target after the first."""
+    judged = _on_target(goal._replace(metric=metric), fresh, tried)
+    return [f"There, {metric} is {_value(fresh, metric)}.", *judged]
+
+
 def _on_edges(space: Space, winner: Candidate) -> Iterator[str]:
     edges = [
         each.name
@@ -93,6 +99,11 @@ def conclusion(
         f"The best of the {units.counted(len(tried), 'cell')} tried is {winner}.",
         f"In {trials}, which took no part in choosing it, {goal.metric} is {value}.",
         *_on_target(goal, fresh, tried),
+        *(
+            line
+            for metric in list(goal.targets)[1:]
+            for line in _on_further(goal, metric, fresh, tried)
+        ),
         *_on_condition(goal, fresh),
         f"It could not be told from {compare.listed(rivals)}." if rivals else alone,
         *_on_edges(space, ranked[0]),

@@ -18,7 +18,7 @@ from playout.inputs.cell_columns import (
     columns_of,
     parameter_for,
 )
-from playout.inputs.numerals import Notation
+from playout.inputs.numerals import Notation, is_totals
 from playout.inputs.sheets import SheetRow, Warn, tidy
 
 _DELIMITERS = ",;\t|"
@@ -131,7 +131,12 @@ def sheet_rows(path: Path, parameters: Sequence[Parameter], warn: Warn) -> Rows:
     body = _body(rows, header, columns, path, warn)[:MOST_ROWS_READ]
     filled = [list(_fields(row, columns)) for row in body]
     notation = Notation((f for row in filled for p, f in row if p.holds == "numbers"), delimiter)
-    for row, fields in zip(body, filled, strict=True):
+    try:
+        if is_totals([row.fields for row in body], notation, needs_name=True):
+            warn(f"{path}, line {body.pop().line}: skipped as a row of totals.")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    for row, fields in zip(body, filled, strict=False):
         place = f"{path}, line {row.line}"
         if _has_headless(row.fields, titles):
             raise InputError(

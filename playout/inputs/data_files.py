@@ -10,6 +10,7 @@ import numpy as np
 
 from playout.errors import InputError, shorten
 from playout.inputs import sheets
+from playout.inputs.data_sheets import read_sheet
 
 Form: TypeAlias = Literal["numpy", "pandas", "polars"]  # what a table becomes
 
@@ -48,41 +49,32 @@ def _parquet(path: Path, form: Form) -> Any:
 
 
 def _csv(path: Path, form: Form, warn: sheets.Warn) -> Any:
-    text = sheets.read_text(path).lstrip("\n")
-    top = text.partition("\n")[0]
-    delimiter = max(",;\t", key=top.count)
-    decimal_comma = delimiter == ";" and "," in text and "." not in text
+    """The table is tidied first, and its types are then those that the library would give."""
+    import polars as pl
+
+    names, columns, has_index, is_numeric = read_sheet(path, warn, needs_header=form != "numpy")
+    if has_index and form != "pandas":
+        warn(f"{path}: its first column has no name, and is left out as an index.")
+        names, columns, is_numeric = names and names[1:], columns[1:], is_numeric[1:]
+    if form == "numpy" and not all(is_numeric):
+        place = is_numeric.index(False)
+        raise InputError(
+            f"{path} has text in {names[place] if names else f'column {place + 1}'}, and an array "
+            "needs numbers. Remove that, or annotate the parameter as a DataFrame."
+        )
+    heading = names if names and form != "numpy" else range(len(columns))
+    csv.writer(text := io.StringIO()).writerows([heading, *zip(*columns, strict=True)])
     if form == "pandas":
         import pandas as pd
 
-        mark = "," if decimal_comma else "."
-        return pd.read_csv(io.StringIO(text), sep=delimiter, decimal=mark)
-    import polars as pl
-
-    options: dict[str, Any] = {"separator": delimiter, "decimal_comma": decimal_comma}
+        return pd.read_csv(io.StringIO(text.getvalue()), index_col=0 if has_index else None)
     if form == "polars":
-        return pl.read_csv(text.encode(), infer_schema_length=None, **options)
-    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
-    first = next(csv.reader(lines, delimiter=delimiter), [])
-    has_header = not any(map(_is_number, first))
-    tidied = "\n".join(lines).replace(f"{delimiter} ", delimiter).encode()
-    frame = pl.read_csv(tidied, has_header=has_header, infer_schema_length=None, **options)
-    if words := [column.name for column in frame if column.dtype == pl.String]:
-        raise InputError(
-            f"{path} has text in {words[0]}, and an array needs numbers. "
-            "Remove that, or annotate the parameter as a DataFrame."
-        )
-    if gaps := sum(frame.null_count().row(0)):
+        return pl.read_csv(text.getvalue().encode(), infer_schema_length=None)
+    if gaps := sum(column.count("") for column in columns):
         warn(f"{path}: empty fields are read as NaN. There are {gaps:,}.")
-    return as_array(frame)
-
-
-def _is_number(field: str) -> bool:
-    try:
-        float(field.replace(",", "."))
-    except ValueError:
-        return False
-    return True
+    is_whole = all(field.lstrip("+-").isdecimal() for column in columns for field in column)
+    table = np.array([[field or "nan" for field in column] for column in columns])
+    return as_array(table.T.astype(int if is_whole else float))
 
 
 def as_array(frame: Any) -> Any:

@@ -18,7 +18,7 @@ _METHODS = ("sobol", "lhs")
 def require_extra(purpose: str, *modules: str) -> None:
     if not all(map(importlib.util.find_spec, modules)):
         raise InputError(
-            f"{purpose} needs an extra. Install it with: pip install 'playout[search]'"
+            f"{purpose} needs {' and '.join(modules)}. Run: pip install {' '.join(modules)}"
         )
 
 

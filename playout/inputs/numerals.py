@@ -1,12 +1,16 @@
 """Numbers in a table, with decimal commas or grouped digits."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from playout.errors import InputError
+from playout.inputs.sheets import tidy
 from playout.inputs.workbooks import Number
 
 _PARTS = re.compile("([:+])")
+_SPECIAL = re.compile(r"(?i)[-+]?(nan|inf|infinity|\d+\.)")
+_TOTALS = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale?|somme):?")
 # By decimal mark. The other mark, a space or an apostrophe may group the digits.
 _SPELLINGS = {
     mark: re.compile(
@@ -57,3 +61,30 @@ class Notation:
             f"{part} could be {one} or {other}. "
             "Write it with no thousands separator, and not with exactly three decimals."
         )
+
+
+def is_number(field: str) -> bool:
+    """Whether a field is a number in either notation."""
+    return bool(_SPECIAL.fullmatch(field) or (re.search(r"\d", field) and _readings(field)))
+
+
+def is_totals(
+    rows: Sequence[Sequence[str]], notation: Notation, *, needs_name: bool = False
+) -> bool:
+    """Whether the last row sums up the others. Raises `InputError` if that is in doubt."""
+    if len(rows) < 2:
+        return False
+    fields = [tidy(field) for field in rows[-1]]
+    is_named, sums = any(map(_TOTALS.fullmatch, fields)), []
+    if not is_named and (needs_name or len(rows) < 4 or len(fields) < 2):
+        return False
+    for place, field in ((n, each) for n, each in enumerate(fields) if is_number(each)):
+        above = [tidy(row[place]) for row in rows[:-1] if place < len(row)]
+        total = math.fsum(float(notation.plain(each)) for each in above if is_number(each))
+        sums.append(math.isclose(total, float(notation.plain(field)), rel_tol=1e-6) and total != 0)
+        if not is_named and not sums[-1]:
+            return False
+    if is_named != any(sums) and (is_named or len(sums) > 1):
+        doubt = "is called a total, and does not add up" if is_named else "is the sum of the others"
+        raise InputError(f"the last row {doubt}. If it holds totals remove it, or else move it up.")
+    return is_named

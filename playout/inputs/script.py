@@ -3,6 +3,7 @@
 import ast
 import atexit
 import builtins
+import codecs
 import contextlib
 import dis
 import functools
@@ -41,6 +42,10 @@ class Source(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "Source":
         is_notebook, data = path.suffix.lower() == ".ipynb", path.read_bytes()
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(
+                f"{path.name} is saved as UTF-16, which Python cannot run. Save it as UTF-8."
+            )
         return cls(
             str(path), (notebooks.script_of if is_notebook else importlib.util.decode_source)(data)
         )
@@ -197,7 +202,7 @@ class Script:
         """An empty module for the script to run in."""
         module = types.ModuleType(name or self.module_name)
         vars(module).update(edits.names, __file__=self.source.path, __package__=self.package)
-        if not self.file_name.endswith(".py"):
+        if self.file_name.lower().endswith(".ipynb"):
             vars(module)["display"] = print
         sys.modules[self.module_name] = module  # dataclasses and NamedTuple look their module up
         return module

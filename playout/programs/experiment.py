@@ -23,6 +23,7 @@ from playout.contract.experiment import (
     InvalidCell,
     Metric,
     Replay,
+    Runaway,
     Sampler,
 )
 from playout.contract.parameters import Parameter
@@ -41,7 +42,7 @@ from playout.programs.loading.plan import BEFORE, ScriptPlan
 from playout.programs.parameters import values
 from playout.programs.reach.code import UserCode
 from playout.support import units
-from playout.support.blame import blame
+from playout.support.blame import blame, kind_of
 from playout.support.terms import HANDED_OVER
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
@@ -148,13 +149,15 @@ class UserExperiment(Adaptable):
         ready._keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
-        meant = meaning.settled(self, cells, settings)
+        request = self.program.request._replace(memory_limit=settings.memory_limit)
+        ready.program = dataclasses.replace(self.program, request=request)
+        meant = meaning.settled(ready, cells, settings)
         ready.reading, ready.files, ready.packages = (
             meant.reading,
             meant.findings.files,
             meant.findings.packages,
         )
-        request = self.program.request._replace(vary_seeds=meant.reading.vary_seeds or "")
+        request = request._replace(vary_seeds=meant.reading.vary_seeds or "")
         ready.program = dataclasses.replace(
             self.program, request=request, is_nested=meant.findings.is_nested
         )
@@ -219,17 +222,27 @@ class UserExperiment(Adaptable):
             )
         return PlayoutError(f"{self.name} failed in {where}. {message}")
 
+    def _runaway(self, cell: Cell, trial: int | None, message: str) -> Runaway:
+        if trial is None:
+            return Runaway(f"{self.name} was stopped while it loaded. {message}")
+        return Runaway(str(self._failure(cell, trial, message)), trial)
+
     def _interpreted(
         self, cell: Cell, order: Order, stop: Any, is_retry: bool = False
     ) -> list[Columns]:
         """A crash is traced to its trial, unless it does not come again."""
         try:
             batch = interpret(self.program, order, stop)
+        except Runaway as runaway:
+            raise self._runaway(cell, runaway.trial, runaway.message) from None
         except Crash as crash:
             if not is_retry:
                 singles = [order._replace(trials=[trial]) for trial in order.trials]
                 return [self._interpreted(cell, each, stop, True)[0] for each in singles]
             batch = Batch({}, 1, {0: str(crash)}, [], [])
+        for place, message in batch.errors.items():
+            if kind_of(message).endswith("MemoryError"):
+                raise self._runaway(cell, order.trials[place], f"{message.rstrip('.')}.")
         if batch.errors and not order.keeps_going:
             ((place, message),) = batch.errors.items()
             raise self._failure(cell, order.trials[place], message)
@@ -279,7 +292,7 @@ class UserExperiment(Adaptable):
         order = Order(self.packed(cell), seed, [trial], is_replay=True)
         try:
             batch = interpret(self.program, order, NEVER)
-        except Crash as crash:
+        except (Crash, Runaway) as crash:
             raise self._failure(cell, trial, str(crash)) from None
         if batch.errors:
             raise self._failure(cell, trial, batch.errors[0])

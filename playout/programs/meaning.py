@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import playout
 from playout.compiler.backend import cache
 from playout.compiler.reasons import Place
 from playout.contract.abilities import ScriptReading, Settings
@@ -84,7 +83,7 @@ def settled(experiment: "UserExperiment", cells: Sequence[Cell], settings: Setti
         raise refusals.chain(experiment, settings, fed)
     program, chosen = experiment.program, modes.spread(cells, _CELLS)
     parts = (
-        (playout.__version__, program.folder, program.script, experiment.code.fingerprint),
+        (program.folder, program.script, experiment.code.fingerprint),
         [experiment.packed(cell) for cell in chosen],
         settings.reading,
     )

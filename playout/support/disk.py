@@ -52,7 +52,14 @@ def _lock_file(path: Path) -> Iterator[bool]:
         if sys.platform == "win32":  # where only a file that nobody has open can be removed
             held.callback(_discard, path)
         held.callback(os.close, descriptor)
-        is_held = filelock.lock_descriptor(descriptor, blocking=False)
+        try:
+            is_held = filelock.lock_descriptor(descriptor, blocking=False)
+        except (OSError, NotImplementedError) as error:
+            _discard(path)
+            raise InputError(
+                f"The file system of {path.parent} cannot lock files ({error}), so two writers "
+                "could spoil a run. Write to a local folder, and copy that afterwards."
+            ) from None
         if is_held:
             held.callback(filelock.unlock_descriptor, descriptor)
         if is_held and sys.platform != "win32":
@@ -95,13 +102,29 @@ def _once_free(path: Path, action: Callable[[], T]) -> T:
         time.sleep(_PAUSE_SECONDS)
 
 
+def sync(descriptor: int) -> None:
+    """Put a file on the disk. On macOS, `fsync` only hands it to the drive's own cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # which some file systems raise
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def is_litter(path: Path) -> bool:
+    """Whether Finder or Explorer has left it, in a folder that somebody looked at."""
+    return path.name in (".DS_Store", "Thumbs.db", "desktop.ini") or path.name.startswith("._")
+
+
 def sync_folder(folder: Path) -> None:
     """Make the renames in a folder last. Windows cannot open a folder: NTFS logs them itself."""
     if sys.platform == "win32":
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -110,7 +133,7 @@ def write_synced(path: Path, *pieces: bytes) -> None:
     with path.open("wb") as file:
         file.writelines(pieces)
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
 
 
 def replace(path: Path, temporary: Path, *pieces: bytes) -> None:

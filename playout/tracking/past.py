@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from playout.errors import InputError
 from playout.inputs.files import Files
+from playout.inputs.references import Reference
 from playout.support.ownership import is_users
 from playout.support.paths import local_path
 from playout.tracking import workloads
@@ -27,6 +29,9 @@ class _FilesThen(Files):
 
     def path(self, name: str) -> Path:
         return super().path(str(self._checkout.file(self.folder / local_path(name))))
+
+    def path_of(self, reference: Reference) -> Path:
+        return self._checkout.file(super().path_of(reference))
 
 
 def _enter(checkout: Checkout) -> None:
@@ -56,14 +61,30 @@ def process_in(checkout: Checkout | None) -> Iterator[Process]:
         yield process
 
 
+def _modules_in(copy: Path) -> set[str]:
+    """The names of the modules and packages as which a commit's files could be installed."""
+    packages = {each.parent for each in copy.rglob("__init__.py")}
+    loose = (each for each in copy.rglob("*.py") if each.parent not in packages)
+    return {each.stem for each in (*loose, *packages) if each.parent not in packages}
+
+
 def _prepare(choice: Choice, checkout: Checkout, folder: Path) -> list[Workload]:
     prepared = workloads.of_experiment(choice, _FilesThen(checkout, folder))
+    tracked = _modules_in(checkout.copy) - {"playout"}
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
-        if file and is_users(file) and checkout.twin(Path(file)) != Path(file).resolve():
+        if not file or Path(file).resolve().is_relative_to(checkout.copy):
+            continue
+        is_in_work_tree = is_users(file) and checkout.twin(Path(file)) != Path(file).resolve()
+        if name.partition(".")[0] in tracked - sys.stdlib_module_names:
+            raise InputError(
+                f"The module {name} is imported from {Path(file).parent}, so both sides would time "
+                "the same code. Put the folder that holds its source on PYTHONPATH."
+            )
+        if is_in_work_tree:
             _log.warning(
-                "The module %s comes from the work tree, so changes to it are not compared. Put "
-                "the folder that it is imported from on PYTHONPATH.",
+                "The module %s comes from the work tree, and that commit lacks it, so it is not "
+                "compared.",
                 name,
             )
     return prepared

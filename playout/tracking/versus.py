@@ -28,7 +28,7 @@ def checked_choice(choice: Choice | None) -> Choice:
         raise InputError(
             'A function in memory is the same at every commit. Name it as "file.py:function".'
         )
-    if not any(".py" in str(each) for each in [choice.experiment, *values]):
+    if not choice.file and not any(".py" in str(each) for each in values):
         raise InputError(
             f"--versus times code of your own, and {choice.experiment} names none. Give "
             "FILE.py:FUNCTION, or drop --versus to compare with the history."

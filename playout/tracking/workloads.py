@@ -72,7 +72,7 @@ class Choice(NamedTuple):
     def file(self) -> Path | None:
         """That of the experiment, if it is named by one."""
         text = "" if callable(self.experiment) else os.fspath(self.experiment)
-        reference = None if text in catalogue.BUILT_IN else Reference.parse(text)
+        reference = Reference.parse(text) if "." in text or ":" in text else None
         return Files().path_of(reference).resolve() if reference else None
 
     @property

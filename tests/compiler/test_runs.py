@@ -30,7 +30,7 @@ def test_a_second_start_compiles_nothing_and_an_edit_or_damage_compiles_again(wr
     assert [start("first"), start("second")] == [(True, 4), (False, 4)]
     write("game.py", GAME.format(6))
     assert start("edited") == (True, 6)
-    for entry in own_cache.rglob("output.pkl"):
+    for entry in own_cache.rglob("*.entry"):
         entry.write_bytes(entry.read_bytes()[:-20])
     assert start("damaged") == (True, 6)
     assert {path.suffix for path in Path("first").rglob("*")} <= {"", ".json", ".parquet", ".lock"}
@@ -40,7 +40,7 @@ def test_the_cache_has_a_bound_and_is_not_needed(own_cache, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 50_000)
     for number in range(20):
         cache.cached(number, lambda: os.urandom(10_000))
-    assert 40_000 < sum(path.stat().st_size for path in own_cache.rglob("output.pkl")) < 65_000
+    assert 40_000 < sum(path.stat().st_size for path in own_cache.rglob("*.entry")) < 65_000
     Path("file").touch()
     monkeypatch.setenv("PLAYOUT_CACHE_DIR", "file/cache")
     assert cache.cached("anything", lambda: 7) == 7

@@ -3,14 +3,13 @@
 import re
 from typing import Annotated, Any
 
-from typer.core import TyperCommand
-
 import playout
 from playout.cli import options
+from playout.cli.guard import Command
 from playout.cli.options import Format, argument, option
 
 
-class TakesBoards(TyperCommand):
+class TakesBoards(Command):
     """A board whose first square is empty starts with a dash, yet is no option."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

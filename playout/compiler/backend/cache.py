@@ -3,8 +3,12 @@
 import contextlib
 import functools
 import hashlib
+import logging
 import os
+import pickle
+import secrets
 import sys
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +24,7 @@ from playout.kernels.jit import source_digest
 T = TypeVar("T")
 
 MAX_BYTES = 200_000_000
+_log = logging.getLogger("playout")
 
 
 def folder() -> Path:
@@ -28,32 +33,60 @@ def folder() -> Path:
 
 @functools.cache
 def _surroundings() -> str:
-    """All that can change machine code, apart from its source."""
+    """All that can change machine code or a verdict on a script, apart from its own source."""
     digest = hashlib.sha256(source_digest().encode())
-    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for package in ("compiler", "contract", "programs"):
+        for path in sorted((Path(__file__).parents[2] / package).rglob("*.py")):
+            digest.update(path.read_bytes())
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
     return repr((digest.hexdigest(), versions, processor, str(numba.config.OPT)))
 
 
-def _made(key: str, make: Callable[[], T]) -> T:
-    return make()
+@functools.cache
+def _complain(place: Path, reason: str) -> None:
+    _log.warning("The cache in %s %s, so starting may take longer.", place, reason)
+
+
+def _read(path: Path) -> tuple[Any, ...]:
+    """What an entry holds, or nothing. zlib's checksum tells a damaged one."""
+    try:
+        value = pickle.loads(zlib.decompress(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    except Exception:  # which is whatever a damaged pickle raises
+        _complain(path.parent, "has a damaged entry")
+        return ()
+    with contextlib.suppress(OSError):
+        path.touch()
+    return (value,)
+
+
+def _trim(place: Path) -> None:
+    """Remove the entries that were used longest ago."""
+    room = MAX_BYTES
+    for entry in sorted(os.scandir(place), key=lambda each: -each.stat().st_mtime):
+        if entry.name.endswith((".entry", ".tmp")) and (room := room - entry.stat().st_size) < 0:
+            os.remove(entry)
 
 
 def cached(parts: Any, make: Callable[[], T], *, trims: bool = True) -> T:
-    """What `make` gave for these parts before, or else gives now.
+    """What `make` gave for these parts before, or else gives now. A cache that fails costs a line.
 
     Trimming lists the whole cache, so one of many small entries leaves it to the next large one.
     """
-    key = joblib.hash((_surroundings(), parts), "sha1")
+    path = folder() / f"{joblib.hash((_surroundings(), parts), 'sha1')}.entry"
+    for value in _read(path):
+        return value  # type: ignore[no-any-return]
+    made, unfinished = make(), path.with_name(f"{secrets.token_hex(8)}.tmp")
     try:
-        memory = joblib.Memory(folder(), compress=True, verbose=0)
-        kept = memory.cache(_made, ignore=["make"])
-    except OSError:
-        return make()
-    if trims and not kept.check_call_in_cache(key, make):
-        with contextlib.suppress(OSError):
-            memory.reduce_size(MAX_BYTES)
-    result: T = kept(key, make)
-    return result
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.write_bytes(zlib.compress(pickle.dumps(made), 1))
+        unfinished.replace(path)
+    except OSError as error:
+        _complain(path.parent, f"cannot be written ({error.strerror})")
+    with contextlib.suppress(OSError):
+        unfinished.unlink(missing_ok=True)
+        if trims:
+            _trim(path.parent)
+    return made

@@ -1,5 +1,7 @@
 """From what the user asked for to a back end."""
 
+import logging
+
 import joblib
 
 from playout.engine.backends.base import Backend
@@ -7,10 +9,11 @@ from playout.engine.backends.pool import Processes
 from playout.engine.backends.spreading import Spreading
 from playout.engine.backends.threads import Threads
 from playout.errors import InputError, unknown
-from playout.support import units
+from playout.support import machine, units
 from playout.support.hints import Count, DaskScheduler
 
 MAX_JOBS = 4096
+_log = logging.getLogger("playout")
 
 
 def choose(
@@ -18,6 +21,7 @@ def choose(
     jobs: Count | None,
     scheduler: DaskScheduler | None,
     worker_timeout: float | str | None = None,
+    memory_limit: int | str | None = None,
 ) -> Backend:
     """A back end that has not started anything yet."""
     if hasattr(name, "scheduler_info"):
@@ -33,6 +37,18 @@ def choose(
     count = (
         joblib.cpu_count() if jobs in (None, -1, "-1") else units.whole("jobs", jobs, 1, MAX_JOBS)
     )
+    limit = machine.memory_limit(memory_limit)
+    if not scheduler and (fitting := machine.fitting_processes(limit)) < min(
+        count, joblib.cpu_count()
+    ):
+        _log.info(
+            "%s of memory has room for %s.",
+            machine.as_size(limit),
+            units.counted(fitting, "worker"),
+        )
+        count = fitting
+    if name == "loky":
+        count = min(count, machine.fitting_processes(limit))
     if name == "dask":
         from playout.engine.backends.cluster import Cluster
 

@@ -71,7 +71,7 @@ class TranslatedKernel:
         machine = Machine.of_this_thread()
         output = machine.play(self.source, self.image, self.arguments, seed, trials, stop)
         if not len(output.statuses):
-            raise Abandoned
+            raise Abandoned(trials.start)
         done = trials[: len(output.statuses)]
         try:
             fields = self._fields(output, functools.partial(machine.value_of, image=self.image))

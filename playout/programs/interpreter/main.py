@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import faulthandler
 import io
+import mmap
 import os
 import pickle
 import queue
@@ -22,6 +23,7 @@ from playout.support.scratch.view import FileView
 from playout.support.signals import ignore_keyboard
 
 IDLE_SECONDS = 60  # after which it leaves
+PROGRESS = "progress"  # a file in the scratch folder: one more than the trial that is being played
 _print = print
 
 
@@ -106,7 +108,9 @@ def main(scratch: str) -> None:
 
     folders = [os.getcwd(), *([program.script.folder] if program.script else [])]
     view = FileView(scratch, folders, lets_through=program.allows_writes)
-    stage, script = Stage(program, view), program.script
+    with open(os.path.join(scratch, PROGRESS), "r+b") as file:
+        progress = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+    stage, script = Stage(program, view, progress), program.script
     surroundings = script.surroundings(stage.edits) if script else contextlib.nullcontext()
     with surroundings, guarded(view):
         _mute()

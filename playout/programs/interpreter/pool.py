@@ -5,6 +5,7 @@ Playout may take over. It also lets a crash be named, and a trial that never end
 """
 
 import contextlib
+import functools
 import os
 import queue
 import re
@@ -17,10 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from playout.contract.experiment import Abandoned
+from playout.contract.experiment import Abandoned, Runaway
 from playout.errors import PlayoutError
-from playout.programs.interpreter.main import IDLE_SECONDS
+from playout.programs.interpreter.main import IDLE_SECONDS, PROGRESS
 from playout.programs.interpreter.program import Examination, Order, Program, RunToken
+from playout.support import machine
 from playout.support.blame import place_of
 from playout.support.children import Child
 from playout.support.machine import ONE_THREAD
@@ -30,7 +32,17 @@ from playout.support.signals import cause_of_exit
 NEVER = np.zeros(1, np.uint8)  # a stop flag that nobody raises
 _PATIENCE_SECONDS = 0.1  # between looks at the stop flag
 _idle: list["_Child"] = []
+_alive: set["_Child"] = set()
 _lock = threading.Lock()
+_usual_limit = functools.cache(lambda: machine.memory_limit(None))
+
+
+def _size_of(process: int) -> int:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        return int(psutil.Process(process).memory_info().rss)
+    return 0
 
 
 class Crash(PlayoutError):
@@ -40,24 +52,28 @@ class Crash(PlayoutError):
 class _Child(Child):
     def __init__(self, program: Program) -> None:
         self.key, self.last_used, self._scratch = program.key, time.monotonic(), new_home()
+        self.size = 0  # in memory, when it was last watched
+        _alive.add(self)
         self._last: tuple[Any, RunToken] | None = None
         fixed = {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "NUMBA_DISABLE_JIT": "0"}
         entry = "playout.programs.interpreter.main:main"
+        os.mkdir(self._scratch, 0o700)
+        self._progress = np.memmap(os.path.join(self._scratch, PROGRESS), np.int64, "w+", shape=1)
         super().__init__(entry, self._scratch, environment=ONE_THREAD | os.environ | fixed)
         self.send(program)
+        self._running: tuple[int | None, float] = None, 0.0  # a trial, and since when
 
     def fill(self, order: Order | Examination, request: RunToken, stop: Any) -> Any:
         if isinstance(order, Order) and (order.values, request) == self._last:
             self.send((order._replace(values=None), request))
         else:
             self.send((order, request))
-        self._last = order.values, request
+        self._last, self._running = (order.values, request), (None, time.monotonic())
         while True:
             try:
                 kind, content = self.inbox.get(timeout=_PATIENCE_SECONDS)
             except queue.Empty:
-                if stop[0]:
-                    raise Abandoned from None
+                self._watch(stop, request.memory_limit or _usual_limit())
                 continue
             if kind == "batch":
                 return content
@@ -67,6 +83,22 @@ class _Child(Child):
                 self.send(sys.stdin.readline())
             else:
                 raise content if kind == "error" else Crash(self._cause(content))
+
+    def _watch(self, stop: Any, limit: int) -> None:
+        """Give up at the stop flag, or if this is the largest of processes that take too much."""
+        trial = int(self._progress[0]) - 1 if self._progress[0] else None
+        if trial != self._running[0]:
+            self._running = trial, time.monotonic()
+        if stop[0]:
+            raise Abandoned(trial, time.monotonic() - self._running[1])
+        self.size = _size_of(self.process.pid)
+        sizes = [each.size for each in list(_alive)]
+        if sum(sizes) + _size_of(os.getpid()) > limit and self.size == max(sizes):
+            raise Runaway(
+                f"It took {machine.as_size(self.size)} of memory, and the run may have "
+                f"{machine.as_size(limit)} in all. If need be, raise --memory-limit or lower -j.",
+                trial,
+            )
 
     def _cause(self, code: int) -> str:
         words = self.last_words()
@@ -81,7 +113,9 @@ class _Child(Child):
         return f"{place_of(stack)}Python crashed ({how})"
 
     def close(self) -> None:
+        _alive.discard(self)
         super().close()
+        del self._progress
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
@@ -104,7 +138,7 @@ def _borrowed(program: Program) -> Iterator[_Child]:
     except BaseException:
         child.close()
         raise
-    child.last_used = time.monotonic()
+    child.last_used, child.size = time.monotonic(), 0
     with _lock:
         _idle.append(child)
 
@@ -122,6 +156,6 @@ def patience(seconds: float) -> Iterator[Any]:
     timer = threading.Timer(seconds, stop.fill, [1])
     timer.daemon = True
     timer.start()
-    with contextlib.suppress(Abandoned, Crash), contextlib.ExitStack() as ending:
+    with contextlib.suppress(Abandoned, Crash, Runaway), contextlib.ExitStack() as ending:
         ending.callback(timer.cancel)
         yield stop

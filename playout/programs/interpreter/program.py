@@ -27,6 +27,7 @@ class RunToken(NamedTuple):
 
     token: str = ""
     vary_seeds: str = "one"
+    memory_limit: int | None = None  # in bytes. None leaves it to each machine.
 
 
 @dataclass(frozen=True)

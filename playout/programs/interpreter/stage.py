@@ -47,7 +47,9 @@ class Stage:
     snapshot: Snapshot
     caches: Caches
 
-    def __init__(self, program: Program, view: FileView) -> None:
+    def __init__(self, program: Program, view: FileView, progress: Any) -> None:
+        """`progress[0]` shows the parent which trial is being played."""
+        self._progress = progress
         self._program, self.view, self.streams = program, view, TrialStreams()
         self._values: dict[str, bytes] = {}
         self._function: Callable[..., Any] | None = None
@@ -224,6 +226,7 @@ class Stage:
         row_for = self._row_despite_caches if self.caches else self._row
         heard.clear()
         for trial in trials:
+            self._progress[0] = trial + 1
             try:
                 played.rows.append(row_for(seed, trial))
             except BadResult as error:
@@ -237,7 +240,7 @@ class Stage:
                 if heard:
                     played.warnings.extend(heard)
                     heard.clear()
-        self.last_rows = played.rows
+        self.last_rows, self._progress[0] = played.rows, 0
         return played
 
     def suspects(self) -> list[str]:

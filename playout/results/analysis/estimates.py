@@ -24,6 +24,7 @@ from playout.results.stats.intervals import Estimate
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
+from playout.support import units
 
 SECTIONS = 128
 BATCH = 2_000_000  # rows in memory at once
@@ -40,11 +41,44 @@ _SCHEMA = {
 }
 
 
+class _Moments(NamedTuple):
+    size: int
+    mean: float
+    scatter: float  # the sum of the squared distances from the mean
+    ends: tuple[float, float]
+    dtype: Any
+
+    @classmethod
+    def of(cls, values: pl.Series) -> "_Moments":
+        if not len(numbers := values.cast(pl.Float64).to_numpy()):
+            return cls(0, 0.0, 0.0, (math.inf, -math.inf), values.dtype)
+        with np.errstate(all="ignore"):
+            scatter, ends = numbers.var() * len(numbers), (numbers.min(), numbers.max())
+            return cls(len(numbers), float(numbers.mean()), float(scatter), ends, values.dtype)
+
+
+def _mean(parts: Sequence[_Moments], level: float) -> Estimate:
+    """A plain mean gets the interval that a summary would give it."""
+    count, dtype = sum(part.size for part in parts), parts[0].dtype
+    mean = sum(part.size / count * part.mean for part in parts) if count else math.nan
+    if not math.isfinite(mean):
+        return Estimate(caveat=NO_VALUE)
+    if dtype == pl.Boolean:
+        return intervals.proportion(mean, count, level)
+    scatter = sum(part.scatter + part.size * (part.mean - mean) ** 2 for part in parts)
+    ends = [float(end) for part in parts if part.size for end in part.ends]
+    spread = math.sqrt(scatter / (count - 1)) if min(ends) < max(ends) else 0.0
+    reach = max(abs(end - mean) for end in ends)
+    return intervals.student(mean, spread, count, reach, whole=dtype.is_integer(), level=level)
+
+
 class _Batch(NamedTuple):
     rows: int
     missing: int  # rows that lack a value that the statistic names
+    odd: int  # rows in which such a value is nan or infinite
     value: float
     shifts: Any  # by section. Their squares sum to the variance of the value.
+    moments: _Moments | None = None  # in their place, for a plain mean
 
 
 def _cut(span: Span, pieces: int, unit: int) -> list[Span]:
@@ -68,18 +102,23 @@ def _jackknife(statistic: Statistic, batch: Span, sections: Sequence[Span]) -> _
     """The number of sections is a power of two."""
     rows, offset = statistic.rows(batch), statistic.folder.manifest.first_trial
     if rows.is_empty():
-        return _Batch(0, 0, math.nan, np.empty(0))
+        return _Batch(0, 0, 0, math.nan, np.empty(0))
     statistic.refuse_a_total(rows.head(_PROBE))
     missing = rows.select(pl.any_horizontal(pl.all().is_null()).sum()).item()
+    is_odd = pl.any_horizontal(~pl.col(pl.Float64).is_finite(), False)
+    odd = rows.select(is_odd.sum()).item()
+    if statistic.averaged is not None and not statistic.folder.manifest.cells[batch.cell].paired:
+        values = rows.with_columns(trial=statistic.averaged)["trial"].drop_nulls()
+        return _Batch(len(rows), missing, odd, statistic.of(rows), None, _Moments.of(values))
     starts = rows["trial"].search_sorted(np.array([offset + each.first for each in sections]))
     pieces = [rows[start:stop] for start, stop in itertools.pairwise([*starts, len(rows)])]
     signs = _hadamard(count := len(sections))
-    values = np.array(
+    halves = np.array(
         [statistic.of(pl.concat(itertools.compress(pieces, row > 0))) for row in signs]
     )
     with np.errstate(all="ignore"):
-        shifts = (values - values[0]) @ signs / math.sqrt(count * max(count - 1, 1))
-    return _Batch(len(rows), missing, float(values[0]), shifts)
+        shifts = (halves - halves[0]) @ signs / math.sqrt(count * max(count - 1, 1))
+    return _Batch(len(rows), missing, odd, float(halves[0]), shifts)
 
 
 def _batches(statistic: Statistic, cell: int) -> list[_Batch]:
@@ -129,14 +168,19 @@ def _pooled(batches: Sequence[_Batch], independent: int, level: float) -> Estima
 def _row(statistic: Statistic, cell: int) -> tuple[Any, ...]:
     folder, batches = statistic.folder, _batches(statistic, cell)
     trials, missing = sum(b.rows for b in batches), sum(b.missing for b in batches)
-    if batches:
+    if moments := [batch.moments for batch in batches if batch.moments]:
+        found = _mean(moments, folder.level)
+    elif batches:
         found = _pooled(batches, evidence.independent(folder, cell, trials - missing), folder.level)
     else:
         found = Estimate(
             caveat=NONE_MET if folder.ledger.tallies[cell].trials else intervals.NO_TRIALS
         )
     text = f"{statistic.text} where {statistic.where}" if statistic.where else statistic.text
-    return cell, text, *found[:4], trials, missing, found.method, bool(found.caveat), found.caveat
+    odd = sum(batch.odd for batch in batches)
+    notes = [found.caveat, odd and f"nan or infinite in {units.counted(odd, 'trial')}"]
+    caveat = "; ".join(note for note in notes if note) or None
+    return cell, text, *found[:4], trials, missing, found.method, bool(found.caveat), caveat
 
 
 def estimate_table(folder: Folder, given: str | pl.Expr, where: Where) -> pl.DataFrame:

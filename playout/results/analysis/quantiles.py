@@ -35,12 +35,16 @@ class _Search:
     def __init__(
         self, folder: Folder, cell: int, metric: str, histogram: Histogram, shares: Sequence[float]
     ) -> None:
-        self.histogram, self.count = histogram, int(histogram.counts.sum())
+        _, above, below = folder.sums(cell, metric).nonfinite
+        self.histogram, finite = histogram, int(histogram.counts.sum())
+        self.count = below + finite + above
         independent = evidence.independent(folder, cell, self.count)
         self.ranks = np.array(
             [_ranks(share, self.count, independent, folder.level) for share in shares]
         )
-        self._inside = self.ranks.clip(0, self.count - 1)
+        ranks = self.ranks.clip(0, self.count - 1)
+        self._inside = (self.ranks - below).clip(0, finite - 1)
+        self.infinite = np.select([ranks < below, ranks >= below + finite], [-np.inf, np.inf])
         bins = distributions.finest_bins(folder, cell, metric, histogram)
         self._places = bins.counts.cumsum().searchsorted(self._inside, "right")
         self.starts, self.ends, self.bin_counts = (each[self._places] for each in bins)
@@ -72,6 +76,7 @@ def _settle(folder: Folder, metric: str, searches: Mapping[int, _Search]) -> Non
 def _estimate(search: _Search, number: int, share: float) -> tuple[Any, Any, Any, str | None]:
     """The value, the ends of its interval and any caveat."""
     (_, first, last), start, end = search.ranks[number], search.starts[number], search.ends[number]
+    start, end = start + search.infinite[number], end + search.infinite[number]
     low, high = start[1] if first >= 0 else None, end[2] if last < search.count else None
     if start[0] == end[0]:
         return start[0], low, high, intervals.proportion(share, search.count).caveat
@@ -80,7 +85,7 @@ def _estimate(search: _Search, number: int, share: float) -> tuple[Any, Any, Any
 
 
 def quantile_table(folder: Folder, metric: str | None, quantiles: Sequence[Any]) -> pl.DataFrame:
-    """Order statistics of the finite values. Without rows they are known to a bin's width."""
+    """Order statistics of the values other than nan. Without rows they are known to a bin."""
     metric = folder.metric(metric)
     shares = [units.real("A quantile", each, 0, 1) for each in quantiles]
     found = distributions.histograms(folder, metric).items()

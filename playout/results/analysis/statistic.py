@@ -3,22 +3,30 @@
 import contextlib
 import math
 import re
-from typing import Any
 
 import polars as pl
 
 from playout.errors import InputError, shorten
-from playout.results.analysis.conditions import Where, all_of, column_of, language, no_rows, parsed
+from playout.results.analysis.conditions import (
+    Where,
+    all_of,
+    column_of,
+    exp,
+    language,
+    no_rows,
+    parsed,
+)
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 
 _EXTREME = re.compile(r"(?<!\.list)\.(nan_)?(min|max)\(\)")
 
 
-def _translated(text: str, folder: Folder) -> Any:
+def _translated(text: str, folder: Folder) -> tuple[pl.Expr, pl.Expr | None]:
     with contextlib.suppress(TypeError):
         if tree := parsed(text, folder):
-            return language.translated(tree)
+            is_mean = isinstance(tree, exp.Avg) and not tree.this.find(exp.AggFunc, exp.Anonymous)
+            return language.translated(tree), language.translated(tree.this) if is_mean else None
     raise InputError(
         f'{shorten(text)!r} is no statistic. Write one like "sum(a)/sum(b)", in quotes.'
     )
@@ -29,8 +37,9 @@ class Statistic:
 
     def __init__(self, folder: Folder, given: str | pl.Expr, where: Where) -> None:
         self.folder, self.text = folder, str(given).strip()
+        self.averaged: pl.Expr | None = None  # the values, if it is no more than their mean
         if isinstance(given, str):
-            given = _translated(given, folder)
+            given, self.averaged = _translated(given, folder)
         if not isinstance(given, pl.Expr):
             raise InputError('A statistic is SQL, such as "stddev(x)", or a Polars expression.')
         if given.meta.has_multiple_outputs():

@@ -58,13 +58,15 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
     header += ["std", "min", "max"]
     if has_missing:
         header.append("missing")
-    rows = []
+    rows, heading = [], None
     for place in document.shown(len(metrics) * cells):
         metric, cell = metrics[place // cells], order[place % cells]
+        if folder.sat_out(cell, metric):
+            continue
         mean, _, low, high, _, caveat = folder.estimate(cell, metric)
         decimals, spread = numerals.decimals_for(low, high), folder.deviation(cell, metric)
         row = [
-            shorten(metric, 60) if cell == order[0] else "",
+            shorten(metric, 60) if metric != heading else "",
             *labels[cell],
             numerals.number(mean, decimals),
             numerals.interval_text(low, high) + ("*" if caveat else " "),
@@ -77,11 +79,16 @@ def _long_form(folder: Folder, metrics: Sequence[str]) -> Document:
         if has_missing:
             row.append(numerals.number(folder.ledger.tallies[cell].trials - sums.count))
         rows.append(row)
-    return document.shortened(Grid(header, rows, 1 + len(labels.names)), len(metrics) * cells)
+        heading = metric
+    left_out = len(metrics) * cells - len(document.shown(len(metrics) * cells))
+    return document.shortened(Grid(header, rows, 1 + len(labels.names)), len(rows) + left_out)
 
 
-def _aligned(estimate: intervals.Estimate) -> str:
-    """With a space where a thin estimate has its *, so that the digits line up."""
+def _aligned(folder: Folder, cell: int, metric: str) -> str:
+    """An estimate, with a space where a thin one has its *, so that the digits line up."""
+    if folder.sat_out(cell, metric):
+        return ""
+    estimate = folder.estimate(cell, metric)
     return numerals.estimate_text(estimate) + ("" if estimate.caveat else " ")
 
 
@@ -95,7 +102,7 @@ def _wide_form(folder: Folder, metrics: Sequence[str]) -> Document:
     rows = []
     for cell in (order[place] for place in document.shown(len(order))):
         estimates = [folder.estimate(cell, metric) for metric in metrics]
-        texts = [_aligned(estimate) for estimate in estimates]
+        texts = [_aligned(folder, cell, metric) for metric in metrics]
         if has_exact:
             exact = folder.manifest.cells[cell].exact.get(metrics[0])
             texts.insert(1, numerals.number(exact, numerals.decimals_for(*estimates[0].ends)))
@@ -109,7 +116,7 @@ def _tall_form(folder: Folder, metrics: Sequence[str]) -> Document:
     order, names = sweep.order(folder.values), columns.cell_names(folder.values)
     rows = []
     for metric in (metrics[place] for place in document.shown(len(metrics))):
-        texts = [_aligned(folder.estimate(cell, metric)) for cell in order]
+        texts = [_aligned(folder, cell, metric) for cell in order]
         rows.append([shorten(metric, 60), *texts])
     counts = [f"{folder.ledger.tallies[cell].trials:,} " for cell in order]
     grid = Grid(["metric", *(f"{names[cell]} " for cell in order)], rows)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from playout.contract.compounds import LABEL
 from playout.contract.kinds import Scalar
 from playout.contract.tally import Sums
 from playout.errors import InputError, PlayoutError, unknown
@@ -121,6 +122,19 @@ class Folder:
                 f'Name exactly one, as in "{columns.cell_names(values)[-1]}", or give its number.'
             )
         return found[0]
+
+    def sat_out(self, cell: int, metric: str) -> bool:
+        """Whether a metric is the share of a label, such as a bot, that only other cells name."""
+        name = self.manifest.fields.source(metric) or metric
+        label = metric.removeprefix(f"{name}:")
+        if self.manifest.fields.get(name) != LABEL or label not in self._named_values:
+            return False
+        is_here = label in map(str, self.values[cell].values())
+        return not is_here and metric not in self.ledger.tallies[cell].metrics
+
+    @functools.cached_property
+    def _named_values(self) -> set[str]:
+        return {v for cell in self.values for n in self.swept if isinstance(v := cell[n], str)}
 
     def sums(self, cell: int, metric: str) -> Sums:
         tally, binned = self.ledger.tallies[cell], self.manifest.summary_only

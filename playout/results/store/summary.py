@@ -36,6 +36,8 @@ def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
     for cell in cells:
         record, trials = folder.manifest.cells[cell], folder.ledger.tallies[cell].trials
         for metric, kind in folder.metrics.items():
+            if folder.sat_out(cell, metric):
+                continue
             sums = folder.sums(cell, metric)
             mean, se, low, high, method, caveat = intervals.mean_of(
                 kind, sums, sums.count, record.paired, folder.level

@@ -59,7 +59,9 @@ def is_vacant(path: Path) -> bool:
     if not path.is_dir():
         return not os.path.lexists(path)
     half_made = (path / TEMPORARY / _UNFINISHED).exists() and not (path / MANIFEST).exists()
-    return half_made or all(each.name == disk.LOCK for each in path.iterdir())
+    return half_made or all(
+        each.name == disk.LOCK or disk.is_litter(each) for each in path.iterdir()
+    )
 
 
 def uncommitted_parts(folder: Folder) -> list[Path]:
