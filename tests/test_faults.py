@@ -218,7 +218,7 @@ def test_a_damaged_cache_costs_one_line(tmp_path):
     for entry in Path("cache").iterdir():
         entry.write_bytes(entry.read_bytes()[:-3])
     done = shell(*words, env=environment)
-    assert (done.returncode, done.stderr.count("cache"), "Traceback" in done.stderr) == (
+    assert (done.returncode, done.stderr.count("damaged entry"), "Traceback" in done.stderr) == (
         0,
         1,
         False,

@@ -69,6 +69,7 @@ class DataSet:
         if level is not None and not summary:
             raise InputError("Rows have no intervals. Drop --level, or add --summary.")
         opened = open_runs(runs, rows=not summary)
+        _warn_of_repeats(opened)
         self.folders = {run: folder.at_level(level) for run, folder in opened.items()}
         self._is_summary = summary
         values: dict[str, list[Any]] = {}

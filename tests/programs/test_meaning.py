@@ -93,7 +93,7 @@ def test_two_readings_are_refused_with_commands_that_work(cli, words, named, mod
     assert not Path("runs").exists()
     assert commands_in(message)
     for command in commands_in(message):
-        cli(f"{command} -n 4")
+        cli(f"{command.removesuffix(' -n 100')} -n 4")
 
 
 @pytest.mark.parametrize(("words", "line"), [("setstate.py:t", 4), ("rare_clock.py:t", 4)])

@@ -124,7 +124,14 @@ def test_options_and_words_of_the_command_line_are_parameters(write, mode):
 
 
 def test_questions_get_answers_and_the_number_of_trials_suits_the_script(write):
-    text = "import random, time\ndef main():\n    n = int(input())\n    time.sleep(0.04)\n    print(random.randint(n, n))\nmain()"
+    text = """
+        import random, time
+        def main():
+            n = int(input())
+            time.sleep(0.04)
+            print(random.randint(n, n))
+        main()
+    """
     run = playout.run(write("s.py", text), {"answers": "7"}, jobs=4)
     assert rows_of(run.path)[:, -1].to_list() == [7] * 100
 
@@ -148,7 +155,8 @@ def test_each_leaf_keeps_its_kind_and_what_cannot_be_stored_is_left_out(write):
             if x > 0.99:
                 players[0]["late"] = 1.5
             table = pd.DataFrame({"a": [x, 2]})
-            return {"ols": {"est": x, "hit": x > 0.9}, "hit": x > 0.9, "players": players, "table": table, "f": len}
+            ols = {"est": x, "hit": x > 0.9}
+            return {"ols": ols, "hit": x > 0.9, "players": players, "table": table, "f": len}
     """
     run = playout.run(f"{write('m.py', text)}:t", trials=2000, seed=1, mode="python")
     summary, rows = run.summary(), rows_of(run.path)

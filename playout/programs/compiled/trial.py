@@ -79,7 +79,9 @@ def _command_line(program: Program, values: Mapping[str, Any]) -> dict[str, Any]
     except SystemExit:
         raise Obstacle("its parser refuses these options") from None
     return names | {
-        options.GIVEN_OPTIONS: namedtuple("Options", parsed, rename=True)(*parsed.values())
+        options.GIVEN_OPTIONS: namedtuple(
+            "Options", parsed, rename=True, module=program.script.module_name
+        )(*parsed.values())
     }
 
 

@@ -143,6 +143,7 @@ class Probe:
         ]
         names = [name for record in changes for name in record.changes()] + hidden
         moves = [move for record in changes for move in record.moved_numbers()]
+        moves = [move for move in moves if (move.name, move.last) not in set_up]
         reordered = [record for record in changes if record.is_reordered()]
         if not names:
             return []
