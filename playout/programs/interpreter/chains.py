@@ -135,6 +135,8 @@ class Probe:
         """The names of the state that was changed, if any of it bears on a result."""
         stage = self._stage
         keep_only_hidden = (lambda: None) if self._is_looped else stage.snapshot.restore
+        self._begin()  # whose own changes are no call's
+        set_up = {(m.name, m.last) for r in stage.snapshot.differing() for m in r.moved_numbers()}
         chained = self._chained(_CALLS, _SECONDS, keep_only_hidden)
         changes = stage.snapshot.differing()
         hidden = [
