@@ -32,7 +32,7 @@ def test_a_numeric_sweep_gets_a_line_with_a_band():
     assert axes.lines[0].get_xdata().tolist() == [5, 6, 7, 8, 9, 20]
     rolls = run.summary().filter(metric="rolls")[[1, 2, 3, 4, 5, 0]]
     assert axes.lines[0].get_ydata().tolist() == rolls["mean"].to_list()
-    (band,) = axes.collections
+    band = axes.collections[0]  # crosses follow it, where a mean rests on too few trials
     assert band_of(band, [5, 6, 7, 8, 9, 20]) == pytest.approx(rolls["low", "high"].to_numpy())
 
 
