@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shlex
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from polars.testing import assert_frame_equal
 from scipy import stats
 
 from playout.experiments import catalogue
+from playout.programs.interpreter import pool
 from playout.results.store import seal
 
 ROOT = Path(__file__).parent.parent
@@ -118,3 +120,14 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+def with_trials(command, trials):
+    """A stored command, with another number of trials."""
+    return re.sub(r" -n \S+", "", command) + f" -n {trials}"
+
+
+def close_idle_interpreters():
+    """They would wait a while for the next run, each with its scratch folder."""
+    while pool._idle:
+        pool._idle.pop().close()

@@ -28,8 +28,16 @@ class Sheet(NamedTuple):
     is_numeric: list[bool]
 
 
-def _split(text: str, delimiter: str, path: Path) -> list[Fields]:
-    lines = (line for line in io.StringIO(text) if not line.startswith(("# ", "#\n")))
+def _without_comments(text: str, needs_header: bool) -> list[str]:
+    """A comment right above the first numbers is the header, as `numpy.savetxt` writes one."""
+    lines = list(io.StringIO(text))
+    kept = [n for n, line in enumerate(lines) if not line.startswith(("# ", "#\n"))]
+    if needs_header and kept and kept[0] and re.fullmatch(r"[-+.,;|\deE\s]+", lines[kept[0]]):
+        kept.insert(0, kept[0] - 1)
+    return [lines[n] for n in kept]
+
+
+def _split(lines: list[str], delimiter: str, path: Path) -> list[Fields]:
     try:
         rows = [*csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")]
     except csv.Error as error:
@@ -43,17 +51,17 @@ def _split(text: str, delimiter: str, path: Path) -> list[Fields]:
     return rows
 
 
-def _rows(path: Path) -> tuple[list[Fields], str]:
+def _rows(path: Path, needs_header: bool) -> tuple[list[Fields], str]:
     text = sheets.read_text(path).strip("\n")
     if said := re.match(r"sep=(.)\n", text):  # as Excel reads it
-        return _split(text[said.end() :], said[1], path), said[1]
+        return _split(_without_comments(text[said.end() :], needs_header), said[1], path), said[1]
     last = [line for line in text[-20_000:].split("\n")[-20:] if line.strip() and line[0] != "#"]
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in last]
     is_usual = (sum(each in line for line in unquoted) * 2 > len(last) for each in _DELIMITERS)
     delimiter = next(
         (each for each, is_it in zip(_DELIMITERS, is_usual, strict=True) if is_it), ","
     )
-    return _split(text, delimiter, path), delimiter
+    return _split(_without_comments(text, needs_header), delimiter, path), delimiter
 
 
 def _is_years(row: Fields) -> bool:
@@ -124,7 +132,7 @@ def _numbers(column: Fields, notation: Notation) -> Fields | None:
 
 
 def read_sheet(path: Path, warn: Warn, *, needs_header: bool) -> Sheet:
-    rows, delimiter = _rows(path)
+    rows, delimiter = _rows(path, needs_header)
     if not needs_header:
         rows = [row for row in rows if not row[0].startswith("#") or row[0] in ("#", *_MISSING)]
     if not (rows := _without_titles(rows, path, warn)):

@@ -53,5 +53,5 @@ def compare_source(source, parameters=None, results=None, **options):
 def assert_compiles(source, parameters=None, results=None, **options):
     """It gives the interpreter's rows, and hands no trial over."""
     twins = compare_source(source, parameters, results, **options)
-    assert not twins.handed_over
+    assert not twins.handed_over, set(twins.handed_over.values())
     return twins.rows

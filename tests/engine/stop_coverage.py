@@ -12,6 +12,7 @@ from playout.contract.kinds import FLOAT
 from playout.contract.tally import Sums, Tally
 from playout.engine.stopping import NUMERIC_FLOOR, StopRule
 from playout.results.stats.fields import Fields
+from playout.results.stats.intervals import mean_of
 
 CAP = 10**7
 
@@ -34,7 +35,7 @@ def stop(draw, wanted, rng):
         total, squares = Fraction(values.sum()), Fraction(np.square(values).sum())
         sums = Sums(len(values), total, squares, 0, float(values.min()), float(values.max()))
         tally += Tally(len(values), {"x": sums})
-    return FLOAT.estimate(tally.metrics["x"], tally.trials, False), tally.trials
+    return mean_of(FLOAT, tally.metrics["x"], tally.trials, False), tally.trials
 
 
 def repeated(draw, truth, wanted, repeats):

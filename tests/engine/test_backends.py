@@ -77,7 +77,7 @@ def assert_survives_a_killed_worker(**where):
     request = {"trials": 500, "seed": 1, "mode": "python"}
     undisturbed = playout.run("once.py:play", **request, jobs=1)
     assert not mark.exists()
-    run = playout.run("once.py:play", **request, **where)
+    run = playout.run("once.py:play", **request, **where, allow_writes=True)
     assert mark.exists()
     assert rows_of(run.path).equals(rows_of(undisturbed.path))
 

@@ -18,7 +18,7 @@ import playout
 from playout.engine import coordinator, worker
 from playout.results.store import parts
 from playout.support import disk
-from tests.support import WINDOWS, posix_only, rows_of, start, wait_until, words
+from tests.support import WINDOWS, posix_only, rows_of, start, wait_until, with_trials, words
 
 KILLS = int(os.environ.get("PLAYOUT_KILLS", "2"))
 KILLED = 1 if WINDOWS else -signal.SIGKILL
@@ -194,7 +194,7 @@ def test_a_signal_keeps_the_work_and_says_how_to_resume(cli, number, backend):
     assert playout.load("out").stop_reason == "interrupted"
     kept = rows_of("out").height
     assert kept >= committed
-    cli(f"{resume.removeprefix('playout ')} -n {kept + 10}")
+    cli(with_trials(resume.removeprefix("playout "), kept + 10))
     assert rows_of("out")["trial"].to_list() == list(range(kept + 10))
 
 

@@ -19,7 +19,7 @@ from playout.engine import worker
 from playout.engine.backends import remote, spreading
 from playout.engine.backends.choice import choose
 from playout.engine.backends.spreading import Spreading, Usage, is_stalled
-from tests.support import HOG, posix_only, rows_of, wait_until
+from tests.support import HOG, close_idle_interpreters, posix_only, rows_of, wait_until
 
 
 def backend_of(run):
@@ -76,6 +76,7 @@ def both_ways(experiment, parameters, trials):
     assert there.summary().equals(here.summary())
     assert backend_of(here) == "threads"
     assert not processes()
+    close_idle_interpreters()
     assert not list(Path(tempfile.gettempdir()).glob("playout-*"))
     return there
 

@@ -135,7 +135,7 @@ def test_a_finished_search_is_left_alone_but_takes_a_new_budget(cli):
     before = snapshot("out")
     cli("search pig goal=100 bot=hold:1..50 --min turns --out out")
     assert "another search" in cli("search pig bot=hold:1..9 --min turns --out out", 2).output
-    assert "seed 1" in cli(f"search {PIG} --seed 2 --out out", 2).output
+    assert "seed 1" in cli(f"search {PIG.replace('seed 1', 'seed 2')} --out out", 2).output
     assert snapshot("out") == before
     more, clean = (cli(f"search {PIG} --budget 50k --out {o} --format csv") for o in ("out", "new"))
     assert more.stdout == clean.stdout

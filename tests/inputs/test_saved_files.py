@@ -98,7 +98,7 @@ def test_what_is_unclear_is_refused_with_its_line(clean, data, message):
 
 
 def test_a_cells_file_runs_no_code_unless_that_is_named(cli, write):
-    write("bot.py", "open('ran', 'w')\ndef go(points, pot): return pot < 9")
+    write("bot.py", "import os; os.system('echo >ran')\ndef go(points, pot): return pot < 9")
     write("cells.csv", "bot\nbot.py:go\n")
     assert "--code bot.py" in cli("run pig --cells cells.csv -n 10", 2).stderr
     assert not Path("ran").exists()

@@ -217,7 +217,7 @@ def test_plain_python_gives_the_compiled_values_and_they_stay(function, paramete
         ("poisson", [-1]),
         ("binomial", [3, 1.5]),
         ("choice", [[]]),
-        ("choice", [2, [0.5, 0.6]]),
+        ("choice", [2, None, True, [0.5, 0.6]]),
         ("substream", [-1]),
         ("uniform", [2, 1]),
     ],

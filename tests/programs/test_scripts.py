@@ -93,7 +93,7 @@ def test_a_whole_script_with_a_seed_a_guard_and_an_exit(write, cli):
     assert shown.startswith(f"{rows['place'][3]}\n")
     cli("verify out --code chain.py")
     assert "Did you mean place?" in cli("run chain.py --results plaice", 2).stderr
-    assert "--results" in cli("run chain.py", 2).stderr
+    assert "place" in cli("run chain.py -n 50").stdout
     assert "has changed" in cli("run chain.py --results place STEPS=4 --out out", 2).stderr
 
 

@@ -230,7 +230,7 @@ def test_the_failing_trial_is_named_and_can_be_replayed(cli, write):
         ("def game(rng, table: dict) -> int: return 1", "no default for table"),
         ("def game(rng, size: int) -> int: return 1", "no default for size"),
         ("def gamme(rng) -> int: return 1", "Did you mean gamme?"),
-        ("import nothing_of_this_name", "line 1: ModuleNotFoundError"),
+        ("import nothing_of_this_name\ndef game(): return 1", "line 1: ModuleNotFoundError"),
     ],
 )
 def test_bad_definitions_are_refused(cli, write, source, message):
@@ -263,7 +263,8 @@ def test_replay_runs_plain_python_and_only_the_named_file(cli, write):
     cli("run game.py:game -n 10 --out out")
     write(
         "game.py",
-        f"open('ran', 'w')\n{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n"
+        "import os; os.system('echo >ran')\n"
+        f"{HEAD}    print(type(rng), {{'plain': object()}}.keys())\n"
         "    return Result(rng.die(1000))\n",
     )
     assert "--code" in cli("replay out --trial 7", 2).stderr

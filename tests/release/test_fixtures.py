@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import playout
 from tests.release.surface import FIXTURES, slow_history
-from tests.support import assert_as_released, rows_of, snapshot
+from tests.support import assert_as_released, rows_of, snapshot, with_trials
 
 STOP_REASONS = {
     "experiment": "trials",
@@ -98,7 +98,7 @@ def test_a_replay_gives_the_stored_row(name, caplog):
 @pytest.mark.parametrize("name", ["experiment", "bot", "evaluation", "match", "sprt"])
 def test_a_run_extends_to_the_rows_of_a_clean_one(name, cli):
     released = rows_of(name)
-    longer = f"{command(name)} -n {2 * manifest(name)['cells'][0]['trials']}"
+    longer = with_trials(command(name), 2 * manifest(name)["cells"][0]["trials"])
     cli(f"{longer} --out {name}")
     cli(f"{longer} --out clean")
     assert_same_run(name, "clean")
@@ -109,7 +109,7 @@ def test_a_run_extends_to_the_rows_of_a_clean_one(name, cli):
 
 def test_a_run_without_rows_extends_to_the_summary_of_a_clean_one(cli):
     for out in ("summary-only", "clean"):
-        cli(f"{command('summary-only')} -n 100 --out {out}")
+        cli(f"{with_trials(command('summary-only'), 100)} --out {out}")
     run, clean = playout.load("summary-only"), playout.load("clean")
     assert_holds(run.summary(), clean.summary())
     assert_holds(run.histogram(), clean.histogram())
@@ -125,15 +125,18 @@ def test_a_stopped_run_resumes_to_the_rows_of_a_clean_one(cli):
 def test_cells_that_stopped_on_precision_stay_stopped(cli):
     ledger = json.loads(Path("precision/ledger.json").read_text())
     assert [cell["verdict"] for cell in ledger["cells"]] == ["precision", "precision"]
-    for more in ("", "-n 10k"):
-        cli(f"{command('precision')} {more} --out precision")
+    for line in (command("precision"), with_trials(command("precision"), "10k")):
+        cli(f"{line} --out precision")
         assert_holds(rows_of("precision"), rows_of(FIXTURES / "precision"))
 
 
 def test_edited_code_is_still_refused(cli):
     Path("models.py").write_text(Path("models.py").read_text().replace("= 2.5", "= 3.5"))
     before = snapshot("experiment")
-    assert "changed" in cli(f"{command('experiment')} -n 100 --out experiment", code=2).stderr
+    assert (
+        "changed"
+        in cli(f"{with_trials(command('experiment'), 100)} --out experiment", code=2).stderr
+    )
     assert snapshot("experiment") == before
 
 

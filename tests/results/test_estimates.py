@@ -193,6 +193,9 @@ def test_coverage(run, monkeypatch, text, floor, truth):
         monkeypatch.setattr(statistic, "rows", lambda _, kept=kept: kept)
         monkeypatch.setattr(statistic, "refuse_a_total", lambda _: None)
         batch = estimates._jackknife(statistic, span, estimates._cut(span, 4, 1))
-        found = estimates._pooled([batch], len(kept), 0.95)
+        if batch.moments:
+            found = estimates._mean([batch.moments], 0.95)
+        else:
+            found = estimates._pooled([batch], len(kept), 0.95)
         covered += found.low <= truth <= found.high
     assert abs(covered / 2000 - 0.95) <= 0.02

@@ -29,7 +29,7 @@ def tally(values, paired=False, binned=False):
 
 def estimate(values, paired=False):
     found, kind = tally(values, paired)
-    return kind.estimate(found.metrics["x"], found.trials, paired)
+    return intervals.mean_of(kind, found.metrics["x"], found.trials, paired)
 
 
 samples = (

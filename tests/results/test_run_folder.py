@@ -119,10 +119,10 @@ def test_a_newer_format_is_refused_and_a_damaged_one_is_explained(cli):
     shutil.copytree(VERSION_1 / "rows", "new")
     Path("new/ledger.json").write_text("{")
     assert "damaged" in cli("summary new", 1).stderr
-    Path("new/manifest.json").write_text('{"format_version": 3}')
+    Path("new/manifest.json").write_text('{"format_version": 4}')
     before = snapshot("new")
     for command in ("summary new", "run pig --out new", "verify new --repair"):
-        assert "newer format version 3" in cli(command, 2).stderr
+        assert "newer format version 4" in cli(command, 2).stderr
     assert snapshot("new") == before
 
 

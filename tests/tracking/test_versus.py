@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import playout
+from tests.support import close_idle_interpreters
 
 GAME = """
 from pathlib import Path
@@ -74,6 +75,7 @@ def test_the_commit_has_its_own_modules_and_data_and_nothing_is_touched(
     line = "bench m/game.py:game n=0..3 --mode python --quick --versus HEAD --format json"
     assert verdicts(cli(line, 1)) == ["results changed"] * 3 + ["ok"]
     assert everything() == before
+    close_idle_interpreters()
     assert list(scratch.iterdir()) == []
 
 

@@ -39,7 +39,7 @@ def has_own_items(value: Any) -> Any:
 
 
 def spanned(items: Any) -> Any:
-    """A `Span` in place of a range that has not been made yet. Anything else stays as it is."""
+    """A `Stretch` in place of a range that has not been made yet. Anything else stays as it is."""
 
 
 def copy_of_object(instance: Any, convert: Any) -> Any:

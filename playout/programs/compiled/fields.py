@@ -10,7 +10,7 @@ import numpy as np
 from playout.compiler import kinds
 from playout.compiler.backend.machine import Output
 from playout.compiler.runtime.results import BARE, POSITIONS
-from playout.contract.compounds import LABEL, Counts, Labels, list_of
+from playout.contract.compounds import LABEL, Counts, Labels, field_of, list_of
 from playout.contract.kinds import BOOL, FLOAT, INT, NOTHING, BadResult, Field
 from playout.contract.shapes import Shape
 from playout.kernels.piles import gathered
@@ -47,6 +47,8 @@ def _scalars(words: Any, value_of: ValueOf) -> Field | None:
         return filled and filled._replace(absent=absent)
     if least >> 32 >= kinds.FIRST_ATOM and greatest >> 32 <= kinds.STR:
         return Field(LABEL, _labels(words, value_of))
+    if (words[is_tagged] >> 32 == kinds.BIG).all():
+        return field_of([*map(value_of, words.tolist())])
     return None
 
 

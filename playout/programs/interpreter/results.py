@@ -23,6 +23,7 @@ Row: TypeAlias = dict[str, Any]  # of None, numbers, text, and lists, arrays or 
 
 MAX_ITEMS = 100_000  # in a list or a dict
 _NUMBERS = frozenset((NoneType, bool, int, float))
+_AS_FLOAT = range(2**63, 2**1023)  # what only a result that is declared as float may round
 _PLAIN = _NUMBERS | {str}
 _VALUES = _PLAIN - {NoneType}
 
@@ -169,6 +170,8 @@ def row_of(result: Any, declared: Shape, notes: dict[str, None] | None = None) -
                     "comparison, or declare its real type."
                 )
             row[name] = bool(value)
+        elif kind == FLOAT and type(value := row.get(name)) is int and abs(value) in _AS_FLOAT:
+            row[name] = float(value)
     return row
 
 
