@@ -11,6 +11,7 @@ import numpy as np
 from playout.errors import InputError, shorten
 from playout.inputs import sheets
 from playout.inputs.data_sheets import read_sheet
+from playout.inputs.numerals import is_number
 
 Form: TypeAlias = Literal["numpy", "pandas", "polars"]  # what a table becomes
 
@@ -58,18 +59,19 @@ def _csv(path: Path, form: Form, warn: sheets.Warn) -> Any:
         names, columns, is_numeric = names and names[1:], columns[1:], is_numeric[1:]
     if form == "numpy" and not all(is_numeric):
         place = is_numeric.index(False)
+        text = next((each for each in columns[place] if each and not is_number(each.strip())), "")
         raise InputError(
-            f"{path} has text in {names[place] if names else f'column {place + 1}'}, and an array "
-            "needs numbers. Remove that, or annotate the parameter as a DataFrame."
+            f"{path} has text in {names[place] if names else f'column {place + 1}'}, {text!r:.40}, "
+            "and an array needs numbers. Remove that, or annotate the parameter as a DataFrame."
         )
     heading = names if names and form != "numpy" else range(len(columns))
-    csv.writer(text := io.StringIO()).writerows([heading, *zip(*columns, strict=True)])
+    csv.writer(tidied := io.StringIO()).writerows([heading, *zip(*columns, strict=True)])
     if form == "pandas":
         import pandas as pd
 
-        return pd.read_csv(io.StringIO(text.getvalue()), index_col=0 if has_index else None)
+        return pd.read_csv(io.StringIO(tidied.getvalue()), index_col=0 if has_index else None)
     if form == "polars":
-        return pl.read_csv(text.getvalue().encode(), infer_schema_length=None)
+        return pl.read_csv(tidied.getvalue().encode(), infer_schema_length=None)
     if gaps := sum(column.count("") for column in columns):
         warn(f"{path}: empty fields are read as NaN. There are {gaps:,}.")
     is_whole = all(field.lstrip("+-").isdecimal() for column in columns for field in column)

@@ -15,6 +15,7 @@ from playout.inputs.sheets import Warn, tidy
 
 _DELIMITERS = ";\t|,"  # a comma last, as it may be a decimal mark
 _INDEX = re.compile(r"(Unnamed: 0)?|#")
+_COMMENT = re.compile(r"#(?!$|N/A$|[A-Z/0]+[!?]$)")  # not an index's name, nor an error as #REF!
 _YEARS = range(1800, 2201)
 _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "None"})
 
@@ -42,7 +43,8 @@ def _split(lines: list[str], delimiter: str, path: Path) -> list[Fields]:
         rows = [*csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")]
     except csv.Error as error:
         raise InputError(f"{path} cannot be read: {error}. Check its quotes.") from None
-    rows = [row for row in rows if any(map(str.strip, row)) or len(row) == 1]
+    is_one_column = all(len(row) < 2 for row in rows)  # where a blank field is a missing value
+    rows = [row for row in rows if any(map(str.strip, row)) or (row and is_one_column)]
     while rows and all(
         len(row) > 1 and not row[-1].strip() for row in rows if len(row) == len(rows[-1])
     ):
@@ -134,7 +136,7 @@ def _numbers(column: Fields, notation: Notation) -> Fields | None:
 def read_sheet(path: Path, warn: Warn, *, needs_header: bool) -> Sheet:
     rows, delimiter = _rows(path, needs_header)
     if not needs_header:
-        rows = [row for row in rows if not row[0].startswith("#") or row[0] in ("#", *_MISSING)]
+        rows = [row for row in rows if not _COMMENT.match(row[0])]
     if not (rows := _without_titles(rows, path, warn)):
         raise InputError(f"{path} holds no data. Save it again.")
     names = None

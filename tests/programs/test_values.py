@@ -155,6 +155,14 @@ def test_frames_come_back_as_they_were():
         pd.testing.assert_frame_equal(packing.unpack(packing.pack(frame)[0], {}, []), frame)
 
 
+def test_a_blank_line_is_no_row_and_a_spreadsheets_error_is_no_comment(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,b\n1.5,2\n  \n3,4\n")
+    assert arrivals(path, np.ndarray)[0].tolist() == [[1.5, 2], [3, 4]]
+    (path := tmp_path / "u.csv").write_text("a,b\n1.5,2\n#DIV/0!,4\n")
+    with pytest.raises(InputError, match="#DIV/0!"):
+        cells(path, np.ndarray)
+
+
 def test_files_take_the_declared_form(tmp_path):
     (table := tmp_path / "t.csv").write_text("a,b\n1,2.5\n3,4\n")
     (bare := tmp_path / "bare.csv").write_text("# heights\n1\n2\n")
