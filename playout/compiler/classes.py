@@ -18,6 +18,13 @@ ABSENT: Any = object()
 _NOT_GIVEN = object()
 _FOUNDATIONS: tuple[Any, ...] = object, tuple, abc.ABC, typing.Generic, typing.Protocol, enum.Enum
 _FOUNDATIONS += int, str, enum.ReprEnum, enum.IntEnum, enum.StrEnum
+# The built-in exceptions that do no more than keep their arguments.
+EXCEPTIONS: tuple[type, ...] = (
+    *(BaseException, Exception, ArithmeticError, AssertionError, IndexError, KeyError, LookupError),
+    *(NotImplementedError, OverflowError, RuntimeError, StopIteration, TypeError, ValueError),
+    ZeroDivisionError,
+)
+_FOUNDATIONS += EXCEPTIONS
 _METACLASSES = type, abc.ABCMeta, enum.EnumType, type(typing.Protocol)
 _UNFOLLOWED = (
     "__getattr__",
@@ -48,7 +55,7 @@ def _is_generated(member: Any) -> bool:
     return function.__code__.co_filename == "<string>" or function.__module__ == "enum"
 
 
-def _is_written(member: Any) -> bool:
+def is_written(member: Any) -> bool:
     function = getattr(member, "__func__", member)
     return isinstance(function, types.FunctionType) and not _is_generated(member)
 
@@ -76,7 +83,7 @@ def member(kind: type, name: str, after: type | None = None) -> tuple[type, Any]
             found = vars(base)[name]
             is_storage = isinstance(found, types.MemberDescriptorType | enum.property)
             is_special = name.startswith("__") and callable(found)
-            is_copied = issubclass(base, enum.Enum) and is_special and not _is_written(found)
+            is_copied = issubclass(base, enum.Enum) and is_special and not is_written(found)
             return base, ABSENT if is_storage or is_copied else found
     return object, ABSENT
 
@@ -94,6 +101,8 @@ def is_frozen(kind: type) -> bool:
 
 def attributes(instance: Any) -> dict[str, Any]:
     found = dict(getattr(instance, "__dict__", {}))
+    if isinstance(instance, BaseException):
+        return found | {"args": instance.args}
     if isinstance(instance, enum.Enum):
         own = {name: value for name, value in found.items() if not name.endswith("_")}
         if member(type(instance), "__str__")[1] is ABSENT:

@@ -6,6 +6,7 @@ import functools
 import itertools
 import types
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds
@@ -13,10 +14,11 @@ from playout.compiler.functions import Function
 from playout.compiler.kinds import INT, LIST, NEVER, STR, TUPLE
 from playout.compiler.library.registry import BUILT_IN, named
 from playout.compiler.reasons import Obstacle
-from playout.compiler.resuming import resumable
 from playout.compiler.runtime.heap import FIRST_SLOT
+from playout.compiler.storing import ExpressionSite, with_generator_functions
 from playout.support.ownership import is_users
 
+_OF_NUMPY = kinds.ARRAY, kinds.NUMPY_SCALAR  # the runtime makes each from the other
 _LIBRARY = "playout.compiler.library."
 
 
@@ -25,6 +27,7 @@ class CompileOptions(NamedTuple):
     streams: Mapping[int, int]  # the number of each generator's stream, by the generator's id
     first_seeded: int  # the number of the first stream that a seed stands for
     drawing_caches: frozenset[int] = frozenset()  # the ids of those that last for one trial
+    drawing_helpers: frozenset[int] = frozenset()  # the ids of @njit functions that run as Python
     varies_seeds: bool = True  # else a trial that gives a seed is handed over
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
 
@@ -35,9 +38,24 @@ class Symbol(NamedTuple):
     value: Any
 
 
+@dataclass(frozen=True)
+class BoundMethod:
+    """The meaning of a kind whose objects hold a function's first argument."""
+
+    function: Any
+
+
+@dataclass(frozen=True)
+class StoredGenerator:
+    function: Function
+
+
 class Facts:
-    def __init__(self, settings: CompileOptions) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: CompileOptions, stored: frozenset[ExpressionSite] = frozenset()
+    ) -> None:
+        """`stored` are the generator expressions that are to become generator functions."""
+        self.settings, self._stored = settings, stored
         self.has_grown = False
         self.meanings: dict[int, Any] = {}  # of the kinds that are this program's own
         self.made: dict[int, None] = dict.fromkeys((INT, kinds.FLOAT, STR, TUPLE, LIST))
@@ -50,11 +68,18 @@ class Facts:
             first: itertools.count(first)
             for first in (kinds.FIRST_ATOM, TUPLE + 1, kinds.FIRST_COMPARED)
         }
-        self.function: Callable[[Any], Function] = functools.cache(
-            lambda f: Function.of(f, settings.home)
-        )
-        self.resumable = functools.cache(resumable)
+        self.buffers: dict[int, Any] = {}  # of the image's arrays, by the id of their owner
+        self._sizes: dict[int, int] = {}
+        self.function: Callable[[Any], Function] = functools.cache(self._function)
         self.written_out = functools.cache(classes.written_out)
+
+    def _function(self, given: Any) -> Function:
+        function = given if isinstance(given, Function) else Function.of(given, self.settings.home)
+        return with_generator_functions(function, self._stored)
+
+    @property
+    def stored_expressions(self) -> frozenset[ExpressionSite]:
+        return self._stored | {each for each in self._marks if isinstance(each, ExpressionSite)}
 
     def type_of(self, key: Hashable) -> int:
         return self._types.get(key, NEVER)
@@ -74,8 +99,16 @@ class Facts:
 
     def make(self, kind: int) -> int:
         """Note that values of this kind exist."""
-        if kind not in self.made and kind not in (kinds.ANY, NEVER):
+        if kind not in self.made and kind not in (
+            kinds.ANY,
+            NEVER,
+            kinds.CELL,
+            kinds.BUFFER,
+            kinds.UNSET,
+        ):
             self.made[kind], self.has_grown = None, True
+            if kind in _OF_NUMPY:
+                self.made |= dict.fromkeys([*_OF_NUMPY, kinds.BOOL, kinds.NONE])
         return kind
 
     def slot(self, key: Hashable, first_value: Any) -> int:
@@ -92,12 +125,35 @@ class Facts:
         key = (id(value.__self__), value.__name__) if is_bound else id(value)
         return self._kind_for(key, Symbol(value))
 
-    def callable_kind(self, meaning: Function | str) -> int:
-        """Of the closures of a `def` or `lambda`, or of the bound methods of a name."""
-        return self._kind_for(meaning, meaning)
+    def callable_kind(self, function: Function) -> int:
+        """Give the kind of the closures of a `def` or `lambda`."""
+        return self._kind_for(function, function)
+
+    def method_kind(self, function: Any) -> int:
+        return self._kind_for(BoundMethod(function), BoundMethod(function), kinds.FIRST_COMPARED)
+
+    def generator_kind(self, function: Function) -> int:
+        return self._kind_for(StoredGenerator(function), StoredGenerator(function))
+
+    def reserve(self, kind: int, size: int) -> int:
+        """Let the objects of a kind have at least so many words, and give how many they have."""
+        if size > self.size_of(kind):
+            self._sizes[kind], self.has_grown = size, self.has_grown or self.is_iterator(kind)
+        return self.size_of(kind)
+
+    def size_of(self, kind: int) -> int:
+        return max(self._sizes.get(kind, 1), len(self.layout(kind)))
+
+    def is_instance(self, value: Any) -> bool:
+        """Whether it is an object of a class of the user's."""
+        return is_users(type(value), self.settings.home)
 
     def _is_users(self, kind: type) -> bool:
-        return kind.__module__.startswith(_LIBRARY) or is_users(kind, self.settings.home)
+        return (
+            kind.__module__.startswith(_LIBRARY)
+            or kind in classes.EXCEPTIONS
+            or is_users(kind, self.settings.home)
+        )
 
     def instance_kind(self, kind: type) -> int:
         if kind not in self._kinds:
@@ -125,12 +181,36 @@ class Facts:
         meaning = self.meanings[kind]
         if isinstance(meaning, Symbol):
             return type(meaning.value)
-        if isinstance(meaning, str):
+        if isinstance(meaning, BoundMethod):
             return types.MethodType
         return self.class_of(kind) or types.FunctionType
 
     def is_iterator(self, kind: int) -> bool:
-        return isinstance(meaning := self.meanings.get(kind), Function) and meaning.is_iterator
+        return isinstance(self.meanings.get(kind), StoredGenerator)
+
+    def is_symbol(self, kind: int) -> bool:
+        return isinstance(self.meanings.get(kind), Symbol)
+
+    def is_method(self, kind: int) -> bool:
+        return isinstance(self.meanings.get(kind), BoundMethod)
+
+    def text_method(self, kind: int) -> Any:
+        """Give the function of the user's that `str` calls for a kind, if there is one."""
+        own = None if self.is_librarys(kind) else self.class_of(kind)
+        found = (classes.member(own or object, name)[1] for name in ("__str__", "__repr__"))
+        first = next((each for each in found if each is not classes.ABSENT), None)
+        return first if classes.is_written(first) and is_users(first, self.settings.home) else None
+
+    def name_of(self, kind: int) -> str:
+        """Name one of the program's own kinds, for the IR's listing."""
+        match meaning := self.meanings[kind]:
+            case Symbol(value):
+                return f"'{getattr(value, '__name__', type(value).__name__)}'"
+            case Function() | StoredGenerator() | BoundMethod():
+                function: Any = getattr(meaning, "function", meaning)
+                name = getattr(function, "__name__", None) or function.name
+                return f"{self.python_type(kind).__name__} {name}"
+        return str(meaning.__name__)
 
     def is_librarys(self, kind: int) -> bool:
         """Whether its class only stands in for one of Python's."""
@@ -153,9 +233,14 @@ class Facts:
                 found = self.written_out(owner, name, found)
             if found is classes.ABSENT and classes.is_valued(own) and name.startswith("__"):
                 return classes.member(named("ValuedMember"), name)
+            if found is classes.ABSENT and issubclass(own, BaseException):
+                return classes.member(named("ExceptionMethods"), name)
             if found is not classes.ABSENT or not issubclass(own, tuple):
                 return owner, found
             kind = TUPLE
+        if self.is_iterator(kind) or self.is_method(kind):
+            methods = "GeneratorMethods" if self.is_iterator(kind) else "MethodMethods"
+            return classes.member(named(methods), name)
         return classes.member(BUILT_IN[kind].methods if kind in BUILT_IN else object, name)
 
     def layout(self, kind: int) -> Mapping[str, int]:

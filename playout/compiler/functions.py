@@ -51,15 +51,14 @@ class Function:
 
         nodes = list(own_nodes(self.body))
         self.is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
-        self.is_iterator = False  # whether its closures are stored generators
         self.deleted = {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Del}
+        self.deleted |= {n.name for n in nodes if isinstance(n, ast.ExceptHandler) and n.name}
         self.globals = {name for n in nodes if isinstance(n, ast.Global) for name in n.names}
         outer = self.globals | {
             name for n in nodes if isinstance(n, ast.Nonlocal) for name in n.names
         }
         stores = [*self.signature.parameters, *filter(None, map(name_set_by, nodes))]
         self.locals = Counter(name for name in stores if name not in outer)  # how often each is set
-        self.walrus_targets = {n.target.id for n in nodes if isinstance(n, ast.NamedExpr)}
         self.nested = {
             n: Function(n, filename, namespace, self) for n in nodes if isinstance(n, Node)
         }
@@ -80,6 +79,14 @@ class Function:
         uses = [n for n in nodes if rest and isinstance(n, ast.Name) and n.id == rest.arg]
         return bool(rest and rest.arg in self.captured) or any(n not in passed for n in uses)
 
+    @functools.cached_property
+    def may_have_effects(self) -> bool:
+        """Whether it does more than read and format values."""
+        nodes = [each for top in self.body for each in ast.walk(top)]
+        writes = (n for n in nodes if not isinstance(getattr(n, "ctx", ast.Load()), ast.Load))
+        is_calling = any(isinstance(each, ast.Call | ast.Raise | ast.AugAssign) for each in nodes)
+        return is_calling or any(getattr(each, "id", "") not in self.locals for each in writes)
+
     def owner(self, name: str) -> "Function | None":
         """Whose variable this is."""
         if name in self.locals:
@@ -88,7 +95,11 @@ class Function:
 
     def place(self, node: ast.AST) -> Place | None:
         line = getattr(node, "lineno", 0)
-        return Place(self.filename, line) if self.filename and line else None
+        if not (self.filename and line):
+            return None
+        is_one_line = getattr(node, "end_lineno", None) == line
+        end = getattr(node, "end_col_offset", None) if is_one_line else None
+        return Place(self.filename, line, (getattr(node, "col_offset", 0), end))
 
     @classmethod
     def written(cls, text: str, namespace: dict[str, Any], filename: str = "") -> "Function":
@@ -131,6 +142,8 @@ def name_set_by(node: ast.AST) -> str | None:
     match node:
         case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name) | ast.ClassDef(name):
             return name
+        case ast.ExceptHandler(name=str(caught)):
+            return caught
         case ast.alias(name, alias):
             return alias or name.partition(".")[0]
     return None

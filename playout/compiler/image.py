@@ -1,12 +1,15 @@
 """The objects that exist before a trial starts, as the first words of a heap."""
 
 import collections
+import ctypes
 import enum
 import functools
 import random
 import struct
+import sys
 import types
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +18,8 @@ from playout.compiler import classes, kinds
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
 from playout.compiler.reasons import Obstacle
-from playout.compiler.runtime import arrays, heap, native, tables
-from playout.compiler.runtime.sequences import HEADER
+from playout.compiler.runtime import arrays, dtypes, heap, strings, tables
+from playout.compiler.runtime.sequences import DATA, HEADER
 from playout.compiler.runtime.streams import GENERATOR_SIZE
 from playout.streams.rng import Rng
 from playout.support.ownership import is_users
@@ -33,8 +36,7 @@ _TABLES: dict[type, int] = {
     dict: kinds.DICT,
     collections.defaultdict: kinds.DEFAULTDICT,
     collections.Counter: kinds.COUNTER,
-    set: kinds.SET,
-    frozenset: kinds.FROZENSET,
+    collections.OrderedDict: kinds.DICT,
 }
 _GENERATORS: dict[type, int] = {
     Rng: kinds.RNG,
@@ -42,35 +44,42 @@ _GENERATORS: dict[type, int] = {
     np.random.RandomState: kinds.RANDOM_STATE,
 }
 _ASCII = tuple(map(chr, range(128)))
-_NUMPY_NUMBERS = np.bool_, np.int64, np.float64
-NUMPY_SCALARS = "the mark of a program that has some"
 _SENTINELS = object, type(NotImplemented)
 
 
 class Record(NamedTuple):
-    """An object's rows of `room` words each, and then its header, to which its word points."""
+    """An object's rows of `room` words each, and then its header, to which its word points.
+
+    Attributes:
+        header: Its values, but for DATA and ROOM, which an object with rows gets as its second
+            and third.
+        attributes: Its values by name, in place of all that.
+        bits: Words that are no values, which follow the header.
+    """
 
     kind: int
     rows: Sequence[Sequence[Any]] = ()
     room: int = 0
-    extra: Any = None
-    changes: int = 0
-    attributes: dict[str, Any] | None = None  # in place of all that
-    bare: Sequence[int] = ()  # likewise
+    header: Sequence[Any] = ()
+    attributes: dict[str, Any] | None = None
+    bits: Any = ()
+
+
+@dataclass(eq=False)
+class _Buffer:
+    """The items of an array that owns its memory, which its views share."""
+
+    owner: Any
 
 
 def _key(value: Any) -> Any:
+    if isinstance(value, np.str_):
+        value = str(value)
     return (type(value), value) if type(value) in (str, int) else id(value)
-
-
-def plain(value: Any) -> Any:
-    """One of NumPy's scalars is held as the number that equals it."""
-    return value.item() if type(value) in _NUMPY_NUMBERS else value
 
 
 def number_word(value: Any) -> int | None:
     """For values that take no room in the heap."""
-    value = plain(value)
     if type(value) is int:
         return value if -SMALL <= value < SMALL else None
     if type(value) is float:
@@ -87,44 +96,79 @@ def is_symbol(value: Any) -> bool:
         return True
     if type(value).__module__ == "playout.compiler.library.standins":
         return False
+    if isinstance(value, types.MethodType) and is_users(type(value.__self__)):
+        return False
     return callable(value) and not is_users(
         getattr(getattr(value.__call__, "__code__", None), "co_filename", __file__)
     )
 
 
-def _ascends(members: list[Any]) -> bool:
-    return all(type(each) is int for each in members) and members == sorted(members)
+def item_bits(items: Any) -> Any:
+    """Give the words that hold the items of an array of one dimension."""
+    is_float = items.dtype.kind == "f"
+    return (items.view(f"u{items.itemsize}") if is_float else items).astype(np.int64)
+
+
+def _has_own_layout(members: Any) -> bool:
+    """Whether each member has the same hash in every process."""
+    return all(
+        type(each) in (int, float, bool) or (type(each) is tuple and _has_own_layout(each))
+        for each in members
+    )
+
+
+class _Set(ctypes.Structure):
+    """The start of CPython's `PySetObject`. Each slot is the address of a member, and its hash."""
+
+    _fields_ = (
+        ("header", ctypes.c_byte * object.__basicsize__),
+        *((name, ctypes.c_ssize_t) for name in ("filled", "used", "mask")),
+        ("slots", ctypes.POINTER(ctypes.c_size_t * 2)),
+    )
+
+
+def _set_record(members: Any) -> Record:
+    """Where the interpreter's hashes are others, `sets.ready_set` lays it out."""
+    own, by_address = _Set.from_address(id(members)), {id(each): each for each in members}
+    slots = [by_address.get(own.slots[n][0], UNSET) for n in range(own.mask + 1)]
+    has_gaps = own.filled != own.used
+    is_ordered = _has_own_layout(members) and not has_gaps
+    if not is_ordered:
+        slots = sorted(members, key=repr) + [UNSET] * (len(slots) - len(members))
+    header = len(members), int(has_gaps), len(members), 0, int(is_ordered)
+    kind = kinds.SET if type(members) is set else kinds.FROZENSET
+    return Record(kind, [slots, ()], len(slots), header)
 
 
 @functools.singledispatch
 def record_of(value: Any, facts: Facts) -> Record:
-    """The library registers the types that it adds."""
     kind = type(value)
     if kind is str:
-        return Record(STR, [value], len(value), ord(value) if len(value) == 1 else 0)
+        return Record(
+            STR, [value], len(value), (len(value), 0, ord(value) if len(value) == 1 else 0)
+        )
     if kind is int:
         if not -(2**63) <= value < 2**63:
             raise Obstacle("a whole number passes 64 bits")
-        return Record(BIG, bare=[value])
+        return Record(BIG, bits=[value])
     if kind in _ROWS or classes.is_named_tuple(kind):
         if len(value) > MAX_WORDS:
             raise Obstacle(f"a sequence has over {MAX_WORDS:,} items")
-        row_kind = _ROWS.get(kind) or facts.instance_kind(kind)
-        return Record(row_kind, [list(value)], len(value), getattr(value, "maxlen", None))
-    if kind is collections.OrderedDict:
-        facts.mark(kind)
-        return record_of(dict(value), facts)._replace(extra=True)
-    if kind in _TABLES:
-        room = max(
-            tables.SCANNED, 2 << len(value).bit_length() if len(value) > tables.SCANNED else 0
-        )
-        keys = list(value) if isinstance(value, dict) else sorted(value, key=repr)
-        values = list(value.values()) if isinstance(value, dict) else []
-        rows = [keys, values, *[()] * (tables.ROWS - 2)]
-        is_disordered = isinstance(value, set | frozenset) and not _ascends(list(value))
+        header = len(value), 0, getattr(value, "maxlen", None)
         return Record(
-            _TABLES[kind], rows, room, getattr(value, "default_factory", None), is_disordered
+            _ROWS.get(kind) or facts.instance_kind(kind), [list(value)], len(value), header
         )
+    if kind in (set, frozenset):
+        return _set_record(value)
+    if kind in _TABLES:
+        if is_ordered := kind is collections.OrderedDict:
+            facts.mark(kind)
+        room = 2 << len(value).bit_length() if len(value) > tables.SCANNED else tables.SCANNED
+        rows = [list(value), list(value.values()), *[()] * (tables.ROWS - 2)]
+        header = len(value), 0, is_ordered or getattr(value, "default_factory", None)
+        return Record(_TABLES[kind], rows, room, header)
+    if kind is types.MethodType:
+        return Record(facts.method_kind(value.__func__), attributes={"__self__": value.__self__})
     if isinstance(value, types.ModuleType):
         raise Obstacle(f"the module {value.__name__} is used as a value")
     return Record(facts.instance_kind(kind), attributes=classes.attributes(value))
@@ -133,7 +177,7 @@ def record_of(value: Any, facts: Facts) -> Record:
 def generator_record(kind: int, generator: Any, facts: Facts) -> Record:
     if id(generator) not in facts.settings.streams:
         raise Obstacle(f"this {type(generator).__name__} has no stream of the trial's")
-    return Record(kind, bare=[0] * GENERATOR_SIZE)
+    return Record(kind, bits=[0] * GENERATOR_SIZE)
 
 
 @record_of.register
@@ -151,58 +195,80 @@ def _numpy_generator(value: Any, facts: Facts) -> Record:
     return generator_record(_GENERATORS[type(value)], value, facts)
 
 
+def _dtype_code(value: Any) -> int:
+    if value.dtype.kind != "U" and value.dtype not in dtypes.DTYPES:
+        raise Obstacle(f"an array is of {value.dtype}, which is no flag, whole number or float")
+    return dtypes.LABEL if value.dtype.kind == "U" else dtypes.DTYPES.index(value.dtype)
+
+
+@record_of.register(np.number)
+@record_of.register(np.bool_)
+def _numpy_scalar(value: Any, facts: Facts) -> Record:
+    return Record(kinds.NUMPY_SCALAR, bits=[item_bits(np.array([value]))[0], _dtype_code(value)])
+
+
+@record_of.register
+def _buffer(value: _Buffer, facts: Facts) -> Record:
+    items = value.owner.ravel("K")
+    if items.dtype.kind == "U":
+        return Record(kinds.BUFFER, header=[len(items), 1, *items.tolist()])
+    return Record(kinds.BUFFER, header=[len(items), 0], bits=item_bits(items))
+
+
 @record_of.register(np.ndarray)
 def _array(value: Any, facts: Facts) -> Record:
-    if type(value) is not np.ndarray or not value.ndim or (value.ndim > 1 and not len(value)):
+    """Its DATA counts from the start of its buffer, until the image is written."""
+    owner = value.base if isinstance(value.base, np.ndarray) else value
+    is_dense = owner.flags.c_contiguous or owner.flags.f_contiguous
+    is_plain = type(value) is np.ndarray and 0 < value.ndim <= arrays.MOST_DIMENSIONS
+    if not (is_plain and is_dense and owner.dtype == value.dtype and value.itemsize):
         raise Obstacle(f"this {type(value).__name__} has no compiled form")
-    if value.dtype not in native.DTYPES and value.dtype.kind != "U":
-        raise Obstacle(f"an array is of {value.dtype}. Only int64, float64 and bool are compiled")
-    if value.size > MAX_WORDS:
+    if owner.size > MAX_WORDS:
         raise Obstacle(f"an array has over {MAX_WORDS:,} items")
-    memory = "memory", id(value if value.base is None else value.base)
-    if facts.is_marked(memory) and not facts.is_marked((memory, id(value))):
-        raise Obstacle("two of its arrays are views of the same items. Make one a copy")
-    facts.mark(memory)
-    facts.mark((memory, id(value)))
-    if value.ndim == 1:
-        items = value.tolist()
-    else:
-        items = [row.copy() for row in value]
-        for row in items:
-            row.flags.writeable = value.flags.writeable
-    dtype = native.LABELS if value.dtype.kind == "U" else native.DTYPES.index(value.dtype)
-    state = arrays.WRITABLE if value.flags.writeable else arrays.FROZEN
-    return Record(kinds.ARRAY, [items], len(value), dtype + arrays.DIMENSION * value.ndim, state)
+    start = (value.ctypes.data - owner.ctypes.data) // value.itemsize + heap.BUFFER_HEADER
+    buffer = facts.buffers.setdefault(id(owner), _Buffer(owner))
+    axes = [
+        n
+        for size, step in zip(value.shape, value.strides, strict=True)
+        for n in (size, step // value.itemsize)
+    ]
+    header = len(value), start, _dtype_code(value), buffer, value.ndim, int(value.flags.writeable)
+    return Record(kinds.ARRAY, header=[*header, *axes])
 
 
 class Image(NamedTuple):
     words: Any  # from the first register on
     unfinished: int  # the word of a tuple of the strings and tables, for `prepare`
     labels: dict[int, str]  # the names of Enums' members, by their words
+    marks: int = 0  # how many the program sets
 
 
 class Objects:
     """All that the program can reach."""
 
     def __init__(self, facts: Facts) -> None:
-        self._facts = facts
+        self.facts = facts
         self.records: dict[Hashable, tuple[Any, Record]] = {}
+        self.twins: set[str] = set()  # the strings that may not be the only ones with their text
         self._places: dict[Hashable, int] = {}
         self.admit(_ASCII)
 
     def _own_kind(self, value: Any, found: dict[Hashable, tuple[Any, Record]]) -> int:
         if number_word(value) is not None:
-            if type(value) in _NUMPY_NUMBERS:
-                self._facts.mark(NUMPY_SCALARS)
-                value = plain(value)
-            return self._facts.make({int: INT, float: FLOAT, bool: BOOL}.get(type(value), NONE))
+            return self.facts.make({int: INT, float: FLOAT, bool: BOOL}.get(type(value), NONE))
+        if value is UNSET:
+            return kinds.UNSET
+        if type(value) in (str, np.str_):
+            if sys.intern("".join(list(value))) is not value:
+                self.twins.add(str(value))
+            value = str(value)
         key = _key(value)
         if key not in self.records and key not in found:
             if is_symbol(value):
-                return self._facts.symbol_kind(value)
-            found[key] = value, record_of(value, self._facts)
+                return self.facts.symbol_kind(value)
+            found[key] = value, record_of(value, self.facts)
         kind = (found.get(key) or self.records[key])[1].kind
-        return INT if kind == BIG else self._facts.make(kind)
+        return INT if kind == BIG else self.facts.make(kind)
 
     def admit(self, root: Any) -> int:
         """Take in an object with all that it holds, or none of it. Gives its kind."""
@@ -211,11 +277,11 @@ class Objects:
         while fresh := list(found.values())[done:]:
             done = len(found)
             for _, record in fresh:
-                for row in (*record.rows, [record.extra]):
+                for row in (*record.rows, record.header):
                     for part in row:
                         self._own_kind(part, found)
                 for name, part in (record.attributes or {}).items():
-                    self._facts.add_attribute(record.kind, name, self._own_kind(part, found))
+                    self.facts.add_attribute(record.kind, name, self._own_kind(part, found))
         self.records |= found
         return kind
 
@@ -226,40 +292,39 @@ class Objects:
         if value is UNSET:
             return kinds.UNSET_WORD
         if (key := _key(value)) not in self.records:
-            return self._facts.symbol_kind(value) << 32
+            return self.facts.symbol_kind(value) << 32
         return self.records[key][1].kind << 32 | self._places[key]
 
     def _sizes(self, record: Record) -> tuple[int, int]:
-        """Before the place that its word points at, and from there on."""
+        """Give its words before the place that its word points at, and from there on."""
         if record.attributes is not None:
-            return 0, max(len(self._facts.layout(record.kind)), 1)
-        return (0, len(record.bare)) if record.bare else (len(record.rows) * record.room, HEADER)
+            return 0, self.facts.size_of(record.kind)
+        return len(record.rows) * record.room, len(record.header) + 2 * bool(record.rows) + len(
+            record.bits
+        )
 
-    def _write(self, words: Any, place: int, record: Record) -> None:
+    def _write(self, words: Any, place: int, value: Any, record: Record) -> None:
+        own = list(record.header)
         if record.attributes is not None:
-            own = [record.attributes.get(name, UNSET) for name in self._facts.layout(record.kind)]
-            words[place : place + len(own)] = list(map(self.word, own))
-        elif record.bare:
-            words[place : place + len(record.bare)] = record.bare
-        else:
+            own = [record.attributes.get(name, UNSET) for name in self.facts.layout(record.kind)]
+        elif record.rows:
             start = place - len(record.rows) * record.room
             for number, row in enumerate(record.rows):
                 words[start + number * record.room :][: len(row)] = list(map(self.word, row))
-            header = (
-                len(record.rows[0]),
-                start,
-                record.room,
-                record.changes,
-                self.word(record.extra),
-            )
-            words[place : place + HEADER] = header
+            own[1:1] = start, record.room
+        words[place : place + len(own)] = list(map(self.word, own))
+        words[place + len(own) :][: len(record.bits)] = record.bits
+        if record.kind == kinds.ARRAY:
+            words[place + DATA] += words[place + arrays.BUFFER] & kinds.PLACE
+        elif record.kind == STR and value in self.twins:
+            words[place + strings.CODE_POINT] |= strings.HAS_TWINS
 
     def image(self) -> Image:
         """Small objects come first, as the words up to the last change are put back each trial."""
-        unfinished = tuple(
-            value
-            for value, record in reversed(self.records.values())  # a key's own table comes first
-            if record.kind == STR or kinds.DICT <= record.kind <= kinds.FROZENSET
+        found = [*reversed(self.records.values())]  # a key's own table comes first
+        unfinished = (
+            *(value for value, record in found if record.kind == STR),
+            *(value for value, record in found if kinds.DICT <= record.kind <= kinds.FROZENSET),
         )
         self.admit(unfinished)
         is_fixed = {
@@ -268,7 +333,7 @@ class Objects:
         order = sorted(
             self.records, key=lambda k: (is_fixed[k], sum(self._sizes(self.records[k][1])))
         )
-        top = heap.FIRST_SLOT + len(self._facts.slots)
+        top = heap.FIRST_SLOT + len(self.facts.slots)
         end = 0
         for key in order:
             if is_fixed[key] and not end:  # the copy of what can change lies between the two
@@ -278,11 +343,12 @@ class Objects:
         if top > MAX_WORDS:
             raise Obstacle(f"the program's data takes over {MAX_WORDS // 2**17} MB")
         words = np.zeros(top, np.int64)
-        for key, (_, record) in self.records.items():
-            self._write(words, self._places[key], record)
-        for place, value in self._facts.slots.values():
+        for key, (value, record) in self.records.items():
+            self._write(words, self._places[key], value, record)
+        for place, value in self.facts.slots.values():
             words[place] = self.word(value)
         words[heap.IMAGE], words[heap.IMAGE_END] = heap.FIRST_SLOT, end
+        words[heap.SLOTS_END] = heap.FIRST_SLOT + len(self.facts.slots)
         words[heap.CHARACTERS] = self.word(_ASCII)
         members = (value for value, _ in self.records.values() if isinstance(value, enum.Enum))
         return Image(words, self.word(unfinished), {self.word(each): each.name for each in members})

@@ -1,4 +1,4 @@
-"""Functions of bare numbers and words: the runtime's own, and those that the translator writes."""
+"""The runtime's functions of bare numbers and words, which Numba compiles."""
 
 import functools
 import typing
@@ -23,6 +23,7 @@ class Routine:
     def __init__(self, function: Callable[..., Any], inlining: Inlining = "maybe") -> None:
         self.function, self.name, self.inlining = function, function.__name__, inlining
         *self._annotations, self._result = function.__annotations__.values()
+        self.is_draw = False
         self.takes_heap = self._annotations[:1] == [Heap]
 
     @functools.cached_property
@@ -41,6 +42,12 @@ class Routine:
 def _register(inlining: Inlining, function: Callable[..., Any]) -> Routine:
     assert function.__name__ not in RUNTIME, function.__name__
     return RUNTIME.setdefault(function.__name__, Routine(function, inlining))
+
+
+def draw(marked: Routine) -> Routine:
+    """Mark a routine that takes from the random stream which is its first argument."""
+    marked.is_draw = True
+    return marked
 
 
 routine = functools.partial(_register, "maybe")

@@ -5,20 +5,25 @@ are loaded once. All else is the body of the function.
 """
 
 import ast
+import builtins
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from playout.compiler.flow import called, has
 from playout.compiler.functions import Function, name_set_by, own_nodes
 from playout.compiler.reasons import Obstacle, Place
 from playout.compiler.simplify import simplified
 from playout.support.sources import is_main_guard
 
 _DEFINITIONS = ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
+_CHANGEABLE = ast.List, ast.Dict, ast.ListComp, ast.DictComp, ast.Call, ast.Attribute
+# What gives the same value whenever it is called with the same arguments, and changes nothing.
 _PURE = "abs dict enumerate float int len list max min range round sorted str sum tuple zip"
-_PURE_CALLS = frozenset([*_PURE.split(), "split", "sqrt", "namedtuple", "Enum", "getLogger"])
-_ASIDES = frozenset({"print", "seed", "input"})  # which no plain assignment can depend on
+_PURE_CALLS = frozenset(
+    [f"builtins.{name}" for name in _PURE.split()]
+    + ["math.sqrt", "collections.namedtuple", "enum.Enum", "logging.getLogger", "str.split"]
+)
+_ASIDES = frozenset({"builtins.print", "builtins.input", "random.seed", "numpy.random.seed"})
 _EXITS = frozenset({"sys.exit()", "sys.exit(0)", "exit()", "exit(0)", "quit()"})
 
 
@@ -63,10 +68,49 @@ def _names_set(statements: Sequence[ast.stmt]) -> Counter[str]:
     return Counter(filter(None, map(name_set_by, tops)))
 
 
-def _is_plain(node: ast.stmt) -> bool:
+def _imported(statements: Sequence[ast.stmt]) -> dict[str, str]:
+    """Give the full name of each built-in function and import that a script leaves as it is."""
+    found, times_set = dict[str, str](), _names_set(statements)
+    for node in statements:
+        for each in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            name = name_set_by(each) or ""
+            module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            if times_set[name] == 1:
+                found[name] = module + (each.name if each.asname else name)
+    return {name: f"builtins.{name}" for name in vars(builtins) if not times_set[name]} | found
+
+
+def _full_name(node: ast.expr, imported: Mapping[str, str]) -> str:
+    match node:
+        case ast.Name(name):
+            return imported.get(name, "")
+        case ast.Attribute(ast.Constant(str()), name):
+            return f"str.{name}"
+        case ast.Attribute(holder, name):
+            return f"{_full_name(holder, imported)}.{name}"
+    return ""
+
+
+def _called(node: ast.AST, imported: Mapping[str, str]) -> set[str]:
+    return {_full_name(n.func, imported) for n in ast.walk(node) if isinstance(n, ast.Call)}
+
+
+def _is_plain(node: ast.stmt, imported: Mapping[str, str]) -> bool:
     """A set is not, as its order is that of the process."""
+    has_set = any(isinstance(each, ast.Set | ast.SetComp) for each in ast.walk(node))
     is_assignment = isinstance(node, ast.Assign | ast.AnnAssign)
-    return is_assignment and called(node) <= _PURE_CALLS and not has(node, ast.Set, ast.SetComp)
+    return is_assignment and not has_set and _called(node, imported) <= _PURE_CALLS
+
+
+def _fixed_names(loaded: Sequence[ast.stmt]) -> set[str]:
+    """Give the names of definitions, and of what is built from numbers and text alone."""
+    fixed = set[str]()
+    for node in loaded:
+        parts = [] if isinstance(node, _DEFINITIONS) else [*ast.walk(getattr(node, "value", node))]
+        is_changeable = any(isinstance(each, _CHANGEABLE) for each in parts)
+        if not is_changeable and {n.id for n in parts if isinstance(n, ast.Name)} <= fixed:
+            fixed |= _names_set([node]).keys()
+    return fixed
 
 
 def _unguarded(tree: ast.Module) -> list[ast.stmt]:
@@ -75,19 +119,20 @@ def _unguarded(tree: ast.Module) -> list[ast.stmt]:
 
 def split(tree: ast.Module, filename: str) -> SplitScript:
     statements, loaded, body = _unguarded(tree), list[ast.stmt](), list[ast.stmt]()
-    times_set, has_begun = _names_set(statements), False
+    times_set, imported, has_begun = _names_set(statements), _imported(statements), False
     for node in statements:
-        is_aside = isinstance(node, ast.Expr) and called(node) <= _ASIDES | _PURE_CALLS
+        is_aside = isinstance(node, ast.Expr) and _called(node, imported) <= _ASIDES | _PURE_CALLS
         if isinstance(node, _DEFINITIONS):
             needed = {each.id for each in own_nodes([node]) if isinstance(each, ast.Name)}
             is_redefined = has_begun and any(times_set[name] > 1 for name in _names_set([node]))
-            if is_redefined or needed & _names_set(body).keys():
+            changeable = _names_set(loaded).keys() - _fixed_names(loaded) if has_begun else set()
+            if is_redefined or needed & (_names_set(body).keys() | changeable):
                 raise Obstacle(
                     "this definition depends on what the script has done before it. Move it up",
                     Place(filename, node.lineno),
                 )
             loaded.append(node)
-        elif _is_plain(node) and not has_begun:
+        elif _is_plain(node, imported) and not has_begun:
             loaded.append(node)
         else:
             body.append(node)

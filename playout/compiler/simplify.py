@@ -1,18 +1,16 @@
 """The first pass: rewrite a function's body with fewer kinds of syntax.
 
-Comprehensions become calls on generator expressions, `match` becomes `if`, and all handling of
-exceptions goes, since any exception hands the trial over. The result is never given to Python, so
-its constants can be any object.
+Comprehensions become calls on generator expressions, `match` becomes `if`, and `with` becomes
+`try`. The result is never given to Python, so its constants can be any object.
 """
 
 import ast
-import copy
+import contextlib
+import functools
 import itertools
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-
-from playout.compiler import flow
 
 _COMPREHENSIONS = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
 _SELF_MATCHING = int, float, str, bool, list, tuple, dict, set
@@ -97,9 +95,63 @@ def _shared(node: ast.expr, *, is_only_compared: bool = False) -> ast.expr:
     if not is_only_compared and any(isinstance(each, changeable) for each in inner):
         return node
     try:
-        return constant(ast.literal_eval(node))
+        value = ast.literal_eval(node)
     except (ValueError, TypeError):
         return node
+    if isinstance(node, ast.Set) and not is_only_compared:
+        return _set_literal(node)
+    return constant(value)
+
+
+def literal_set(members: Any, written: Any) -> Any:
+    """Give the frozenset that Python's compiler keeps for a display of constants."""
+
+
+def _set_literal(node: ast.Set) -> ast.expr:
+    """Raises ValueError unless its items are constants."""
+    written = tuple(map(ast.literal_eval, node.elts))
+    kept = compile(f"for _ in {ast.unparse(node)}: pass", "", "exec").co_consts
+    members = next((each for each in kept if isinstance(each, frozenset)), frozenset(written))
+    return _call(literal_set, constant(members), constant(written))
+
+
+def unknown() -> Any:
+    """Give a value that is not worked out."""
+
+
+_WITH = """
+manager = context
+is_failed = False
+target = manager.__enter__()
+try:
+    body
+except any_exception as error:
+    is_failed = True
+    if not manager.__exit__(class_of(error), error, unknown()):
+        raise
+finally:
+    if not is_failed:
+        manager.__exit__(None, None, None)
+"""
+
+
+class _Filler(ast.NodeTransformer):
+    """Fills in the names of a template, and takes away its lines."""
+
+    def __init__(self, parts: dict[str, Any], fresh: Callable[[str], str]) -> None:
+        self._parts, self._fresh = parts, functools.cache(fresh)
+
+    def visit(self, node: ast.AST) -> Any:
+        vars(node).pop("lineno", None)
+        if isinstance(node, ast.ExceptHandler):
+            node.name = self._fresh(str(node.name))
+        return super().visit(node)
+
+    def visit_Name(self, node: ast.Name) -> Any:
+        return self._parts.get(node.id) or ast.Name(self._fresh(node.id), node.ctx)
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        return self._parts["body"] if isinstance(node.value, ast.Name) else self.generic_visit(node)
 
 
 class _Renamer(ast.NodeTransformer):
@@ -158,9 +210,18 @@ class _Simplifier(ast.NodeTransformer):
         source, node.generators[0].iter = node.generators[0].iter, constant(None)
         _Renamer({name: self._fresh(name) for name in own}).visit(node)
         node.generators[0].iter = source
-        for loop in node.generators:
-            loop.iter = _shared(loop.iter)
         return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        node.iter = _shared(node.iter)
+        return self.generic_visit(node)
+
+    def visit_Set(self, node: ast.Set) -> ast.AST:
+        """Python copies a display of three or more constants from a frozenset."""
+        with contextlib.suppress(ValueError, TypeError):
+            if len(node.elts) > 2:
+                return _call(set, _set_literal(node))
+        return self.generic_visit(node)
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.DictComp) -> ast.expr:
         item = (
@@ -175,14 +236,15 @@ class _Simplifier(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         """A chain becomes single comparisons, of which each operand is worked out once."""
+        is_identity = any(isinstance(each, ast.Is | ast.IsNot) for each in node.ops)
         left, *others = (
-            _shared(self.visit(each), is_only_compared=True)
+            self.visit(each if is_identity else _shared(each, is_only_compared=True))
             for each in (node.left, *node.comparators)
         )
         tests: list[ast.expr] = []
         for relation, right in zip(node.ops, others, strict=True):
             following = right
-            if len(tests) + 1 < len(others) and not isinstance(right, ast.Constant | ast.Name):
+            if len(tests) + 1 < len(others) and not isinstance(right, ast.Constant):
                 following = ast.Name(name := self._fresh("middle"), ast.Load())
                 right = ast.NamedExpr(ast.Name(name, ast.Store()), right)
             tests.append(ast.Compare(left, [relation], [right]))
@@ -196,9 +258,8 @@ class _Simplifier(ast.NodeTransformer):
         return node
 
     def visit_For(self, node: ast.For) -> ast.AST:
-        self.generic_visit(node)
         node.iter = _shared(node.iter)
-        return node
+        return self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         return (
@@ -212,11 +273,9 @@ class _Simplifier(ast.NodeTransformer):
                 call.func = constant(print)
         return self.generic_visit(node)
 
-    def visit_Raise(self, node: ast.Raise) -> ast.stmt:
-        return ast.Raise()
-
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        return ast.If(self.visit(node.test), [], [ast.Raise()])
+        error = _call(AssertionError, *map(self.visit, filter(None, [node.msg])))
+        return ast.If(self.visit(node.test), [], [ast.Raise(error, None)])
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
         """The decorators of a function that exists already have done their work."""
@@ -228,51 +287,34 @@ class _Simplifier(ast.NodeTransformer):
             value = ast.Call(node.decorator_list.pop(), [value], [])
         return self._statements([node, ast.Assign([ast.Name(name, ast.Store())], value)], node)
 
-    def visit_Return(self, node: ast.Return | ast.Assign) -> Any:
-        """A generator expression that may be stored becomes a generator function."""
-        items = node.value
-        if not isinstance(items, ast.GeneratorExp) or flow.has(items, ast.NamedExpr):
-            return self.generic_visit(node)
-        function = flow.generator_function(f"items__{next(self._numbers)}", items)
-        node.value = ast.Call(ast.Name(function.name, ast.Load()), [items.generators[0].iter], [])
-        return self._statements([function, node], node)
-
-    visit_Assign = visit_Return
-
     def visit_With(self, node: ast.With) -> list[ast.stmt]:
-        (first, *others), name = node.items, self._fresh("manager")
-        manager = ast.Name(name, ast.Load())
-        entered = flow.method_call(manager, "__enter__")
-        left = flow.method_call(copy.copy(manager), "__exit__", *(constant(None),) * 3)
-        body: list[ast.stmt] = [ast.With(others, node.body)] if others else node.body
-        statements: list[ast.stmt] = [
-            ast.Assign([ast.Name(name, ast.Store())], first.context_expr),
-            ast.Assign([first.optional_vars], entered)
-            if first.optional_vars
-            else ast.Expr(entered),
-            ast.Try(body, [], [], [ast.Expr(left)]),
-        ]
-        return self._statements(statements, node)
+        first, *others = node.items
+        parts = {
+            "context": first.context_expr,
+            "target": first.optional_vars,
+            "body": [ast.With(others, node.body)] if others else node.body,
+            "any_exception": constant(BaseException),
+            "class_of": constant(type),
+            "unknown": constant(unknown),
+        }
+        return self._statements(_Filler(parts, self._fresh).visit(ast.parse(_WITH)).body, node)
 
-    def visit_Try(self, node: ast.Try) -> list[ast.stmt]:
-        is_paused = flow.has(node, ast.Yield, ast.YieldFrom)
-        body = self._statements(flow.guarded(node, self._fresh), node)
-        if node.finalbody:
-            last = ast.Module(node.finalbody, [])
-            if is_paused or flow.has(last, ast.Break, ast.Continue, ast.Return):
-                return [ast.Expr(Unsupported("a yield in a with or a try, or a jump in a finally"))]
-            body = flow.finished(body, self._statements(node.finalbody, node), self._fresh)
-        # A name that only a handler sets is still the function's own.
-        dropped = ast.If(
-            constant(False), self._statements([s for h in node.handlers for s in h.body]), []
-        )
-        return [*body, dropped]
+    def _case_test(self, case: ast.match_case, subject: str) -> ast.expr:
+        """A pattern sets its names only once all of it has matched."""
+        captures = [n for n in ast.walk(case.pattern) if isinstance(n, ast.MatchAs | ast.MatchStar)]
+        drafts = {each.name: self._fresh(each.name) for each in captures if each.name}
+        for each in captures:
+            each.name = each.name and drafts[each.name]
+        tests = [_test(case.pattern, ast.Name(subject, ast.Load()))]
+        tests += [_binding(name, ast.Name(draft, ast.Load())) for name, draft in drafts.items()]
+        return _all([*tests, *filter(None, [case.guard])])
 
     def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
         name, chain = self._fresh("subject"), list[ast.stmt]()
         for case in reversed(node.cases):
-            tests = [_test(case.pattern, ast.Name(name, ast.Load())), *filter(None, [case.guard])]
-            branch = ast.If(self.visit(_all(tests)), self._statements(case.body), chain)
+            branch = ast.If(
+                self.visit(self._case_test(case, name)), self._statements(case.body), chain
+            )
             chain = [ast.copy_location(branch, case.pattern)]
         return [ast.Assign([ast.Name(name, ast.Store())], self.visit(node.subject)), *chain]
 

@@ -1,54 +1,66 @@
-"""Translate a trial's function, with all that it reaches, into routines and an image."""
+"""Translate a trial's function, with all that it reaches, into a module of the IR and an image."""
 
 import contextlib
 import functools
+import pickle
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
 from playout.compiler.facts import CompileOptions, Facts
-from playout.compiler.image import UNSET, Image, Objects
-from playout.compiler.kinds import ANY, BOOL, INT
-from playout.compiler.library import hooks
-from playout.compiler.reasons import Obstacle, Place
-from playout.compiler.runtime import results, streams, tables
-from playout.compiler.translator import (  # noqa: F401  # each registers what it translates
+from playout.compiler.frontend import (  # noqa: F401  # each registers what it translates
     attributes,
     calls,
+    exceptions,
     forms,
     generators,
     iterators,
+    numpy_forms,
+    operators,
     reflection,
     statements,
 )
-from playout.compiler.translator.frame import Frame
-from playout.compiler.translator.round import Round
-from playout.compiler.translator.values import NOTHING, Constant, Held, Value
-from playout.compiler.translator.writer import CodeWriter
+from playout.compiler.frontend.frame import Frame
+from playout.compiler.frontend.round import Round, Write
+from playout.compiler.frontend.values import NOTHING, Constant, Value
+from playout.compiler.frontend.writer import HEAP, CodeWriter
+from playout.compiler.image import UNSET, Image, Objects
+from playout.compiler.ir import ops, printer
+from playout.compiler.ir.ops import Literal, Module, Operand, Register
+from playout.compiler.kinds import ANY, BOOL, INT, NONE
+from playout.compiler.library import hooks
+from playout.compiler.passes.tidying import tidy
+from playout.compiler.reasons import Explanations, Obstacle, Place
+from playout.compiler.runtime import results, streams
 
 _MOST_ROUNDS, _MOST_FRAMES = 200, 10_000
-_NOTHING_RETURNED = kinds.UNSET
 
 
 class Translation(NamedTuple):
     """Plain data, apart from `objects`, which gives the words of the arguments."""
 
-    source: str
+    code: bytes  # the pickle of its module
     image: Image
-    places: list[Place]  # by their numbers in the source, from 1
+    explanations: Explanations
     slots: dict[str, int]  # of the arguments
     objects: Objects
+
+    def listing(self) -> str:
+        facts = self.objects.facts
+        return printer.listing(
+            pickle.loads(self.code), {k: facts.name_of(k) for k in facts.meanings}
+        )
 
 
 def _frame(out: CodeWriter, name: str) -> Frame:
     return Frame(out, out.facts.function(hooks.root), name, lambda value: None)
 
 
-def _store(frame: Frame, result: Held) -> None:
+def _store(frame: Frame, result: Operand) -> None:
     out = frame.out
 
-    def store_fields(record: Held) -> Value:
+    def store_fields(record: Operand) -> Value:
         for index, name in enumerate(classes.fields_of(out.facts.class_of(record.kind))):
             out.call(results.put_field, index, Constant(name), attributes.read(frame, record, name))
         return NOTHING
@@ -75,74 +87,65 @@ def _write_trial(
     place: Place,
     out: CodeWriter,
     _: object,
-) -> None:
+) -> Value:
     frame, facts = _frame(out, "trial"), out.facts
     out.at(place)
     stream = [out.call(streams.main_stream, kind=kinds.RNG)] if takes_stream else []
     keywords = {
-        name: out.from_word(
-            f"h[{facts.slot(('argument', name), UNSET)}]", facts.type_of(("argument", name))
+        name: out.load(
+            HEAP, facts.slot(("argument", name), UNSET), facts.type_of(("argument", name))
         )
         for name in names
     }
-    try:
-        _store(frame, out.settle(calls.call(frame, Constant(function), stream, keywords)))
-    except Obstacle as obstacle:
-        out.refuse(obstacle.cause)
+    out.dispatch(Literal(BOOL, True), tuple, tuple)  # so that the first trial sets a new mark
+    _store(frame, out.settle(calls.call(frame, Constant(function), stream, keywords)))
+    return Constant(0)
 
 
 def _define_hooks(round: Round) -> None:
     """Replace those of the runtime's hooks that the program's objects need."""
     facts = round.facts
 
-    def delegate(function: Any, result: int, out: CodeWriter, arguments: list[Held]) -> None:
+    def delegate(function: Any, result: int, out: CodeWriter, arguments: list[Register]) -> Value:
         answer = calls.call(_frame(out, function.__name__), Constant(function), arguments)
-        out.line(f"return {out.converted(answer, result)}")
+        return out.converted(answer, result)
 
     has_compared = any(kind >= kinds.FIRST_COMPARED for kind in facts.made)
     has_ordered = any(
         facts.class_of(k) and facts.member(k, "__lt__")[1] is not classes.ABSENT for k in facts.made
     )
     has_tables = any(kinds.DICT <= kind <= kinds.ITEMS for kind in facts.made)
+    enums = [kind for kind in facts.made if facts.is_enum(kind)]
     for function, count, result, is_needed in (
         (hooks.objects_equal, 2, BOOL, has_compared),
-        (hooks.object_hash, 1, INT, has_compared and has_tables),
+        (hooks.object_hash, 1, INT, (has_compared or enums) and has_tables),
         (hooks.object_less, 2, BOOL, has_ordered),
         (hooks.tables_equal, 2, BOOL, has_tables),
+        (hooks.ready_table, 1, NONE, has_tables),
     ):
         if is_needed:
+            parameters = [Register(ANY) for _ in range(count)]
             round.define(
-                function.__name__,
-                [ANY] * count,
-                result,
-                functools.partial(delegate, function, result),
+                function.__name__, parameters, result, functools.partial(delegate, function, result)
             )
-    if has_tables:
-        round.define(
-            "ready_table",
-            [ANY],
-            _NOTHING_RETURNED,
-            lambda out, table: out.call(tables.rehash, *table),
-        )
-    if enums := [kind for kind in facts.made if facts.is_enum(kind)]:
-        round.define(
-            "is_enum",
-            [ANY],
-            BOOL,
-            lambda out, word: out.line(f"return {out.is_among(word[0], enums)}"),
-        )
 
-    def open_generators(out: CodeWriter, _: object) -> None:
+    def is_enum(out: CodeWriter, words: list[Register]) -> Value:
+        return operators.flag(out.is_among(words[0], enums))
+
+    def open_generators(out: CodeWriter, _: object) -> Value:
         for value, _ in list(round.objects.records.values()):
             if id(value) in facts.settings.streams:
                 out.call(streams.open_generator, Constant(value), facts.settings.streams[id(value)])
+        return NOTHING
 
-    round.define("open_generators", [], _NOTHING_RETURNED, open_generators)
+    if enums:
+        round.define("is_enum", [Register(ANY)], BOOL, is_enum)
+    round.define("open_generators", [], NONE, open_generators)
 
 
 @contextlib.contextmanager
 def _room_to_recurse(place: Place) -> Iterator[None]:
-    """The translator takes dozens of frames for each call or block that it goes into."""
+    """The front end takes dozens of frames for each call or block that it goes into."""
     usual = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual, _MOST_FRAMES))
     try:
@@ -153,6 +156,40 @@ def _room_to_recurse(place: Place) -> Iterator[None]:
         sys.setrecursionlimit(usual)
 
 
+def _admitted(facts: Facts, arguments: Mapping[str, Sequence[Any]], place: Place) -> Objects:
+    objects = Objects(facts)
+    for name, values in arguments.items():
+        try:
+            for value in values:
+                facts.widen(("argument", name), objects.admit(value))
+        except Obstacle as obstacle:
+            raise Obstacle(f"for the parameter {name}, {obstacle.cause}", place) from None
+        objects.twins.update(each for each in values if type(each) is str)  # which are copied
+    return objects
+
+
+def _last_round(
+    write: Write, arguments: Mapping[str, Sequence[Any]], facts: Facts, place: Place
+) -> Round:
+    """Each round assumes the types that those before it found, so the last one is consistent."""
+    objects, tuples = _admitted(facts, arguments, place), dict[Hashable, tuple[Any, ...]]()
+    stored = facts.stored_expressions
+    for _ in range(_MOST_ROUNDS):
+        facts.has_grown, round = False, Round(facts, objects, tuples)
+        trial = round.define("attempt_trial", [], INT, write)
+        obstacle = round.last_obstacle
+        _define_hooks(round)
+        if facts.stored_expressions != stored:
+            return _last_round(
+                write, arguments, Facts(facts.settings, facts.stored_expressions), place
+            )
+        if not facts.has_grown:
+            if obstacle and not any(isinstance(each.ops[-1], ops.Return) for each in trial.blocks):
+                raise obstacle  # which every trial would meet
+            return round
+    raise Obstacle("the program is too large to compile", place)
+
+
 def translate(
     function: Any,
     takes_stream: bool,
@@ -160,32 +197,24 @@ def translate(
     settings: CompileOptions,
     place: Place,
 ) -> Translation:
-    """One translation serves all of the values that are given for each argument.
-
-    Each round assumes the types that the rounds before it found, so the last one is consistent.
-    """
+    """One translation serves all of the values that are given for each argument."""
     library.load()
-    facts = Facts(settings)
-    objects, tuples = Objects(facts), dict[Hashable, tuple[Any, ...]]()
-    try:
-        for name, values in arguments.items():
-            for value in values:
-                facts.widen(("argument", name), objects.admit(value))
-    except Obstacle as obstacle:
-        raise Obstacle(f"for the parameter {name}, {obstacle.cause}", place) from None
     write = functools.partial(_write_trial, function, takes_stream, list(arguments), place)
-    for _ in range(_MOST_ROUNDS):
-        facts.has_grown, round = False, Round(facts, objects, tuples)
-        with _room_to_recurse(place):
-            round.define("attempt_trial", [], INT, write)
-            _define_hooks(round)
-        if not facts.has_grown:
-            break
-    else:
-        raise Obstacle("the program is too large to compile", place)
-    if round.obstacles:
-        raise round.obstacles[0]
+    with _room_to_recurse(place):
+        round = _last_round(write, arguments, Facts(settings), place)
+    facts = round.facts
+    for procedure in round.procedures:
+        tidy(procedure)
+    sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
+    module = Module(round.procedures, sizes)
+    filling = [None] * (-len(round.marked) % 8)  # as marks are compared a word at a time
+    marks = tuple(each or place for each in (*round.marked, *filling))
+    explanations = Explanations((place, *round.places), tuple(round.causes), marks)
     slots = {name: facts.slot(("argument", name), UNSET) for name in arguments}
     return Translation(
-        "\n\n".join(round.routines) + "\n", objects.image(), list(round.places), slots, objects
+        pickle.dumps(module),
+        round.objects.image()._replace(marks=len(marks)),
+        explanations,
+        slots,
+        round.objects,
     )

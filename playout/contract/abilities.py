@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from playout.contract.experiment import Cell, Experiment
+from playout.contract.experiment import Cell, Disagreement, Experiment
 from playout.contract.parameters import one_of
 
 
@@ -97,6 +97,7 @@ class Adaptable(Experiment, ABC):
     warnings: list[str]
     files: list[str]  # that its trials read
     packages: list[str]  # installed ones that they reach
+    is_miscompiled = False  # then no row of compiled code may stay in a run
 
     @abstractmethod
     def witness(self, cell: Cell) -> list[str]:
@@ -109,6 +110,10 @@ class Adaptable(Experiment, ABC):
     @abstractmethod
     def widened(self, shape: dict[str, Any]) -> Self:
         """A copy that takes in the results which made it raise `Outgrown`."""
+
+    @abstractmethod
+    def interpreted(self, disagreement: Disagreement) -> Self:
+        """A copy that leaves all trials to the interpreter, and has said why."""
 
 
 class Raster(NamedTuple):

@@ -58,6 +58,10 @@ class Outgrown(PlayoutError):
         return "A result no longer fits the columns of the run, so its code must have changed."
 
 
+class Disagreement(PlayoutError):
+    """Compiled code has given another row than the interpreter, which then plays the whole run."""
+
+
 class Metric(NamedTuple):
     name: str
     kind: Result

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from playout.contract.abilities import Adaptable
-from playout.contract.experiment import Cell, Outgrown, Runaway
+from playout.contract.experiment import Cell, Disagreement, Outgrown, Runaway
 from playout.engine.backends.base import Backend
 from playout.engine.continuity import check_continuity
 from playout.engine.coordinator import Coordinator
@@ -20,7 +20,8 @@ from playout.engine.declaration import declare
 from playout.engine.progress import meter
 from playout.engine.reduce import kinds_of, tally_of
 from playout.engine.request import Request
-from playout.engine.widening import finish_widening, widen
+from playout.engine.restore import Restored
+from playout.engine.widening import empty, finish_widening, widen
 from playout.engine.worker import Job
 from playout.errors import InputError, Interrupted, PlayoutError
 from playout.results.display.warnings import trial_warnings
@@ -41,7 +42,10 @@ _log = logging.getLogger("playout")
 def execute(
     request: Request, backend: Backend, *, time_limit: float | None = None, progress: bool = False
 ) -> Run:
-    """Results that outgrow their columns end an attempt, and the next one widens the run."""
+    """Results that outgrow their columns end an attempt, and the next one widens the run.
+
+    So does a fault of compiled code, and the next one then plays all trials in the interpreter.
+    """
     began, is_checked = time.monotonic(), False
     while True:
         try:
@@ -51,10 +55,13 @@ def execute(
             experiment = request.experiment.widened(growth.shape)
             rule = replace(request.rule, kinds=kinds_of(experiment))
             request = replace(request, experiment=experiment, rule=rule)
-            is_checked = True
-            if time_limit:
-                now = time.monotonic()
-                time_limit, began = max(time_limit - (now - began), 1e-3), now
+        except Disagreement as disagreement:
+            assert isinstance(request.experiment, Adaptable)
+            request = replace(request, experiment=request.experiment.interpreted(disagreement))
+        is_checked = True
+        if time_limit:
+            now = time.monotonic()
+            time_limit, began = max(time_limit - (now - began), 1e-3), now
 
 
 def _attempt(
@@ -64,7 +71,12 @@ def _attempt(
     with explaining_disk_errors(path), contextlib.ExitStack() as held:
         stored = None if is_vacant(path) else held.enter_context(locked_run(path))
         folder, cells, tables = declare(request, stored)
-        if stored and not is_checked:
+        is_suspect = isinstance(request.experiment, Adaptable) and request.experiment.is_miscompiled
+        if stored and is_suspect and stored.manifest.mode == "compiled":
+            stored = empty(folder)
+            folder, cells, tables = declare(replace(request, trials=None), stored)
+            cells = _restored_cells(folder, request) | cells
+        elif stored and not is_checked:
             interruptibly(functools.partial(check_continuity, stored, request.experiment, cells))
         elif not stored and request.summary_only and isinstance(request.experiment, Adaptable):
             folder.manifest.witness = request.experiment.witness(cells[0])
@@ -108,6 +120,15 @@ def _attempt(
         )
     _say_how_to_resume(folder, backend)
     return Run(folder)
+
+
+def _restored_cells(folder: Folder, request: Request) -> dict[int, Cell]:
+    """Give a run's cells, but for any that needs code which this request does not name."""
+    restored, cells = Restored(folder, experiment=request.experiment), {}
+    for number in range(len(folder.manifest.cells)):
+        with contextlib.suppress(InputError):
+            cells[number] = restored.cell(number)
+    return cells
 
 
 def _how_to_replay(request: Request, cell: int, trial: int | None) -> str:

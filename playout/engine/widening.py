@@ -107,12 +107,26 @@ def widened_copy(folder: Folder, fields: Fields, scratch: Path) -> Folder:
     return writer.folder
 
 
+def _moved_in(scratch: Path, path: Path) -> Folder:
+    disk.rename(scratch, scratch.with_name(_READY))
+    finish_widening(path)
+    return read_folder(path)
+
+
 def widen(folder: Folder, fields: Fields) -> Folder:
     """The caller holds the lock."""
     scratch = widened_copy(folder, fields, folder.path / TEMPORARY / _UNDER_WAY).path
-    disk.rename(scratch, scratch.with_name(_READY))
-    finish_widening(folder.path)
-    return read_folder(folder.path)
+    return _moved_in(scratch, folder.path)
+
+
+def empty(folder: Folder) -> Folder:
+    """Drop all rows of a run, for the interpreter to play them again. The caller holds the lock."""
+    shutil.rmtree(scratch := folder.path / TEMPORARY / _UNDER_WAY, ignore_errors=True)
+    manifest = replace(folder.manifest, mode="python", state="stopped")
+    writer = Writer(Folder(scratch, manifest, Ledger([], [Tally()] * len(manifest.cells))))
+    with writer.creating({}):
+        writer.commit(last=True)
+    return _moved_in(scratch, folder.path)
 
 
 def finish_widening(path: Path) -> None:

@@ -1,6 +1,7 @@
 """A user's program as an experiment, in either mode."""
 
 import dataclasses
+import functools
 import inspect
 import logging
 from collections.abc import Callable, Collection, Sequence
@@ -20,6 +21,7 @@ from playout.contract.experiment import (
     NOTES,
     Cell,
     Columns,
+    Disagreement,
     InvalidCell,
     Metric,
     Replay,
@@ -33,7 +35,9 @@ from playout.inputs.files import Files
 from playout.programs import meaning, sampling
 from playout.programs.columns import columns_of, interleaved, rows_of
 from playout.programs.compiled import modes
-from playout.programs.compiled.kernel import Compiled, Kernel
+from playout.programs.compiled.checking import Check, trial_named
+from playout.programs.compiled.kernel import Kernel, Played
+from playout.programs.compiled.translated import Translated
 from playout.programs.interpreter import transport
 from playout.programs.interpreter.pool import NEVER, Crash, interpret
 from playout.programs.interpreter.program import Batch, Order, Program
@@ -42,10 +46,12 @@ from playout.programs.loading.plan import BEFORE, ScriptPlan
 from playout.programs.parameters import values
 from playout.programs.reach.code import UserCode
 from playout.support import units
+from playout.support.agreement import agree
 from playout.support.blame import blame, kind_of
 from playout.support.terms import HANDED_OVER
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
+_FAILED = "failed at "  # how the note of a trial that raised starts
 _SCRIPT_SECONDS = 30  # on one core, as plain Python
 _log = logging.getLogger("playout")
 
@@ -85,7 +91,7 @@ class UserExperiment(Adaptable):
         self.reading, self.warnings = ScriptReading(), []
         self._shape, self._error = program.declared or shapes.UNKNOWN, ""
         self._keeps_errors = False
-        self._compiled: Compiled | None = None
+        self._compiled: Translated | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
@@ -200,8 +206,10 @@ class UserExperiment(Adaptable):
             if mode == "auto" and meant.seeded and self.reading.vary_seeds != "one":
                 raise Obstacle(reasons.WORDS[reasons.SEEDED], meant.seeded)
             compiled = modes.compile_for(self, cells)
-            if (sample := sampling.checked(self, cells, compiled)).disagreement:
-                raise Obstacle(f"compiled, it gives another result in {sample.disagreement}")
+            sample = sampling.checked(self, cells, compiled)
+        except Disagreement as disagreement:
+            self._distrust(disagreement)
+            return None
         except Obstacle as obstacle:
             if mode == "compiled":
                 raise InputError(modes.notice(self, obstacle)) from None
@@ -211,6 +219,15 @@ class UserExperiment(Adaptable):
             return None
         self._compiled = compiled
         return sample
+
+    def _distrust(self, disagreement: Disagreement) -> None:
+        notice = f"{modes.notice(self, disagreement.args[0])} All rows are the interpreter's."
+        _log.warning("%s", notice)
+        self.mode, self.is_miscompiled, self._compiled = "python", True, None
+
+    def interpreted(self, disagreement: Disagreement) -> Self:
+        (twin := self._copy())._distrust(disagreement)
+        return twin
 
     def _failure(self, cell: Cell, trial: int, message: str) -> PlayoutError:
         where = f"trial {trial} ({units.assignments(cell.values)})".removesuffix(" ()")
@@ -252,7 +269,7 @@ class UserExperiment(Adaptable):
         columns = columns_of(batch.fields, self._shape, batch.size)
         if self._error:
             columns[self._error] = pa.array(map(batch.errors.get, range(batch.size)), pa.string())
-        failures = [f"failed at {message}" for message in batch.errors.values()]
+        failures = [_FAILED + message for message in batch.errors.values()]
         return columns | {NOTES: np.array([*batch.warnings, *failures], object)}
 
     def witness(self, cell: Cell) -> list[str]:
@@ -267,21 +284,45 @@ class UserExperiment(Adaptable):
         kernel = self._kernel(cell)
         packed: dict[str, bytes] = {}
 
-        def interpreted(trials: Sequence[int]) -> list[Columns]:
+        def order(trials: Sequence[int], keeps_going: bool) -> Order:
             if not packed:
                 packed.update(self.packed(cell))
-            return self._interpreted(cell, Order(packed, seed, trials, self._keeps_errors), stop)
+            return Order(packed, seed, trials, keeps_going)
+
+        def interpreted(trials: Sequence[int]) -> list[Columns]:
+            return self._interpreted(cell, order(trials, self._keeps_errors), stop)
+
+        def agrees(done: Columns, trial: int) -> bool:
+            (wanted,) = self._interpreted(cell, order([trial], True), stop)
+            has_failed = any(note.startswith(_FAILED) for note in wanted[NOTES])
+            return not has_failed and all(
+                agree(kind.plain(done[name][-1:].tolist()[0]), kind.plain(wanted[name].tolist()[0]))
+                for name, kind in self._shape.items()
+            )
+
+        def compiled(kernel: Kernel, trials: range) -> tuple[Columns, int]:
+            check = Check.of(kernel)
+            played: Played = kernel(seed, trials, stop, check.verified)
+            handed, why, last = (
+                played.handed_over,
+                functools.cache(kernel.why),
+                trials[played.size - 1],
+            )
+            notes = [HANDED_OVER + why(status) for status in handed.values()]
+            done = self._columns(Batch(played.fields, played.size - len(handed), {}, notes, []))
+            if last not in handed:
+                check.follow(
+                    played, lambda: agrees(done, last), lambda: trial_named(last, seed, cell)
+                )
+            if handed:
+                places = np.array([*handed]) - trials.start
+                done = interleaved([done, *interpreted(list(handed))], places)
+            return done, played.size
 
         def play(first: int, count: int) -> Columns:
             trials, pieces = range(first, first + count), []
             while kernel and trials:
-                fields, size, handed = kernel(seed, trials, stop)
-                notes = [HANDED_OVER + reason for reason in handed.values()]
-                done = self._columns(Batch(fields, size - len(handed), {}, notes, []))
-                if handed:
-                    done = interleaved(
-                        [done, *interpreted(list(handed))], np.array([*handed]) - trials.start
-                    )
+                done, size = compiled(kernel, trials)
                 trials = trials[size:]
                 pieces.append(done)
             return interleaved(pieces or interpreted(trials))

@@ -1,16 +1,20 @@
 """Try a few trials before a run: for the shape of the results, and to check compiled code."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from playout.compiler.backend import cache
+from playout.compiler.reasons import is_unsupported
 from playout.contract import shapes
 from playout.contract.experiment import Cell
 from playout.contract.shapes import Shape, shape_of
 from playout.programs.columns import rows_of
 from playout.programs.compiled import modes
-from playout.programs.compiled.kernel import Compiled, Kernel
+from playout.programs.compiled.checking import Check, trial_named
+from playout.programs.compiled.kernel import Kernel
+from playout.programs.compiled.translated import Translated
 from playout.programs.interpreter.pool import NEVER, interpret, patience
 from playout.programs.interpreter.program import Batch, Order
 from playout.programs.reach.fingerprint import digest
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
 _TRIED_CELLS, _TRIED_TRIALS = 8, 64
 _TRYING_SECONDS, _LONGEST_SECONDS = 0.2, 5.0
 _SEED = 0  # in every run and mode, so that a check holds for the next, and columns keep one order
-_TOLERANCE = 1e-9
+_DECIDING_CELLS, _DECIDING_TRIALS = 4, 9  # which tell whether a program compiles
 _RESET = (
     "Trials change {}. Each starts from the state that the script sets up, so nothing carries over."
 )
@@ -37,7 +41,6 @@ _NOTHING = (
 class Sample(NamedTuple):
     shape: Shape  # a wrong guess only costs a widening
     warnings: list[str]
-    disagreement: str = ""  # the trial in which compiled code gave another row
 
 
 def _first_batches(
@@ -53,19 +56,39 @@ def _first_batches(
             trials = range(trials.stop, 4 * trials.stop)
 
 
-def _first_difference(kernel: Kernel, trials: range, batch: Batch) -> int | None:
-    played = kernel(_SEED, trials, NEVER)
-    finished = [trial for trial in trials[: played.size] if trial not in played.handed_over]
-    expected = rows_of(batch.fields, batch.size)
-    for trial, row in zip(finished, rows_of(played.fields, len(finished)), strict=True):
-        place = trial - trials.start
-        if place in batch.errors or not agree(row, expected[place], _TOLERANCE):
-            return trial
-    return None
+def _compare(kernel: Kernel, cell: Cell, trials: range, batch: Batch) -> None:
+    """Raises `Disagreement`."""
+    check, expected, left = Check.of(kernel), rows_of(batch.fields, batch.size), trials
+    while left:
+        played = kernel(_SEED, left, NEVER, check.verified)
+        finished = [trial for trial in left[: played.size] if trial not in played.handed_over]
+        for trial, row in zip(finished, rows_of(played.fields, len(finished)), strict=True):
+            place = trial - trials.start
+            agrees = place not in batch.errors and agree(row, expected[place])
+            if not agrees or (trial == finished[-1] and check.is_new(played)):
+                check.record(played, agrees, trial_named(trial, _SEED, cell))
+        left = left[played.size :]
+
+
+def _require_supported(kernels: Sequence[Kernel]) -> None:
+    """Raise the `Obstacle` that most of the first trials meet, if they do."""
+    statuses, count = Counter[tuple[int, int]](), 0
+    with patience(_LONGEST_SECONDS) as stop:
+        for number, kernel in enumerate(kernels):
+            left = range(_DECIDING_TRIALS if kernel.explanations.causes else 0)
+            while left:
+                played = kernel(_SEED, left, stop)
+                statuses.update(
+                    (number, s) for s in played.handed_over.values() if is_unsupported(s)
+                )
+                left, count = left[played.size :], count + played.size
+    if 2 * statuses.total() > count:
+        ((number, status), _), *_ = statuses.most_common()
+        raise kernels[number].explanations.of(status)
 
 
 def _tried(
-    experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled | None
+    experiment: "UserExperiment", cells: Sequence[Cell], compiled: Translated | None
 ) -> Sample:
     shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
     written: list[str] = []
@@ -77,10 +100,8 @@ def _tried(
             reset |= dict.fromkeys(batch.was_reset)
             written += batch.written
             is_empty.append(not batch.fields and not batch.errors)
-            trial = _first_difference(compiled.kernel(cell), trials, batch) if compiled else None
-            if trial is not None:
-                where = f"trial {trial} of the seed {_SEED} {units.assignments(cell.values)}"
-                return Sample(shape, [], where.strip())
+            if compiled:
+                _compare(compiled.kernel(cell), cell, trials, batch)
         if time.monotonic() > deadline or (len(batches) < 2 and not compiled):
             break
     warnings = [_NOTHING.format(experiment.name)] if is_empty and all(is_empty) else []
@@ -101,8 +122,8 @@ def interpreted(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
     return _tried(experiment, modes.spread(cells, _TRIED_CELLS), None)
 
 
-def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compiled) -> Sample:
-    """The verdict is cached, so a second start needs no interpreter."""
+def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Translated) -> Sample:
+    """Raises `Obstacle` or `Disagreement`. It is cached, so a second start needs no interpreter."""
     assert experiment.code
     chosen = modes.spread(cells, modes.SAMPLED_CELLS)
     codes = [experiment.code, *(code for cell in chosen for code in cell.code.values())]
@@ -111,4 +132,11 @@ def checked(experiment: "UserExperiment", cells: Sequence[Cell], compiled: Compi
         [compiled.kernel(cell).identity for cell in chosen],
         (experiment.program.request.vary_seeds, experiment.program.script),
     )
-    return cache.cached(parts, lambda: _tried(experiment, chosen, compiled))
+    for cell in chosen:
+        Check.of(compiled.kernel(cell)).require_sound()
+
+    def tried() -> Sample:
+        _require_supported([*map(compiled.kernel, modes.spread(cells, _DECIDING_CELLS))])
+        return _tried(experiment, chosen, compiled)
+
+    return cache.cached(parts, tried)

@@ -13,5 +13,7 @@ def agree(first: Any, second: Any, tolerance: float = 0.0) -> bool:
         return all(agree(one, other, tolerance) for one, other in zip(first, second, strict=True))
     if {type(first), type(second)} in ({float}, {float, int}):
         both_nan = math.isnan(first) and math.isnan(second)
+        if type(first) is type(second) and not tolerance:
+            return both_nan or repr(first) == repr(second)  # which tells the zeros apart
         return both_nan or math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance**1.5)
     return bool(first == second) or (first in ([], {}) and second in ([], {}))

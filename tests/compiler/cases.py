@@ -4,42 +4,29 @@ A value is read from the heap, not from a row, so its types and the signs of its
 """
 
 import collections
+import copy
 import importlib.util
 import itertools
-import re
 import sys
 import textwrap
 from typing import NamedTuple
 
 import numpy as np
 
-from playout.compiler import kinds
 from playout.compiler.backend.machine import Machine, reason_of
 from playout.compiler.facts import CompileOptions
-from playout.compiler.reasons import Obstacle, Place
-from playout.compiler.runtime.sequences import DATA, LENGTH, ROOM
+from playout.compiler.reasons import Place
 from playout.compiler.translation import translate
 
 _NEVER = np.zeros(1, np.uint8)
 _numbers = itertools.count()
-_ROWS = {
-    kinds.LIST: list,
-    kinds.TUPLE: tuple,
-    kinds.DEQUE: collections.deque,
-    kinds.SET: set,
-    kinds.FROZENSET: frozenset,
-}
-_DICTS = {
-    kinds.DICT: dict,
-    kinds.COUNTER: collections.Counter,
-    kinds.DEFAULTDICT: lambda items: collections.defaultdict(None, items),
-}
 
 
 class Outcome(NamedTuple):
     reason: int  # for the hand-over, or 0
     compiled: object
     interpreted: object  # or the exception
+    cause: str
 
     @property
     def is_right(self):
@@ -54,21 +41,9 @@ def spelt(value):
         return type(value), sorted(map(spelt, value), key=repr)
     if isinstance(value, list | tuple | collections.deque):
         return type(value), list(map(spelt, value))
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, repr(value.tolist())
     return value if type(value) is int else repr(value)
-
-
-def _value(machine, image, word):
-    h, kind, place = machine._heap, word >> 32, word & kinds.PLACE
-    if kind not in _ROWS and kind not in _DICTS:
-        return machine.value_of(word, image)
-
-    def row(number):
-        words = h[h[place + DATA] + number * h[place + ROOM] :][: h[place + LENGTH]]
-        return [_value(machine, image, each) for each in words.tolist()]
-
-    if kind in _ROWS:
-        return _ROWS[kind](row(0))
-    return _DICTS[kind](dict(zip(row(0), row(1), strict=True)))
 
 
 def _source(prelude, bodies, names):
@@ -85,18 +60,9 @@ class Cases:
     """`bodies` are those of functions of `inputs`, which gives the values that each may have."""
 
     def __init__(self, folder, prelude, bodies, inputs):
-        self.obstacles, self._box = {}, [None]
-        while True:
-            kept = {n: body for n, body in enumerate(bodies) if n not in self.obstacles}
-            source = _source(prelude, kept, inputs)
-            try:
-                self._translate(folder / f"cases_{next(_numbers)}.py", source, inputs)
-                return
-            except Obstacle as obstacle:
-                before = "\n".join(source.splitlines()[: obstacle.place.line])
-                if not (numbers := re.findall(r"def case_(\d+)", before)):
-                    raise
-                self.obstacles[int(numbers[-1])] = obstacle.cause
+        self._box = [None]
+        source = _source(prelude, dict(enumerate(bodies)), inputs)
+        self._translate(folder / f"cases_{next(_numbers)}.py", source, inputs)
 
     def _translate(self, path, source, inputs):
         path.write_text(source, "utf-8")
@@ -119,6 +85,13 @@ class Cases:
         made, machine = self.translation, Machine.of_this_thread()
         given = {"case": number, "box": self._box, **values}
         words = {made.slots[name]: made.objects.word(value) for name, value in given.items()}
-        (status,) = machine.play(made.source, made.image, words, 1, range(1), _NEVER).statuses
-        box = None if status else _value(machine, made.image, made.objects.word(self._box))
-        return Outcome(reason_of(status), box and box[0], self._interpreted(number, values))
+        (status,) = machine.play(made.code, made.image, words, 1, range(1), _NEVER).statuses
+        obstacle = made.explanations.of(int(status))
+        cause = f"line {obstacle.place.line}: {obstacle.cause}" if status else ""
+        box = None if status else machine.values.read(made.objects.word(self._box))
+        return Outcome(
+            reason_of(status),
+            box and copy.deepcopy(box[0]),
+            self._interpreted(number, values),
+            cause,
+        )

@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from playout.compiler.reasons import is_unsupported
 from tests.compiler.cases import Cases
 from tests.compiler.programs import INPUTS, PRELUDE, program
 
@@ -22,15 +23,12 @@ def try_programs(folder, seeds):
     bodies = [program(chance) for chance in chances]
     cases, counts, faults = Cases(folder, PRELUDE, bodies, INPUTS), Counter(), {}
     for number, (seed, chance, body) in enumerate(zip(seeds, chances, bodies, strict=True)):
-        if number in cases.obstacles:
-            faults[seed] = f"program {seed}:\n{body}\nis refused: {cases.obstacles[number]}"
-            continue
         for _ in range(TRIALS):
             values = {name: chance.choice(options) for name, options in INPUTS.items()}
             outcome = cases.play(number, **values)
             raises = isinstance(outcome.interpreted, Exception)
             counts["finished" if not outcome.reason else "raised" if raises else "handed over"] += 1
-            if not outcome.is_right:
+            if not outcome.is_right or is_unsupported(outcome.reason):
                 faults.setdefault(seed, f"program {seed}:\n{body}\nwith {values}: {outcome}")
     return counts, list(faults.values())
 

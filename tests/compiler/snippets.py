@@ -199,9 +199,6 @@ return {[n]: 1}
 return {nan: 1}
 d = {n: 1} ¦for k in d: d[k + 1] = 1
 s = {n} ¦for k in s: s.add(k + 1)
-return list({8, n - n})
-return list({w, "z"})
-s = set(range(16)) - {n, 5}; s.add(n); return list(s)
 """,
     "iterators": """
 return max([][:n])
@@ -220,15 +217,19 @@ for k in range(n - n): pass ¦return k
 return [list(maybe(flag)) for flag in (n, 0)]
 return depth(n * 10**6)
 assert n > 5
-with contextlib.suppress(IndexError): return [1][n]
-try: return 1 // (n - n) ¦except ZeroDivisionError: return 0
 """,
 }
 
 
-def _bodies(text):
-    return [line.replace(" ¦", "\n") for line in text.strip().splitlines()]
+def tables_of(*tables):
+    """Split each topic's text into the bodies of functions."""
+    return [
+        {
+            topic: [each.replace(" ¦", "\n") for each in text.strip().splitlines()]
+            for topic, text in table.items()
+        }
+        for table in tables
+    ]
 
 
-FINISHED = {topic: _bodies(text) for topic, text in _FINISHED.items()}
-HANDED_OVER = {topic: _bodies(text) for topic, text in _HANDED_OVER.items()}
+FINISHED, HANDED_OVER = tables_of(_FINISHED, _HANDED_OVER)

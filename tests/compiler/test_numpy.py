@@ -22,6 +22,10 @@ DISTRIBUTIONS = """
     g.random()
     g.uniform(1, 4, (2, 2))[1]
     g.standard_normal()
+    g.multinomial(20, [0.2, 0.0, 0.5, 0.3])
+    g.multinomial(500, np.ones(3) / 3, size=2)[1]
+    g.multivariate_normal([1, 2], [[2, 0.3], [0.3, 1]])
+    g.multivariate_normal(np.zeros(2), np.eye(2) + 0.5, 3)[:, 1]
     g.normal(3, 2)
     g.normal([0, 10], 2)
     g.lognormal(0, 0.5)
@@ -125,52 +129,37 @@ def test_arrays():
     assert_compiles(program(expressions, before, head))
 
 
-def test_what_would_differ_is_handed_over():
+def test_what_numpy_refuses_or_warns_of_is_handed_over():
     twins = compare_source(
         """
         import numpy as np
 
-        def play(rng, given=np.arange(3)):
-            a, case = np.array([1, 2, 3]), rng.die(10)
+        def play(rng):
+            a, case = np.array([1, 2, 3]), rng.die(5)
             if case == 1:
-                return int((a[0] > 0) + (a[1] > 0))
-            if case == 2:
-                return int((a[0] > 0) is True)
-            if case == 3:
-                return int(isinstance(a[0], int))
-            if case == 4:
                 return a[1] ** -1
-            if case == 5:
-                return (a // 0)[0]
-            if case == 6:
-                backwards = a[::-1]
-                a[2] = 9
-                return backwards[0]
-            if case == 7:
-                a += 0.5
-            if case == 8:
+            if case == 2:
                 return (a**-1)[0]
-            if case == 9:
-                return len(a + np.ones(2))
+            if case == 3:
+                return np.random.multinomial(3, [0.8, 0.8, 0.1])[0]
+            if case == 4:
+                return np.random.multivariate_normal([0, 0], [[1, 2], [2, 1]])[0]
             return case
         """,
-        trials=200,
+        trials=50,
     )
-    assert {row["value"] for row in twins.rows.values()} == {10}
+    assert {row["value"] for row in twins.rows.values()} == {5}
 
 
 @pytest.mark.parametrize(
     ("expression", "cause"),
     [
-        ("np.zeros(3, dtype=np.int8)", "only the dtypes"),
-        ("np.ones((2, 2))[:, 0]", "a slice beside"),
-        ("np.ones(2) @ WHOLE", "@ is not compiled"),
-        ("SMALL[0]", "an array is of float32"),
-        ("WHOLE[0] + PART[0]", "views of the same items"),
+        ("np.zeros(3, dtype=complex)", "only the dtypes"),
+        ("DATES[0]", "an array is of datetime64"),
         ("np.random.dirichlet([1, 1])", "dirichlet has no compiled form"),
     ],
 )
 def test_obstacles(expression, cause):
-    head = "SMALL, WHOLE = np.ones(2, 'f4'), np.ones(4)\nPART = WHOLE[1:]\ndef play():"
+    head = "DATES = np.zeros(2, 'datetime64[D]')\ndef play():"
     with pytest.raises(Obstacle, match=cause):
         compare_source(program(expression, head=head))

@@ -202,7 +202,7 @@ def test_what_is_not_sure_is_handed_over():
         ("with open('log') as log: pass", "open has no compiled form"),
         ("return 'a'.casefold()", ".casefold has no compiled form"),
         ("return fractions.Fraction(1, 2)", "fractions.Fraction has no compiled form"),
-        ("return [(n for n in 'ab')]", "an iterator is stored"),
+        ("return [(k := n for n in 'ab')]", "an iterator is stored"),
     ],
 )
 def test_a_refusal_names_the_line(line, cause):

@@ -10,7 +10,6 @@ from playout.compiler.functions import Function
 from playout.compiler.image import Objects
 from playout.compiler.runtime.sequences import DATA, LENGTH
 from playout.compiler.simplify import simplified
-from playout.compiler.translator.code import Code
 
 
 @pytest.mark.parametrize(
@@ -32,27 +31,6 @@ def test_a_function_knows_whose_each_name_is():
     (inner,) = function.nested.values()
     assert (function.captured, inner.free) == (["a"], ["a"])
     assert (inner.owner("b"), inner.owner("g")) == (function, None)
-
-
-def test_a_jump_leaves_two_loops_and_skips_what_follows_them():
-    code = Code()
-
-    def write(end):
-        def inner(done):
-            code.line("seen.append(len(seen))")
-            code.leave_unless("len(seen) < 3", end)
-            code.jump(done)
-
-        def outer(done):
-            code.loop(inner)
-            code.leave_unless("len(seen) < 9", done)
-
-        code.loop(outer)
-        code.line("seen.append('skipped')")
-
-    code.block(write)
-    exec("\n".join(code.rendered()), {"seen": (seen := [])})
-    assert seen == [0, 1, 2]
 
 
 def test_an_image_holds_a_shared_object_once():

@@ -8,6 +8,7 @@ import pytest
 import playout
 from playout.compiler.backend import cache
 from playout.programs import sampling
+from playout.programs.compiled import kernel
 from playout.programs.compiled import translated as kernels
 from tests.support import rows_of, shell
 
@@ -61,12 +62,12 @@ def test_many_trials_that_are_handed_over_are_reported_with_their_line(write):
 def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
     write, own_cache, monkeypatch, caplog
 ):
-    def wrong_for_three(*arguments, right=kernels.fields_in):
+    def wrong_for_three(*arguments, right=kernel.fields_in):
         fields = right(*arguments)
         fields["value"].values[fields["value"].values == 3] = 4
         return fields
 
-    monkeypatch.setattr(kernels, "fields_in", wrong_for_three)
+    monkeypatch.setattr(kernel, "fields_in", wrong_for_three)
     monkeypatch.setattr(sampling, "_LONGEST_SECONDS", 3600)  # so a slow machine checks all cells
     write("game.py", "def play(size=1): return size")
     run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10)

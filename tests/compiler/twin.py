@@ -33,7 +33,7 @@ def compare(reference, parameters=None, results=None, trials=40, tolerance=0.0):
         played = kernel(1, left, NEVER)
         finished = [trial for trial in left[: played.size] if trial not in played.handed_over]
         twins.rows.update(zip(finished, rows_of(played.fields, len(finished)), strict=True))
-        twins.handed_over.update(played.handed_over)
+        twins.handed_over.update({k: kernel.why(v) for k, v in played.handed_over.items()})
         left = left[played.size :]
     batch = interpret(found.program, Order(found.packed(cell), 1, list(twins.rows), True), NEVER)
     assert not batch.errors

@@ -48,18 +48,23 @@ def _complain(place: Path, reason: str) -> None:
     _log.warning("The cache in %s %s, so starting may take longer.", place, reason)
 
 
-def _read(path: Path) -> tuple[Any, ...]:
-    """What an entry holds, or nothing. zlib's checksum tells a damaged one."""
+def _path(parts: Any) -> Path:
+    return folder() / f"{joblib.hash((_surroundings(), parts), 'sha1')}.entry"
+
+
+def recalled(parts: Any) -> Any:
+    """Give what was kept for these parts, or None. zlib's checksum tells a damaged entry."""
+    path = _path(parts)
     try:
         value = pickle.loads(zlib.decompress(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
-        return ()
+        return None
     except Exception:  # which is whatever a damaged pickle raises
         _complain(path.parent, "has a damaged entry")
-        return ()
+        return None
     with contextlib.suppress(OSError):
         path.touch()
-    return (value,)
+    return value
 
 
 def _trim(place: Path) -> None:
@@ -70,18 +75,16 @@ def _trim(place: Path) -> None:
             os.remove(entry)
 
 
-def cached(parts: Any, make: Callable[[], T], *, trims: bool = True) -> T:
-    """What `make` gave for these parts before, or else gives now. A cache that fails costs a line.
+def keep(parts: Any, value: Any, *, trims: bool = True) -> None:
+    """A cache that fails costs a line.
 
     Trimming lists the whole cache, so one of many small entries leaves it to the next large one.
     """
-    path = folder() / f"{joblib.hash((_surroundings(), parts), 'sha1')}.entry"
-    for value in _read(path):
-        return value  # type: ignore[no-any-return]
-    made, unfinished = make(), path.with_name(f"{secrets.token_hex(8)}.tmp")
+    path = _path(parts)
+    unfinished = path.with_name(f"{secrets.token_hex(8)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished.write_bytes(zlib.compress(pickle.dumps(made), 1))
+        unfinished.write_bytes(zlib.compress(pickle.dumps(value), 1))
         unfinished.replace(path)
     except OSError as error:
         _complain(path.parent, f"cannot be written ({error.strerror})")
@@ -89,4 +92,11 @@ def cached(parts: Any, make: Callable[[], T], *, trims: bool = True) -> T:
         unfinished.unlink(missing_ok=True)
         if trims:
             _trim(path.parent)
-    return made
+
+
+def cached(parts: Any, make: Callable[[], T], *, trims: bool = True) -> T:
+    """Give what `make` gave for these parts before, or else what it gives now."""
+    found: tuple[T] | None = recalled(parts)
+    if found is None:
+        keep(parts, found := (make(),), trims=trims)
+    return found[0]

@@ -1,12 +1,10 @@
-"""Have Numba compile routines into one library.
+"""Have Numba compile the runtime's routines, and link them with a program into one library.
 
 Numba's usual way makes a library of each function, and optimises every callee again in each of
 its callers. Here calls go by name, so LLVM optimises once, and any recursion needs no care.
 """
 
 import functools
-import re
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
@@ -21,20 +19,21 @@ from numba.core.typing import signature
 from numba.extending import models, register_model, typeof_impl
 
 from playout.compiler import kinds
-from playout.compiler.backend import cache
-from playout.compiler.reasons import REASON_BITS
+from playout.compiler.backend import cache, lowering
+from playout.compiler.backend.lowering import PREFIX
+from playout.compiler.ir.ops import Module
 from playout.compiler.routines import RUNTIME, Routine
 
 _BARE = {kinds.FLOAT: types.float64, kinds.BOOL: types.boolean, kinds.NONE: types.none}
 _HEAP = types.CPointer(types.int64)
 _STATUS = ir.IntType(32)
-_PREFIX = "playout."
 
 
 class Binary(NamedTuple):
     """A compiled library, as plain data."""
 
     library: Any
+    routines: list[str]  # that it was linked with
 
 
 class _Piece(NamedTuple):
@@ -75,7 +74,6 @@ class _Unit(NamedTuple):
     """The routine that is being compiled."""
 
     routine: Routine
-    places: Mapping[int, int]  # by line of its source
     callees: list[str]
 
 
@@ -84,7 +82,7 @@ class _Lower(Lower):
         self, context: Any, library: Any, description: Any, *rest: Any, **more: Any
     ) -> None:
         self._unit: _Unit = library.unit
-        description.mangled_name = _PREFIX + self._unit.routine.name
+        description.mangled_name = PREFIX + self._unit.routine.name
         super().__init__(context, library, description, *rest, **more)
 
     def setup_function(self, description: Any) -> None:
@@ -108,7 +106,7 @@ class _Lower(Lower):
             return self.context.get_dummy_value()
         convention = self.context.call_conv
         shape = convention.get_function_type(wanted.return_type, wanted.args)
-        function = cgutils.get_or_insert_function(self.module, shape, _PREFIX + name)
+        function = cgutils.get_or_insert_function(self.module, shape, PREFIX + name)
         status, result = convention.call_function(
             builder, function, wanted.return_type, wanted.args, values
         )
@@ -119,15 +117,8 @@ class _Lower(Lower):
         return result
 
     def _leave_if(self, has_failed: Any, status: Any) -> None:
-        """Return the status, to which the innermost line of the user's adds its place."""
-        builder = self.builder
-        with builder.if_then(has_failed, likely=False):
-            if place := self._unit.places.get(self.loc.line):
-                is_bare = builder.icmp_signed("<", status, _STATUS(1 << REASON_BITS))
-                status = builder.select(
-                    is_bare, builder.or_(status, _STATUS(place << REASON_BITS)), status
-                )
-            builder.ret(status)
+        with self.builder.if_then(has_failed, likely=False):
+            self.builder.ret(status)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -177,51 +168,44 @@ def _flags() -> Any:
     return flags
 
 
-def _generated(source: str) -> dict[str, Routine]:
-    namespace: dict[str, Any] = vars(kinds) | RUNTIME | {"__name__": __name__}
-    exec(compile(source, "<playout>", "exec"), namespace)
-    own = {name: Routine(namespace[name]) for name in re.findall(r"(?m)^def (\w+)", source)}
-    namespace.update(own)
-    return own
-
-
-def _lowered(routine: Routine, places: Mapping[int, int]) -> _Piece:
+def _lowered(routine: Routine) -> _Piece:
     contexts, wanted = (cpu_target.typing_context, cpu_target.target_context), _signature(routine)
     library = _Library(contexts[1].codegen(), routine.name)
-    library.unit = _Unit(routine, places, [])
+    library.unit = _Unit(routine, [])
     typed = routine.function, wanted.args, wanted.return_type
     compiler.compile_extra(*contexts, *typed, _flags(), {}, library, _Pipeline)
     module = library._final_module
     for helper in dict.fromkeys(library._linking_libraries):
         module.link_in(helper._get_module_for_linking(), preserve=True)
     for function in module.functions:  # another process may give a helper's name to other code
-        if not function.is_declaration and not function.name.startswith(_PREFIX):
+        if not function.is_declaration and not function.name.startswith(PREFIX):
             function.linkage = binding.Linkage.internal
     return _Piece(module.as_bitcode(), list(dict.fromkeys(library.unit.callees)))
 
 
 @global_compiler_lock
-def build(source: str, entries: tuple[str, ...]) -> Binary:
-    """Compile all that the entries reach. The source's routines replace the runtime's namesakes."""
-    own = _generated(source)
-    marks = enumerate((re.search(r"# (\d+)$", line) for line in source.splitlines()), 1)
-    places = {line: int(mark[1]) for line, mark in marks if mark}
+def build(module: Module, entries: tuple[str, ...]) -> Binary:
+    """Compile all that the entries reach. A procedure replaces the routine of its name."""
     library = _Library(cpu_target.target_context.codegen(), "playout")
     library.enable_object_caching()
-    names = list(entries)
+    assembly, called = lowering.lowered(module)
+    own = binding.parse_assembly(assembly)
+    own.triple = library._final_module.triple
+    library.add_llvm_module(own)
+    replaced = [each.name for each in module.procedures if each.name in RUNTIME]
+    names = list(dict.fromkeys([*entries, *replaced, *called]))
     for name in names:
-        if name in own:
-            piece = _lowered(own[name], places)
-        else:  # the same in every program, and half of the work
-            lower = functools.partial(_lowered, RUNTIME[name], {})
-            piece = cache.cached(("routine", name), lower, trims=False)
-        library.add_llvm_module(binding.parse_bitcode(piece.bitcode))
-        names += [each for each in piece.callees if each not in names]
+        if name not in replaced:  # the same in every program, and most of the work
+            piece = cache.cached(
+                ("routine", name), functools.partial(_lowered, RUNTIME[name]), trims=False
+            )
+            library.add_llvm_module(binding.parse_bitcode(piece.bitcode))
+            names += [each for each in piece.callees if each not in names]
     for name in names[len(entries) :]:
-        library.get_function(_PREFIX + name).linkage = binding.Linkage.internal
+        library.get_function(PREFIX + name).linkage = binding.Linkage.internal
     library.finalize()
-    library.get_pointer_to_function(_PREFIX + entries[0])  # which emits the object code
-    return Binary(library.serialize_using_object_code())
+    library.get_pointer_to_function(PREFIX + entries[0])  # which emits the object code
+    return Binary(library.serialize_using_object_code(), names)
 
 
 @global_compiler_lock
@@ -231,7 +215,7 @@ def addresses(binary: Binary, entries: tuple[str, ...]) -> list[int]:
         binary.library
     )
     _loaded.append(library)
-    return [library.get_pointer_to_function(_PREFIX + name) for name in entries]
+    return [library.get_pointer_to_function(PREFIX + name) for name in entries]
 
 
 _loaded: list[Any] = []

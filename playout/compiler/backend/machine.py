@@ -3,17 +3,20 @@
 import ctypes
 import functools
 import logging
+import pickle
 import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.compiler import kinds
-from playout.compiler.backend import cache, linking
+from playout.compiler import library
+from playout.compiler.backend import borrowing, cache, linking
+from playout.compiler.backend.heap_values import HeapValues
 from playout.compiler.image import Image
+from playout.compiler.passes.roots import make_collecting
 from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
-from playout.compiler.runtime import heap, native, results, sequences, strings
+from playout.compiler.runtime import heap, native, results, strings
 from playout.compiler.runtime.trials import ENTRIES
 from playout.kernels.lanes import WIDTH
 from playout.streams import rng_type
@@ -21,6 +24,8 @@ from playout.streams import rng_type
 # A heap grows on demand, since Windows charges for all that is allocated, used or not.
 FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26
 _GROWTH = 4
+_UNCOLLECTED_WORDS = 2**24  # a program whose trials need more is compiled again, to collect garbage
+_collecting: set[bytes] = set()
 _REASON_MASK = (1 << REASON_BITS) - 1
 _WORD = ctypes.c_int64
 _local = threading.local()
@@ -28,23 +33,29 @@ _lock = threading.Lock()
 
 
 @functools.cache
-def _entries(source: str) -> list[Any]:
+def _entries(code: bytes, collects: bool) -> list[Any]:
     """Numba's routines give a status, and take pointers for their result and their exception."""
 
     def build() -> linking.Binary:
         logging.getLogger("playout").info("Compiling. The next run of this code starts at once.")
-        binary: linking.Binary = linking.build(source, ENTRIES)
+        library.load()
+        module = pickle.loads(code)
+        if collects:
+            make_collecting(module)
+        binary: linking.Binary = linking.build(module, ENTRIES)
         return binary
 
-    native.register(source)
-    binary = cache.cached(source, build)
+    native.register([], borrowing.ADDRESS)
+    binary = cache.cached((code, collects), build)
+    native.register(binary.routines, borrowing.ADDRESS)
     shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 8))
     return [shape(at) for shape, at in zip(shapes, linking.addresses(binary, ENTRIES), strict=True)]
 
 
-def compiled(source: str) -> list[Any]:
+def compiled(code: bytes) -> list[Any]:
+    """Give the entries of a program. Once a trial has filled a large heap, they collect garbage."""
     with _lock:
-        return _entries(source)
+        return _entries(code, code in _collecting)
 
 
 class Output(NamedTuple):
@@ -54,6 +65,7 @@ class Output(NamedTuple):
     names: list[int]
     cells: Any  # by field, and then by trial
     pile: Any
+    marks: Any  # those that were verified, and any others that the last trial set
 
 
 class Machine:
@@ -61,6 +73,7 @@ class Machine:
 
     def __init__(self) -> None:
         self._heap = np.empty(FIRST_HEAP_WORDS, np.int64)
+        self.values = HeapValues(self._heap)
         self._answer = np.zeros(2, np.int64)
         self._spare = np.empty(0, np.int64)
         self._loaded: Image | None = None
@@ -73,7 +86,7 @@ class Machine:
         return _local.machine  # type: ignore[no-any-return]
 
     def _call(self, entry: Any, *arguments: int) -> int:
-        answer = self._answer.ctypes.data
+        answer, borrowing.playing.values = self._answer.ctypes.data, self.values
         if entry(answer, answer + 8, self._heap.ctypes.data, *arguments):
             raise Obstacle("a key of one of its dicts or sets cannot be hashed in compiled code")
         return int(self._answer[0])
@@ -83,37 +96,52 @@ class Machine:
         if len(self._heap) >= MOST_HEAP_WORDS:
             return False
         self._heap, self._loaded = np.empty(len(self._heap) * _GROWTH, np.int64), None
+        self.values = HeapValues(self._heap)
         return True
 
-    def _load(self, source: str, image: Image, stop: int) -> None:
+    def _find_room(self, code: bytes) -> bool:
+        """Give whether a trial that filled the heap has a better chance now."""
+        if len(self._heap) < _UNCOLLECTED_WORDS or code in _collecting:
+            return self._grow()
+        _collecting.add(code)
+        self._loaded = None
+        return True
+
+    def _load(self, code: bytes, image: Image, stop: int) -> None:
         while len(image.words) + strings.BUCKETS > len(self._heap) // 8 and self._grow():
             pass
         h, size = self._heap, len(image.words)
         h[:size], h[size : size + strings.BUCKETS] = image.words, 0
-        h[[heap.STRINGS, heap.TOP, heap.END, heap.STOP]] = (
-            size,
-            size + strings.BUCKETS,
+        h[[heap.STRINGS, heap.TOP]], h[[heap.END, heap.LAST]] = (
+            (size, size + strings.BUCKETS),
             len(h),
-            stop,
         )
-        self._call(compiled(source)[0], image.unfinished)
+        h[heap.STOP], h[heap.LIMIT] = stop, len(h)
+        marks = np.zeros(image.marks, np.uint8)
+        h[heap.MARKS] = marks.ctypes.data
+        self._call(compiled(code)[0], image.unfinished)
         self._loaded = image
 
     def play(
         self,
-        source: str,
+        code: bytes,
         image: Image,
         arguments: Mapping[int, int],
         seed: int,
         trials: range,
         stop: Any,
+        verified: Any = None,
     ) -> Output:
-        """At least one of the trials, unless `stop` is raised. `arguments` are words by slot."""
+        """Play at least one of the trials, unless `stop` is raised. `arguments` are words by slot.
+
+        It ends after a trial that sets a mark which is not among those that are `verified`.
+        """
+        again = functools.partial(self.play, code, image, arguments, seed, trials, stop, verified)
         if self._loaded is image and self._heap[heap.KEPT] > len(self._heap) // 4:
             self._grow()
             self._loaded = None  # which drops the strings and caches that have piled up
         if self._loaded is not image:
-            self._load(source, image, stop.ctypes.data)
+            self._load(code, image, stop.ctypes.data)
         h, count = self._heap, len(trials)
         for slot, word in arguments.items():
             h[slot] = h[slot - h[heap.IMAGE] + h[heap.IMAGE_END]] = word
@@ -131,9 +159,12 @@ class Machine:
         )
         out[[results.PILE, results.PILE_ROOM]] = pile.ctypes.data, len(pile)
         h[heap.SEED : heap.SEED + 1].view(np.uint64)[0] = seed
+        verified = np.ones(image.marks, np.uint8) if verified is None else verified
+        marks, h[heap.MARK_WORDS] = verified.copy(), image.marks // 8
         h[heap.STOP], h[heap.OUTPUT] = stop.ctypes.data, out.ctypes.data
+        h[heap.MARKS], h[heap.VERIFIED] = marks.ctypes.data, verified.ctypes.data
         done = self._call(
-            compiled(source)[1],
+            compiled(code)[1],
             trials.start,
             count,
             streams.ctypes.data,
@@ -141,13 +172,13 @@ class Machine:
             statuses.ctypes.data,
         )
         lacks_heap = out[results.ROW] < done and MEMORY in statuses[:done] & _REASON_MASK
-        if lacks_heap and self._grow():
-            return self.play(source, image, arguments, seed, trials, stop)
+        if lacks_heap and self._find_room(code):
+            return again()
         if done < count and reason_of(statuses[done]) == FULL and self._make_room(out, done):
-            return self.play(source, image, arguments, seed, trials, stop)
+            return again()
         fields = out[results.FIELDS]
         names = out[results.NAMES :][:fields].tolist()
-        return Output(statuses[:done], names, cells[:fields, : out[results.ROW]], pile)
+        return Output(statuses[:done], names, cells[:fields, : out[results.ROW]], pile, marks)
 
     def _scratch(self, count: int) -> tuple[Any, Any]:
         """For the trials' streams and statuses. Fresh memory would cost a quick trial a tenth."""
@@ -166,18 +197,8 @@ class Machine:
         return not done
 
     def value_of(self, word: int, image: Image) -> Any:
-        """Of a number or a label among the last results."""
-        h, kind, place = self._heap, word >> 32, word & kinds.PLACE
-        if -kinds.SMALL <= word < kinds.SMALL:
-            return word
-        if not 0 < word < kinds.FLOAT_SHIFT:
-            return float((np.array([word]) - kinds.FLOAT_SHIFT).view(np.float64)[0])
-        if kind == kinds.STR:
-            characters = h[h[place + sequences.DATA] :][: h[place + sequences.LENGTH]]
-            return "".join(map(chr, h[(characters & kinds.PLACE) + strings.CODE_POINT]))
-        if kind == kinds.BIG:
-            return int(h[place])
-        return bool(place) if kind == kinds.BOOL else image.labels.get(word)
+        """Give a number or a label among the last results."""
+        return image.labels[word] if word in image.labels else self.values.read(word)
 
 
 def reason_of(status: int) -> int:

@@ -9,7 +9,10 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from playout.compiler.kinds import (
+    ARRAY,
     BOOL,
     COUNTER,
     DEFAULTDICT,
@@ -20,14 +23,15 @@ from playout.compiler.kinds import (
     INT,
     LIST,
     NONE,
+    NUMPY_SCALAR,
     SET,
     STR,
     TUPLE,
 )
 from playout.compiler.library.iterables import ABSENT
 from playout.compiler.library.maths import whole
-from playout.compiler.library.primitives import as_row, copy_of_object, hand_over, has_kind
-from playout.compiler.library.registry import inlined, replaces
+from playout.compiler.library.primitives import copy_of_object, hand_over, has_kind
+from playout.compiler.library.registry import faithful, inlined, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime.heap import place_of
 
@@ -74,7 +78,10 @@ def repeat(item: Any, times: Any = 2**62) -> Iterator[Any]:
 
 @replaces(itertools.cycle)
 def cycle(items: Any) -> Iterator[Any]:
-    row = list(as_row(items))
+    row = []
+    for item in items:
+        row.append(item)
+        yield item
     while row:
         yield from row
 
@@ -129,11 +136,16 @@ def pairwise(items: Any) -> Iterator[Any]:
 
 
 @replaces(itertools.product)
-def product(*sources: Any, repeat: Any = 1) -> Iterator[Any]:
+@inlined
+def product(*sources: Any, repeat: Any = 1) -> Any:
     pools = []
     for source in sources:
         pools.append(list(source))
-    pools, total = pools * repeat, 1
+    return _product(pools * repeat if repeat >= 0 else hand_over(ERROR))
+
+
+def _product(pools: Any) -> Iterator[Any]:
+    total = 1
     for pool in pools:
         total *= len(pool)
     for number in range(total):
@@ -191,6 +203,7 @@ def heappush(heap: Any, item: Any) -> None:
 
 
 @replaces(heapq.heapreplace)
+@faithful
 def heapreplace(heap: Any, item: Any) -> Any:
     least, heap[0] = heap[0], item
     _sift_up(heap, 0)
@@ -239,8 +252,10 @@ replaces(bisect.insort_right)(lambda a, x: a.insert(bisect.bisect_right(a, x), x
 
 @replaces(copy.copy)
 def shallow_copy(value: Any) -> Any:
-    if has_kind(value, INT, FLOAT, BOOL, STR, NONE) or isinstance(value, tuple):
+    if has_kind(value, INT, FLOAT, BOOL, STR, NONE, NUMPY_SCALAR) or isinstance(value, tuple):
         return value
+    if has_kind(value, ARRAY):
+        return np.copy(value)
     if has_kind(value, LIST, DEQUE, DICT, DEFAULTDICT, COUNTER, SET, FROZENSET):
         return value.copy()
     return copy_of_object(value, lambda part: part)
@@ -253,7 +268,7 @@ def deep_copy(value: Any) -> Any:
 
 def _deep_copy(value: Any, copies: Any) -> Any:
     """An object that holds itself recurses until the trial is handed over."""
-    if has_kind(value, INT, FLOAT, BOOL, STR, NONE):
+    if has_kind(value, INT, FLOAT, BOOL, STR, NONE, NUMPY_SCALAR):
         return value
     if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)):
         return value
@@ -262,6 +277,8 @@ def _deep_copy(value: Any, copies: Any) -> Any:
     if has_kind(value, LIST, TUPLE):
         parts = [_deep_copy(part, copies) for part in value]
         result: Any = parts if has_kind(value, LIST) else tuple(parts)
+    elif has_kind(value, ARRAY):
+        result = np.copy(value)
     elif has_kind(value, DICT):
         result = {_deep_copy(key, copies): _deep_copy(value[key], copies) for key in value}
     else:

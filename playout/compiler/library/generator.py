@@ -6,14 +6,13 @@ import numpy as np
 
 from playout.compiler.kinds import GENERATOR, INT, LIST, RNG, TUPLE
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.ndarray import dtype_code, numpy_scalar
+from playout.compiler.library.numpy_primitives import dtype_code, exported, scalar
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind, refuse
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.samplers import (
     Sampler,
     check,
     drawn,
-    exported,
     native_float,
     native_int,
     not_negative,
@@ -23,7 +22,7 @@ from playout.compiler.library.samplers import (
 from playout.compiler.library.twister import seeded_stream
 from playout.compiler.reasons import TYPE
 from playout.compiler.runtime import draws, streams
-from playout.compiler.runtime.native import INTS
+from playout.compiler.runtime.dtypes import INT64
 
 # NumPy takes a sample of over a 50th of a population of over 10,000 by shuffling.
 _LARGE, _SHARE = 10_000, 50
@@ -46,7 +45,7 @@ def default_rng(seed: Any = None) -> Any:
 
 @inlined
 def expect_int64(dtype: Any) -> None:
-    if dtype_code(dtype, INTS) != INTS:
+    if dtype_code(dtype, INT64) != INT64:
         refuse("whole numbers are compiled only as int64")
 
 
@@ -68,7 +67,8 @@ class Generator(Sampler):
         expect_int64(dtype)
         end = low if high is None else high
         start = 0 if high is None else low
-        return numpy_scalar(drawn(self._integer, INTS, size, start, end + 1 if endpoint else end))
+        found = drawn(self._integer, INT64, size, start, end + 1 if endpoint else end)
+        return scalar(found, INT64) if has_kind(found, INT) else found
 
     def _distinct(self: Any, population: int, count: int) -> Any:
         """Floyd's sample, shuffled, or else the end of a shuffle of the population."""

@@ -2,30 +2,35 @@
 
 import functools
 import sys
-import types
 from collections.abc import Iterator
 from typing import Any
 
-from playout.compiler.kinds import FLOAT, FROZENSET, INT, LIST, RANGE, SET, STR, TUPLE, VALUES
+from playout.compiler.kinds import ARRAY, BOOL, FLOAT, INT, LIST, RANGE, STR, TUPLE, VALUES
+from playout.compiler.library.exceptions import unexplained
 from playout.compiler.library.primitives import (
+    DONE,
     as_kind,
-    as_row,
     hand_over,
     has_kind,
-    in_any_order,
-    is_stored,
+    has_own_items,
+    has_special,
+    is_lazy,
+    is_pair,
     spanned,
     special,
 )
 from playout.compiler.library.registry import helper, inlined, replaces
-from playout.compiler.reasons import ERROR
-from playout.compiler.resuming import DONE, advance
-from playout.compiler.runtime import sequences
+from playout.compiler.library.sets import is_set
+from playout.compiler.library.stepping import cursor_of, item_at, step
+from playout.compiler.reasons import ERROR, TYPE, VALUE_ERROR
+from playout.compiler.routines import inline
+from playout.compiler.runtime import sequences, sets
 from playout.compiler.runtime.operators import listed
 from playout.compiler.runtime.sorting import sort_by
 
 ABSENT: Any = object()
 _COMPENSATES = sys.version_info >= (3, 12)  # as `sum` does for floats
+_COMPENSATES_INTS = sys.version_info >= (3, 14)  # among those
 
 
 @replaces(list)
@@ -54,7 +59,7 @@ def is_in(wanted: Any, items: Any) -> bool:
 
 @replaces(any)
 def any_(items: Any) -> bool:
-    for item in in_any_order(items):  # noqa: SIM110
+    for item in items:  # noqa: SIM110
         if item:
             return True
     return False
@@ -62,7 +67,7 @@ def any_(items: Any) -> bool:
 
 @replaces(all)
 def all_(items: Any) -> bool:
-    for item in in_any_order(items):  # noqa: SIM110
+    for item in items:  # noqa: SIM110
         if not item:
             return False
     return True
@@ -70,26 +75,52 @@ def all_(items: Any) -> bool:
 
 @replaces(sum)
 def sum_(items: Any, start: Any = 0) -> Any:
-    total, lost = start, 0.0
-    for item in in_any_order(items):
+    """Python compensates for rounding (Neumaier, 1974) until it meets what is no plain number."""
+    total, lost, is_plain = start, 0.0, _COMPENSATES and has_kind(start, INT, FLOAT)
+    if has_kind(start, STR):
+        hand_over(ERROR)
+    for item in items:
+        if _COMPENSATES and is_plain and not has_kind(item, INT, BOOL, FLOAT):
+            total, is_plain = _compensated(total, lost), False
         before, total = total, total + item
-        if _COMPENSATES and has_kind(item, FLOAT) and has_kind(before, FLOAT):
-            lost += (before - total) + item if abs(before) >= abs(item) else (item - total) + before
-    if _COMPENSATES and has_kind(total, FLOAT) and lost - lost == 0:
-        return total + lost
-    return total
+        if (
+            _COMPENSATES
+            and is_plain
+            and has_kind(before, FLOAT)
+            and (_COMPENSATES_INTS or has_kind(item, FLOAT))
+        ):
+            lost += lost_in_sum(before, item, total)
+    return _compensated(total, lost) if _COMPENSATES and is_plain else total
+
+
+@inline
+def lost_in_sum(first: float, second: float, total: float) -> float:
+    return (first - total) + second if abs(first) >= abs(second) else (second - total) + first
+
+
+def _compensated(total: Any, lost: float) -> Any:
+    return total + lost if has_kind(total, FLOAT) and lost and lost - lost == 0 else total
+
+
+@inlined
+def _for_ordering(items: Any) -> Any:
+    """The order in which whole numbers or strings come has no bearing on their own order."""
+    if is_lazy(items) or isinstance(items, range) or not is_set(items):
+        return items
+    members = as_kind(LIST, sets.in_any_order(items))
+    return members if all(has_kind(each, INT, STR) for each in members) else list(items)
 
 
 @inlined
 def _extreme(items: Any, key: Any, default: Any, is_greatest: bool) -> Any:
     is_empty = True
     best_score: Any
-    for item in in_any_order(items) if key is None else items:
+    for item in _for_ordering(items) if key is None else items:
         score = item if key is None else key(item)
         if is_empty or (score > best_score if is_greatest else score < best_score):  # noqa: F821
             best, best_score, is_empty = item, score, False
     if is_empty:
-        return hand_over(ERROR) if default is ABSENT else default
+        return hand_over(VALUE_ERROR) if default is ABSENT else default
     return best
 
 
@@ -133,20 +164,25 @@ def sort(items: Any, *, key: Any = None, reverse: Any = False) -> None:
 
 @replaces(sorted)
 def sorted_(items: Any, *, key: Any = None, reverse: Any = False) -> Any:
-    result = list(in_any_order(items) if key is None else items)
+    result = list(_for_ordering(items) if key is None else items)
     sort(result, key=key, reverse=reverse)
     return result
 
 
 @replaces(next)
+@inlined
 def next_(items: Any, default: Any = ABSENT) -> Any:
-    if not isinstance(items, Iterator):
-        hand_over(ERROR)
-    if not isinstance(items, (types.GeneratorType, map)):
+    if is_lazy(items):
+        for item in items:
+            return item
+        if default is ABSENT:
+            raise unexplained(StopIteration)
+        return default
+    if not has_special(items, "__next__"):
+        hand_over(TYPE)
+    if default is ABSENT:
         return special(items, "__next__")
-    for item in items:
-        return item
-    return hand_over(ERROR) if default is ABSENT else default
+    return default if (found := step(items)) is DONE else found
 
 
 @replaces(enumerate)
@@ -158,42 +194,64 @@ def enumerate_(items: Any, start: Any = 0) -> Iterator[Any]:
 
 
 @replaces(reversed)
-def reversed_(items: Any) -> Iterator[Any]:
-    if isinstance(items, Iterator) or has_kind(items, SET, FROZENSET):
+@inlined
+def reversed_(items: Any) -> Any:
+    if has_special(items, "__reversed__"):
+        return special(items, "__reversed__")
+    if isinstance(items, Iterator) or is_set(items):
         hand_over(ERROR)
-    row = as_row(items)
-    for index in range(len(row) - 1, -1, -1):
+    is_row = has_kind(items, LIST, TUPLE, STR, RANGE, ARRAY) or has_own_items(items)
+    row = items if is_row else list(items)
+    return _backwards(items, sequences.stamp(items), row, len(row))
+
+
+def _backwards(source: Any, changes: int, row: Any, size: int) -> Iterator[Any]:
+    for index in range(size - 1, -1, -1):
+        if sequences.stamp(source) != changes:
+            hand_over(ERROR)
+        if index >= len(row):
+            break
         yield row[index]
 
 
 @replaces(zip)
-def zip_(*sources: Any, strict: Any = False) -> Iterator[Any]:
-    if len(sources) == 2 and is_stored(sources[1]):
-        for item in sources[0]:
-            if (other := advance(sources[1])) is DONE:
-                break
-            yield item, other
-        if strict:
-            hand_over(ERROR)
-        return
-    if len(sources) == 2:
-        index, second = 0, as_row(sources[1])
-        for item in sources[0]:
-            if index >= len(second):
-                index += 1
-                break
-            yield item, second[index]
-            index += 1
-        if strict and index != len(second):
-            hand_over(ERROR)
-        return
-    rows = []
+@inlined
+def zip_(*sources: Any, strict: Any = False) -> Any:
+    if is_pair(sources):
+        return _pairs(sources[0], cursor_of(sources[1]), strict)
+    cursors = []
     for source in sources:
-        rows.append(as_row(source))
-    if strict and any(len(row) != len(rows[0]) for row in rows):
-        hand_over(ERROR)
-    for index in range(min([len(row) for row in rows], default=0)):
-        yield tuple([row[index] for row in rows])
+        cursors.append(cursor_of(source))
+    return _tuples(cursors, strict)
+
+
+def _pairs(firsts: Any, cursor: Any, strict: Any) -> Iterator[Any]:
+    index = 0
+    for first in firsts:
+        if (second := item_at(cursor, index)) is DONE:
+            if strict:
+                hand_over(VALUE_ERROR)
+            return
+        yield first, second
+        index += 1
+    if strict and item_at(cursor, index) is not DONE:
+        hand_over(VALUE_ERROR)
+
+
+def _tuples(cursors: Any, strict: Any) -> Iterator[Any]:
+    index = 0
+    while cursors:
+        items: list[Any] = []
+        for cursor in cursors:
+            if (item := item_at(cursor, index)) is DONE:
+                if strict and (
+                    items or any(item_at(each, index) is not DONE for each in cursors[1:])
+                ):
+                    hand_over(VALUE_ERROR)
+                return
+            items.append(item)
+        yield tuple(items)
+        index += 1
 
 
 @replaces(map)

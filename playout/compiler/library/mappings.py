@@ -6,9 +6,15 @@ from typing import Any
 
 from playout.compiler.kinds import COUNTER, DEFAULTDICT, DICT, ITEMS, KEYS, VALUES
 from playout.compiler.library.iterables import ABSENT
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind, new_table_of
-from playout.compiler.library.registry import methods_of, replaces
-from playout.compiler.reasons import ERROR
+from playout.compiler.library.primitives import (
+    as_kind,
+    hand_over,
+    has_kind,
+    has_special,
+    new_table_of,
+)
+from playout.compiler.library.registry import faithful, methods_of, replaces
+from playout.compiler.reasons import ERROR, KEY_ERROR
 from playout.compiler.runtime import sequences, tables
 from playout.compiler.runtime.heap import kind_of, place_of, tagged
 
@@ -47,13 +53,16 @@ class Dict:
             tables.put(self, key, default)
         return tables.lookup(self, key)
 
+    @faithful
     def pop(self: Any, key: Any, default: Any = ABSENT) -> Any:
         index = tables.find(self, key)
         return default if index < 0 and default is not ABSENT else tables.remove_at(self, index)
 
     def popitem(self: Any, last: Any = ABSENT) -> Any:
-        if not self or (last is not ABSENT and sequences.extra(self) is not True):
+        if last is not ABSENT and sequences.extra(self) is not True:
             hand_over(ERROR)
+        if not self:
+            hand_over(KEY_ERROR)
         index = len(self) - 1 if last else 0
         return sequences.item(self, index), tables.remove_at(self, index)
 
@@ -65,6 +74,8 @@ class Dict:
         tables.put(self, sequences.item(self, index), tables.remove_at(self, index))
 
     def update(self: Any, source: Any) -> None:
+        if has_special(source, "keys") and not has_kind(source, DICT, DEFAULTDICT, COUNTER):
+            hand_over(ERROR)
         for key, value in _pairs(source):
             tables.put(self, key, value)
 

@@ -1,16 +1,22 @@
-"""Numbers' built-in functions, `math` and `statistics`."""
+"""Numbers' built-in functions, and `math`."""
 
 import math
-import statistics
 import types
 from collections.abc import Callable
 from typing import Any
 
 from playout.compiler.kinds import BOOL, FLOAT, INT, NONE, STR
-from playout.compiler.library.primitives import hand_over, has_kind, in_any_order, special
+from playout.compiler.library.primitives import (
+    hand_over,
+    has_kind,
+    has_special,
+    in_interpreter,
+    plain,
+    special,
+)
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.standins import READING
-from playout.compiler.reasons import ERROR, INEXACT, TYPE
+from playout.compiler.reasons import ERROR, INEXACT, TYPE, VALUE_ERROR
 from playout.compiler.routines import inline
 from playout.compiler.runtime import numbers
 from playout.compiler.runtime.numbers import finite
@@ -24,6 +30,12 @@ class Nothing:
 @methods_of({INT: int, BOOL: bool})
 class Whole:
     bit_length = numbers.int_bit_length
+
+    def bit_count(self: Any) -> Any:
+        rest, count = numbers.int_abs(self), 0
+        while rest:
+            rest, count = rest & rest - 1, count + 1
+        return count
 
 
 @methods_of({FLOAT: float})
@@ -42,9 +54,11 @@ def real(number: float) -> float:
     return number
 
 
-def _parsed(text: Any) -> Any:
+def _parsed(text: Any, is_whole: bool) -> Any:
     digits, number = text[1:] if text.startswith("-") else text, 0
     if not digits.isdigit():
+        if is_whole and (not text or any(each.isalpha() for each in text)):
+            hand_over(VALUE_ERROR)
         hand_over(TYPE)
     for digit in digits:
         number = 10 * number + ord(digit) - 48
@@ -53,15 +67,20 @@ def _parsed(text: Any) -> Any:
 
 @replaces(int)
 @inlined
-def int_(value: Any = 0) -> Any:
+def int_(given: Any = 0) -> Any:
+    if has_special(given, "__int__"):
+        return whole(special(given, "__int__"))
+    value = plain(given)
     if has_kind(value, FLOAT):
         return numbers.truncated(value)
-    return _parsed(value) if has_kind(value, STR) else whole(value)
+    return _parsed(value, True) if has_kind(value, STR) else whole(value)
 
 
 @replaces(float)
 @inlined
 def float_(value: Any = 0.0) -> Any:
+    if has_special(value, "__float__"):
+        return real(special(value, "__float__"))
     if not has_kind(value, STR):
         return real(value)
     if value == "inf":
@@ -70,7 +89,7 @@ def float_(value: Any = 0.0) -> Any:
         return -math.inf
     if value == "nan":
         return math.nan
-    return math.copysign(_parsed(value), -1 if value.startswith("-") else 1)
+    return math.copysign(_parsed(value, False), -1 if value.startswith("-") else 1)
 
 
 @replaces(abs)
@@ -88,21 +107,51 @@ def abs_(value: Any) -> Any:
 @inlined
 def round_(number: Any, ndigits: Any = None) -> Any:
     if has_kind(number, FLOAT):
-        return numbers.rounded(number) if ndigits is None else numbers.rounded_to(number, ndigits)
+        return numbers.rounded(number) if ndigits is None else _rounded_to(number, ndigits)
+    if has_special(number, "__round__"):
+        return (
+            special(number, "__round__")
+            if ndigits is None
+            else special(number, "__round__", ndigits)
+        )
     if number is READING:
         return number
-    return whole(number) if ndigits is None or ndigits >= 0 else hand_over(TYPE)
+    return (
+        whole(number)
+        if ndigits is None or ndigits >= 0
+        else whole(in_interpreter(round, number, ndigits))
+    )
 
 
-replaces(divmod)(lambda a, b: (a // b, a % b))
+def _rounded_to(number: Any, digits: Any) -> Any:
+    rounded = numbers.rounded_to(number, digits)
+    return rounded if rounded == rounded else real(in_interpreter(round, number, digits))
+
+
+@inlined
+def _in_base(number: Any, bits: int, prefix: str) -> Any:
+    rest = numbers.int_abs(number)
+    digits: list[str] = []
+    while rest or not digits:
+        digits.append("0123456789abcdef"[rest & (1 << bits) - 1])
+        rest >>= bits
+    return "-" * (whole(number) < 0) + prefix + "".join(digits[::-1])
+
+
+replaces(bin)(lambda number, /: _in_base(number, 1, "0b"))
+replaces(oct)(lambda number, /: _in_base(number, 3, "0o"))
+replaces(hex)(lambda number, /: _in_base(number, 4, "0x"))
+
+
+replaces(divmod)(lambda a, b: hand_over(TYPE) if has_special(a, "__divmod__") else (a // b, a % b))
 replaces(pow)(lambda a, b: a**b)
-replaces(math.floor)(lambda x: numbers.floored(x) if has_kind(x, FLOAT) else whole(x))
-replaces(math.ceil)(lambda x: -numbers.floored(-x) if has_kind(x, FLOAT) else whole(x))
+replaces(math.floor)(lambda x: numbers.floored(x) if has_kind(plain(x), FLOAT) else whole(x))
+replaces(math.ceil)(lambda x: -numbers.floored(-real(x)) if has_kind(plain(x), FLOAT) else whole(x))
 replaces(math.trunc)(lambda x: numbers.truncated(x) if has_kind(x, FLOAT) else whole(x))
 replaces(math.pow)(numbers.float_pow)
 replaces(math.fabs)(numbers.float_abs)
-replaces(math.radians)(lambda x: x * (math.pi / 180))
-replaces(math.degrees)(lambda x: x * (180 / math.pi))
+replaces(math.radians)(lambda x: real(x) * (math.pi / 180))
+replaces(math.degrees)(lambda x: real(x) * (180 / math.pi))
 replaces(math.isnan)(lambda x: real(x) != real(x))
 replaces(math.isinf)(lambda x: math.fabs(x) == math.inf)
 replaces(math.isfinite)(lambda x: math.fabs(x) < math.inf)
@@ -124,30 +173,68 @@ def _of_two_floats(function: Callable[[float, float], float]) -> Any:
     return inline(checked)
 
 
-_NAMES = "sqrt exp expm1 log2 log10 log1p erf erfc gamma lgamma"
+_NAMES = "exp expm1 log2 log10 log1p erf erfc"
 _NAMES += " sin cos tan asin acos atan sinh cosh tanh"
 for _function in (getattr(math, name) for name in _NAMES.split()):
     replaces(_function)(_of_one_float(_function))
 for _function in (math.atan2, math.copysign):
     replaces(_function)(_of_two_floats(_function))
-_log, _hypot = _of_one_float(math.log), _of_two_floats(math.hypot)
+_root, _logarithm = _of_one_float(math.sqrt), _of_one_float(math.log)
+replaces(math.sqrt)(lambda x: hand_over(VALUE_ERROR) if real(x) < 0 else _root(x))
 replaces(math.log)(lambda x, base=None: _log(x) if base is None else _log(x) / _log(base))
-replaces(math.hypot)(lambda x, y, z=None: _hypot(x, y) if z is None else _hypot(_hypot(x, y), z))
+
+
+def _log(x: Any) -> Any:
+    return hand_over(VALUE_ERROR) if real(x) <= 0 else _logarithm(x)
+
+
+@inline
+def square_error(x: float) -> float:
+    """Give what rounding takes from a square, by halves of 26 bits (Dekker, 1971)."""
+    spread = x * (2.0**27 + 1)
+    high = spread - (spread - x)
+    low = x - high
+    return ((high * high - x * x) + 2 * high * low) + low * low
+
+
+@inlined
+def _length(sides: Any) -> Any:
+    """Give the nearest float to a vector's length, as Python does, or nan if that is in doubt."""
+    total, lost = 0.0, 0.0
+    for side in sides:
+        before, square = total, real(side) * real(side)
+        total = before + square
+        lost += square_error(side) + (
+            (before - total) + square if before >= square else (square - total) + before
+        )
+    if not 1e-200 < total < 1e200:
+        return math.nan
+    root = _root(total)
+    correction = ((total - root * root) - square_error(root) + lost) / (2 * root)
+    return root + correction if root + correction * 0.999 == root + correction * 1.001 else math.nan
+
+
+@replaces(math.hypot)
+@inlined
+def hypot(*sides: Any) -> Any:
+    length = _length(sides)
+    return length if length == length else real(in_interpreter(math.hypot, *sides))
 
 
 @replaces(math.dist)
 def dist(p: Any, q: Any) -> Any:
-    total = 0.0
-    for a, b in zip(p, q, strict=True):
-        total = _hypot(total, a - b)
-    return total
+    if len(p) != len(q):
+        hand_over(ERROR)
+    length = _length(real(a) - real(b) for a, b in zip(p, q))  # noqa: B905
+    return length if length == length else real(in_interpreter(math.dist, p, q))
 
 
 @replaces(math.isclose)
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
     if rel_tol < 0 or abs_tol < 0:
         hand_over(ERROR)
-    return finite(abs(a - b)) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)
+    x, y = real(a), real(b)
+    return finite(abs(x - y)) <= max(real(rel_tol) * max(abs(x), abs(y)), real(abs_tol))
 
 
 @replaces(math.gcd)
@@ -177,64 +264,9 @@ def factorial(n: Any) -> Any:
 
 
 @replaces(math.comb)
-def comb(n: Any, k: Any) -> Any:
-    ways = 1 if whole(n) >= 0 and whole(k) >= 0 else hand_over(ERROR)
+def comb(total: Any, chosen: Any, /) -> Any:
+    n, k = whole(total), whole(chosen)
+    ways = 1 if n >= 0 and k >= 0 else hand_over(ERROR)
     for taken in range(min(k, n - k)):
         ways = ways * (n - taken) // (taken + 1)
     return ways if k <= n else 0
-
-
-@replaces(math.fsum)
-def fsum(items: Any) -> Any:
-    """The sum so far is held exactly, in floats that do not overlap (Shewchuk, 1997)."""
-    parts: list[float] = []
-    for item in in_any_order(items):
-        carried, kept = real(item), 0
-        for index in range(len(parts)):
-            total = carried + real(parts[index])
-            share = total - carried
-            error = (carried - (total - share)) + (real(parts[index]) - share)
-            if error:
-                parts[kept], kept = error, kept + 1
-            carried = total
-        parts[kept:] = [finite(carried)]
-    return sum(parts, 0.0)
-
-
-@replaces(statistics.fmean)
-def fmean(items: Any) -> Any:
-    values = list(items)
-    return fsum(values) / len(values)
-
-
-@replaces(statistics.mean)
-def mean(items: Any) -> Any:
-    """Of whole numbers, it is whole where it can be."""
-    values = list(items)
-    total = sum(values)
-    return (
-        total // len(values) if has_kind(total, INT) and total % len(values) == 0 else fmean(values)
-    )
-
-
-@replaces(statistics.median)
-def median(items: Any) -> Any:
-    values = sorted(items)
-    half = len(values) // 2
-    return values[half] if len(values) % 2 else (values[half - 1] + values[half]) / 2
-
-
-def _variance(items: Any, lost: int) -> Any:
-    values = list(items)
-    centre = fmean(values)
-    total, size = sum(values), len(values)
-    if has_kind(total, INT):  # then it is exact, and whole where it can be
-        above, below = size * sum(v * v for v in values) - total * total, size * (size - lost)
-        return above / below if above % below else above // below
-    return fsum((value - centre) ** 2 for value in values) / (len(values) - lost)
-
-
-replaces(statistics.variance)(lambda data: _variance(data, 1))
-replaces(statistics.pvariance)(lambda data: _variance(data, 0))
-replaces(statistics.stdev)(lambda data: math.sqrt(_variance(data, 1)))
-replaces(statistics.pstdev)(lambda data: math.sqrt(_variance(data, 0)))

@@ -1,295 +1,303 @@
-"""The methods and operators of NumPy's arrays. Most also serve as functions, of lists too."""
+"""The methods of NumPy's arrays. Many also serve as functions, of lists too."""
 
+import operator
 from typing import Any
 
 import numpy as np
 
-from playout.compiler.kinds import ARRAY, FLOAT, LIST, RANGE
-from playout.compiler.library.maths import real
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind, refuse
-from playout.compiler.library.registry import inlined, methods_of, replaces
-from playout.compiler.reasons import ERROR, INEXACT, TYPE
-from playout.compiler.runtime import arrays, indexing, ufuncs
-from playout.compiler.runtime.arrays import OWN_DTYPE, as_array, dimensions, dtype_of
-from playout.compiler.runtime.native import FLAGS, FLOATS, UFUNCS
+from playout.compiler import borrowed, kinds
+from playout.compiler.kinds import ARRAY, INT, LIST, NUMPY_SCALAR, RANGE, SLICE, TUPLE
+from playout.compiler.library.numpy_operators import Operators
+from playout.compiler.library.numpy_primitives import (
+    DType,
+    array,
+    as_array,
+    dtype_code,
+)
+from playout.compiler.library.primitives import (
+    as_kind,
+    hand_over,
+    has_kind,
+    in_interpreter,
+    is_pair,
+    new_slice,
+    plain,
+)
+from playout.compiler.library.reductions import Reductions, flat, has_64_bits
+from playout.compiler.library.registry import faithful, inlined, methods_of, replaces
+from playout.compiler.reasons import ERROR, TYPE
+from playout.compiler.runtime import arrays, ufuncs, views
+from playout.compiler.runtime.arrays import OWN_DTYPE, dimensions, dtype_of, size_of
+from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype, is_integer_dtype
 from playout.compiler.runtime.sorting import sort_by
-from playout.compiler.runtime.ufuncs import ADD, MULTIPLY
 
-_MAXIMUM, _MINIMUM = UFUNCS[np.maximum], UFUNCS[np.minimum]
-
-
-def numpy_scalar(value: Any) -> Any:
-    """The value, which in the interpreter is one of NumPy's scalars."""
+_LARGEST_MATRIX = 9000  # with more items BLAS uses threads, and the interpreter's has only one
 
 
-def are_many(*values: Any) -> Any:
-    """Whether any is an array or a sequence. A program with no arrays expects only numbers."""
-
-
-def dtype_code(dtype: Any, default: int) -> Any:
-    """The runtime's number for a dtype, which must be one that it has."""
-
-
-def array(word: Any) -> Any:
-    return as_kind(ARRAY, word)
-
-
-def flat(a: Any) -> Any:
-    """Only to be read, as it may or may not be a copy."""
-    return array(arrays.flat(as_array(a)))
+@methods_of({SLICE: slice})
+class Slice:
+    pass
 
 
 def copy(a: Any, dtype: Any = OWN_DTYPE) -> Any:
     return array(arrays.array_of(as_array(a), dtype))
 
 
-@inlined
-def _reduced(ufunc: int, a: Any, axis: Any) -> Any:
-    if axis is None:
-        return numpy_scalar(ufuncs.reduced(ufunc, arrays.flat(as_array(a))))
-    return ufuncs.along(ufunc, array(as_array(a)), axis, False)
+def vector(given: Any) -> Any:
+    a = as_array(given)
+    return a if dimensions(a) == 1 else hand_over(TYPE)
 
 
-@inlined
-def _accumulated(ufunc: int, a: Any, axis: Any) -> Any:
-    if axis is None:
-        return array(ufuncs.accumulated(ufunc, flat(a)))
-    return array(ufuncs.along(ufunc, as_array(a), axis, True))
+def _in_place(operation: Any) -> Any:
+    def update(self: Any, other: Any) -> Any:
+        return _updated(self, operation(self, other))
 
-
-def _operator(ufunc: Any) -> Any:
-    def plain(self: Any, other: Any) -> Any:
-        return ufunc(self, other)
-
-    return plain
-
-
-def _operators(ufunc: Any) -> Any:
-    def reflected(self: Any, other: Any) -> Any:
-        return ufunc(other, self)
-
-    def in_place(self: Any, other: Any) -> Any:
-        return _updated(self, ufunc(self, other))
-
-    return _operator(ufunc), reflected, in_place
+    return update
 
 
 def _updated(a: Any, result: Any) -> Any:
-    if dtype_of(result) != dtype_of(a) or not arrays.have_one_shape(a, result):
+    """NumPy casts a result to the array's dtype, if that is of the same sort."""
+    own, given = dtype_of(a), dtype_of(result)
+    is_alike = (
+        own == given
+        or (is_float_dtype(own) and is_float_dtype(given))
+        or (own <= INT64 and FLAG < own < given <= INT64)
+    )
+    if not is_alike or dimensions(result) != dimensions(a) or size_of(result) != size_of(a):
         hand_over(ERROR)
-    indexing.overwrite(a, result)
+    arrays.assign(a, result)
     return a
 
 
-def _first_index(a: Any, wanted: Any) -> Any:
-    for index, item in enumerate(flat(a)):
-        if real(item) == real(wanted) and (has_kind(item, FLOAT) or int(item) == int(wanted)):
-            return index
-    return hand_over(INEXACT)
+def _is_mask_of(a: Any, key: Any) -> Any:
+    return dtype_of(key) == FLAG and key.shape == a.shape
 
 
-def _is_plain_key(key: Any) -> Any:
-    return not has_kind(key, ARRAY, LIST, RANGE)
+@faithful
+def _selected(a: Any, key: Any) -> Any:
+    if views.is_basic(key):
+        return views.get_basic(a, key)
+    if has_kind(key, ARRAY, LIST, RANGE) and len(key):
+        picks = as_array(key)
+        if is_integer_dtype(dtype_of(picks)):
+            return views.taken(a, picks)
+        if _is_mask_of(a, picks):
+            return views.taken(flat(a), views.nonzero(picks))
+        if dtype_of(picks) == FLAG and picks.shape == (len(a),):
+            return views.taken(a, views.nonzero(picks))
+    if has_kind(key, TUPLE) and len(key) == 1 and has_kind(key[0], ARRAY):  # as `np.where` gives
+        return _selected(a, key[0])
+    is_empty = has_kind(key, ARRAY) and dtype_of(key) == INT64
+    return views.taken(a, key) if is_empty else in_interpreter(borrowed.selected, a, key)
+
+
+def _positions(a: Any, key: Any) -> Any:
+    if has_kind(key, TUPLE) and len(key) == 1 and has_kind(key[0], ARRAY):
+        return _positions(a, key[0])
+    if has_kind(key, ARRAY) and _is_mask_of(a, array(key)):
+        return array(views.nonzero(key))
+    if has_kind(key, ARRAY) and dimensions(a) == 1 and dtype_of(key) != FLAG:
+        return array(key)
+    return array(as_array(in_interpreter(borrowed.flat_positions, a.shape, key)))
+
+
+def _set_selected(a: Any, key: Any, value: Any) -> None:
+    if views.is_basic(key):
+        views.set_basic(a, key, value)
+        return
+    positions = _positions(a, key)
+    values = arrays.new_like(positions, dtype_of(a), False)
+    arrays.overwrite(values, value)
+    views.put_flat(a, positions, values)
+
+
+def _are_indices(row: Any, column: Any) -> Any:
+    return has_kind(row, INT, NUMPY_SCALAR) and has_kind(column, INT, NUMPY_SCALAR)
+
+
+def _reshaped(a: Any, shape: Any) -> Any:
+    sizes = [plain(each) for each in shape] if has_kind(shape, TUPLE, LIST) else [plain(shape)]
+    if -1 in sizes:
+        axis, rest = sizes.index(-1), -1
+        for size in sizes:
+            rest *= size
+        sizes[axis] = size_of(a) // rest
+    is_apart = (
+        dimensions(a) == 2
+        and min(a.shape) > 1
+        and arrays.stride(a, 0) != arrays.stride(a, 1) * a.shape[1]
+    )
+    return array(views.reshaped(flat(a) if is_apart and len(sizes) == 1 else a, sizes))
+
+
+def _is_plain_product(a: Any, b: Any) -> Any:
+    is_small = 0 < size_of(a) <= _LARGEST_MATRIX and 0 < size_of(b) <= _LARGEST_MATRIX
+    return (
+        is_small and dimensions(a) <= 2 and dimensions(b) <= 2 and has_64_bits(a) and has_64_bits(b)
+    )
+
+
+def _product(a: Any, b: Any) -> Any:
+    """An operand that is cast is laid out by rows."""
+    if dtype_of(a) == dtype_of(b):
+        return ufuncs.matrix_product(a, b)
+    x, y = (m if dtype_of(m) == FLOAT64 else arrays.copy_of(m, FLOAT64, False) for m in (a, b))
+    return ufuncs.matrix_product(x, y)
+
+
+@replaces(np.matmul)
+def matmul(first: Any, second: Any) -> Any:
+    a, b = as_array(first), as_array(second)
+    is_plain = _is_plain_product(a, b) and (dtype_of(a) == dtype_of(b) or _is_by_rows(a, b))
+    return _product(a, b) if is_plain else in_interpreter(operator.matmul, a, b)
+
+
+def _is_wide(a: Any) -> Any:
+    return len(a) > 1 and arrays.extent(a, dimensions(a) - 1) > 1
+
+
+def _is_by_rows(a: Any, b: Any) -> Any:
+    return arrays.is_dense(a, False) and arrays.is_dense(b, False)
 
 
 @methods_of({ARRAY: np.ndarray})
-class Array:
-    __add__, __radd__, __iadd__ = _operators(np.add)
-    __sub__, __rsub__, __isub__ = _operators(np.subtract)
-    __mul__, __rmul__, __imul__ = _operators(np.multiply)
-    __truediv__, __rtruediv__, __itruediv__ = _operators(np.divide)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
-    __mod__, __rmod__, __imod__ = _operators(np.remainder)
-    __pow__, __rpow__, __ipow__ = _operators(np.power)
-    __and__, __rand__, __iand__ = _operators(np.bitwise_and)
-    __or__, __ror__, __ior__ = _operators(np.bitwise_or)
-    __xor__, __rxor__, __ixor__ = _operators(np.bitwise_xor)
-    __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)
-    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
-    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
-    ndim, size = property(dimensions), property(arrays.size_of)
+class Array(Operators, Reductions):
+    __iadd__, __isub__ = _in_place(operator.add), _in_place(operator.sub)
+    __imul__, __itruediv__ = _in_place(operator.mul), _in_place(operator.truediv)
+    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
+    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
+    __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(pow)
+    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
+    __matmul__, __imatmul__ = matmul, _in_place(matmul)
+    ndim, size = property(dimensions), property(size_of)
 
-    def __neg__(self: Any) -> Any:
-        return np.negative(self)
+    def __rmatmul__(self: Any, other: Any) -> Any:
+        return matmul(other, self)
 
-    def __invert__(self: Any) -> Any:
-        return np.invert(self)
-
-    def __abs__(self: Any) -> Any:
-        return np.absolute(self)
-
-    def __matmul__(self: Any, other: Any) -> Any:
-        refuse("@ is not compiled. Write (a * b).sum()")
-
-    __rmatmul__ = __matmul__
-
-    def __bool__(self: Any) -> Any:
-        return arrays.is_nonzero(self[0]) if len(self) == 1 else hand_over(ERROR)
+    @replaces(np.dot)
+    def dot(self: Any, other: Any) -> Any:
+        """For plain vectors and matrices, it asks of BLAS what `matmul` asks."""
+        if has_kind(self, ARRAY, LIST, TUPLE) and has_kind(other, ARRAY, LIST, TUPLE):
+            a, b = as_array(self), as_array(other)
+            if _is_plain_product(a, b) and _is_by_rows(a, b) and _is_wide(a) and _is_wide(b):
+                return _product(a, b)
+        return in_interpreter(np.dot, self, other)
 
     def __contains__(self: Any, wanted: Any) -> Any:
-        return len(indexing.nonzero(flat(np.equal(self, wanted)))) > 0
+        return len(array(views.nonzero(self == wanted))) > 0
 
     @inlined
+    @faithful
     def __getitem__(self: Any, key: Any) -> Any:
-        if _is_plain_key(key):
-            return indexing.element(self, key)
-        return array(indexing.selected(self, key))
+        if is_pair(key):
+            if _are_indices(key[0], key[1]) and dimensions(self) == 2:
+                return arrays.scalar_at(self, views.place_of_cell(self, key[0], key[1]))
+        elif has_kind(key, INT, NUMPY_SCALAR):
+            return views.item_of(self, key)
+        return _selected(self, key)
 
     @inlined
+    @faithful
     def __setitem__(self: Any, key: Any, value: Any) -> None:
-        if _is_plain_key(key):
-            indexing.set_element(self, key, value)
-        else:
-            indexing.set_selected(self, key, value)
+        if is_pair(key):
+            if _are_indices(key[0], key[1]) and dimensions(self) == 2:
+                return views.put_at(self, views.place_of_cell(self, key[0], key[1]), value)
+        elif has_kind(key, INT, NUMPY_SCALAR) and dimensions(self) == 1:
+            return views.put_at(self, views.place_of_item(self, key), value)
+        return _set_selected(self, key, value)
 
     def get_slice(self: Any, start: Any, stop: Any, step: Any) -> Any:
-        return array(indexing.array_slice(self, start, stop, 1 if step is None else step))
+        return array(views.viewed(self, new_slice(start, stop, step)))
 
-    def set_slice(self: Any, start: Any, stop: Any, value: Any) -> None:
-        indexing.overwrite(indexing.array_slice(self, start, stop, 1), indexing.detached(value))
+    def set_slice(self: Any, start: Any, stop: Any, step: Any, value: Any) -> None:
+        arrays.assign(views.viewed(self, new_slice(start, stop, step)), value)
 
     def fill(self: Any, value: Any) -> None:
-        indexing.overwrite(self, arrays.cast(value, dtype_of(self)))
+        arrays.assign(self, hand_over(TYPE) if has_kind(value, ARRAY, LIST, TUPLE) else value)
 
     @property
     def shape(self: Any) -> Any:
-        sizes, part = [len(self)], self
-        while dimensions(part) > 1:
-            part = array(part[0])
-            sizes.append(len(part))
-        return tuple(sizes)
+        return as_kind(kinds.TUPLE, arrays.shape_of(self))
+
+    @property
+    def dtype(self: Any) -> Any:
+        return DType(dtype_of(self))
+
+    @replaces(np.transpose)
+    def transpose(self: Any) -> Any:
+        return array(views.transposed(as_array(self)))
+
+    T = property(transpose)
+
+    @replaces(np.diagonal)
+    def diagonal(self: Any, offset: Any = 0) -> Any:
+        return array(views.diagonal(as_array(self), offset))
+
+    @replaces(np.trace)
+    def trace(self: Any) -> Any:
+        return np.diagonal(self).sum()
+
+    def item(self: Any) -> Any:
+        return (
+            as_kind(LIST, arrays.plain_items(self))[0] if size_of(self) == 1 else hand_over(ERROR)
+        )
 
     def tolist(self: Any) -> Any:
-        return [array(row).tolist() for row in self] if self.ndim > 1 else list(self)
+        if dimensions(self) > 1:
+            return [array(row).tolist() for row in self]
+        return as_kind(LIST, arrays.plain_items(self))
 
-    @replaces(np.copy)
     def copy(self: Any) -> Any:
-        return copy(self)
+        return array(arrays.copy_of(self, dtype_of(self), False))
 
     def astype(self: Any, dtype: Any) -> Any:
-        return copy(self, dtype_code(dtype, FLOATS))
+        return copy(self, dtype_code(dtype, FLOAT64))
+
+    @replaces(np.ravel)
+    def ravel(self: Any) -> Any:
+        return flat(self)
 
     def flatten(self: Any) -> Any:
-        return copy(flat(self))
+        return flat(self).copy()
 
     @inlined
     def reshape(self: Any, *shape: Any) -> Any:
         return _reshaped(self, shape[0] if len(shape) == 1 else shape)
 
-    @replaces(np.sum)
-    def sum(self: Any, axis: Any = None) -> Any:
-        return _reduced(ADD, self, axis)
-
-    @replaces(np.prod)
-    def prod(self: Any, axis: Any = None) -> Any:
-        return _reduced(MULTIPLY, self, axis)
-
-    @replaces(np.max, np.amax)
-    def max(self: Any, axis: Any = None) -> Any:
-        return _reduced(_MAXIMUM, self, axis)
-
-    @replaces(np.min, np.amin)
-    def min(self: Any, axis: Any = None) -> Any:
-        return _reduced(_MINIMUM, self, axis)
-
-    @replaces(np.any)
-    @inlined
-    def any(self: Any, axis: Any = None) -> Any:
-        if axis is None:
-            return len(indexing.nonzero(flat(self))) > 0
-        return _reduced(_MAXIMUM, copy(self, FLAGS), axis)
-
-    @replaces(np.all)
-    @inlined
-    def all(self: Any, axis: Any = None) -> Any:
-        if axis is None:
-            return len(indexing.nonzero(flat(self))) == arrays.size_of(as_array(self))
-        return _reduced(_MINIMUM, copy(self, FLAGS), axis)
-
-    @replaces(np.cumsum)
-    def cumsum(self: Any, axis: Any = None) -> Any:
-        return _accumulated(ADD, self, axis)
-
-    @replaces(np.cumprod)
-    def cumprod(self: Any, axis: Any = None) -> Any:
-        return _accumulated(MULTIPLY, self, axis)
-
-    @replaces(np.mean)
-    @inlined
-    def mean(self: Any, axis: Any = None) -> Any:
-        floats = arrays.array_of(as_array(self), FLOATS)
-        if axis is None:
-            return real(_reduced(ADD, floats, None)) / arrays.size_of(floats)
-        return np.divide(_reduced(ADD, floats, axis), array(floats).shape[axis])
-
-    @replaces(np.var)
-    def var(self: Any, *, ddof: Any = 0) -> Any:
-        items = flat(self)
-        deviations = items - items.mean()
-        total = real((deviations * deviations).sum())
-        return total / (len(items) - ddof) if len(items) > ddof else hand_over(ERROR)
-
-    @replaces(np.std)
-    def std(self: Any, *, ddof: Any = 0) -> Any:
-        return np.sqrt(Array.var(self, ddof=ddof))
-
-    @replaces(np.argmax)
-    def argmax(self: Any) -> Any:
-        return _first_index(self, np.max(self))
-
-    @replaces(np.argmin)
-    def argmin(self: Any) -> Any:
-        return _first_index(self, np.min(self))
-
     def sort(self: Any, *, key: Any = None, reverse: Any = None) -> None:
         """It takes a list's keywords, as a value of unknown kind may be either."""
         if key is not None or reverse is not None:
             hand_over(ERROR)
-        if self.ndim > 1:
+        if dimensions(self) > 1:
             for row in self:
                 array(row).sort()
         else:
-            arrays.before_change(self)
-            sort_by(self, self)
+            items = self.tolist()
+            sort_by(items, items)
+            arrays.assign(self, items)
 
     @replaces(np.argsort)
-    def argsort(self: Any, *, kind: Any = None) -> Any:
+    def argsort(self: Any, axis: Any = -1, kind: Any = None) -> Any:
         """The order of equal items is the processor's affair, unless the sort is stable."""
-        keys, order = copy(vector(self)), np.arange(len(self))
-        sort_by(order, keys)
-        if kind != "stable" and (keys[1:] == keys[:-1]).any():
-            hand_over(INEXACT)
-        return order
+        a = as_array(self)
+        if dimensions(a) == 1 and axis == -1:
+            keys, order = a.tolist(), list(range(len(a)))
+            sort_by(order, keys)
+            if kind == "stable" or all(keys[n - 1] != keys[n] for n in range(1, len(keys))):
+                return copy(order, INT64)
+        return array(in_interpreter(np.argsort, a, axis, kind))
 
     @replaces(np.nonzero)
     def nonzero(self: Any) -> Any:
-        return (array(indexing.nonzero(vector(self))),)
-
-    @replaces(np.clip)
-    @inlined
-    def clip(self: Any, low: Any, high: Any) -> Any:
-        raised = self if low is None else np.maximum(self, low)
-        return raised if high is None else np.minimum(raised, high)
-
-    @replaces(np.round, np.around)
-    @inlined
-    def round(self: Any, decimals: Any = 0) -> Any:
-        if not 0 <= decimals <= 15 or dtype_of(arrays.operand(self)) != FLOATS:
-            hand_over(TYPE)
-        return np.divide(np.rint(np.multiply(self, 10.0**decimals)), 10.0**decimals)
+        a = as_array(self)
+        rest, found = array(views.nonzero(a)), []
+        for axis in range(dimensions(a) - 1, 0, -1):
+            found.append(rest % a.shape[axis])
+            rest = rest // a.shape[axis]
+        return (rest, *reversed(found))
 
 
-def vector(a: Any) -> Any:
-    return array(as_array(a)) if dimensions(as_array(a)) == 1 else hand_over(TYPE)
-
-
-def _reshaped(a: Any, shape: Any) -> Any:
-    items, sizes = flat(a), list(arrays.as_shape(shape))
-    if -1 in sizes:
-        axis = sizes.index(-1)
-        sizes[axis] = 1
-        sizes[axis] = len(items) // arrays.count_in(sizes)
-    if a.ndim > 1:
-        arrays.freeze(a)
-        arrays.freeze(items)
-    return array(arrays.folded(items, sizes))
+replaces(np.copy)(lambda a: copy(a))
+replaces(np.reshape)(lambda a, shape: _reshaped(as_array(a), shape))
+replaces(np.shape)(lambda a: as_array(a).shape)
+replaces(np.size)(lambda a: size_of(as_array(a)))

@@ -1,13 +1,17 @@
-"""What the library asks of the translator itself. `translator.forms` gives these their meaning."""
+"""What the library asks of the front end itself. `frontend.forms` gives these their meaning."""
 
 import sys
 from typing import Any
 
-from playout.compiler.kinds import LIST, OPAQUE, OPAQUE_WORD, RANGE, STR, TUPLE, Word
-from playout.compiler.library.registry import helper, inlined
-from playout.compiler.reasons import TYPE
-from playout.compiler.routines import inline
+from playout.compiler.kinds import OPAQUE, OPAQUE_WORD, UNSET_WORD, Heap, Word
+from playout.compiler.library.registry import helper
+from playout.compiler.reasons import ERROR
+from playout.compiler.routines import inline, routine
+from playout.compiler.runtime.heap import require
+from playout.compiler.runtime.native import call_interpreter
 from playout.compiler.runtime.tables import new_table
+
+DONE: Any = object()  # stands for the end of an iterator
 
 
 def as_kind(kind: int, value: Any) -> Any:
@@ -22,12 +26,48 @@ def special(receiver: Any, name: str, *arguments: Any) -> Any:
     """What a special method gives, or NotImplemented where there is none."""
 
 
-def in_any_order(items: Any) -> Any:
-    """For a loop whose result does not depend on the order, so that it may go through any set."""
+def has_special(value: Any, name: str) -> Any:
+    """Whether its class has a special method."""
 
 
-def as_row(items: Any) -> Any:
-    """Something to index: the sequence itself, or a list of an iterator that has no effects."""
+def is_heir(value: Any, other: Any) -> Any:
+    """Whether its class is derived from that of the other."""
+
+
+def plain(value: Any) -> Any:
+    """Give Python's own number for one of NumPy's scalars. Anything else stays as it is."""
+
+
+def new_slice(start: Any, stop: Any, step: Any) -> Any:
+    """Make a slice, for an array."""
+
+
+def in_interpreter(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """Have the interpreter call one of the functions that `borrowed` lists."""
+
+
+def shown(value: Any) -> Any:
+    """Do what making the text of a value does, other than to give that text."""
+
+
+def advance(generator: Any, sent: Any = None) -> Any:
+    """Give the next item of a stored generator, or DONE."""
+
+
+def taken_result(generator: Any) -> Any:
+    """Give what a stored generator has returned, the first time, and then None."""
+
+
+def stored(value: Any) -> Any:
+    """Give the value as an object, even if it is an iterator that only one loop consumes."""
+
+
+def is_pair(value: Any) -> Any:
+    """Whether it is a tuple that is written out in two parts, as in `a[i, j]`."""
+
+
+def is_lazy(value: Any) -> Any:
+    """Whether it is an iterator that is not stored."""
 
 
 def is_stored(value: Any) -> Any:
@@ -47,11 +87,11 @@ def copy_of_object(instance: Any, convert: Any) -> Any:
 
 
 def hand_over(reason: int) -> Any:
-    """End the trial."""
+    """Fail for a reason, which ends the trial unless it is an exception that is caught."""
 
 
 def refuse(cause: str) -> Any:
-    """Keep the whole program in the interpreter, if this can be reached."""
+    """Hand over the trials that reach this, and say why."""
 
 
 def is_muted() -> Any:
@@ -79,11 +119,12 @@ def new_table_of(kind: int) -> Any:
     return as_kind(kind, new_table(kind))
 
 
-@inlined
-def row_or_list(items: Any) -> Any:
-    if is_stored(items):
-        hand_over(TYPE)
-    return items if has_kind(items, LIST, TUPLE, STR, RANGE) else list(items)
+@routine
+def interpreters_result(h: Heap, function: int, given: Word) -> Word:
+    """`given` is a pair of the arguments and the keywords."""
+    result = call_interpreter(function, given)
+    require(result != UNSET_WORD, ERROR)
+    return result
 
 
 @inline

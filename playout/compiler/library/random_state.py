@@ -9,13 +9,13 @@ import numpy as np
 from playout.compiler.kinds import RANDOM_STATE
 from playout.compiler.library.generator import expect_int64, numpy_stream
 from playout.compiler.library.maths import real, whole
+from playout.compiler.library.numpy_primitives import exported
 from playout.compiler.library.primitives import as_kind, hand_over
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.samplers import (
     Sampler,
     check,
     drawn,
-    exported,
     native_int,
     not_negative,
     positive,
@@ -23,11 +23,12 @@ from playout.compiler.library.samplers import (
 )
 from playout.compiler.reasons import INEXACT
 from playout.compiler.runtime import draws, streams
-from playout.compiler.runtime.native import INTS
+from playout.compiler.runtime.dtypes import INT64
 
-# Up to this version, `Generator` and `RandomState` are known to share their code for BTPE.
-# Windows' build does not export it.
-_SHARES_BTPE = np.lib.NumpyVersion(np.__version__) < "2.5.0" and sys.platform != "win32"
+# Up to this version, `Generator` and `RandomState` are known to share their code for
+# `multinomial` and for BTPE. Windows' build does not export the latter.
+_SHARES_MULTINOMIAL = np.lib.NumpyVersion(np.__version__) < "2.5.0"
+_SHARES_BTPE = _SHARES_MULTINOMIAL and sys.platform != "win32"
 _HAS_SHORT_LONG = np.dtype("long").itemsize == 4  # the default of `randint`, as on Windows
 
 replaces(np.random.seed)(np.random.random.__self__.seed)  # type: ignore[attr-defined]
@@ -87,7 +88,10 @@ def _few_successes(rng: Any, n: int, p: float) -> Any:
 
 @methods_of({RANDOM_STATE: np.random.RandomState})
 class RandomState(Sampler):
-    random_sample = Sampler.random
+    random_sample, _is_legacy = Sampler.random, True
+
+    def _share(self: Any, n: int, p: float) -> Any:
+        return Sampler._share(self, n, p) if _SHARES_MULTINOMIAL else hand_over(INEXACT)
 
     def seed(self: Any, seed: Any = None) -> None:
         streams.set_spare(self, None)
@@ -104,7 +108,7 @@ class RandomState(Sampler):
     def randint(self: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = None) -> Any:
         expect_int64(dtype)
         return drawn(
-            self._integer, INTS, size, 0 if high is None else low, low if high is None else high
+            self._integer, INT64, size, 0 if high is None else low, low if high is None else high
         )
 
     def _integer(self: Any, low: Any, high: Any) -> Any:

@@ -29,6 +29,7 @@ _REPLACEMENTS: dict[Any, Any] = {}
 _BY_NAME: dict[tuple[str, str], Any] = {}
 _NAMED: dict[str, Any] = {}
 _INLINED: set[tuple[str, str]] = set()
+_FAITHFUL: set[tuple[str, str]] = set()
 _OUTPUT_MODULES = "matplotlib.pyplot", "matplotlib.style", "seaborn"
 _LOGGING = frozenset({"debug", "info", "warning", "error", "critical", "log", "basicConfig"})
 
@@ -81,6 +82,18 @@ def inlined(function: F) -> F:
     """Written out at each call, so that what is known of its arguments is known inside it."""
     _INLINED.add((function.__module__, function.__name__))
     return function
+
+
+def faithful(function: F) -> F:
+    """Mark one whose own operations raise just what the original would, so that can be caught."""
+    _FAITHFUL.add((function.__module__, function.__name__))
+    return function
+
+
+def is_faithful(function: Function) -> bool:
+    """All code is, that was not written for this library."""
+    module = function.namespace.get("__name__", "")
+    return not module.startswith("playout.compiler") or (module, function.name) in _FAITHFUL
 
 
 def is_inlined(function: Function) -> bool:

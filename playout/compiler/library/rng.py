@@ -5,7 +5,7 @@ from typing import Any
 from playout.compiler.kinds import BOOL, INT, RNG
 from playout.compiler.library.generator import Generator, expect_int64
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.ndarray import are_many
+from playout.compiler.library.numpy_primitives import are_many
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.samplers import check
@@ -20,11 +20,11 @@ _substreams: dict[int, Any] = {}  # of this trial
 def _weighted_index(rng: Any, size: int, chances: Any) -> int:
     point, total, chosen = streams.rng_random(rng), 0.0, 0
     for index, chance in enumerate(chances):
-        if not chance >= 0:
+        if not real(chance) >= 0:
             hand_over(ERROR)
-        if total <= point and chance > 0:
+        if total <= point and real(chance) > 0:
             chosen = index
-        total += chance
+        total += real(chance)
     return chosen if len(chances) == size and abs(total - 1) <= 1e-8 else hand_over(ERROR)
 
 

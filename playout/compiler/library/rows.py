@@ -6,8 +6,8 @@ from typing import Any
 from playout.compiler.kinds import DEQUE, LIST, RANGE, TUPLE
 from playout.compiler.library import iterables
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind
-from playout.compiler.library.registry import methods_of, replaces
-from playout.compiler.reasons import ERROR
+from playout.compiler.library.registry import faithful, methods_of, replaces
+from playout.compiler.reasons import ERROR, VALUE_ERROR
 from playout.compiler.runtime import comparing, sequences
 from playout.compiler.runtime.operators import listed
 
@@ -18,7 +18,7 @@ class Row:
 
     def index(self: Any, wanted: Any, start: Any = 0) -> Any:
         found = comparing.index_of(self, wanted, sequences.clipped(start, len(self), 0, len(self)))
-        return found if found >= 0 else hand_over(ERROR)
+        return found if found >= 0 else hand_over(VALUE_ERROR)
 
 
 class Changeable(Row):
@@ -53,6 +53,7 @@ class List(Changeable):
             for item in items:
                 sequences.append(self, item)
 
+    @faithful
     def pop(self: Any, index: Any = None) -> Any:
         return sequences.pop_last(self) if index is None else sequences.pop_at(self, index)
 
@@ -85,6 +86,7 @@ class Deque(Changeable):
         if self.maxlen is not None and len(self) > self.maxlen:
             self.pop()
 
+    @faithful
     def popleft(self: Any) -> Any:
         return sequences.pop_at(self, 0)
 

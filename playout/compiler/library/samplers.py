@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, RANGE, TUPLE
+from playout.compiler import borrowed
+from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, NUMPY_SCALAR, RANGE, STR, TUPLE
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.ndarray import are_many, array, copy, flat, numpy_scalar, vector
-from playout.compiler.library.primitives import hand_over, has_kind
+from playout.compiler.library.ndarray import copy, vector
+from playout.compiler.library.numpy_primitives import are_many, array, as_array, exported, scalar
+from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter
 from playout.compiler.library.registry import inlined
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.runtime import arrays, draws, indexing, sequences, streams
-from playout.compiler.runtime.native import FLOATS, INTS
+from playout.compiler.runtime import arrays, draws, sequences, streams, views
+from playout.compiler.runtime.dtypes import FLOAT64, INT64, LABEL
 
 _SLACK = 1e-8  # in a sum of chances. NumPy allows a little more.
-
-
-def exported(name: str) -> Any:
-    """Of one of NumPy's distributions, in `native`'s table. The translator works this out."""
 
 
 @inlined
@@ -40,45 +38,53 @@ def up_to(rng: Any, most: Any, is_masked: bool) -> Any:
 
 
 @inlined
-def _spread(parameter: Any, shape: Any) -> Any:
+def _spread(parameter: Any, items: Any) -> Any:
+    """Give a parameter's value for each item, as a list, or else the one for all."""
     if not are_many(parameter):
         return parameter
-    spread = np.zeros(shape, int) + parameter
-    return flat(spread) if array(spread).shape == tuple(shape) else hand_over(ERROR)
+    values = as_array(parameter)
+    spread = arrays.new_like(items, arrays.dtype_of(values), False)
+    arrays.overwrite(spread, values)
+    return arrays.plain_items(spread)
 
 
 def _at(parameter: Any, index: Any) -> Any:
     return sequences.item(parameter, index) if are_many(parameter) else parameter
 
 
+@inlined
 def _joint_shape(parameters: Any) -> Any:
     total = np.zeros(1)
     for parameter in parameters:
-        total = array(total + parameter)
+        total = total + parameter
     return total.shape
 
 
 @inlined
 def drawn(draw: Any, dtype: int, size: Any, *parameters: Any) -> Any:
-    """One value, or an array of them. Parameters that are arrays are broadcast."""
+    """Give one value, or an array of them. Parameters that are arrays are broadcast."""
     if size is None and not are_many(*parameters):
         return draw(*parameters)
-    shape = arrays.as_shape(_joint_shape(parameters) if size is None else size)
+    items = array(arrays.new_array(_joint_shape(parameters) if size is None else size, dtype))
     a, b, c = (
-        _spread(parameters[0], shape) if len(parameters) > 0 else None,
-        _spread(parameters[1], shape) if len(parameters) > 1 else None,
-        _spread(parameters[2], shape) if len(parameters) > 2 else None,
+        _spread(parameters[0], items) if len(parameters) > 0 else None,
+        _spread(parameters[1], items) if len(parameters) > 1 else None,
+        _spread(parameters[2], items) if len(parameters) > 2 else None,
     )
-    items = array(arrays.new_array(arrays.count_in(shape), dtype, 1))
-    for index in range(len(items)):
+    for index in range(arrays.size_of(items)):
         if len(parameters) < 2:
             value = draw(_at(a, index)) if len(parameters) else draw()
         elif len(parameters) == 2:
             value = draw(_at(a, index), _at(b, index))
         else:
             value = draw(_at(a, index), _at(b, index), _at(c, index))
-        sequences.put_item(items, index, value)
-    return array(arrays.folded(items, shape))
+        arrays.put_bits(items, index, value if dtype == INT64 else arrays.float_bits(value))
+    return items
+
+
+def _batch(size: Any, width: int) -> Any:
+    """Give the shape of some vectors."""
+    return [*(() if size is None else size if has_kind(size, TUPLE, LIST) else (size,)), width]
 
 
 def _cumulative(chances: Any) -> Any:
@@ -103,7 +109,7 @@ def _found(totals: Any, point: float) -> int:
 
 def _weighted(rng: Any, population: int, count: int, replace: Any, p: Any) -> Any:
     """Without replacement, repeats are dropped and drawn again from what is left."""
-    chances = list(p)
+    chances = vector(p).tolist() if has_kind(p, ARRAY) else list(p)
     chosen: list[int] = []
     totals = _cumulative(chances)
     check(len(chances) == population and abs(real(totals[-1]) - 1) <= _SLACK)
@@ -119,15 +125,20 @@ def _weighted(rng: Any, population: int, count: int, replace: Any, p: Any) -> An
 
 
 def _pick(a: Any, index: int) -> Any:
-    """An item of the array that NumPy would make of `a`."""
-    if has_kind(a, INT):
+    """Give an item of the array that NumPy would make of `a`."""
+    if has_kind(a, INT, NUMPY_SCALAR):
         return index
-    check(has_kind(a, ARRAY, LIST, TUPLE, RANGE))
-    return arrays.cast(sequences.item(a, index), arrays.widest_dtype(a))
+    if has_kind(a, ARRAY):
+        return vector(a)[index]
+    check(has_kind(a, LIST, TUPLE, RANGE))
+    item, dtype = sequences.item(a, index), arrays.widest_dtype(a, 0)
+    return item if dtype == LABEL and has_kind(item, STR) else scalar(item, dtype)
 
 
 class Sampler:
     """Each method without an underscore is NumPy's. Those with one draw a single value."""
+
+    _is_legacy = False
 
     def _random(self: Any) -> Any:
         return streams.rng_random(self)
@@ -154,67 +165,67 @@ class Sampler:
         return native_float(self, "gumbel", loc, positive(scale))
 
     def random(self: Any, size: Any = None) -> Any:
-        return drawn(self._random, FLOATS, size)
+        return drawn(self._random, FLOAT64, size)
 
     def uniform(self: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._uniform, FLOATS, size, low, high)
+        return drawn(self._uniform, FLOAT64, size, low, high)
 
     def standard_normal(self: Any, size: Any = None) -> Any:
-        return drawn(self._standard_normal, FLOATS, size)
+        return drawn(self._standard_normal, FLOAT64, size)
 
     def normal(self: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._normal, FLOATS, size, loc, scale)
+        return drawn(self._normal, FLOAT64, size, loc, scale)
 
     def lognormal(self: Any, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._lognormal, FLOATS, size, mean, sigma)
+        return drawn(self._lognormal, FLOAT64, size, mean, sigma)
 
     def exponential(self: Any, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._exponential, FLOATS, size, scale)
+        return drawn(self._exponential, FLOAT64, size, scale)
 
     def standard_exponential(self: Any, size: Any = None) -> Any:
-        return drawn(self._exponential, FLOATS, size, 1.0)
+        return drawn(self._exponential, FLOAT64, size, 1.0)
 
     def gamma(self: Any, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._gamma, FLOATS, size, shape, scale)
+        return drawn(self._gamma, FLOAT64, size, shape, scale)
 
     def beta(self: Any, a: Any, b: Any, size: Any = None) -> Any:
-        return drawn(self._beta, FLOATS, size, a, b)
+        return drawn(self._beta, FLOAT64, size, a, b)
 
     def chisquare(self: Any, df: Any, size: Any = None) -> Any:
-        return drawn(self._chisquare, FLOATS, size, df)
+        return drawn(self._chisquare, FLOAT64, size, df)
 
     def standard_t(self: Any, df: Any, size: Any = None) -> Any:
-        return drawn(self._standard_t, FLOATS, size, df)
+        return drawn(self._standard_t, FLOAT64, size, df)
 
     def weibull(self: Any, a: Any, size: Any = None) -> Any:
-        return drawn(self._weibull, FLOATS, size, a)
+        return drawn(self._weibull, FLOAT64, size, a)
 
     def pareto(self: Any, a: Any, size: Any = None) -> Any:
-        return drawn(self._pareto, FLOATS, size, a)
+        return drawn(self._pareto, FLOAT64, size, a)
 
     def triangular(self: Any, left: Any, mode: Any, right: Any, size: Any = None) -> Any:
-        return drawn(self._triangular, FLOATS, size, left, mode, right)
+        return drawn(self._triangular, FLOAT64, size, left, mode, right)
 
     def laplace(self: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._laplace, FLOATS, size, loc, scale)
+        return drawn(self._laplace, FLOAT64, size, loc, scale)
 
     def logistic(self: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._logistic, FLOATS, size, loc, scale)
+        return drawn(self._logistic, FLOAT64, size, loc, scale)
 
     def gumbel(self: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._gumbel, FLOATS, size, loc, scale)
+        return drawn(self._gumbel, FLOAT64, size, loc, scale)
 
     def poisson(self: Any, lam: Any = 1.0, size: Any = None) -> Any:
-        return drawn(self._poisson, INTS, size, lam)
+        return drawn(self._poisson, INT64, size, lam)
 
     def binomial(self: Any, n: Any, p: Any, size: Any = None) -> Any:
-        return drawn(self._binomial, INTS, size, n, p)
+        return drawn(self._binomial, INT64, size, n, p)
 
     def geometric(self: Any, p: Any, size: Any = None) -> Any:
-        return drawn(self._geometric, INTS, size, p)
+        return drawn(self._geometric, INT64, size, p)
 
     def negative_binomial(self: Any, n: Any, p: Any, size: Any = None) -> Any:
-        return drawn(self._negative_binomial, INTS, size, n, p)
+        return drawn(self._negative_binomial, INT64, size, n, p)
 
     def _partner(self: Any, index: Any) -> Any:
         """The item that a shuffle swaps with this one."""
@@ -229,15 +240,46 @@ class Sampler:
 
     def shuffle(self: Any, x: Any) -> None:
         if has_kind(x, ARRAY):
-            indexing.overwrite(x, self.permutation(array(x)))
+            arrays.assign(x, self.permutation(array(x)))
         else:
             sequences.touch_header(x if has_kind(x, LIST, DEQUE) else hand_over(TYPE))
             self._reorder(x)
 
     def permutation(self: Any, x: Any) -> Any:
-        result = np.arange(whole(x)) if has_kind(x, INT) else copy(x)
-        self._reorder(result)
-        return result
+        is_count = has_kind(x, INT, NUMPY_SCALAR)
+        order = list(range(whole(x) if is_count else len(x)))
+        self._reorder(order)
+        indices = copy(order, INT64)
+        return indices if is_count else array(views.taken(as_array(x), indices))
+
+    def multinomial(self: Any, n: Any, pvals: Any, size: Any = None) -> Any:
+        """Each count is a binomial share of what the others have left."""
+        chances = vector(pvals).tolist()
+        check(whole(n) >= 0 and all(0 <= real(p) <= 1 for p in chances))
+        check(math.fsum(chances[:-1]) <= 1 + 1e-13 and len(chances) > 0)
+        counts = np.zeros(_batch(size, len(chances)), int)
+        for start in range(0, counts.size, len(chances)):
+            left, chance_left = whole(n), 1.0
+            for index in range(len(chances) - 1):
+                count = self._share(left, real(chances[index]) / chance_left)
+                arrays.put_bits(counts, start + index, count)
+                left, chance_left = left - count, chance_left - real(chances[index])
+                if left <= 0:
+                    break
+            if left > 0:
+                arrays.put_bits(counts, start + len(chances) - 1, left)
+        return counts
+
+    def _share(self: Any, n: int, p: float) -> Any:
+        return draws.numpy_draw_binomial(self, exported("binomial"), n, p, False)
+
+    def multivariate_normal(self: Any, mean: Any, cov: Any, size: Any = None) -> Any:
+        centre, is_legacy = vector(mean), self._is_legacy
+        factor = array(in_interpreter(borrowed.normal_factor, as_array(cov), is_legacy))
+        check(factor.shape == (len(centre), len(centre)))
+        shape = _batch(size, len(centre))
+        rows = self.standard_normal(shape).reshape(-1, len(centre))
+        return (centre + (np.dot(rows, factor) if is_legacy else rows @ factor)).reshape(shape)
 
     def _indices(self: Any, population: int, count: int, replace: Any, p: Any) -> Any:
         check(population > 0 and (replace or count <= population))
@@ -249,15 +291,16 @@ class Sampler:
 
     @inlined
     def choice(self: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
-        population = whole(a) if has_kind(a, INT) else len(a)
+        is_count = has_kind(a, INT, NUMPY_SCALAR)
+        population = whole(a) if is_count else len(a)
         if size is not None:
-            shape = arrays.as_shape(size)
-            chosen = self._indices(population, arrays.count_in(shape), replace, p)
-            indices = array(arrays.folded(copy(chosen, INTS), shape))
-            return indices if has_kind(a, INT) else array(indexing.taken(vector(a), indices))
+            indices = array(arrays.new_array(size, INT64))
+            for index, each in enumerate(self._indices(population, indices.size, replace, p)):
+                arrays.put_bits(indices, index, each)
+            return indices if is_count else array(views.taken(vector(a), indices))
         if p is None and replace:
-            return numpy_scalar(_pick(a, self._integer(0, population)))
-        return numpy_scalar(_pick(a, whole(self._indices(population, 1, replace, p)[0])))
+            return _pick(a, self._integer(0, population))
+        return _pick(a, whole(self._indices(population, 1, replace, p)[0]))
 
 
 def positive(number: Any) -> Any:

@@ -1,158 +1,231 @@
-"""Sets. Their order is followed only where it is plain: see `tables.has_plain_order`."""
+"""Sets. Each method adds and removes members in CPython's own steps, which decide the order."""
 
 from typing import Any
 
-from playout.compiler.kinds import FROZENSET, KEYS, SET
-from playout.compiler.library.primitives import (
-    as_kind,
-    hand_over,
-    has_kind,
-    in_any_order,
-    new_table_of,
-)
-from playout.compiler.library.registry import methods_of, replaces
-from playout.compiler.reasons import ERROR
-from playout.compiler.runtime import tables
-from playout.compiler.runtime.heap import kind_of
+from playout.compiler import simplify
+from playout.compiler.kinds import DICT, FROZENSET, SET
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind
+from playout.compiler.library.registry import helper, inlined, methods_of, replaces
+from playout.compiler.reasons import KEY_ERROR, TYPE
+from playout.compiler.runtime import sets
+from playout.compiler.runtime.hashing import is_ordered
+from playout.compiler.runtime.heap import place_of
+
+
+def is_set(value: Any) -> Any:
+    return has_kind(value, SET, FROZENSET)
+
+
+def _empty_like(members: Any) -> Any:
+    return (
+        as_kind(SET, sets.new_set(SET))
+        if has_kind(members, SET)
+        else as_kind(FROZENSET, sets.new_set(FROZENSET))
+    )
+
+
+@inlined
+def _filled(members: Any, items: Any) -> Any:
+    if is_set(items):
+        sets.merge_set(members, items)
+    else:
+        if has_kind(items, DICT):
+            sets.make_room(members, len(items))
+        for item in items:
+            sets.add_member(members, item)
+    return members
 
 
 @replaces(set)
 def set_(items: Any = ()) -> Any:
-    result = new_table_of(SET)
-    result.update(items)
-    return result
+    members = as_kind(SET, sets.new_set(SET))
+    return _filled(members, items)
 
 
 @replaces(frozenset)
 def frozenset_(items: Any = ()) -> Any:
-    return as_kind(FROZENSET, tables.table_copy(set(items), FROZENSET))
+    if has_kind(items, FROZENSET):
+        return as_kind(FROZENSET, items)
+    return _filled(as_kind(FROZENSET, sets.new_set(FROZENSET)), items)
+
+
+@helper
+def unordered_set(items: Any) -> Any:
+    members = set(items)
+    sets.forget_order(members)
+    return members
+
+
+@replaces(simplify.literal_set)
+def literal_set(members: Any, written: Any) -> Any:
+    """Python's compiler builds it again from its own order, once or twice."""
+    if is_ordered(members):
+        return members
+    once = frozenset(list(frozenset(written)))
+    if list(frozenset(list(once))) != list(once):
+        sets.forget_order(once)
+    return once
+
+
+def _members(members: Any, result: Any) -> Any:
+    """Give a set's members, for a loop that fills or empties `result` and does nothing else."""
+    sets.follow_order(result, members)
+    return sets.in_any_order(members)
 
 
 def _operand(other: Any) -> Any:
-    return other if has_kind(other, SET, FROZENSET, KEYS) else hand_over(ERROR)
+    return other if is_set(other) else hand_over(TYPE)
 
 
-def _selected(members: Any, other: Any, are_shared: bool) -> Any:
-    may_copy = len(members) // 4 > len(other)
-    result = tables.new_table(kind_of(members))
-    for member in in_any_order(members):
-        if (member in other) == are_shared:
-            tables.entry(result, member)
-    if not are_shared and (may_copy or not tables.has_plain_order(members)):
-        tables.forget_order(result)  # Python may copy it, and then remove, which leaves gaps
+def _intersection(members: Any, other: Any) -> Any:
+    if is_set(other) and place_of(other) == place_of(members):
+        return _filled(_empty_like(members), members)
+    result = _empty_like(members)
+    if is_set(other):
+        smaller, larger = (members, other) if len(other) > len(members) else (other, members)
+        for member in _members(smaller, result):
+            if sets.has_member(larger, member):
+                sets.add_member(result, member)
+    else:
+        for item in other:
+            if sets.has_member(members, item):
+                sets.add_member(result, item)
+                if len(result) >= len(members):
+                    break
     return result
 
 
-def _shared(members: Any, others: Any, takes_others: bool) -> Any:
-    """Of equal members, such as 1 and 1.0, Python keeps that of the set which it goes through."""
-    found = _selected(others, members, True) if takes_others else _selected(members, others, True)
-    return tables.table_copy(found, kind_of(members))
-
-
-def _become(members: Any, result: Any) -> Any:
-    tables.clear_table(members)
-    Set.update(members, result)
+def _remove_all(members: Any, other: Any) -> Any:
+    if is_set(other):
+        if has_kind(other, SET) and other is members:
+            sets.clear_set(members)
+        for member in sets.in_any_order(other):
+            sets.discard_member(members, member)
+    else:
+        for item in other:
+            sets.discard_member(members, item)
+    sets.sweep_set(members)
     return members
+
+
+def _difference(members: Any, other: Any) -> Any:
+    if not has_kind(other, SET, FROZENSET, DICT) or len(members) >> 2 > len(other):
+        return _remove_all(_filled(_empty_like(members), members), other)
+    result = _empty_like(members)
+    for member in _members(members, result):
+        if member not in other:
+            sets.add_member(result, member)
+    return result
+
+
+def _toggle_all(members: Any, other: Any) -> Any:
+    if has_kind(other, SET) and other is members:
+        sets.clear_set(members)
+    for member in (
+        other
+        if has_kind(other, DICT)
+        else _members(other if is_set(other) else set(other), members)
+    ):
+        if not sets.discard_member(members, member):
+            sets.add_member(members, member)
+    return members
+
+
+def is_subset(members: Any, other: Any) -> Any:
+    return len(members) <= len(other) and all(each in other for each in sets.in_any_order(members))
 
 
 @methods_of({FROZENSET: frozenset})
 class FrozenSet:
     def copy(self: Any) -> Any:
-        return tables.table_copy(self, kind_of(self))
+        return set(self) if has_kind(self, SET) else self
 
-    def union(self: Any, other: Any) -> Any:
-        result = FrozenSet.copy(self)
-        Set.update(result, other)
+    @inlined
+    def union(self: Any, *others: Any) -> Any:
+        result = _filled(_empty_like(self), self)
+        for other in others:
+            _filled(result, other)
         return result
 
     def intersection(self: Any, other: Any) -> Any:
-        if has_kind(other, SET, FROZENSET):
-            return self & other
-        return _shared(self, set(other), True)
+        return _intersection(self, other)
 
     def difference(self: Any, other: Any) -> Any:
-        result = _selected(self, set(other), False)
-        if not has_kind(other, SET, FROZENSET):  # Python copies, and then removes
-            tables.forget_order(result)
-        return result
+        return _difference(self, other)
 
     def symmetric_difference(self: Any, other: Any) -> Any:
-        others = set(other)
-        result = FrozenSet.union(_selected(self, others, False), _selected(others, self, False))
-        tables.forget_order(result)
-        return result
+        return _toggle_all(_filled(_empty_like(self), other), self)
 
     def issubset(self: Any, other: Any) -> Any:
-        return tables.is_subset(self, set(other))
+        return is_subset(self, other if is_set(other) else set(other))
 
     def issuperset(self: Any, other: Any) -> Any:
-        return tables.is_subset(set(other), self)
+        return is_subset(other, self) if is_set(other) else all(item in self for item in other)
 
     def isdisjoint(self: Any, other: Any) -> Any:
-        return not any(member in self for member in other)
+        if is_set(other):
+            return not any(member in self for member in sets.in_any_order(other))
+        return not any(item in self for item in other)
 
     def __or__(self: Any, other: Any) -> Any:
         return FrozenSet.union(self, _operand(other))
 
     def __and__(self: Any, other: Any) -> Any:
-        return _shared(self, set(_operand(other)), len(other) <= len(self))
+        return _intersection(self, _operand(other))
 
     def __sub__(self: Any, other: Any) -> Any:
-        return _selected(self, _operand(other), False)
+        return _difference(self, _operand(other))
 
     def __xor__(self: Any, other: Any) -> Any:
         return FrozenSet.symmetric_difference(self, _operand(other))
 
     def __le__(self: Any, other: Any) -> Any:
-        return tables.is_subset(self, _operand(other))
+        return is_subset(self, _operand(other))
 
     def __ge__(self: Any, other: Any) -> Any:
-        return tables.is_subset(_operand(other), self)
+        return is_subset(_operand(other), self)
 
     def __lt__(self: Any, other: Any) -> Any:
-        return tables.is_subset(self, _operand(other)) and len(self) < len(other)
+        return is_subset(self, _operand(other)) and len(self) < len(other)
 
     def __gt__(self: Any, other: Any) -> Any:
-        return tables.is_subset(_operand(other), self) and len(self) > len(other)
+        return is_subset(_operand(other), self) and len(self) > len(other)
 
 
 @methods_of({SET: set})
 class Set(FrozenSet):
-    clear = tables.clear_table
+    add, clear, pop = sets.add_member, sets.clear_set, sets.pop_member
 
-    def add(self: Any, member: Any) -> None:
-        tables.entry(self, member)
-
-    def update(self: Any, items: Any) -> None:
-        for member in in_any_order(items):
-            tables.entry(self, member)
+    @inlined
+    def update(self: Any, *others: Any) -> None:
+        for other in others:
+            _filled(self, other)
 
     def remove(self: Any, member: Any) -> None:
-        tables.remove_at(self, tables.find(self, member))
+        if not sets.discard_member(self, member):
+            hand_over(KEY_ERROR)
 
     def discard(self: Any, member: Any) -> None:
-        if member in self:
-            self.remove(member)
+        sets.discard_member(self, member)
 
-    def difference_update(self: Any, items: Any) -> None:
-        for member in in_any_order(set(items)):
-            self.discard(member)
+    def difference_update(self: Any, other: Any) -> None:
+        _remove_all(self, other)
 
-    def pop(self: Any) -> Any:
-        member = next(iter(self))
-        self.remove(member)
-        return member
+    def intersection_update(self: Any, other: Any) -> None:
+        sets.take_slots(self, _intersection(self, other))
+
+    def symmetric_difference_update(self: Any, other: Any) -> None:
+        _toggle_all(self, other)
 
     def __ior__(self: Any, other: Any) -> Any:
-        self.update(_operand(other))
-        return self
+        return _filled(self, _operand(other))
 
     def __isub__(self: Any, other: Any) -> Any:
-        self.difference_update(_operand(other))
-        return self
+        return _remove_all(self, _operand(other))
 
     def __iand__(self: Any, other: Any) -> Any:
-        return _become(self, self & other)
+        self.intersection_update(_operand(other))
+        return self
 
     def __ixor__(self: Any, other: Any) -> Any:
-        return _become(self, self ^ other)
+        return _toggle_all(self, _operand(other))

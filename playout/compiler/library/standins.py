@@ -1,6 +1,5 @@
 """Objects that stand in for clocks, figures, ranges and the members of Enums that are values."""
 
-import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -43,7 +42,6 @@ class Display(Unknown):
 
 READING, DISPLAY = Reading(), Display()
 replaces(time.time, time.perf_counter, time.monotonic, time.process_time)(lambda: READING)
-replaces(contextlib.suppress)(lambda *errors: DISPLAY)
 
 
 @helper

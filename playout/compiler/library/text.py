@@ -15,11 +15,13 @@ from playout.compiler.library.primitives import (
     ignore,
     is_muted,
     opaque,
+    plain,
+    shown,
     special,
 )
 from playout.compiler.library.registry import helper, inlined, methods_of, replaces
 from playout.compiler.library.standins import READING
-from playout.compiler.reasons import ERROR, TYPE
+from playout.compiler.reasons import ERROR, TYPE, VALUE_ERROR
 from playout.compiler.runtime import strings
 from playout.support.tracing import trace
 
@@ -35,10 +37,17 @@ def left_to_the_interpreter(*arguments: Any, **keywords: Any) -> None:
 
 @replaces(str)
 def str_(value: Any = "") -> Any:
-    return opaque() if is_muted() else _text_of(value)
+    return _unread_text(value) if is_muted() else _text_of(value)
 
 
-def _text_of(value: Any) -> Any:
+@inlined
+def _unread_text(value: Any) -> Any:
+    shown(value)
+    return opaque()
+
+
+def _text_of(given: Any) -> Any:
+    value = plain(given)
     if has_kind(value, STR):
         return value
     if has_kind(value, INT):
@@ -48,18 +57,24 @@ def _text_of(value: Any) -> Any:
     text = special(value, "__str__")
     if text is NotImplemented and value is not READING and isinstance(value, enum.Enum):
         return getattr(value, "_text_")  # noqa: B009
+    if text is NotImplemented:
+        shown(value)
     return opaque() if text is NotImplemented else text
 
 
 @replaces(repr)
 def repr_(value: Any) -> Any:
-    return opaque()
+    if has_kind(value, INT, BOOL, NONE):
+        return str(value)
+    found = special(value, "__repr__")
+    return opaque() if found is NotImplemented else found
 
 
 @helper
 @inlined
-def formatted(value: Any, presentation: str) -> Any:
+def formatted(given: Any, presentation: str) -> Any:
     """Hand over where Python may refuse the format, whose last character is given."""
+    value = plain(given)
     if presentation == "d":
         fits = has_kind(value, INT, BOOL)
     elif presentation == "s" or presentation == "}" or "0" <= presentation <= "9":
@@ -140,7 +155,7 @@ class Text:
         return strings.find_text(self, part, 0)
 
     def index(self: Any, part: Any) -> Any:
-        return self.find(part) if part in self else hand_over(ERROR)
+        return self.find(part) if part in self else hand_over(VALUE_ERROR)
 
     def count(self: Any, part: Any) -> Any:
         found, at = 0, self.find(part)

@@ -14,7 +14,7 @@ from playout.compiler.library.primitives import (
     spanned,
 )
 from playout.compiler.library.registry import inlined, methods_of, replaces
-from playout.compiler.reasons import SEEDED, TYPE
+from playout.compiler.reasons import INDEX_ERROR, SEEDED, TYPE
 from playout.compiler.runtime import sequences, streams
 
 _seeds: dict[Any, int] = {}  # of this trial, like any global that trials change
@@ -69,7 +69,7 @@ class Twister(random.Random):
 
 @inlined
 def _choice(twister: Any, items: Any) -> Any:
-    return items[streams.twister_below(twister, len(items))]
+    return items[streams.twister_below(twister, len(items) or hand_over(INDEX_ERROR))]
 
 
 @inlined

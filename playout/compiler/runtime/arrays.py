@@ -1,88 +1,249 @@
-"""NumPy's arrays: rows of words of one dtype. With more dimensions, the items are arrays.
+"""NumPy's arrays: a header with a size and a stride for each axis, and a buffer that views share.
 
-The header's EXTRA holds the dtype and the dimensions. Its CHANGES says whether the items may be
-changed, or for a view gives the place of the array that knows. A number has no dimensions.
+Strides count words. An array of no dimensions stands for a number within the runtime only.
 """
 
-from playout.compiler.kinds import ARRAY, BOOL, DEQUE, LIST, RANGE, STR, TUPLE, Heap, Word
+from playout.compiler.kinds import ARRAY, DEQUE, LIST, RANGE, TUPLE, Heap, Word
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.routines import inline, rare, routine
-from playout.compiler.runtime import sequences
+from playout.compiler.routines import inline, routine
+from playout.compiler.runtime import dtypes, sequences
+from playout.compiler.runtime.dtypes import FLOAT64, LABEL, widened
 from playout.compiler.runtime.heap import (
+    BUFFER_HEADER,
+    allocate,
     is_among,
-    is_float,
     is_small,
     kind_of,
     move,
+    new_buffer,
     place_of,
     require,
+    tagged,
     touch,
 )
-from playout.compiler.runtime.native import FLAGS, FLOATS, INTS, LABELS
-from playout.compiler.runtime.numbers import (
-    as_float,
-    as_int,
-    box_bool,
-    box_float,
-    box_int,
-    int_mul,
-    is_whole,
-    truncated,
-    unbox_float,
-)
-from playout.compiler.runtime.sequences import CHANGES, DATA, data, extra, item, length, put_item
+from playout.compiler.runtime.intrinsics import bits_of
+from playout.compiler.runtime.numbers import as_int, int_mul, plain_number
+from playout.compiler.runtime.scalars import bits_as, new_scalar, promoted, strong, weak_dtype
+from playout.compiler.runtime.sequences import DATA, LENGTH, data, item, length, put_item
 
-WRITABLE, FROZEN = range(2)
-DIMENSION = 4  # in EXTRA, above the dtype
+# After LENGTH and DATA, which are as a list's. Each axis then has its size and its stride.
+DTYPE, BUFFER, NDIM, IS_WRITABLE, AXES = range(2, 7)
+MOST_DIMENSIONS = 8
 OWN_DTYPE = -1
 
 
 @inline
-def dimensions(h: Heap, value: Word) -> int:
-    return extra(h, value) >> 2 if kind_of(value) == ARRAY else 0
-
-
-@routine
-def dtype_of(h: Heap, value: Word) -> int:
-    if kind_of(value) == ARRAY:
-        return extra(h, value) & DIMENSION - 1
-    if is_whole(value):
-        return FLAGS if kind_of(value) == BOOL else INTS
-    require(is_float(value) | (kind_of(value) == STR), TYPE)
-    return FLOATS if is_float(value) else LABELS
-
-
-@routine
-def new_array(h: Heap, size: int, dtype: int, ndim: int) -> Word:
-    """Its items are for the caller to fill. With no rows, the rest of its shape would be lost."""
-    require(size >= (ndim > 1), ERROR)
-    result = sequences.new_sequence(h, ARRAY, size, size)
-    sequences.set_extra(h, result, dtype + DIMENSION * ndim)
-    return result
+def dtype_of(h: Heap, array: Word) -> int:
+    return h[place_of(array) + DTYPE]
 
 
 @inline
-def retyped(h: Heap, array: Word) -> Word:
-    """A new array takes its dtype and dimensions from its first item."""
-    require(length(h, array) > 0, TYPE)
-    first = item(h, array, 0)
-    sequences.set_extra(h, array, dtype_of(h, first) + DIMENSION * (dimensions(h, first) + 1))
+def dimensions(h: Heap, array: Word) -> int:
+    return h[place_of(array) + NDIM]
+
+
+@inline
+def extent(h: Heap, array: Word, axis: int) -> int:
+    return h[place_of(array) + AXES + 2 * axis]
+
+
+@inline
+def stride(h: Heap, array: Word, axis: int) -> int:
+    return h[place_of(array) + AXES + 2 * axis + 1]
+
+
+@inline
+def set_axis(h: Heap, array: Word, axis: int, size: int, step: int) -> None:
+    place = place_of(array)
+    h[place + AXES + 2 * axis], h[place + AXES + 2 * axis + 1] = size, step
+    if axis == 0:
+        h[place + LENGTH] = size
+
+
+@inline
+def size_of(h: Heap, array: Word) -> int:
+    size = 1
+    for axis in range(dimensions(h, array)):
+        size *= extent(h, array, axis)
+    return size
+
+
+@inline
+def new_header(h: Heap, ndim: int) -> Word:
+    require(ndim <= MOST_DIMENSIONS, TYPE)
+    place = allocate(h, AXES + 2 * ndim)
+    h[place + NDIM] = ndim
+    return tagged(ARRAY, place)
+
+
+@inline
+def new_view(h: Heap, array: Word, ndim: int, start: int) -> Word:
+    """Its axes are for the caller to set."""
+    view = new_header(h, ndim)
+    place, source = place_of(view), place_of(array)
+    h[place + DATA], h[place + DTYPE], h[place + BUFFER] = (
+        start,
+        h[source + DTYPE],
+        h[source + BUFFER],
+    )
+    h[place + IS_WRITABLE] = h[source + IS_WRITABLE]
+    return view
+
+
+@routine
+def with_buffer(h: Heap, array: Word, dtype: int, is_by_columns: bool) -> Word:
+    """Finish a header whose sizes are set. Its items are for the caller to fill."""
+    place, ndim, count = place_of(array), dimensions(h, array), 1
+    for turn in range(ndim):
+        axis = turn if is_by_columns else ndim - 1 - turn
+        require(extent(h, array, axis) >= 0, ERROR)
+        set_axis(h, array, axis, extent(h, array, axis), count)
+        count = int_mul(count, extent(h, array, axis))
+    buffer = new_buffer(h, count, dtype == LABEL)
+    h[place + DATA], h[place + DTYPE] = place_of(buffer) + BUFFER_HEADER, dtype
+    h[place + BUFFER], h[place + IS_WRITABLE] = buffer, 1
     return array
 
 
-@inline
-def is_nonzero(h: Heap, number: Word) -> bool:
-    return as_float(h, number) != 0
+@routine
+def new_vector(h: Heap, size: int, dtype: int) -> Word:
+    array = new_header(h, 1)
+    set_axis(h, array, 0, size, 1)
+    return with_buffer(h, array, dtype, False)
 
 
 @routine
-def cast(h: Heap, value: Word, dtype: int) -> Word:
-    if dtype == FLOATS:
-        return box_float(as_float(h, value))
-    if dtype == INTS:
-        return box_int(h, truncated(unbox_float(value)) if is_float(value) else as_int(h, value))
-    require((dtype == FLAGS) | (kind_of(value) == STR), TYPE)
-    return box_bool(is_nonzero(h, value)) if dtype == FLAGS else value
+def new_array(h: Heap, shape: Word, dtype: int) -> Word:
+    """The shape is a whole number, or a tuple or list of some."""
+    if not is_among(shape, TUPLE, LIST):
+        return new_vector(h, as_int(h, shape), dtype)
+    require(length(h, shape) > 0, TYPE)
+    array = new_header(h, length(h, shape))
+    for axis in range(length(h, shape)):
+        set_axis(h, array, axis, as_int(h, item(h, shape, axis)), 0)
+    return with_buffer(h, array, dtype, False)
+
+
+@routine
+def shape_of(h: Heap, array: Word) -> Word:
+    shape = sequences.new_sequence(h, TUPLE, dimensions(h, array), dimensions(h, array))
+    for axis in range(dimensions(h, array)):
+        put_item(h, shape, axis, extent(h, array, axis))
+    return shape
+
+
+@routine
+def is_dense(h: Heap, array: Word, is_by_columns: bool) -> bool:
+    """Whether it is contiguous, in the order of C or of Fortran."""
+    ndim, count = dimensions(h, array), 1
+    for turn in range(ndim):
+        axis = turn if is_by_columns else ndim - 1 - turn
+        if (extent(h, array, axis) != 1) & (stride(h, array, axis) != count):
+            return size_of(h, array) == 0
+        count *= extent(h, array, axis)
+    return True
+
+
+@routine
+def leaning(h: Heap, array: Word) -> int:
+    """Give 1 if its items lie closest along its rows, -1 if along its columns, and else 0.
+
+    NumPy lays out a result as its operands are, and sums follow that. It is modelled for two axes.
+    """
+    found, before = 0, 0
+    for axis in range(dimensions(h, array)):
+        step = abs(stride(h, array, axis)) if extent(h, array, axis) > 1 else 0
+        if (step > 0) & (before > 0):
+            require((step <= before) | (dimensions(h, array) == 2), TYPE)
+            found = 1 if step <= before else -1
+        before = step or before
+    return found
+
+
+@routine
+def new_like(h: Heap, array: Word, dtype: int, keeps_order: bool) -> Word:
+    result = new_header(h, dimensions(h, array))
+    for axis in range(dimensions(h, array)):
+        set_axis(h, result, axis, extent(h, array, axis), 0)
+    return with_buffer(h, result, dtype, keeps_order and leaning(h, array) < 0)
+
+
+@inline
+def scalar_at(h: Heap, array: Word, at: int) -> Word:
+    dtype = dtype_of(h, array)
+    return h[at] if dtype == LABEL else new_scalar(h, widened(h[at], dtype), dtype)
+
+
+@routine
+def subarray(h: Heap, array: Word, start: int) -> Word:
+    """Give a view without the first axis."""
+    view = new_view(h, array, dimensions(h, array) - 1, start)
+    for axis in range(dimensions(h, view)):
+        set_axis(h, view, axis, extent(h, array, axis + 1), stride(h, array, axis + 1))
+    return view
+
+
+@routine
+def array_item(h: Heap, array: Word, index: int) -> Word:
+    """The index must be in range."""
+    at = data(h, array) + index * stride(h, array, 0)
+    return scalar_at(h, array, at) if dimensions(h, array) == 1 else subarray(h, array, at)
+
+
+@routine
+def flat_place(h: Heap, array: Word, index: int) -> int:
+    """Give the place of an item, counted row by row."""
+    at = data(h, array)
+    for axis in range(dimensions(h, array) - 1, 0, -1):
+        at += index % extent(h, array, axis) * stride(h, array, axis)
+        index //= extent(h, array, axis)
+    return at + index * stride(h, array, 0)
+
+
+@routine
+def plain_items(h: Heap, array: Word) -> Word:
+    """List all items row by row, as Python's own values."""
+    size, dtype = size_of(h, array), dtype_of(h, array)
+    items = sequences.new_sequence(h, LIST, size, size)
+    for index in range(size):
+        bits = widened(h[flat_place(h, array, index)], dtype)
+        put_item(h, items, index, bits if dtype == LABEL else plain_number(h, bits, dtype))
+    return items
+
+
+@inline
+def broadcast_stride(h: Heap, array: Word, target: Word, axis: int) -> int:
+    """Give an array's stride along an axis of one to whose shape it is spread."""
+    own = axis - dimensions(h, target) + dimensions(h, array)
+    if own < 0 or extent(h, array, own) == 1:
+        return 0
+    require(extent(h, array, own) == extent(h, target, axis), ERROR)
+    return stride(h, array, own)
+
+
+@routine
+def copy_axis(h: Heap, target: Word, source: Word, axis: int, to: int, at: int) -> None:
+    step, other = stride(h, target, axis), broadcast_stride(h, source, target, axis)
+    given, wanted = dtype_of(h, source), dtype_of(h, target)
+    if axis < dimensions(h, target) - 1:
+        for index in range(extent(h, target, axis)):
+            copy_axis(h, target, source, axis + 1, to + index * step, at + index * other)
+    elif given == wanted:
+        for index in range(extent(h, target, axis)):
+            h[to + index * step] = h[at + index * other]
+    else:
+        for index in range(extent(h, target, axis)):
+            h[to + index * step] = dtypes.cast(widened(h[at + index * other], given), given, wanted)
+
+
+@routine
+def copy_of(h: Heap, array: Word, dtype: int, keeps_order: bool) -> Word:
+    result = new_like(h, array, dtype, keeps_order)
+    if dtype == dtype_of(h, array) and is_dense(h, array, False):
+        move(h, data(h, result), data(h, array), size_of(h, array))
+    else:
+        copy_axis(h, result, array, 0, data(h, result), data(h, array))
+    return result
 
 
 @inline
@@ -91,140 +252,98 @@ def is_nested(value: Word) -> bool:
 
 
 @routine
-def widest_dtype(h: Heap, value: Word) -> int:
-    if kind_of(value) == ARRAY or not is_nested(value):
-        return dtype_of(h, value)
-    dtype = FLAGS if length(h, value) else FLOATS
-    for index in range(length(h, value)):
+def widest_dtype(h: Heap, value: Word, depth: int) -> int:
+    if not is_nested(value):
+        return strong(weak_dtype(h, value))
+    require(depth < MOST_DIMENSIONS, ERROR)
+    dtype = widest_dtype(h, item(h, value, 0), depth + 1) if length(h, value) else FLOAT64
+    for index in range(1, length(h, value)):
         part = item(h, value, index)
-        require(part != value, ERROR)
-        dtype = max(dtype, INTS if is_small(part) else widest_dtype(h, part))
+        dtype = promoted(
+            dtype, dtypes.INT64 if is_small(part) else widest_dtype(h, part, depth + 1)
+        )
     return dtype
 
 
 @routine
-def have_one_shape(h: Heap, a: Word, b: Word) -> bool:
-    if dimensions(h, a) != dimensions(h, b) or not dimensions(h, a):
-        return dimensions(h, a) == dimensions(h, b)
-    if length(h, a) != length(h, b):
-        return False
-    return dimensions(h, a) == 1 or have_one_shape(h, item(h, a, 0), item(h, b, 0))
+def fill_axis(h: Heap, array: Word, axis: int, at: int, value: Word) -> None:
+    """Fill an array from nested sequences, which must have its shape."""
+    ndim = dimensions(h, array)
+    if axis == ndim:
+        h[at] = bits_as(h, value, dtype_of(h, array))
+    elif kind_of(value) == ARRAY:
+        require(dimensions(h, value) == ndim - axis, ERROR)
+        for own in range(ndim - axis):
+            require(extent(h, value, own) == extent(h, array, axis + own), ERROR)
+        copy_axis(h, array, value, axis, at, data(h, value))
+    else:
+        require(is_nested(value) and length(h, value) == extent(h, array, axis), ERROR)
+        for index in range(length(h, value)):
+            fill_axis(
+                h, array, axis + 1, at + index * stride(h, array, axis), item(h, value, index)
+            )
 
 
 @routine
 def array_of(h: Heap, value: Word, dtype: int) -> Word:
-    """A copy, of nested sequences too."""
-    dtype = widest_dtype(h, value) if dtype == OWN_DTYPE else dtype
-    if not is_nested(value):
-        return cast(h, value, dtype)
-    result = new_array(h, length(h, value), dtype, 1)
-    is_deep = length(h, value) > 0 and is_nested(item(h, value, 0))
-    for index in range(length(h, value)):
-        part = item(h, value, index)
-        put_item(h, result, index, array_of(h, part, dtype) if is_deep else cast(h, part, dtype))
-        require(not is_deep or have_one_shape(h, item(h, result, 0), item(h, result, index)), ERROR)
-    return retyped(h, result) if is_deep else result
+    """Copy an array, nested sequences or a number."""
+    dtype = widest_dtype(h, value, 0) if dtype == OWN_DTYPE else dtype
+    if kind_of(value) == ARRAY:
+        return copy_of(h, value, dtype, True)
+    depth, part = 0, value
+    while is_nested(part) and depth <= MOST_DIMENSIONS:
+        depth, part = depth + 1, item(h, part, 0) if length(h, part) else 0
+    array = new_header(h, depth + (dimensions(h, part) if kind_of(part) == ARRAY else 0))
+    for axis in range(depth, dimensions(h, array)):
+        set_axis(h, array, axis, extent(h, part, axis - depth), 0)
+    part = value
+    for axis in range(depth):
+        set_axis(h, array, axis, length(h, part), 0)
+        part = item(h, part, 0) if length(h, part) else 0
+    with_buffer(h, array, dtype, False)
+    fill_axis(h, array, 0, data(h, array), value)
+    return array
 
 
-@inline
-def operand(h: Heap, value: Word) -> Word:
-    """An array or a number."""
-    return array_of(h, value, OWN_DTYPE) if is_nested(value) & (kind_of(value) != ARRAY) else value
-
-
-@inline
+@routine
 def as_array(h: Heap, value: Word) -> Word:
+    if kind_of(value) == ARRAY:
+        return value
     require(is_nested(value), TYPE)
-    return operand(h, value)
-
-
-@routine
-def size_of(h: Heap, array: Word) -> int:
-    return length(h, array) * (size_of(h, item(h, array, 0)) if dimensions(h, array) > 1 else 1)
-
-
-@routine
-def flat(h: Heap, array: Word) -> Word:
-    """The array itself, if it has one dimension."""
-    if dimensions(h, array) == 1:
-        return array
-    result = new_array(h, size_of(h, array), dtype_of(h, array), 1)
-    for index in range(length(h, array)):
-        part = flat(h, item(h, array, index))
-        move(h, data(h, result) + index * length(h, part), data(h, part), length(h, part))
-    return result
-
-
-@routine
-def as_shape(h: Heap, size: Word) -> Word:
-    if is_among(size, TUPLE, LIST):
-        require(length(h, size) > 0, TYPE)
-        return size
-    require(is_small(size), TYPE)
-    shape = sequences.new_sequence(h, TUPLE, 1, 1)
-    put_item(h, shape, 0, size)
-    return shape
-
-
-@routine
-def count_in(h: Heap, shape: Word) -> int:
-    count = 1
-    for axis in range(length(h, shape)):
-        require(is_small(item(h, shape, axis)) & (item(h, shape, axis) >= 0), ERROR)
-        count = int_mul(count, item(h, shape, axis))
-    return count
-
-
-@inline
-def owner(h: Heap, array: Word) -> int:
-    state = h[place_of(array) + CHANGES]
-    return state if state > FROZEN else place_of(array)
-
-
-@routine
-def view(h: Heap, array: Word, start: int, count: int) -> Word:
-    require(count >= (dimensions(h, array) > 1), TYPE)
-    result = sequences.new_sequence(h, ARRAY, count, 0)
-    h[place_of(result) + DATA] = data(h, array) + start
-    h[place_of(result) + CHANGES] = owner(h, array)
-    sequences.set_extra(h, result, extra(h, array))
-    return result
-
-
-@routine
-def folded(h: Heap, items: Word, shape: Word) -> Word:
-    """A view of a flat array in a shape."""
-    require(count_in(h, shape) == length(h, items), ERROR)
-    for axis in range(length(h, shape) - 1, 0, -1):
-        width = item(h, shape, axis)
-        require(width > 0, TYPE)
-        rows = new_array(h, length(h, items) // width, FLAGS, 2)
-        for index in range(length(h, rows)):
-            put_item(h, rows, index, view(h, items, index * width, width))
-        items = retyped(h, rows)
-    return items
-
-
-@routine
-def filled(h: Heap, count: int, value: Word) -> Word:
-    result = new_array(h, count, dtype_of(h, value), 1)
-    for index in range(count):
-        put_item(h, result, index, value)
-    return result
-
-
-@rare
-def freeze(h: Heap, array: Word) -> None:
-    """Where a copy stands for a view, a change to either hands the trial over."""
-    touch(h, owner(h, array) + CHANGES)
-    h[owner(h, array) + CHANGES] = FROZEN
-    for index in range(length(h, array) if dimensions(h, array) > 1 else 0):
-        freeze(h, item(h, array, index))
+    return array_of(h, value, OWN_DTYPE)
 
 
 @inline
 def before_change(h: Heap, array: Word) -> None:
-    """Of an array of one dimension. NumPy cuts a label that is too long for its array."""
-    require(h[owner(h, array) + CHANGES] == WRITABLE, TYPE)
-    require(extra(h, array) < DIMENSION + LABELS, TYPE)
-    touch(h, data(h, array) + length(h, array))
+    """NumPy cuts a label that is too long for its array, which is not modelled."""
+    require((h[place_of(array) + IS_WRITABLE] != 0) & (dtype_of(h, array) != LABEL), TYPE)
+    buffer = place_of(h[place_of(array) + BUFFER])
+    touch(h, buffer + BUFFER_HEADER + h[buffer])
+
+
+@routine
+def overwrite(h: Heap, array: Word, value: Word) -> None:
+    """Assign to all items, with broadcasting."""
+    is_apart = (
+        kind_of(value) == ARRAY and h[place_of(value) + BUFFER] != h[place_of(array) + BUFFER]
+    )
+    source = value if is_apart else array_of(h, value, dtype_of(h, array))
+    require((dimensions(h, source) <= dimensions(h, array)) & (dimensions(h, array) > 0), ERROR)
+    copy_axis(h, array, source, 0, data(h, array), data(h, source))
+
+
+@routine
+def assign(h: Heap, array: Word, value: Word) -> None:
+    before_change(h, array)
+    overwrite(h, array, value)
+
+
+@inline
+def float_bits(number: float) -> int:
+    return bits_of(number)
+
+
+@inline
+def put_bits(h: Heap, array: Word, index: int, bits: int) -> None:
+    """Fill an item of a new array."""
+    h[data(h, array) + index] = bits

@@ -1,24 +1,26 @@
-"""Equality, order and hashes of any two words."""
+"""Equality and order of any two words."""
 
 import math
 
 from playout.compiler.kinds import (
     ARRAY,
+    BIG,
     DEQUE,
     DICT,
     FROZENSET,
     ITEMS,
     LIST,
+    NUMPY_SCALAR,
+    OPAQUE,
     OPAQUE_WORD,
     RANGE,
-    SMALL,
     STR,
-    TUPLE,
     Heap,
     Word,
 )
 from playout.compiler.reasons import ERROR, INEXACT, TYPE
 from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime.hashing import is_atom
 from playout.compiler.runtime.heap import (
     DEPTH,
     descend,
@@ -27,17 +29,19 @@ from playout.compiler.runtime.heap import (
     is_float,
     is_small,
     kind_of,
+    place_of,
     require,
 )
 from playout.compiler.runtime.numbers import (
     as_exact_float,
     as_int,
+    comparable,
     is_number,
     is_whole,
     unbox_float,
 )
 from playout.compiler.runtime.sequences import item, length, plain_kind
-from playout.compiler.runtime.strings import code_point, mixed
+from playout.compiler.runtime.strings import CODE_POINT, HAS_TWINS, code_point
 
 # A program replaces these hooks when it has objects that need them.
 
@@ -55,20 +59,9 @@ def object_less(h: Heap, a: Word, b: Word) -> bool:
 
 
 @routine
-def object_hash(h: Heap, word: Word) -> int:
-    require(False, TYPE)
-    return 0
-
-
-@routine
 def tables_equal(h: Heap, a: Word, b: Word) -> bool:
     require(False, TYPE)
     return False
-
-
-@inline
-def is_atom(word: Word) -> bool:
-    return (word >= -SMALL) & (kind_of(word) <= STR)
 
 
 @inline
@@ -86,7 +79,7 @@ def equal(h: Heap, a: Word, b: Word) -> bool:
     return a == b if is_atom(a) & is_atom(b) else others_equal(h, a, b)
 
 
-@inline
+@routine
 def first_difference(h: Heap, a: Word, b: Word) -> int:
     descend(h, 1)
     index, size = 0, min(length(h, a), length(h, b))
@@ -100,6 +93,9 @@ def first_difference(h: Heap, a: Word, b: Word) -> int:
 def others_equal(h: Heap, a: Word, b: Word) -> bool:
     if has_own_equality(a) | has_own_equality(b):
         return objects_equal(h, a, b)
+    if (kind_of(a) == NUMPY_SCALAR) | (kind_of(b) == NUMPY_SCALAR):
+        require(not (is_among(a, RANGE, DEQUE) | is_among(b, RANGE, DEQUE)), TYPE)
+        a, b = comparable(h, a), comparable(h, b)
     if is_among(a, RANGE, LIST) & is_among(b, RANGE, LIST):
         if plain_kind(a) != plain_kind(b) or length(h, a) != length(h, b):
             return False
@@ -115,16 +111,28 @@ def others_equal(h: Heap, a: Word, b: Word) -> bool:
     return False
 
 
-@inline
-def identical(a: Word, b: Word) -> bool:
-    """Whether equal numbers, strings and tuples are one object is CPython's own affair."""
-    is_open = is_number(a) | is_among(a, STR, LIST - 1)
-    require(not (is_open & (is_number(b) | is_among(b, STR, LIST - 1))), TYPE)
+@routine
+def identical(h: Heap, a: Word, b: Word) -> bool:
+    """Whether equal numbers, strings and tuples are one object is often CPython's own affair."""
+    if is_small(a) | is_float(a):
+        require((a != b) | ((a >= -5) & (a <= 256)), TYPE)
+    elif kind_of(a) == STR:
+        require((a != b) | (h[place_of(a) + CODE_POINT] < HAS_TWINS), TYPE)
+    elif kind_of(a) == kind_of(b):
+        require(
+            not (
+                is_among(a, RANGE, LIST - 1) | is_among(a, BIG, OPAQUE) | (kind_of(a) == FROZENSET)
+            ),
+            TYPE,
+        )
+    require((a != OPAQUE_WORD) & (b != OPAQUE_WORD), TYPE)
     return a == b
 
 
 @rare
 def others_less(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
+    if (kind_of(a) == NUMPY_SCALAR) | (kind_of(b) == NUMPY_SCALAR):
+        a, b = comparable(h, a), comparable(h, b)
     if is_whole(a) & is_whole(b):
         return as_int(h, a) <= as_int(h, b) if or_equal else as_int(h, a) < as_int(h, b)
     if is_number(a) & is_number(b):
@@ -156,36 +164,7 @@ def ordered(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
     return others_less(h, a, b, or_equal)
 
 
-@rare
-def other_hash(h: Heap, word: Word) -> int:
-    if is_among(word, TUPLE, LIST - 1):
-        descend(h, 1)
-        code = length(h, word)
-        for index in range(length(h, word)):
-            code = mixed(code, hash_of(h, item(h, word, index)))
-        h[DEPTH] -= 1
-        return code
-    if is_whole(word):
-        return as_int(h, word)
-    if is_float(word):
-        number = unbox_float(word)
-        require(not math.isnan(number), INEXACT)
-        return int(number) if -(2.0**63) <= number < 2.0**63 and number == int(number) else word
-    if kind_of(word) == FROZENSET:
-        code = 0
-        for index in range(length(h, word)):
-            code ^= mixed(1, hash_of(h, item(h, word, index)))
-        return code
-    return object_hash(h, word)
-
-
-@inline
-def hash_of(h: Heap, word: Word) -> int:
-    """Equal for equal values, but not Python's own hash."""
-    return word if is_atom(word) else other_hash(h, word)
-
-
-@inline
+@routine
 def index_of(h: Heap, items: Word, word: Word, start: int) -> int:
     """Or -1."""
     while start < length(h, items):

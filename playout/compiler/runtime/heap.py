@@ -1,6 +1,7 @@
 """Words, and the heap: its registers, then the program's image, then what the trial makes."""
 
 from playout.compiler.kinds import (
+    BUFFER,
     FLOAT_SHIFT,
     LAST_KIND,
     OPAQUE,
@@ -30,9 +31,21 @@ from playout.compiler.runtime.intrinsics import is_raised
     CHARACTERS,  # the tuple of the ASCII ones
     CACHE,  # the dict of all `lru_cache` functions
     OUTPUT,  # the address of the words that `results` describes
+    MARKS,  # the address of a byte for each way of each branch that the check watches
+    VERIFIED,  # the address of as many bytes: those marks that need not be told
+    MARK_WORDS,  # how many words either takes
+    EXCEPTION,  # the object that was last raised
+    HAS_HASHED_ADDRESS,
+    IS_MERGING,  # whether a sort is under way whose comparisons are not CPython's
+    SLOTS_END,
+    TRIAL_START,  # where this trial's objects start
+    LAST,  # the heap's size. Frames lie between END and here.
+    LIMIT,  # past which garbage is collected
+    PINS,  # how many calls keep it from that
     FIRST_SLOT,  # parameters, constants and globals follow
-) = range(4, 19)
+) = range(4, 30)
 
+BUFFER_HEADER = 2  # how many words follow, and whether they are values
 _DEEPEST = 900  # Python's own limit is 1,000 frames
 
 
@@ -99,22 +112,28 @@ def touch(h: Heap, place: int) -> None:
 
 
 @inline
-def load(h: Heap, place: int) -> Word:
-    """A variable or an attribute, which must have been set."""
-    require(h[place] != UNSET_WORD, ERROR)
-    return h[place]
+def touch_field(h: Heap, holder: Word, offset: int) -> None:
+    touch(h, place_of(holder) + offset)
 
 
 @inline
-def store(h: Heap, place: int, word: Word) -> None:
-    touch(h, place)
-    h[place] = word
+def if_set(word: Word) -> Word:
+    require(word != UNSET_WORD, ERROR)
+    return word
+
+
+@inline
+def new_buffer(h: Heap, size: int, holds_values: bool) -> Word:
+    require(size <= h[END], MEMORY)
+    place = allocate(h, BUFFER_HEADER + size)
+    h[place], h[place + 1] = size, holds_values
+    return tagged(BUFFER, place)
 
 
 @inline
 def new_object(h: Heap, kind: int, size: int) -> Word:
     """Allocate an object whose fields are all unset."""
-    place = allocate(h, max(size, 1))
+    place = allocate(h, size)
     for index in range(size):
         h[place + index] = UNSET_WORD
     return tagged(kind, place)

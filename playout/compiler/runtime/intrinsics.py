@@ -57,6 +57,43 @@ def wrapping_product(typing: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
+def single_bits_of(typing: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        single = builder.fptrunc(values[0], ir.FloatType())
+        return builder.zext(builder.bitcast(single, ir.IntType(32)), _WORD)
+
+    return types.int64(types.float64), emit
+
+
+@intrinsic
+def single_of(typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        single = builder.bitcast(builder.trunc(values[0], ir.IntType(32)), ir.FloatType())
+        return builder.fpext(single, ir.DoubleType())
+
+    return types.float64(types.int64), emit
+
+
+@intrinsic
+def shifted_right(typing: Any, bits: Any, count: Any) -> Any:
+    """Zeros come in at the top."""
+    return types.int64(types.int64, types.int64), lambda _, builder, __, values: builder.lshr(
+        *values
+    )
+
+
+@intrinsic
+def rotated(typing: Any, bits: Any, count: Any) -> Any:
+    """To the left, by 1 to 63 places."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = builder.lshr(values[0], builder.sub(_WORD(64), values[1]))
+        return builder.or_(builder.shl(*values), rest)
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@intrinsic
 def bit_length(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.sub(_WORD(64), builder.ctlz(values[0], cgutils.false_bit))

@@ -8,6 +8,8 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import itertools
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -16,28 +18,33 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from playout.compiler.runtime.dtypes import DTYPES, LABEL
 from playout.streams import bit_generator
 
-FLAGS, INTS, FLOATS, LABELS = range(4)  # an array's dtype. Labels can only be read and compared.
-DTYPES = [np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)]
-
 _UFUNC_NAMES = """add subtract multiply divide floor_divide remainder power equal not_equal less
-less_equal greater greater_equal bitwise_and bitwise_or bitwise_xor logical_and logical_or
+less_equal greater greater_equal bitwise_and bitwise_or bitwise_xor left_shift right_shift
+logical_and logical_or
 logical_xor maximum minimum hypot arctan2 negative positive absolute invert logical_not sign square
 sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh floor
-ceil trunc rint fabs isnan isinf isfinite radians degrees deg2rad rad2deg"""
+ceil trunc rint fabs isnan isinf isfinite radians degrees deg2rad rad2deg
+reciprocal matmul"""
 _DISTRIBUTION_NAMES = """standard_normal normal exponential uniform gamma beta
 lognormal triangular chisquare standard_t weibull pareto laplace logistic gumbel poisson
 geometric geometric_search negative_binomial binomial binomial_btpe bounded_uint64 interval"""
 
-# The table starts with the functions of a `bitgen_t`. Each ufunc has a loop for each dtype.
+# The table starts with the functions of a `bitgen_t`, and one that calls the interpreter. Each
+# ufunc has a loop for each dtype. At the end is the dtype to which any two are promoted.
 LOOP, LOOP_DATA, TAKES, GIVES, INPUTS, LOOP_SIZE = range(6)
-_BITGEN = 4
-DISTRIBUTIONS = {name: n for n, name in enumerate(_DISTRIBUTION_NAMES.split(), _BITGEN)}
+_BITGEN = BORROWING = 4
+DISTRIBUTIONS = {name: n for n, name in enumerate(_DISTRIBUTION_NAMES.split(), BORROWING + 1)}
 UFUNCS = {
-    getattr(np, name): _BITGEN + len(DISTRIBUTIONS) + n * LOOP_SIZE * len(DTYPES)
+    getattr(np, name): BORROWING + 1 + len(DISTRIBUTIONS) + n * LOOP_SIZE * len(DTYPES)
     for n, name in enumerate(_UFUNC_NAMES.split())
 }
+MATMUL = UFUNCS.pop(np.matmul)
+PROMOTIONS = MATMUL + LOOP_SIZE * len(DTYPES)
+_PROMOTED: list[Any] = [*DTYPES, np.dtype(str), 0, 0.0]  # with a label, and Python's own numbers
+ALL_DTYPES = len(_PROMOTED)
 _SYMBOL = "playout_numpy_table"
 _WORD = ir.IntType(64)
 
@@ -65,21 +72,40 @@ def _loop(ufunc: Any, dtype: Any) -> list[int]:
     return [0] * LOOP_SIZE
 
 
+def _promoted(first: int, second: int) -> int:
+    if LABEL in (first, second):
+        return LABEL if first == second else -1
+    return DTYPES.index(np.result_type(_PROMOTED[first], _PROMOTED[second]))
+
+
 @functools.cache
-def table() -> Any:
-    """Holds 0 for what this build of NumPy does not export."""
+def exported() -> dict[str, int]:
+    """Give each distribution's address, which is 0 if this build of NumPy does not export it."""
     module = ctypes.CDLL(importlib.import_module("numpy.random._generator").__file__)
-    found = (getattr(module, f"random_{name}", 0) for name in DISTRIBUTIONS)
-    addresses = [ctypes.cast(each, ctypes.c_void_p).value or 0 for each in found]
-    loops = [word for ufunc in UFUNCS for dtype in DTYPES for word in _loop(ufunc, dtype)]
-    return np.array([0] * _BITGEN + addresses + loops, np.int64)
+    found = {name: getattr(module, f"random_{name}", 0) for name in DISTRIBUTIONS}
+    return {name: ctypes.cast(each, ctypes.c_void_p).value or 0 for name, each in found.items()}
 
 
-def register(source: str) -> None:
-    """Before a program is linked or loaded. Only one that draws waits for the stream's kernels."""
-    binding.add_symbol(_SYMBOL, table().ctypes.data)
-    if "numpy_draw" in source:
-        table()[:_BITGEN] = bit_generator.functions()
+_table = np.zeros(PROMOTIONS + ALL_DTYPES**2, np.int64)
+
+
+@functools.cache
+def _fill_loops() -> None:
+    loops = [
+        word for each in (*UFUNCS, np.matmul) for dtype in DTYPES for word in _loop(each, dtype)
+    ]
+    pairs = itertools.product(range(ALL_DTYPES), repeat=2)
+    _table[BORROWING + 1 :] = [*exported().values(), *loops, *itertools.starmap(_promoted, pairs)]
+
+
+def register(routines: Collection[str], borrowing: int) -> None:
+    """Fill the table before a program is loaded, as far as its routines need it."""
+    binding.add_symbol(_SYMBOL, _table.ctypes.data)
+    _table[BORROWING] = borrowing
+    if is_drawing := any(name.startswith("numpy_draw") for name in routines):
+        _table[:_BITGEN] = bit_generator.functions()  # which waits for the stream's kernels
+    if is_drawing or "promoted" in routines or "loop_for" in routines:
+        _fill_loops()
 
 
 def _entry(builder: Any, place: Any) -> Any:
@@ -103,20 +129,43 @@ def entry(typing: Any, place: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: _entry(builder, values[0])
 
 
+def _run(builder: Any, loop: Any, sizes: Any, addresses: Any, steps: Any) -> None:
+    data = _entry(builder, builder.add(loop, _WORD(LOOP_DATA)))
+    arguments = [_on_stack(builder, each) for each in (addresses, sizes, steps)]
+    _call(builder, _entry(builder, loop), ir.VoidType(), [*arguments, data])
+
+
 @intrinsic
 def run_loop(typing: Any, loop: Any, count: Any, addresses: Any, steps: Any) -> Any:
     """The last two are tuples, for the inputs and then the output."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place, size, *tuples = values
-        pointers, strides = (_on_stack(builder, cgutils.unpack_tuple(builder, t)) for t in tuples)
-        data = _entry(builder, builder.add(place, _WORD(LOOP_DATA)))
-        arguments = [pointers, _on_stack(builder, [size]), strides, data]
-        _call(builder, _entry(builder, place), ir.VoidType(), arguments)
+        pointers, strides = (cgutils.unpack_tuple(builder, each) for each in values[2:])
+        _run(builder, values[0], [values[1]], pointers, strides)
         return context.get_dummy_value()
 
     triple = types.UniTuple(types.int64, 3)
     return types.none(types.int64, types.int64, triple, triple), emit
+
+
+@intrinsic
+def run_matrix_loop(typing: Any, loop: Any, sizes: Any, addresses: Any, steps: Any) -> Any:
+    """Run it once. `steps` are those along the two axes of each of the three matrices."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counts, pointers, strides = (cgutils.unpack_tuple(builder, each) for each in values[1:])
+        _run(builder, values[0], counts, pointers, [_WORD(0)] * 3 + strides)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, *(types.UniTuple(types.int64, n) for n in (4, 3, 6))), emit
+
+
+@intrinsic
+def call_interpreter(typing: Any, function: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, _entry(builder, _WORD(BORROWING)), _WORD, list(values))
+
+    return types.int64(types.int64, types.int64), emit
 
 
 def _sampler(result: Any) -> Any:

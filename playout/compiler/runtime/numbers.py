@@ -2,10 +2,19 @@
 
 import math
 
-from playout.compiler.kinds import BIG, BOOL, FALSE_WORD, FLOAT, FLOAT_SHIFT, INT, Heap, Word
-from playout.compiler.reasons import ERROR, INEXACT, OVERFLOW, TYPE
+from playout.compiler.kinds import (
+    BIG,
+    BOOL,
+    FALSE_WORD,
+    FLOAT_SHIFT,
+    NUMPY_SCALAR,
+    TRUE_WORD,
+    Heap,
+    Word,
+)
+from playout.compiler.reasons import ERROR, INEXACT, OVERFLOW, TYPE, ZERO_DIVISION
 from playout.compiler.routines import inline, rare, routine
-from playout.compiler.runtime import intrinsics
+from playout.compiler.runtime import dtypes, intrinsics
 from playout.compiler.runtime.heap import (
     allocate,
     is_among,
@@ -17,6 +26,7 @@ from playout.compiler.runtime.heap import (
     tagged,
 )
 
+BITS, DTYPE = range(2)  # the words of one of NumPy's scalars
 _EXACT = 2**53  # up to here a float holds every whole number
 _LIMIT = 2.0**63
 
@@ -59,15 +69,27 @@ def is_number(word: Word) -> bool:
 
 
 @inline
-def exact_kind(word: Word) -> int:
-    """As `kind_of`, which has many values for numbers."""
-    if is_small(word) | (kind_of(word) == BIG):
-        return INT
-    return FLOAT if is_float(word) else kind_of(word)
+def unbox_bool(word: Word) -> bool:
+    return word == TRUE_WORD
+
+
+@inline
+def is_int(word: Word) -> bool:
+    return is_small(word) | (kind_of(word) == BIG)
+
+
+@inline
+def as_whole(h: Heap, word: Word) -> int:
+    """Give the value of a small whole number, or of one of NumPy's whole numbers or flags."""
+    place = place_of(word)
+    return word if is_small(word) else dtypes.int_in(h[place + BITS], h[place + DTYPE])
 
 
 @rare
 def as_rare_int(h: Heap, word: Word) -> int:
+    if kind_of(word) == NUMPY_SCALAR:
+        require(h[place_of(word) + DTYPE] != dtypes.FLAG, TYPE)
+        return as_whole(h, word)
     require(is_among(word, BOOL, BIG), TYPE)
     return h[place_of(word)] if kind_of(word) == BIG else word & 1
 
@@ -77,9 +99,42 @@ def as_int(h: Heap, word: Word) -> int:
     return word if is_small(word) else as_rare_int(h, word)
 
 
+@rare
+def as_rare_float(h: Heap, word: Word) -> float:
+    if kind_of(word) == NUMPY_SCALAR:
+        return dtypes.float_in(h[place_of(word) + BITS], h[place_of(word) + DTYPE])
+    return float(as_rare_int(h, word))
+
+
 @inline
 def as_float(h: Heap, word: Word) -> float:
-    return unbox_float(word) if is_float(word) else float(as_int(h, word))
+    if is_float(word):
+        return unbox_float(word)
+    return float(word) if is_small(word) else as_rare_float(h, word)
+
+
+@rare
+def plain_number(h: Heap, bits: int, dtype: int) -> Word:
+    """Give an item of NumPy's as the number of Python's that equals it."""
+    if dtypes.is_float_dtype(dtype):
+        return box_float(dtypes.float_in(bits, dtype))
+    return box_bool(bits != 0) if dtype == dtypes.FLAG else box_int(h, dtypes.int_in(bits, dtype))
+
+
+@inline
+def plain(h: Heap, word: Word) -> Word:
+    if kind_of(word) != NUMPY_SCALAR:
+        return word
+    return plain_number(h, h[place_of(word) + BITS], h[place_of(word) + DTYPE])
+
+
+@rare
+def comparable(h: Heap, word: Word) -> Word:
+    """Give a number that compares as this does. A narrow float would round what it meets."""
+    if kind_of(word) == NUMPY_SCALAR:
+        dtype = h[place_of(word) + DTYPE]
+        require((dtype != dtypes.FLOAT16) & (dtype != dtypes.FLOAT32), TYPE)
+    return plain(h, word)
 
 
 @inline
@@ -117,19 +172,19 @@ def int_mul(a: int, b: int) -> int:
 
 @inline
 def int_floordiv(a: int, b: int) -> int:
-    require(b != 0, ERROR)
+    require(b != 0, ZERO_DIVISION)
     return int_sub(0, a) if b == -1 else a // b
 
 
 @inline
 def int_mod(a: int, b: int) -> int:
-    require(b != 0, ERROR)
+    require(b != 0, ZERO_DIVISION)
     return 0 if b == -1 else a % b
 
 
 @inline
 def int_truediv(a: int, b: int) -> float:
-    require(b != 0, ERROR)
+    require(b != 0, ZERO_DIVISION)
     return exactly(a) / exactly(b)
 
 
@@ -176,17 +231,19 @@ def finite(result: float) -> float:
 
 @inline
 def float_truediv(a: float, b: float) -> float:
-    require(b != 0, ERROR)
+    require(b != 0, ZERO_DIVISION)
     return a / b
 
 
 @routine
 def float_floordiv(a: float, b: float) -> float:
+    require(b != 0, ZERO_DIVISION)
     return finite(a // b)
 
 
 @routine
 def float_mod(a: float, b: float) -> float:
+    require(b != 0, ZERO_DIVISION)
     return finite(a % b)
 
 
@@ -220,12 +277,11 @@ def rounded(number: float) -> int:
 
 @routine
 def rounded_to(number: float, digits: int) -> float:
-    """Python rounds the exact decimal value, which decides only very near a tie."""
-    require((digits >= 0) & (digits <= 15), INEXACT)
+    """Python rounds the exact decimal value. Where that could decide, this gives nan."""
+    if (digits < 0) | (digits > 15):
+        return math.nan
     scale = float(int_pow(10, digits))
     scaled = number * scale
-    require(abs(scaled) < 1e12, INEXACT)
-    nearest = round(scaled)
-    if abs(scaled - nearest) == 0.5:
-        require(intrinsics.bits_of(number) & (2**36 - 1) == 0, INEXACT)  # then no digit was lost
-    return math.copysign(nearest / scale, number)
+    if not abs(scaled) < 1e12 or abs(scaled - round(scaled)) == 0.5:
+        return math.nan
+    return math.copysign(round(scaled) / scale, number)

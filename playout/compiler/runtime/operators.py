@@ -1,6 +1,7 @@
 """Operators on words of any kind. Small whole numbers and floats take the short way."""
 
 from playout.compiler.kinds import (
+    ARRAY,
     BOOL,
     COUNTER,
     DEQUE,
@@ -10,6 +11,8 @@ from playout.compiler.kinds import (
     KEYS,
     LIST,
     NONE_WORD,
+    NUMPY_SCALAR,
+    OPAQUE,
     OPAQUE_WORD,
     SET,
     STR,
@@ -21,7 +24,7 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.routines import inline, rare, routine
-from playout.compiler.runtime import numbers, sequences, tables
+from playout.compiler.runtime import arrays, numbers, sequences, sets, tables
 from playout.compiler.runtime.comparing import index_of
 from playout.compiler.runtime.heap import (
     expect,
@@ -183,13 +186,23 @@ def any_neg(h: Heap, a: Word) -> Word:
     )
 
 
+@rare
+def other_truth(h: Heap, word: Word) -> bool:
+    if kind_of(word) == ARRAY:
+        require(arrays.size_of(h, word) == 1, ERROR)
+        word = arrays.scalar_at(h, word, data(h, word))
+    require(kind_of(word) == NUMPY_SCALAR, TYPE)
+    return as_float(h, word) != 0
+
+
 @inline
 def truth(h: Heap, word: Word) -> bool:
     if kind_of(word) == BOOL:
         return word == TRUE_WORD
     if is_among(word, STR, ITEMS):
         return length(h, word) > 0
-    require(word != OPAQUE_WORD, TYPE)
+    if (kind_of(word) == ARRAY) | is_among(word, NUMPY_SCALAR, OPAQUE):
+        return other_truth(h, word)
     return unbox_float(word) != 0 if is_float(word) else (word != 0) & (word != NONE_WORD)
 
 
@@ -213,7 +226,9 @@ def set_item(h: Heap, holder: Word, key: Word, value: Word) -> None:
 @routine
 def delete_item(h: Heap, holder: Word, key: Word) -> None:
     if is_among(holder, DICT, COUNTER):
-        tables.remove_at(h, holder, tables.find(h, holder, key))
+        index = tables.find(h, holder, key)
+        if (index >= 0) | (kind_of(holder) != COUNTER):
+            tables.remove_at(h, holder, index)
     else:
         require((kind_of(holder) == LIST) | (kind_of(holder) == DEQUE), TYPE)
         sequences.pop_at(h, holder, as_int(h, key))
@@ -233,6 +248,8 @@ def new_pair(h: Heap, first: Word, second: Word) -> Word:
 
 @rare
 def view_item(h: Heap, view: Word, index: int) -> Word:
+    if kind_of(view) == ARRAY:
+        return arrays.array_item(h, view, index)
     value = tables.value_at(h, view, index)
     return value if kind_of(view) == VALUES else new_pair(h, item(h, view, index), value)
 
@@ -246,17 +263,18 @@ def next_item(h: Heap, items: Word, index: int) -> Word:
 def iterable(h: Heap, items: Word) -> Word:
     """What `next_item` can go through, in Python's order."""
     checked_length(h, items)
-    return tables.in_set_order(h, items) if is_among(items, SET, FROZENSET) else items
+    return sets.in_set_order(h, items) if is_among(items, SET, FROZENSET) else items
 
 
 @routine
 def listed(h: Heap, items: Word, kind: int) -> Word:
-    """A new sequence of the items. A set's come in any order."""
-    count = checked_length(h, items)
-    result = sequences.copied(h, kind, data(h, items), count)
-    if kind_of(items) >= VALUES:
-        for index in range(count):
-            sequences.put_item(h, result, index, view_item(h, items, index))
+    """Make a new sequence of the items."""
+    items, count = iterable(h, items), length(h, items)
+    if kind_of(items) < VALUES:
+        return sequences.copied(h, kind, data(h, items), count)
+    result = sequences.new_sequence(h, kind, count, count)
+    for index in range(count):
+        sequences.put_item(h, result, index, view_item(h, items, index))
     return result
 
 
@@ -264,13 +282,15 @@ def listed(h: Heap, items: Word, kind: int) -> Word:
 def unpacked(h: Heap, items: Word, count: int) -> Word:
     """A row of just so many items."""
     if not is_among(items, STR, DEQUE):
-        items = listed(h, iterable(h, items), TUPLE)
+        items = listed(h, items, TUPLE)
     require(length(h, items) == count, ERROR)
     return items
 
 
-@inline
+@routine
 def contains(h: Heap, holder: Word, word: Word) -> bool:
+    if is_among(holder, SET, FROZENSET):
+        return sets.has_member(h, holder, word)
     if is_among(holder, DICT, KEYS):
         return tables.find(h, holder, word) >= 0
     if kind_of(holder) == STR:

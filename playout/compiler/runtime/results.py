@@ -4,6 +4,7 @@ The items of lists and dicts go to a row of their own, each after its length.
 """
 
 from playout.compiler.kinds import (
+    ARRAY,
     BIG,
     BOOL,
     COUNTER,
@@ -18,6 +19,8 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.reasons import FULL, TYPE
 from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime import arrays
+from playout.compiler.runtime.hashing import is_enum
 from playout.compiler.runtime.heap import (
     OUTPUT,
     is_among,
@@ -29,7 +32,7 @@ from playout.compiler.runtime.heap import (
     tagged,
 )
 from playout.compiler.runtime.intrinsics import words_at
-from playout.compiler.runtime.numbers import is_number
+from playout.compiler.runtime.numbers import is_number, plain
 from playout.compiler.runtime.sequences import data, item, length
 from playout.compiler.runtime.tables import row, value_at
 
@@ -38,12 +41,6 @@ CELLS, STRIDE, MOST_FIELDS, LACKS_FIELDS, FIELDS, ROW, PILE, PILE_ROOM, PILED, N
 BARE = NONE_WORD  # the name of a result that has no fields
 POSITIONS = 2**12  # the name of a tuple's item is its index, plus this times the tuple's length
 _LONGEST = 100_000
-
-
-@routine
-def is_enum(h: Heap, word: Word) -> bool:
-    """A program that has Enums replaces this."""
-    return False
 
 
 @rare
@@ -71,7 +68,7 @@ def pile_up(h: Heap, start: int, count: int, takes_labels: bool) -> None:
         pile[at + 1 + index] = h[start + index]
         are_plain &= is_small(h[start + index]) | is_float(h[start + index])
     for index in range(0 if are_plain else count):
-        word = h[start + index]
+        word = pile[at + 1 + index] = plain(h, h[start + index])
         is_label = takes_labels and (kind_of(word) == STR or is_enum(h, word))
         require(is_number(word) | (word == NONE_WORD) | is_label, TYPE)
         if kind_of(word) == BIG:
@@ -81,7 +78,11 @@ def pile_up(h: Heap, start: int, count: int, takes_labels: bool) -> None:
 @rare
 def stored_form(h: Heap, word: Word) -> Word:
     """A list's or a dict's is its kind, with its place in the pile."""
+    if kind_of(word) == ARRAY:
+        require(arrays.dimensions(h, word) == 1, TYPE)
+        word = arrays.plain_items(h, word)
     if not is_among(word, RANGE, COUNTER):
+        word = plain(h, word)
         require(is_number(word) or word == NONE_WORD or is_enum(h, word), TYPE)
         if kind_of(word) == BIG:
             keep(h)

@@ -1,7 +1,18 @@
 """Strings, tuples, lists and deques: a header that points at a row of words."""
 
-from playout.compiler.kinds import DEQUE, ITEMS, LIST, NONE_WORD, RANGE, STR, TUPLE, Heap, Word
-from playout.compiler.reasons import ERROR, TYPE
+from playout.compiler.kinds import (
+    ARRAY,
+    DEQUE,
+    ITEMS,
+    LIST,
+    NONE_WORD,
+    RANGE,
+    STR,
+    TUPLE,
+    Heap,
+    Word,
+)
+from playout.compiler.reasons import ERROR, INDEX_ERROR, TYPE
 from playout.compiler.routines import inline, rare, routine
 from playout.compiler.runtime.heap import (
     allocate,
@@ -53,7 +64,7 @@ def set_extra(h: Heap, items: Word, word: Word) -> None:
 
 @inline
 def checked_length(h: Heap, items: Word) -> int:
-    require(is_among(items, STR, ITEMS), TYPE)
+    require(is_among(items, STR, ARRAY), TYPE)
     return length(h, items)
 
 
@@ -116,7 +127,7 @@ def position(h: Heap, items: Word, index: int) -> int:
     size = length(h, items)
     if (index < 0) | (index >= size):
         index += size if index < 0 else 0
-        require((index >= 0) & (index < size), ERROR)
+        require((index >= 0) & (index < size), INDEX_ERROR)
     return data(h, items) + index
 
 
@@ -141,7 +152,7 @@ def splice(h: Heap, items: Word, start: int, dropped: int, added: int) -> None:
 @inline
 def pop_last(h: Heap, items: Word) -> Word:
     place = touch_header(h, items)
-    require(h[place + LENGTH] > 0, ERROR)
+    require(h[place + LENGTH] > 0, INDEX_ERROR)
     h[place + LENGTH] -= 1
     h[place + CHANGES] += 1
     return h[h[place + DATA] + h[place + LENGTH]]

@@ -4,11 +4,13 @@ import numpy as np
 
 from playout.compiler.kinds import NONE_WORD, RNG, Heap, Word
 from playout.compiler.reasons import ERROR, OVERFLOW
-from playout.compiler.routines import inline, rare, routine
+from playout.compiler.routines import draw, inline, rare, routine
 from playout.compiler.runtime.heap import (
+    BUFFER_HEADER,
     SEED,
     TRIAL,
     allocate,
+    new_buffer,
     place_of,
     require,
     tagged,
@@ -21,7 +23,7 @@ from playout.kernels.streams import open_stream
 from playout.streams.rng_type import next_word, rng_at
 
 # A generator starts with xoshiro's four words. The main stream, at place 0, has only those.
-NUMBER, SPARE, _STATE, _NEXT, _READY, GENERATOR_SIZE = range(4, 10)
+NUMBER, SPARE, STATE, _NEXT, _READY, GENERATOR_SIZE = range(4, 10)
 _LENGTH, _MIDDLE, _AT_ONCE = 624, 397, 16
 _HALF = 2**32 - 1
 
@@ -38,7 +40,7 @@ def open_generator(h: Heap, generator: Word, number: int) -> None:
     a, b, c, d = open_stream(np.uint64(h[SEED]), np.uint64(h[TRIAL]), number)
     h[place], h[place + 1], h[place + 2], h[place + 3] = a, b, c, d
     h[place + NUMBER], h[place + SPARE] = number, NONE_WORD
-    h[place + _NEXT] = h[place + _READY] = 0
+    h[place + STATE] = h[place + _NEXT] = h[place + _READY] = 0
 
 
 @routine
@@ -55,12 +57,13 @@ def named_generator(h: Heap, seed: int, trial: int) -> Word:
     place = allocate(h, GENERATOR_SIZE)
     a, b, c, d = open_stream(np.uint64(seed), np.uint64(trial), 0)
     h[place], h[place + 1], h[place + 2], h[place + 3], h[place + NUMBER] = a, b, c, d, 0
+    h[place + STATE] = 0
     return tagged(RNG, place)
 
 
 @inline
 def is_named(h: Heap, rng: Word) -> bool:
-    """Then its substreams are not this trial's."""
+    """Whether it was made for a seed and a trial of its own, whose substreams are not ours."""
     return place_of(rng) != 0 and h[place_of(rng) + NUMBER] == 0
 
 
@@ -80,32 +83,38 @@ def stream_address(h: Heap, generator: Word) -> int:
     return address_of(h, place_of(generator))
 
 
+@draw
 @inline
 def rng_below(h: Heap, rng: Word, count: int) -> int:
     require(count > 0, ERROR)
     return rng_at(stream_address(h, rng))._below(count)
 
 
+@draw
 @inline
 def rng_random(h: Heap, rng: Word) -> float:
     return rng_at(stream_address(h, rng)).random()
 
 
+@draw
 @routine
 def rng_normal(h: Heap, rng: Word, loc: float, scale: float) -> float:
     return rng_at(stream_address(h, rng)).normal(loc, scale)
 
 
+@draw
 @routine
 def rng_exponential(h: Heap, rng: Word, scale: float) -> float:
     return rng_at(stream_address(h, rng)).exponential(scale)
 
 
+@draw
 @routine
 def rng_poisson(h: Heap, rng: Word, lam: float) -> int:
     return rng_at(stream_address(h, rng)).poisson(lam)
 
 
+@draw
 @routine
 def rng_binomial(h: Heap, rng: Word, n: int, p: float) -> int:
     return rng_at(stream_address(h, rng)).binomial(n, p)
@@ -116,6 +125,7 @@ def swap(h: Heap, first: int, second: int) -> None:
     h[first], h[second] = h[second], h[first]
 
 
+@draw
 @routine
 def rng_shuffle(h: Heap, rng: Word, items: Word) -> None:
     touch_header(h, items)
@@ -137,8 +147,8 @@ def refill(h: Heap, twister: Word) -> None:
     place = place_of(twister)
     ready = h[place + _READY]
     if not ready:
-        h[place + _STATE] = allocate(h, _LENGTH)
-    state = h[place + _STATE]
+        h[place + STATE] = new_buffer(h, _LENGTH, False)
+    state = place_of(h[place + STATE]) + BUFFER_HEADER
     if ready < _LENGTH:
         for at in range(state + ready, state + ready + _AT_ONCE, 2):
             bits = view(next_word(rng_at(address_of(h, place))), np.int64)
@@ -158,7 +168,7 @@ def twister_half(h: Heap, twister: Word) -> int:
     place = place_of(twister)
     if h[place + _NEXT] == h[place + _READY]:
         refill(h, twister)
-    bits = h[h[place + _STATE] + h[place + _NEXT]]
+    bits = h[place_of(h[place + STATE]) + BUFFER_HEADER + h[place + _NEXT]]
     h[place + _NEXT] += 1
     bits ^= bits >> 11
     bits ^= bits << 7 & 0x9D2C5680
@@ -166,12 +176,14 @@ def twister_half(h: Heap, twister: Word) -> int:
     return bits ^ bits >> 18
 
 
+@draw
 @inline
 def twister_random(h: Heap, twister: Word) -> float:
     upper = twister_half(h, twister) >> 5
     return (upper << 26 | twister_half(h, twister) >> 6) * 2.0**-53
 
 
+@draw
 @routine
 def twister_bits(h: Heap, twister: Word, count: int) -> int:
     require(count >= 0, ERROR)
@@ -182,6 +194,7 @@ def twister_bits(h: Heap, twister: Word, count: int) -> int:
     return lower | twister_half(h, twister) >> 64 - count << 32
 
 
+@draw
 @inline
 def twister_below(h: Heap, twister: Word, count: int) -> int:
     require(count > 0, ERROR)
@@ -193,6 +206,7 @@ def twister_below(h: Heap, twister: Word, count: int) -> int:
     return drawn
 
 
+@draw
 @routine
 def twister_shuffle(h: Heap, twister: Word, items: Word) -> None:
     touch_header(h, items)

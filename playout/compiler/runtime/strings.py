@@ -18,6 +18,7 @@ from playout.compiler.runtime.numbers import int_abs
 from playout.compiler.runtime.sequences import (
     CHANGES,
     EXTRA,
+    ROOM,
     append,
     data,
     extend,
@@ -28,7 +29,8 @@ from playout.compiler.runtime.sequences import (
 )
 
 BUCKETS = 2**16
-CODE_POINT, _NEXT = EXTRA, CHANGES  # in a string's header
+CODE_POINT, HASH, _NEXT = EXTRA, ROOM, CHANGES  # in a string's header
+HAS_TWINS = 2**32  # beside the code point: Python may have several objects with this text
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 
 
@@ -51,22 +53,40 @@ def has_prefix_at(h: Heap, text: Word, part: Word, start: int) -> bool:
     return index == length(h, part)
 
 
+@inline
+def bucket_of(h: Heap, characters: Word) -> int:
+    code = length(h, characters)
+    for index in range(length(h, characters)):
+        code = mixed(code, item(h, characters, index))
+    return h[STRINGS] + (code >> 32 & BUCKETS - 1)
+
+
+@routine
+def file_text(h: Heap, text: Word) -> None:
+    bucket = bucket_of(h, text)
+    h[place_of(text) + _NEXT], h[bucket] = h[bucket], text
+
+
+@routine
+def forget_texts_from(h: Heap, place: int) -> None:
+    for bucket in range(h[STRINGS], h[STRINGS] + BUCKETS):
+        while place_of(h[bucket]) >= place:
+            h[bucket] = h[place_of(h[bucket]) + _NEXT]
+
+
 @routine
 def interned(h: Heap, characters: Word) -> Str:
-    """The string of a row that nothing else refers to."""
-    size = length(h, characters)
-    if size == 1:
-        return item(h, characters, 0)
-    code = size
-    for index in range(size):
-        code = mixed(code, item(h, characters, index))
-    bucket = h[STRINGS] + (code >> 32 & BUCKETS - 1)
-    known = h[bucket]
+    """Give the string of a row that nothing else refers to."""
+    size, bucket = length(h, characters), bucket_of(h, characters)
+    known = item(h, characters, 0) if size == 1 else h[bucket]
     while known:
         if length(h, known) == size and has_prefix_at(h, known, characters, 0):
+            h[place_of(known) + CODE_POINT] |= HAS_TWINS
             return known
         known = h[place_of(known) + _NEXT]
-    h[place_of(characters) + _NEXT], h[bucket] = h[bucket], tagged(STR, characters)
+    place = place_of(characters)
+    h[place + CODE_POINT], h[place + HASH] = HAS_TWINS, -1
+    h[place + _NEXT], h[bucket] = h[bucket], tagged(STR, place)
     keep(h)
     return h[bucket]
 
@@ -86,7 +106,7 @@ def character(h: Heap, code: int) -> Str:
 @inline
 def code_point(h: Heap, text: Str) -> int:
     require(length(h, text) == 1, ERROR)
-    return h[place_of(text) + CODE_POINT]
+    return h[place_of(text) + CODE_POINT] & HAS_TWINS - 1
 
 
 @routine

@@ -1,12 +1,13 @@
-"""Dicts and sets. Keys lie in a row, in the order of their arrival, as a list's items do.
+"""Dicts. Keys lie in a row, in the order of their arrival, as a list's items do.
 
 Rows of values and hashes follow. A table that is too big to scan also has chains and their heads.
 """
 
-from playout.compiler.kinds import COUNTER, DICT, LIST, SET, Heap, Word
-from playout.compiler.reasons import ERROR, SET_ORDER, TYPE
+from playout.compiler.kinds import COUNTER, DICT, Heap, Word
+from playout.compiler.reasons import KEY_ERROR, TYPE
 from playout.compiler.routines import inline, rare, routine
-from playout.compiler.runtime.comparing import hash_of, is_atom, same
+from playout.compiler.runtime.comparing import same
+from playout.compiler.runtime.hashing import atom_hash, is_atom, other_hash
 from playout.compiler.runtime.heap import (
     allocate,
     is_among,
@@ -24,17 +25,25 @@ from playout.compiler.runtime.sequences import (
     HEADER,
     LENGTH,
     ROOM,
-    copied,
     data,
     item,
     length,
     touch_header,
 )
-from playout.compiler.runtime.sorting import sort_by
 from playout.compiler.runtime.strings import mixed
 
 SCANNED = 8  # the room of a new table
 _KEYS, _VALUES, _HASHES, _LINKS, _HEADS, ROWS = range(6)
+
+
+@inline
+def hash_of(h: Heap, word: Word) -> int:
+    return atom_hash(h, word) if is_atom(word) else other_hash(h, word)
+
+
+@inline
+def rows_for(room: int) -> int:
+    return ROWS if room > SCANNED else _LINKS
 
 
 @inline
@@ -91,7 +100,7 @@ def relink(h: Heap, table: Word) -> None:
 
 @routine
 def rehash(h: Heap, table: Word) -> None:
-    """For a table of the image, which comes with keys and values alone."""
+    """Work out the hashes, which a table of the image comes without."""
     for index in range(length(h, table)):
         h[row(h, table, _HASHES) + index] = hash_of(h, item(h, table, index))
     relink(h, table)
@@ -135,16 +144,16 @@ def find_any(h: Heap, table: Word, key: Word) -> int:
 
 @inline
 def find(h: Heap, table: Word, key: Word) -> int:
-    """A key's index, or -1. An atom is its own hash, and is mostly found as that very word."""
+    """A key's index, or -1. An atom is mostly found as that very word."""
     if not is_atom(key):
         return find_any(h, table, key)
-    hashes, index = row(h, table, _HASHES), length(h, table) - 1
+    hashes, index, code = row(h, table, _HASHES), length(h, table) - 1, atom_hash(h, key)
     if is_chained(h, table):
-        index = h[head(h, table, key)]
-        while index >= 0 and h[hashes + index] != key:
+        index = h[head(h, table, code)]
+        while index >= 0 and h[hashes + index] != code:
             index = h[row(h, table, _LINKS) + index]
     else:
-        while index >= 0 and h[hashes + index] != key:
+        while index >= 0 and h[hashes + index] != code:
             index -= 1
     return index if index < 0 or item(h, table, index) == key else find_any(h, table, key)
 
@@ -176,29 +185,22 @@ def lookup(h: Heap, table: Word, key: Word) -> Word:
     index = find(h, table, key)
     if index >= 0:
         return value_at(h, table, index)
-    require(kind_of(table) == COUNTER, ERROR)
+    require(kind_of(table) == COUNTER, KEY_ERROR)
     return 0
 
 
 @routine
 def remove_at(h: Heap, table: Word, index: int) -> Word:
-    """Gives the value. A dict closes the gap, and a set fills it with its last key."""
-    require(index >= 0, ERROR)
+    """Give the value, and close the gap."""
+    require(index >= 0, KEY_ERROR)
     place, last, value = touch_header(h, table), length(h, table) - 1, value_at(h, table, index)
     h[place + LENGTH], h[place + CHANGES] = last, h[place + CHANGES] + 1
-    if kind_of(table) != SET and index < last:
+    if index < last:
         for number in range(_LINKS):
             move(h, row(h, table, number) + index, row(h, table, number) + index + 1, last - index)
         relink(h, table)
-        return value
-    if is_chained(h, table):
+    elif is_chained(h, table):
         unlink(h, table, index)
-        if index < last:
-            unlink(h, table, last)
-    for number in range(_LINKS):
-        h[row(h, table, number) + index] = h[row(h, table, number) + last]
-    if is_chained(h, table) and index < last:
-        link(h, table, index)
     return value
 
 
@@ -207,39 +209,6 @@ def clear_table(h: Heap, table: Word) -> None:
     place = touch_header(h, table)
     h[place + LENGTH], h[place + CHANGES] = 0, h[place + CHANGES] + 1
     relink(h, table)
-
-
-@routine
-def is_subset(h: Heap, a: Word, b: Word) -> bool:
-    index = 0
-    while index < length(h, a) and find(h, b, item(h, a, index)) >= 0:
-        index += 1
-    return index == length(h, a)
-
-
-@routine
-def has_plain_order(h: Heap, members: Word) -> bool:
-    """CPython puts a whole number n in slot n, if the table has one and no other took it."""
-    slots = 8
-    while 5 * length(h, members) >= 3 * (slots - 1):
-        slots *= 2
-    for index in range(length(h, members)):
-        if not 0 <= item(h, members, index) < slots:
-            return False
-    return h[place_of(members) + CHANGES] == 0
-
-
-@inline
-def forget_order(h: Heap, members: Word) -> None:
-    h[place_of(members) + CHANGES] += 1
-
-
-@routine
-def in_set_order(h: Heap, members: Word) -> Word:
-    require(length(h, members) < 2 or has_plain_order(h, members), SET_ORDER)
-    result = copied(h, LIST, data(h, members), length(h, members))
-    sort_by(h, result, result)
-    return result
 
 
 @routine

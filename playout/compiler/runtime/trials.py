@@ -1,29 +1,41 @@
 """The two entries of a compiled program: one readies a heap, and one plays trials in it."""
 
-from playout.compiler.kinds import DICT, LIST, NONE, STR, TUPLE, Heap, Word
+from playout.compiler.kinds import DICT, LIST, NONE, NUMPY_SCALAR, STR, TUPLE, Heap, Word
 from playout.compiler.reasons import FULL, REASON_BITS, STOPPED
-from playout.compiler.routines import inline, routine
+from playout.compiler.routines import inline, rare, routine
+from playout.compiler.runtime.collector import FIRST_LIMIT
+from playout.compiler.runtime.hashing import UNKNOWN, is_enum
 from playout.compiler.runtime.heap import (
     CACHE,
     CHANGED,
     DEPTH,
     END,
+    EXCEPTION,
     IMAGE,
     IMAGE_END,
+    IS_MERGING,
     KEPT,
+    LAST,
+    LIMIT,
+    MARK_WORDS,
+    MARKS,
     OUTPUT,
+    PINS,
     TOP,
     TRIAL,
+    TRIAL_START,
+    VERIFIED,
     is_among,
     keep,
     kind_of,
     move,
+    place_of,
 )
 from playout.compiler.runtime.intrinsics import words_at
 from playout.compiler.runtime.numbers import is_number
-from playout.compiler.runtime.results import FIELDS, ROW, drop_row, is_enum
+from playout.compiler.runtime.results import FIELDS, ROW, drop_row
 from playout.compiler.runtime.sequences import item, length
-from playout.compiler.runtime.strings import interned
+from playout.compiler.runtime.strings import HASH, file_text
 from playout.compiler.runtime.tables import new_table, put
 
 ENTRIES = "prepare", "play_trials"
@@ -50,7 +62,8 @@ def prepare(h: Heap, objects: Word) -> int:
     """Finish the image's strings and tables, and save what trials may change."""
     for index in range(length(h, objects)):
         if kind_of(item(h, objects, index)) == STR:
-            interned(h, item(h, objects, index))
+            h[place_of(item(h, objects, index)) + HASH] = UNKNOWN
+            file_text(h, item(h, objects, index))
         else:
             ready_table(h, item(h, objects, index))
     move(h, h[IMAGE_END], h[IMAGE], h[IMAGE_END] - h[IMAGE])
@@ -69,9 +82,9 @@ def the_cache(h: Heap) -> Word:
 @routine
 def is_frozen(h: Heap, word: Word) -> bool:
     if not is_among(word, TUPLE, LIST - 1):
-        return is_number(word) | is_among(word, NONE, NONE) | is_among(word, STR, STR) or is_enum(
-            h, word
-        )
+        return is_number(word) | is_among(word, NONE, NONE) | is_among(
+            word, NUMPY_SCALAR, NUMPY_SCALAR
+        ) | is_among(word, STR, STR) or is_enum(h, word)
     index = 0
     while index < length(h, word) and is_frozen(h, item(h, word, index)):
         index += 1
@@ -79,21 +92,39 @@ def is_frozen(h: Heap, word: Word) -> bool:
 
 
 @routine
-def remember(h: Heap, key: Word, value: Word) -> None:
+def remember(h: Heap, key: Word, value: Word) -> bool:
     """What can change might come to point at objects that are dropped, so it is not kept."""
-    if is_frozen(h, key) and is_frozen(h, value):
+    is_kept = is_frozen(h, key) and is_frozen(h, value)
+    if is_kept:
         put(h, the_cache(h), key, value)
         keep(h)
+    return is_kept
+
+
+@inline
+def has_new_marks(h: Heap) -> bool:
+    marks, verified, changes = words_at(h[MARKS]), words_at(h[VERIFIED]), 0
+    for index in range(h[MARK_WORDS]):
+        changes |= marks[index] ^ verified[index]
+    return changes != 0
+
+
+@rare
+def drop_marks(h: Heap) -> None:
+    for index in range(h[MARK_WORDS]):
+        words_at(h[MARKS])[index] = words_at(h[VERIFIED])[index]
 
 
 @routine
 def play_trials(h: Heap, first: int, count: int, streams: int, stride: int, statuses: int) -> int:
-    """Gives how many were begun and dealt with: fewer if the output or the heap is filling up."""
+    """Give how many were dealt with: fewer after a new mark, or if the output or the heap fills."""
     out, words = words_at(h[OUTPUT]), words_at(streams)
     for number in range(count):
         if h[CHANGED] >= h[IMAGE]:
             move(h, h[IMAGE], h[IMAGE_END], min(h[CHANGED] + 1, h[IMAGE_END]) - h[IMAGE])
         h[TOP], h[CHANGED], h[DEPTH], h[TRIAL] = h[KEPT], 0, 0, first + number
+        h[TRIAL_START], h[LIMIT], h[END] = h[KEPT], h[KEPT] + FIRST_LIMIT, h[LAST]
+        h[EXCEPTION] = h[IS_MERGING] = h[PINS] = 0
         h[0], h[1] = words[number], words[stride + number]
         h[2], h[3] = words[2 * stride + number], words[3 * stride + number]
         open_generators(h)
@@ -102,11 +133,14 @@ def play_trials(h: Heap, first: int, count: int, streams: int, stride: int, stat
         words_at(statuses)[number] = status
         if status:
             drop_row(h, fields)
+            drop_marks(h)
             reason = status & (1 << REASON_BITS) - 1
             if (reason == FULL) | (reason == STOPPED):
                 return number
         else:
             out[ROW] += 1
+            if has_new_marks(h):
+                return number + 1
         if h[KEPT] > h[END] >> 1:
             return number + 1
     return count

@@ -13,9 +13,9 @@ import numba
 import numpy as np
 
 from playout.errors import InputError, PlayoutError
+from playout.experiments.reversi import jitting
 from playout.experiments.reversi.position import Position
 from playout.kernels.jit import Word, checked, routine
-from playout.programs.compiled.direct import compiler
 from playout.programs.reach.code import UserCode
 from playout.support.blame import blame
 
@@ -41,10 +41,10 @@ def takes_array(code: UserCode) -> bool:
 @functools.cache  # which also keeps the machine code alive
 def compiled(code: UserCode) -> Any:
     """A C function of the two bitboards that returns nan if the user's code raises."""
-    with compiler.compiling(code):
-        function, by_array = compiler.jitted(code), takes_array(code)
+    with jitting.compiling(code):
+        function, by_array = jitting.jitted(code), takes_array(code)
         arguments = [numba.int64[:, ::1]] if by_array else [numba.uint64, numba.uint64]
-        returned = compiler.result_type(function, arguments)
+        returned = jitting.result_type(function, arguments)
     if not isinstance(returned, numba.types.Number):
         raise InputError(f"The evaluation {code.name} must return a number on every path.")
     signed = np.int64 if isinstance(returned, numba.types.Integer) else np.float64  # 0 - 1 is -1

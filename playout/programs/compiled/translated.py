@@ -1,87 +1,25 @@
 """The kernels of a translated program."""
 
-import functools
+import hashlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from playout.compiler import reasons
-from playout.compiler.backend.machine import Machine, Output, reason_of
 from playout.compiler.image import Image, number_word
-from playout.compiler.reasons import Place
+from playout.compiler.reasons import Explanations
 from playout.compiler.translation import translate
-from playout.contract.experiment import Abandoned, Cell
-from playout.contract.kinds import BadResult, Field
-from playout.contract.shapes import Shape
+from playout.contract.experiment import Cell
 from playout.programs.compiled import trial
-from playout.programs.compiled.fields import fields_in, nested_results
-from playout.programs.compiled.kernel import Played, start_of
+from playout.programs.compiled.kernel import Kernel, start_of
 from playout.programs.interpreter import transport
-from playout.programs.interpreter.printout import as_printed, row_printed
-from playout.programs.interpreter.results import fields_of, row_of
-from playout.programs.loading.printing import Line
 from playout.programs.parameters import values
-from playout.support.blame import short_path
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment
 
 _KEPT_BYTES = 2**27  # of translations, each for one set of constants
 _lock = threading.Lock()  # loading a script changes the process's modules for a while
-
-
-@dataclass(frozen=True)
-class TranslatedKernel:
-    """Plain data, so a worker needs none of the user's code."""
-
-    source: str
-    image: Image
-    arguments: dict[int, int]
-    places: list[Place]
-    declared: Shape
-    lines: list[Line] | None  # of a flattened result: those whose values it holds, if any
-
-    @property
-    def identity(self) -> Any:
-        return self.source, self.image.words, self.arguments
-
-    def _why(self, status: int) -> str:
-        reason = reasons.WORDS.get(reason_of(status), reasons.WORDS[reasons.ERROR])
-        number = status >> reasons.REASON_BITS
-        if not 0 < number <= len(self.places):
-            return reason
-        filename, line = self.places[number - 1]
-        return f"{short_path(filename)}, line {line}: {reason}"
-
-    def _fields(self, output: Output, value_of: Any) -> dict[str, Field]:
-        if self.lines is None:
-            return fields_in(output, self.declared, value_of)
-        results = nested_results(output, value_of)
-        if self.lines:
-            results = (
-                row_printed(self.lines, [(*at, as_printed(v)) for *at, v in each])
-                for each in results
-            )
-        return fields_of([row_of(each, self.declared) for each in results])
-
-    def __call__(self, seed: int, trials: range, stop: Any) -> Played:
-        machine = Machine.of_this_thread()
-        output = machine.play(self.source, self.image, self.arguments, seed, trials, stop)
-        if not len(output.statuses):
-            raise Abandoned(trials.start)
-        done = trials[: len(output.statuses)]
-        try:
-            fields = self._fields(output, functools.partial(machine.value_of, image=self.image))
-        except BadResult:  # for the interpreter to explain
-            return Played({}, len(done), dict.fromkeys(done, reasons.WORDS[reasons.ERROR]))
-        why = functools.cache(self._why)
-        failed = (
-            np.flatnonzero(output.statuses).tolist() if output.cells.shape[1] < len(done) else []
-        )
-        return Played(fields, len(done), {done[n]: why(int(output.statuses[n])) for n in failed})
 
 
 def _key(value: Any) -> Any:
@@ -97,15 +35,16 @@ def _family(value: Any) -> Any:
 class _Shared(NamedTuple):
     """What a translation gives its cells. It keeps none of the script's objects alive."""
 
-    source: str
+    code: bytes
     image: Image
-    places: list[Place]
+    explanations: Explanations
     slots: dict[str, int]
+    check_key: str
     words: dict[tuple[str, Any], int]  # by an argument's name and family
 
     @property
     def size(self) -> int:
-        return len(self.source) + int(self.image.words.nbytes)
+        return len(self.code) + int(self.image.words.nbytes)
 
     def takes(self, cell: Cell) -> bool:
         return all((name, _family(cell[name])) in self.words for name in self.slots)
@@ -163,7 +102,8 @@ class Translated:
             start = start_of(experiment.code)
             made = translate(function, program.takes_stream, arguments, settings, start)
         words = {key: made.objects.word(value) for key, value in objects.items()}
-        return _Shared(made.source, made.image, made.places, made.slots, words)
+        check_key = hashlib.sha256(made.code + experiment.code.fingerprint.encode()).hexdigest()
+        return _Shared(made.code, made.image, made.explanations, made.slots, check_key, words)
 
     def _argument(self, cell: Cell, name: str) -> Any:
         """A cell's argument. After another load, a function or an object must be that load's."""
@@ -180,17 +120,18 @@ class Translated:
             kept[group] = self._translated([*self._groups.get(group, ()), cell])
         return kept[group]
 
-    def kernel(self, cell: Cell) -> TranslatedKernel:
+    def kernel(self, cell: Cell) -> Kernel:
         with _lock:
             shared = self._shared(cell)
         words = {slot: shared.word(name, cell[name]) for name, slot in shared.slots.items()}
         program = self._experiment.program
         lines = program.lines if program.is_whole else []
-        return TranslatedKernel(
-            shared.source,
+        return Kernel(
+            shared.code,
             shared.image,
             words,
-            shared.places,
+            shared.explanations,
             program.declared,
+            shared.check_key,
             lines if lines or program.is_nested else None,
         )

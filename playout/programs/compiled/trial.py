@@ -25,6 +25,7 @@ from playout.programs.loading.plan import BEFORE
 from playout.programs.loading.printing import SEEN, SHOWN
 from playout.programs.reach.anatomy import Nature, is_cache
 from playout.programs.reach.impurity import draws
+from playout.programs.reach.state import is_kernel
 from playout.programs.reach.walk import Reach
 from playout.streams.numbering import FIRST_SEEDED
 
@@ -167,4 +168,7 @@ def settings_for(function: Any, before: Any, home: str, **options: bool) -> Comp
     nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
     found = [node.value for node in nodes if node.kind is Nature.GENERATOR]
     drawing = frozenset(id(n.value) for n in nodes if is_cache(n.value) and draws(n.value))
-    return CompileOptions(home, streams.numbers_of(found), FIRST_SEEDED, drawing, **options)
+    helpers = frozenset(id(n.value) for n in nodes if is_kernel(n) and draws(n.value))
+    return CompileOptions(
+        home, streams.numbers_of(found), FIRST_SEEDED, drawing, helpers, **options
+    )

@@ -3,6 +3,7 @@
 import builtins
 import contextlib
 import faulthandler
+import functools
 import io
 import mmap
 import os
@@ -11,13 +12,14 @@ import queue
 import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from playout.errors import PlayoutError
 from playout.inputs.script import no_input
 from playout.programs.interpreter.program import Examination, Program
 from playout.support.blame import blame
+from playout.support.ownership import is_users
 from playout.support.scratch.guard import guarded, unguarded
 from playout.support.scratch.view import FileView
 from playout.support.signals import ignore_keyboard
@@ -25,11 +27,17 @@ from playout.support.signals import ignore_keyboard
 IDLE_SECONDS = 60  # after which it leaves
 PROGRESS = "progress"  # a file in the scratch folder: one more than the trial that is being played
 _print = print
+_PLAIN = frozenset({str, int, float, bool})
+_is_own: Callable[[type], bool] = functools.cache(is_users)
 
 
 def _muted_print(*values: Any, file: Any = None, **options: Any) -> None:
     if file not in (None, sys.stdout, sys.stderr):
         _print(*values, file=file, **options)
+    elif not _PLAIN.issuperset(map(type, values)):
+        for value in values:
+            if _is_own(type(value)):  # whose `__str__` may do more than give text
+                str(value)
 
 
 class Parent(io.TextIOBase):

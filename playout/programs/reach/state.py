@@ -95,7 +95,7 @@ def _renew(make: Step, places: list[Callable[[Any], Any]]) -> None:
         put(fresh)
 
 
-def _is_kernel(node: Node) -> bool:
+def is_kernel(node: Node) -> bool:
     return package(type(node.value)) == "numba" and hasattr(node.value, "py_func")
 
 
@@ -122,7 +122,7 @@ class Snapshot:
         self.generators = [node.value for node in reach.nodes if node.kind is Nature.GENERATOR]
         self.namespaces = list(reach.namespaces.values())
         self.caches = [node.value for node in reach.nodes if is_cache(node.value)]
-        self.drawing_kernels = [n.value for n in reach.nodes if _is_kernel(n) and draws(n.value)]
+        self.drawing_kernels = [n.value for n in reach.nodes if is_kernel(n) and draws(n.value)]
         self.library_objects = [node.name for node in reach.nodes if _is_library_object(node)]
         self.changed: list[str] = []
         self.cannot_restore: list[str] = []

@@ -1,0 +1,69 @@
+"""Compiled models against release 1.1.0, and against themselves with no check.
+
+`python -m benchmarks.compiler WORDS` is `playout run WORDS`, with no marks set and no audits.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import Result, at_least, at_most
+from benchmarks.models import MODELS, Model
+from playout.results.run import open_folder
+
+ROOT = Path(__file__).parent.parent
+_RELEASE = "39b152b"
+_PLAYOUT = "playout", "run"
+
+
+def _rate(model: Model, tree: Path | str, command: tuple[str, ...], seconds: float) -> float:
+    """Give the trials a second on one core."""
+    with tempfile.TemporaryDirectory() as scratch:
+        options = f"-n 1B -j 1 --seed 1 --mode compiled --time-limit {seconds} --out {scratch}/run"
+        words = [sys.executable, "-m", *command, *model.words, *options.split()]
+        subprocess.run(words, cwd=tree, check=True, capture_output=True)
+        timing = open_folder(Path(scratch, "run")).manifest.timings[0]
+    return timing["trials"] / timing["seconds"]
+
+
+def against_release() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as release:
+        archive = f"{release}/release.tar"
+        subprocess.run(["git", "archive", "-o", archive, _RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, release)
+        for model in MODELS:
+            sides = [
+                lambda m=model, tree=tree: _rate(m, tree, _PLAYOUT, 1) for tree in (ROOT, release)
+            ]
+            for side in sides:
+                side()  # which compiles it, and checks its common branches
+            ratio = float(np.median([sides[0]() / sides[1]() for _ in range(3)]))
+            yield at_least(f"{model.name}, against release 1.1.0", ratio, 1, "x")
+
+
+def check_cost() -> Iterator[Result]:
+    """The runs are long enough for audits to start an interpreter."""
+    for model in (each for each in MODELS if each.name in ("homework", "blackjack", "yahtzee")):
+        commands = _PLAYOUT, (__name__,)
+        for command in commands:
+            _rate(model, ROOT, command, 0.1)
+        checked, bare = (_rate(model, ROOT, command, 15) for command in commands)
+        yield at_most(f"{model.name}: what the checks cost", 100 * (1 - checked / bare), 5, "%")
+
+
+SUITES = [against_release, check_cost]
+
+if __name__ == "__main__":
+    from playout.cli import main
+    from playout.compiler.frontend.writer import CodeWriter
+    from playout.programs.compiled import checking
+
+    CodeWriter.mark = lambda self: None
+    checking.AUDITED_SHARE = 0
+    sys.argv[1:1] = ["run"]
+    main()

@@ -1,0 +1,256 @@
+"""Arithmetic, comparisons and truth: bare where the kinds are known, and on words where not."""
+
+import ast
+import contextlib
+import operator
+from collections.abc import Callable
+
+from playout.compiler import kinds
+from playout.compiler.classes import ABSENT
+from playout.compiler.frontend import calls
+from playout.compiler.frontend.attributes import special
+from playout.compiler.frontend.frame import Frame
+from playout.compiler.frontend.values import Constant, Items, Lazy, Method, Value
+from playout.compiler.frontend.writer import CodeWriter
+from playout.compiler.ir.builder import Condition
+from playout.compiler.ir.ops import Literal, Operand
+from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, SCALARS
+from playout.compiler.library import registry
+from playout.compiler.reasons import TYPE
+from playout.compiler.routines import RUNTIME
+from playout.compiler.runtime import comparing, numbers, operators
+
+NAMES: dict[type, str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.MatMult: "matmul",
+}
+_UNFAILING = {"add": "+", "sub": "-", "mul": "*"}  # on floats
+_BITS = {"and": "&", "or": "|", "xor": "^"}
+# Each relation's sign, its special method, and the one that takes the operands the other way round.
+_RELATIONS: dict[type, tuple[str, str, str]] = {
+    ast.Eq: ("==", "__eq__", "__eq__"),
+    ast.NotEq: ("!=", "__ne__", "__ne__"),
+    ast.Lt: ("<", "__lt__", "__gt__"),
+    ast.LtE: ("<=", "__le__", "__ge__"),
+    ast.Gt: (">", "__gt__", "__lt__"),
+    ast.GtE: (">=", "__ge__", "__le__"),
+}
+_PLAIN = int, float, bool, str, type(None)
+_SHORT = 1000
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Constant) and type(value.value) in _PLAIN
+
+
+def _folded(name: str, *operands: Value) -> Constant | None:
+    """Work out an operation on constants, unless it fails or could be huge."""
+    values = [vars(each)["value"] for each in operands if _is_plain(each)]
+    is_growing = name in ("__mul__", "__pow__", "__lshift__")
+    if len(values) < len(operands) or (
+        is_growing and any(type(v) is int and abs(v) > _SHORT for v in values)
+    ):
+        return None
+    with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+        result = Constant(getattr(operator, name)(*values))
+        return result if _is_plain(result) else None
+    return None
+
+
+def _power(out: CodeWriter, a: Operand, b: Operand) -> Operand:
+    if FLOAT in (a.kind, b.kind):
+        return out.call(numbers.float_pow, a, b)
+    is_whole = a.kind == b.kind == INT and isinstance(b, Literal) and b.value >= 0
+    return out.call(numbers.int_pow if is_whole else operators.any_pow, a, b)
+
+
+def _arithmetic(out: CodeWriter, name: str, a: Operand, b: Operand, in_place: bool) -> Operand:
+    both = {a.kind, b.kind}
+    if name == "pow":
+        return _power(out, a, b)
+    if name in _BITS and both <= {INT, BOOL}:
+        kind = BOOL if both == {BOOL} else INT
+        return out.binary(out.converted(a, kind), _BITS[name], out.converted(b, kind))
+    if (both <= {INT, BOOL} or name.endswith("shift")) and f"int_{name}" in RUNTIME:
+        return out.call(RUNTIME[f"int_{name}"], a, b)
+    if FLOAT in both and name in _UNFAILING:
+        return out.binary(out.converted(a, FLOAT), _UNFAILING[name], out.converted(b, FLOAT))
+    if FLOAT in both and f"float_{name}" in RUNTIME:
+        return out.call(RUNTIME[f"float_{name}"], a, b)
+    routine = (in_place and RUNTIME.get(f"any_i{name}")) or RUNTIME.get(f"any_{name}")
+    is_row = a.kind in (kinds.LIST, kinds.TUPLE) and name in ("add", "mul")
+    return (
+        out.call(routine, a, b, kind=a.kind if is_row else None) if routine else out.give_up(TYPE)
+    )
+
+
+def _either_way(
+    frame: Frame,
+    a: Operand,
+    b: Operand,
+    methods: list[str],
+    mirrored: str,
+    plain: Callable[[], Value],
+) -> Value:
+    """Ask the left operand and then the right, but first a right one that is of a subclass."""
+    out, facts, is_relation = frame.out, frame.out.facts, not mirrored.startswith("__r")
+
+    def reflected() -> Value:
+        return special(frame, b, [mirrored], [a], plain)
+
+    def comes_first(kind: int, base: int) -> bool:
+        found = facts.member(kind, mirrored)[1]
+        is_own = found is not ABSENT and (
+            is_relation or found is not facts.member(base, mirrored)[1]
+        )
+        is_in_place = len(methods) > 1 and facts.member(base, methods[0])[1] is not ABSENT
+        return (
+            kind != base
+            and is_own
+            and not is_in_place
+            and issubclass(facts.python_type(kind), facts.python_type(base))
+        )
+
+    bases, others = ([k for k in out.possible_kinds(x) if facts.class_of(k)] for x in (a, b))
+    heirs = {base: [kind for kind in others if comes_first(kind, base)] for base in bases}
+    is_heir = out.any_of(
+        out.all_of([out.is_among(a, [base]), out.is_among(b, found)])
+        for base, found in heirs.items()
+        if found
+    )
+    return out.choose(is_heir, reflected, lambda: special(frame, a, methods, [b], reflected))
+
+
+def binary(frame: Frame, name: str, left: Value, right: Value, in_place: bool = False) -> Value:
+    if folded := _folded(f"__{name}__", left, right):
+        return folded
+    a, b = frame.out.settle(left), frame.out.settle(right)
+    methods = [f"__i{name}__", f"__{name}__"] if in_place else [f"__{name}__"]
+    return _either_way(
+        frame, a, b, methods, f"__r{name}__", lambda: _arithmetic(frame.out, name, a, b, in_place)
+    )
+
+
+def unary(frame: Frame, name: str, operand: Value) -> Value:
+    """`name` is neg, pos or invert."""
+    if folded := _folded(f"__{name}__", operand):
+        return folded
+    out, held = frame.out, frame.out.settle(operand)
+
+    def plain() -> Value:
+        if name == "invert":
+            return out.binary(out.converted(held, INT), "^", -1)
+        if name == "pos":
+            return binary(frame, "sub", held, Constant(0))
+        if held.kind == FLOAT:
+            return out.binary(Literal(FLOAT, -0.0), "-", held)
+        if held.kind == ANY:
+            return out.call(operators.any_neg, held)
+        return out.call(numbers.int_sub, 0, held)
+
+    return special(frame, held, [f"__{name}__"], [], plain)
+
+
+def truth(frame: Frame, value: Value) -> Condition:
+    out = frame.out
+    if isinstance(value, Constant) and _is_plain(value):
+        return bool(value.value)
+    if isinstance(value, Items | Method):
+        return isinstance(value, Method) or bool(value.values)
+    held = out.settle(value)
+    if held.kind in SCALARS:
+        return held if held.kind == BOOL else out.binary(held, "!=", 0)
+    if held.kind == kinds.NONE or (
+        held.kind in out.facts.meanings and not out.facts.class_of(held.kind)
+    ):
+        return held.kind != kinds.NONE
+    answer = special(
+        frame, held, ["__bool__", "__len__"], [], lambda: out.call(operators.truth, held)
+    )
+    settled = out.settle(answer)
+    return truth(frame, settled) if settled.kind in SCALARS else out.call(operators.truth, settled)
+
+
+def flag(condition: Condition) -> Value:
+    return Constant(condition) if isinstance(condition, bool) else condition
+
+
+def _is_atom(kind: int) -> bool:
+    return kinds.NONE <= kind <= kinds.STR
+
+
+def _identical(out: CodeWriter, left: Value, right: Value) -> Condition:
+    if isinstance(left, Lazy | Items | Method) and isinstance(right, Constant):
+        return isinstance(right.value, tuple) and out.give_up(TYPE)
+    if isinstance(left, Constant) and isinstance(right, Constant) and not _is_plain(right):
+        return out.give_up(TYPE) if isinstance(right.value, tuple) else left.value is right.value
+    a, b = out.settle(left), out.settle(right)
+    if ANY not in (a.kind, b.kind) and (a.kind != b.kind or a.kind == kinds.NONE):
+        return a.kind == b.kind
+    if any(kind == BOOL or (_is_atom(kind) and kind != kinds.STR) for kind in (a.kind, b.kind)):
+        return out.binary(out.word(a), "==", out.word(b))
+    methods = [kind for kind in out.facts.made if out.facts.is_method(kind)]
+    out.require(out.negated(out.all_of(out.is_among(each, methods) for each in (a, b))), TYPE)
+    return out.call(comparing.identical, a, b)
+
+
+def _contains(frame: Frame, holder: Value, wanted: Value) -> Condition:
+    out = frame.out
+
+    def by_loop(items: Value) -> Value:
+        return calls.call(frame, Constant(registry.named("is_in")), [wanted, items])
+
+    if isinstance(holder, Lazy) or (
+        isinstance(holder, Constant) and isinstance(holder.value, type)
+    ):
+        return truth(frame, by_loop(holder))
+    a, b = out.settle(holder), out.settle(wanted)
+
+    def plain() -> Value:
+        own = [([kind], by_loop) for kind in out.possible_kinds(a) if out.facts.has_own_items(kind)]
+        return out.switch(a, own, lambda: out.call(operators.contains, a, b))
+
+    return truth(frame, special(frame, a, ["__contains__"], [b], plain))
+
+
+def _plain_comparison(out: CodeWriter, sign: str, a: Operand, b: Operand) -> Value:
+    both = {a.kind, b.kind}
+    if both <= {INT, BOOL}:
+        return out.binary(out.converted(a, INT), sign, out.converted(b, INT))
+    if both <= set(SCALARS) or (FLOAT in both and sign not in ("==", "!=")):
+        exact = {ANY: numbers.as_exact_float, INT: numbers.exactly}
+        x, y = (out.call(exact[each.kind], each) if each.kind in exact else each for each in (a, b))
+        return out.binary(out.converted(x, FLOAT), sign, out.converted(y, FLOAT))
+    if sign not in ("==", "!="):
+        return out.call(
+            comparing.ordered, *((a, b) if "<" in sign else (b, a)), Constant("=" in sign)
+        )
+    may_differ = any(kind >= kinds.OPAQUE for each in (a, b) for kind in out.possible_kinds(each))
+    if any(map(_is_atom, both)) and not may_differ:
+        return out.binary(out.word(a), sign, out.word(b))
+    are_equal = out.call(comparing.equal, a, b)
+    return are_equal if sign == "==" else flag(out.negated(are_equal))
+
+
+def compare(frame: Frame, relation: type, left: Value, right: Value) -> Value:
+    out = frame.out
+    if relation not in _RELATIONS:
+        is_identity = relation in (ast.Is, ast.IsNot)
+        holds = _identical(out, left, right) if is_identity else _contains(frame, right, left)
+        return flag(holds if relation in (ast.Is, ast.In) else out.negated(holds))
+    sign, method, mirrored = _RELATIONS[relation]
+    if folded := _folded(method, left, right):
+        return folded
+    a, b = out.settle(left), out.settle(right)
+    return _either_way(frame, a, b, [method], mirrored, lambda: _plain_comparison(out, sign, a, b))

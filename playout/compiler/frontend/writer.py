@@ -1,0 +1,324 @@
+"""Write operations on values: turn them into words, call routines, and branch on their kinds."""
+
+import functools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from playout.compiler import kinds
+from playout.compiler.facts import Symbol
+from playout.compiler.frontend.values import (
+    NOTHING,
+    Body,
+    Constant,
+    Items,
+    Lazy,
+    Method,
+    Starred,
+    Value,
+)
+from playout.compiler.image import is_symbol
+from playout.compiler.ir import ops
+from playout.compiler.ir.builder import Builder, Condition
+from playout.compiler.ir.ops import Literal, Operand, Register
+from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, NEVER, NONE, SCALARS
+from playout.compiler.reasons import OVERFLOW, TYPE, Obstacle, Place
+from playout.compiler.routines import Routine
+from playout.compiler.runtime import heap, numbers, sequences
+
+if TYPE_CHECKING:
+    from playout.compiler.frontend.round import Round
+
+HEAP = Literal(ANY, 0)  # the object whose words are the registers and the slots
+UNSET = Literal(kinds.UNSET, kinds.UNSET_WORD)
+_NUMBERS: dict[type, int] = {int: INT, float: FLOAT, bool: BOOL}
+_RELATIONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+
+
+class CodeWriter(Builder):
+    """Writes one procedure.
+
+    Attributes:
+        is_watched: Whether the check is told which way the branches go that are being written.
+        is_faithful: Whether the exceptions of the routines that are being called are Python's.
+    """
+
+    def __init__(self, round: "Round") -> None:
+        super().__init__()
+        self.round, self.facts = round, round.facts
+        self.place: Place | None = round.place
+        self.is_watched = self.is_faithful = False
+
+    def at(self, place: Place | None) -> None:
+        """Note the user's construct that is being translated. The library's own have no place."""
+        if place:
+            self.place = self.round.place = place
+            self.place_number = self.round.number_of(place)
+
+    def run(self, write: Callable[[], object]) -> None:
+        try:
+            write()
+        except Obstacle as obstacle:
+            self.refuse(obstacle.cause)
+
+    def mark(self) -> int | None:
+        return self.round.new_mark(self.place) if self.is_watched else None
+
+    def let(
+        self, sort: Callable[..., ops.Op], kind: int, sources: Sequence[Operand], *more: Any
+    ) -> Register:
+        """Write an operation with a new target."""
+        self.round.spend()
+        self.emit(sort(target := Register(self.facts.make(kind)), sources, *more))
+        return target
+
+    def assign(self, target: Register, source: Operand) -> None:
+        self.emit(ops.Assign(target, [source]))
+
+    def copy(self, source: Operand, kind: int) -> Operand:
+        return self.let(ops.Assign, kind, [source])
+
+    def binary(self, a: Operand, sign: str, b: Operand | int) -> Operand:
+        second = Literal(a.kind, b) if isinstance(b, int) else b
+        return self.let(ops.Binary, BOOL if sign in _RELATIONS else a.kind, [a, second], sign)
+
+    def negated(self, condition: Condition) -> Condition:
+        return not condition if isinstance(condition, bool) else self.binary(condition, "^", True)
+
+    def any_of(self, conditions: Iterable[Condition]) -> Condition:
+        doubtful = [each for each in conditions if each is not False]
+        flags = [each for each in doubtful if not isinstance(each, bool)]
+        if len(flags) < len(doubtful) or not flags:
+            return bool(doubtful)
+        return functools.reduce(lambda a, b: self.binary(a, "|", b), flags)
+
+    def all_of(self, conditions: Iterable[Condition]) -> Condition:
+        return self.negated(self.any_of(map(self.negated, conditions)))
+
+    def load(self, holder: Operand, offset: int, kind: int = ANY) -> Operand:
+        return self.from_word(self.let(ops.Load, ANY, [holder], offset), kind)
+
+    def store(self, holder: Operand, offset: int, value: Value) -> None:
+        self.emit(ops.Store(None, [holder, self.word(value)], offset))
+
+    def is_set(self, holder: Operand, offset: int) -> Operand:
+        return self.binary(self.load(holder, offset), "!=", UNSET)
+
+    def read_field(self, holder: Operand, offset: int, kind: int) -> Operand:
+        """Read a variable or an attribute, which must have been set."""
+        return self.from_word(self.call(heap.if_set, self.load(holder, offset)), kind)
+
+    def write_field(self, holder: Operand, offset: int, value: Value) -> None:
+        """Set a variable or an attribute, which may be in the image."""
+        self.call(heap.touch_field, holder, offset)
+        self.store(holder, offset, value)
+
+    def fail(self, status: Operand) -> NoReturn:
+        self.end(ops.Fail(None, [status]))
+
+    def give_up(self, reason: int) -> NoReturn:
+        self.fail(Literal(INT, reason))
+
+    def refuse(self, cause: str) -> NoReturn:
+        """Hand over the trials that reach something which is not compiled."""
+        self.give_up(self.round.unsupported(cause, self.place))
+
+    def require(self, condition: Condition, reason: int) -> None:
+        if condition is False:
+            self.give_up(reason)
+        if not isinstance(condition, bool):
+            self.emit(ops.Require(None, [condition], reason))
+
+    def _constant(self, value: Any) -> Operand:
+        if type(value) is int and not -(2**63) <= value < 2**63:
+            self.give_up(OVERFLOW)
+        kind = self.round.objects.admit(value)
+        if type(value) in _NUMBERS:
+            return Literal(kind, value)
+        if kind == NONE or is_symbol(value):
+            return Literal(kind, kind << 32)
+        key = value if kind == kinds.STR else id(value)
+        return self.load(HEAP, self.facts.slot(("constant", key), value), kind)
+
+    def known(self, value: Value) -> Value:
+        """Give the constant that an operand must be, if its kind has just one value."""
+        if isinstance(value, Operand):
+            meaning = self.facts.meanings.get(value.kind)
+            if value.kind == NONE or isinstance(meaning, Symbol):
+                return Constant(meaning.value) if meaning else NOTHING
+        return value
+
+    def settle(self, value: Value) -> Operand:
+        """Give a value a place in a register, if it has none."""
+        match value:
+            case Operand():
+                return value
+            case Constant(constant):
+                return self._constant(constant)
+            case Starred(row):
+                return row
+            case Items(items) if all(isinstance(each, Constant) for each in items):
+                return self._constant(self.round.tuple_of([vars(each)["value"] for each in items]))
+            case Items(items):
+                return self.sequence(kinds.TUPLE, items)
+            case Method(receiver, function):
+                kind, held = self.facts.method_kind(function), self.settle(receiver)
+                self.facts.add_attribute(kind, "__self__", held.kind)
+                return self.new_object(kind, [held])
+            case Lazy(as_sequence=make) if make:
+                return make()
+            case Lazy(site=site):
+                self.facts.mark(site)
+        return self.refuse("an iterator is stored or passed on. Make a list of it, with list(...)")
+
+    def lazy(self, each: Callable[[Body], Value | None], site: Hashable) -> Lazy:
+        """An iterator counts as set until it has been gone through."""
+        self.surely_set.add(lazy := Lazy(each, self.depth, site=site))
+        return lazy
+
+    def word(self, value: Value) -> Operand:
+        held = self.settle(value)
+        if isinstance(held, Literal) and held.kind == INT and abs(held.value) < kinds.SMALL:
+            return Literal(ANY, held.value)
+        return self.copy(held, ANY) if held.kind in SCALARS else held
+
+    def from_word(self, word: Operand, kind: int) -> Operand:
+        """Narrow a word that is known to be of this kind."""
+        if kind == NEVER:
+            self.give_up(TYPE)
+        return word if kind == word.kind else self.copy(word, kind)
+
+    def number_in(self, held: Operand) -> Operand:
+        """Give the value of a member of an IntEnum. Anything else stays as it is."""
+
+        def value(member: Operand) -> Value:
+            return self.load(member, self.facts.layout(member.kind)["value"], INT)
+
+        members = [
+            kind
+            for kind in self.possible_kinds(held)
+            if issubclass(self.facts.class_of(kind) or object, int) and self.facts.layout(kind)
+        ]
+        return self.settle(self.switch(held, [([k], value) for k in members], lambda: held))
+
+    def converted(self, value: Value, kind: int) -> Operand:
+        """Give a value as a routine's parameter of this kind takes it."""
+        held = self.settle(value)
+        if kind == ANY:
+            return self.word(held)
+        held = self.number_in(held) if kind in (INT, FLOAT) else held
+        if held.kind == kind:
+            return held
+        if kind in (INT, FLOAT) and held.kind in (INT, BOOL):
+            return self.copy(held, kind)
+        if kind in (INT, FLOAT) and held.kind in (ANY, kinds.NUMPY_SCALAR):
+            return self.call(numbers.as_int if kind == INT else numbers.as_float, held)
+        self.require(self.is_among(held, [kind]), TYPE)
+        return self.from_word(held, kind)
+
+    def call(self, routine: Routine, *arguments: Value | int, kind: int | None = None) -> Operand:
+        """`kind` is that of the result, where the caller knows it better."""
+        sources = [
+            Literal(wanted, each) if isinstance(each, int) else self.converted(each, wanted)
+            for each, wanted in zip(arguments, routine.parameters, strict=True)
+        ]
+        sort = ops.Draw if routine.is_draw else ops.Call
+        if routine.result == NONE:
+            self.emit(sort(None, sources, routine.name, self.is_faithful))
+            return self.settle(NOTHING)
+        result = self.let(sort, routine.result, sources, routine.name, self.is_faithful)
+        return result if kind is None else self.from_word(result, kind)
+
+    def sequence(self, kind: int, items: Sequence[Value]) -> Operand:
+        words = [self.word(each) for each in items]
+        room = len(words) if words or kind != kinds.LIST else 8
+        result = self.call(sequences.new_sequence, kind, len(words), room, kind=kind)
+        for index, word in enumerate(words):
+            self.call(sequences.put_item, result, index, word)
+        return result
+
+    def new_object(self, kind: int, values: Sequence[Value]) -> Operand:
+        words = [self.word(each) for each in values]
+        result = self.call(heap.new_object, kind, self.facts.reserve(kind, len(words)), kind=kind)
+        for index, word in enumerate(words):
+            self.store(result, index, word)
+        return result
+
+    def item_kind(self, items: Operand) -> int:
+        return {kinds.STR: kinds.STR, kinds.RANGE: INT}.get(items.kind, ANY)
+
+    def possible_kinds(self, value: Operand) -> list[int]:
+        return list(self.facts.made) if value.kind == ANY else [value.kind]
+
+    def is_among(self, value: Operand, wanted: Sequence[int]) -> Condition:
+        if value.kind != ANY or not wanted:
+            return value.kind in wanted
+        return self.let(ops.HasKind, BOOL, [value], list(wanted))
+
+    def choose(
+        self, condition: Condition, then: Callable[[], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        if isinstance(condition, bool):
+            return then() if condition else otherwise()
+        merge = Merge(self)
+        self.branch(condition, lambda: merge.put(then()), lambda: merge.put(otherwise()))
+        return merge.value()
+
+    def switch(
+        self,
+        value: Operand,
+        options: Sequence[tuple[Sequence[int], Callable[[Operand], Value]]],
+        otherwise: Callable[[], Value] | None = None,
+    ) -> Value:
+        """Go on by the option for the value's kind. With no `otherwise`, others are handed over."""
+        if not options:
+            return otherwise() if otherwise else self.give_up(TYPE)
+        (wanted, proceed), *others = options
+
+        def narrowed() -> Value:
+            is_one = len(wanted) == 1 and value.kind == ANY
+            return proceed(self.from_word(value, wanted[0]) if is_one else value)
+
+        if not (others or otherwise):
+            self.require(self.is_among(value, wanted), TYPE)
+            return narrowed()
+        test, merge = self.is_among(value, wanted), Merge(self)
+        if isinstance(test, bool):
+            return narrowed() if test else self.switch(value, others, otherwise)
+        self.dispatch(
+            test,
+            lambda: merge.put(narrowed()),
+            lambda: merge.put(self.switch(value, others, otherwise)),
+        )
+        return merge.value()
+
+    def dispatch(
+        self, test: Condition, then: Callable[[], object], otherwise: Callable[[], object]
+    ) -> None:
+        """Branch on a kind, which the check watches in the library too."""
+        was_watched = self.is_watched
+
+        def as_before(write: Callable[[], object]) -> None:
+            self.is_watched = was_watched
+            write()
+
+        self.is_watched = True
+        self.branch(test, lambda: as_before(then), lambda: as_before(otherwise))
+
+
+class Merge:
+    """A value that comes by several paths. Its kind is known once they all have been written."""
+
+    def __init__(self, out: CodeWriter) -> None:
+        self._out, self._register = out, Register(NEVER)
+
+    @property
+    def is_empty(self) -> bool:
+        return self._register.kind == NEVER
+
+    def put(self, value: Value) -> None:
+        held = self._out.settle(value)
+        self._out.assign(self._register, held)
+        self._register.kind = kinds.joined(self._register.kind, held.kind)
+
+    def value(self) -> Operand:
+        return self._register

@@ -1,0 +1,199 @@
+"""Sums, extremes and other summaries of arrays, whole or along an axis.
+
+The order in which floats are added decides their last bits. NumPy adds pairwise along the axis
+whose items lie closest, and one row after another along any other.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from playout.compiler import borrowed
+from playout.compiler.kinds import INT, NUMPY_SCALAR
+from playout.compiler.library.numpy_primitives import array, as_array, scalar
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind, in_interpreter, plain
+from playout.compiler.library.registry import inlined, replaces
+from playout.compiler.reasons import ERROR, INEXACT
+from playout.compiler.runtime import arrays, ufuncs, views
+from playout.compiler.runtime.arrays import dimensions, dtype_of, size_of
+from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype
+from playout.compiler.runtime.native import UFUNCS
+from playout.compiler.runtime.ufuncs import ADD, MULTIPLY
+
+_MAXIMUM, _MINIMUM = UFUNCS[np.maximum], UFUNCS[np.minimum]
+_BUFFERED = 8192  # items that NumPy casts at a time
+
+
+def flat(given: Any) -> Any:
+    """Give the items row by row. It is a view where NumPy's `ravel` gives one."""
+    a = as_array(given)
+    dense = a if arrays.is_dense(a, False) else arrays.copy_of(a, dtype_of(a), False)
+    return a if dense is a and dimensions(a) == 1 else array(views.reshaped(dense, (size_of(a),)))
+
+
+def has_64_bits(a: Any) -> Any:
+    return (dtype_of(a) == INT64) | (dtype_of(a) == FLOAT64)
+
+
+def _whole(ufunc: int, name: str, a: Any) -> Any:
+    if dimensions(a) == 1:
+        items = a
+    elif arrays.is_dense(a, True):
+        items = flat(a.T)
+    elif arrays.is_dense(a, False) or not is_float_dtype(dtype_of(a)):
+        items = flat(a)
+    else:
+        return as_kind(NUMPY_SCALAR, in_interpreter(borrowed.reduced, name, a, None))
+    total = as_kind(NUMPY_SCALAR, ufuncs.reduced(ufunc, items))
+    return total if plain(total) * 0 == 0 or ufunc > MULTIPLY else hand_over(INEXACT)
+
+
+def _along(ufunc: int, name: str, a: Any, axis: Any) -> Any:
+    if not has_kind(axis, INT) or dimensions(a) > 2 or min(a.shape) < 2 or 0 in _strides(a):
+        return in_interpreter(borrowed.reduced, name, a, axis)
+    lanes = array(views.swapped(a, axis, -1))
+    if dimensions(a) == 1:
+        return _whole(ufunc, name, a)
+    dtype = ufuncs.total_dtype(ufunc, dtype_of(a))
+    if is_float_dtype(dtype) and arrays.leaning(lanes) < 0:
+        total = (
+            np.full(len(lanes), ufunc == MULTIPLY, a.dtype) if ufunc <= MULTIPLY else lanes[:, 0]
+        )
+        for row in lanes.T:
+            total = array(ufuncs.applied(ufunc, total, row))
+        return total
+    return array(arrays.array_of([_whole(ufunc, name, array(lane)) for lane in lanes], dtype))
+
+
+def _strides(a: Any) -> Any:
+    return [arrays.stride(a, axis) for axis in range(dimensions(a))]
+
+
+@inlined
+def _reduced(ufunc: int, name: str, a: Any, axis: Any) -> Any:
+    return (
+        _whole(ufunc, name, as_array(a)) if axis is None else _along(ufunc, name, as_array(a), axis)
+    )
+
+
+def _accumulated(ufunc: int, name: str, a: Any, axis: Any) -> Any:
+    if axis is None or (dimensions(a) == 1 and axis in (0, -1)):
+        result = array(ufuncs.accumulated(ufunc, flat(a)))
+    elif dimensions(a) == 2 and arrays.is_dense(a, False):
+        result = array(arrays.new_like(a, ufuncs.total_dtype(ufunc, dtype_of(a)), False))
+        for target, lane in zip(  # noqa: B905
+            array(views.swapped(result, axis, -1)), array(views.swapped(a, axis, -1))
+        ):
+            arrays.overwrite(target, ufuncs.accumulated(ufunc, lane))
+    else:
+        return array(in_interpreter(borrowed.reduced, name, a, axis))
+    return result if ufuncs.is_finite(result) else hand_over(INEXACT)
+
+
+def _mean(a: Any, axis: Any) -> Any:
+    dtype = dtype_of(a)
+    is_plain = dtype == FLOAT64 or (dtype < INT64 or (dtype == INT64 and size_of(a) <= _BUFFERED))
+    if not is_plain or not size_of(a) or not (axis is None or has_kind(axis, INT)):
+        return in_interpreter(borrowed.reduced, "mean", a, axis)
+    floats = a if dtype == FLOAT64 else array(arrays.copy_of(a, FLOAT64, True))
+    return _reduced(ADD, "sum", floats, axis) / (size_of(a) if axis is None else a.shape[axis])
+
+
+def _first_index(a: Any, extreme: Any) -> Any:
+    found = array(views.nonzero(flat(a) == extreme))
+    return found[0] if len(found) else hand_over(INEXACT)
+
+
+class Reductions:
+    """These serve as functions too, of lists as well as arrays."""
+
+    @replaces(np.sum)
+    def sum(self: Any, axis: Any = None) -> Any:
+        return _reduced(ADD, "sum", self, axis)
+
+    @replaces(np.prod)
+    def prod(self: Any, axis: Any = None) -> Any:
+        return _reduced(MULTIPLY, "prod", self, axis)
+
+    @replaces(np.max, np.amax)
+    def max(self: Any, axis: Any = None) -> Any:
+        return _reduced(_MAXIMUM, "max", self, axis)
+
+    @replaces(np.min, np.amin)
+    def min(self: Any, axis: Any = None) -> Any:
+        return _reduced(_MINIMUM, "min", self, axis)
+
+    @replaces(np.any)
+    @inlined
+    def any(self: Any, axis: Any = None) -> Any:
+        if axis is None:
+            return scalar(len(array(views.nonzero(as_array(self)))) > 0, FLAG)
+        return _reduced(_MAXIMUM, "max", arrays.array_of(as_array(self), FLAG), axis)
+
+    @replaces(np.all)
+    @inlined
+    def all(self: Any, axis: Any = None) -> Any:
+        if axis is None:
+            return scalar(len(array(views.nonzero(a := as_array(self)))) == size_of(a), FLAG)
+        return _reduced(_MINIMUM, "min", arrays.array_of(as_array(self), FLAG), axis)
+
+    @replaces(np.cumsum)
+    def cumsum(self: Any, axis: Any = None) -> Any:
+        return _accumulated(ADD, "cumsum", as_array(self), axis)
+
+    @replaces(np.cumprod)
+    def cumprod(self: Any, axis: Any = None) -> Any:
+        return _accumulated(MULTIPLY, "cumprod", as_array(self), axis)
+
+    @replaces(np.mean)
+    def mean(self: Any, axis: Any = None) -> Any:
+        return _mean(as_array(self), axis)
+
+    @replaces(np.var)
+    def var(self: Any, axis: Any = None, *, ddof: Any = 0) -> Any:
+        a = as_array(self)
+        if axis is not None or not has_64_bits(a) or dimensions(a) > 1:
+            return in_interpreter(np.var, a, axis, ddof=ddof)
+        deviations = a - a.mean()
+        return (
+            (deviations * deviations).sum() / (len(a) - ddof) if len(a) > ddof else hand_over(ERROR)
+        )
+
+    @replaces(np.std)
+    def std(self: Any, axis: Any = None, *, ddof: Any = 0) -> Any:
+        return np.sqrt(Reductions.var(self, axis, ddof=ddof))
+
+    @replaces(np.argmax)
+    @inlined
+    def argmax(self: Any, axis: Any = None) -> Any:
+        a = as_array(self)
+        return (
+            _first_index(a, a.max())
+            if axis is None
+            else in_interpreter(borrowed.reduced, "argmax", a, axis)
+        )
+
+    @replaces(np.argmin)
+    @inlined
+    def argmin(self: Any, axis: Any = None) -> Any:
+        a = as_array(self)
+        return (
+            _first_index(a, a.min())
+            if axis is None
+            else in_interpreter(borrowed.reduced, "argmin", a, axis)
+        )
+
+
+replaces(np.ptp)(lambda a: np.subtract(np.max(a), np.min(a)))
+replaces(np.count_nonzero)(
+    lambda a, axis=None: (
+        _count(len(array(views.nonzero(as_array(a)))))
+        if axis is None
+        else np.sum(array(arrays.array_of(as_array(a), FLAG)), axis)
+    )
+)
+_COUNTS_AS_SCALAR = isinstance(np.count_nonzero([1]), np.generic)  # from NumPy 2.3
+
+
+def _count(count: int) -> Any:
+    return scalar(count, INT64) if _COUNTS_AS_SCALAR else count

@@ -1,1 +1,0 @@
-"""Functions that Numba compiles as they stand."""
