@@ -240,7 +240,7 @@ class Image(NamedTuple):
     words: Any  # from the first register on
     unfinished: int  # the word of a tuple of the strings and tables, for `prepare`
     labels: dict[int, str]  # the names of Enums' members, by their words
-    marks: int = 0  # how many the program sets
+    mark_words: int = 0  # how many the program's marks take
 
 
 class Objects:

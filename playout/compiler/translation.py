@@ -32,7 +32,8 @@ from playout.compiler.kinds import ANY, BOOL, INT, NONE
 from playout.compiler.library import hooks
 from playout.compiler.passes.tidying import tidy
 from playout.compiler.reasons import Explanations, Obstacle, Place
-from playout.compiler.runtime import results, streams
+from playout.compiler.runtime import heap, results, streams
+from playout.compiler.runtime.heap import MARKS_IN_WORD
 
 _MOST_ROUNDS, _MOST_FRAMES = 200, 10_000
 
@@ -92,8 +93,7 @@ def _write_trial(
     out.at(place)
     stream = [out.call(streams.main_stream, kind=kinds.RNG)] if takes_stream else []
     keywords = {
-        name: out.load(
-            HEAP, facts.slot(("argument", name), UNSET), facts.type_of(("argument", name))
+        name: out.call(heap.constant_at, facts.slot(("argument", name), UNSET), kind=facts.type_of(("argument", name))
         )
         for name in names
     }
@@ -207,13 +207,12 @@ def translate(
         tidy(procedure)
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)
-    filling = [None] * (-len(round.marked) % 8)  # as marks are compared a word at a time
-    marks = tuple(each or place for each in (*round.marked, *filling))
+    marks = tuple(each or place for each in round.marked)
     explanations = Explanations((place, *round.places), tuple(round.causes), marks)
     slots = {name: facts.slot(("argument", name), UNSET) for name in arguments}
     return Translation(
         pickle.dumps(module),
-        round.objects.image()._replace(marks=len(marks)),
+        round.objects.image()._replace(mark_words=len(marks) // MARKS_IN_WORD + 1),
         explanations,
         slots,
         round.objects,

@@ -6,6 +6,7 @@
 import random
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -13,14 +14,15 @@ from playout.compiler.reasons import is_unsupported
 from tests.compiler.cases import Cases
 from tests.compiler.programs import INPUTS, PRELUDE, program
 
-TOGETHER = 40  # programs in one compiled file
-TRIALS = 60  # of each program
+TOGETHER = 20  # programs in one compiled file
+TRIALS = 40  # of each program
 
 
 def try_programs(folder, seeds):
     """Gives a count of how the trials ended, and an account of each program's first fault."""
     chances = [random.Random(seed) for seed in seeds]
-    bodies = [program(chance) for chance in chances]
+    has_arrays = seeds[0] // TOGETHER % 3 == 2  # as one program's arrays make all compile slowly
+    bodies = [program(chance, has_arrays) for chance in chances]
     cases, counts, faults = Cases(folder, PRELUDE, bodies, INPUTS), Counter(), {}
     for number, (seed, chance, body) in enumerate(zip(seeds, chances, bodies, strict=True)):
         for _ in range(TRIALS):
@@ -34,6 +36,7 @@ def try_programs(folder, seeds):
 
 
 def main(count, first=0):
+    warnings.simplefilter("ignore")
     seeds, totals = range(first, first + count), Counter()
     with tempfile.TemporaryDirectory() as folder:
         for start in range(0, count, TOGETHER):

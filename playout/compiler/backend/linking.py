@@ -26,6 +26,7 @@ from playout.compiler.routines import RUNTIME, Routine
 
 _BARE = {kinds.FLOAT: types.float64, kinds.BOOL: types.boolean, kinds.NONE: types.none}
 _HEAP = types.CPointer(types.int64)
+_ATTRIBUTES = {"always": ["alwaysinline"], "never": ["noinline", "cold"], "maybe": []}
 _STATUS = ir.IntType(32)
 
 
@@ -87,10 +88,7 @@ class _Lower(Lower):
 
     def setup_function(self, description: Any) -> None:
         super().setup_function(description)
-        self.function.attributes.add("nounwind")
-        if attribute := {"always": "alwaysinline", "never": "noinline"}.get(
-            self._unit.routine.inlining
-        ):
+        for attribute in ("nounwind", *_ATTRIBUTES[self._unit.routine.inlining]):
             self.function.attributes.add(attribute)
 
     def lower_call(self, result_type: Any, call: Any) -> Any:

@@ -6,6 +6,7 @@ Numba's convention too, so procedures and the runtime's routines can call each o
 
 import itertools
 import struct
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from playout.compiler import kinds, reasons
@@ -15,6 +16,7 @@ from playout.compiler.ir.ops import Block, Literal, Module, Op, Operand, Procedu
 from playout.compiler.kinds import BOOL, FLOAT, INT, SCALARS
 from playout.compiler.routines import RUNTIME
 from playout.compiler.runtime import heap
+from playout.compiler.runtime.heap import MARKS_IN_WORD
 
 PREFIX = "playout."  # of the names of routines
 
@@ -44,6 +46,10 @@ def _literal(literal: Literal) -> str:
     return str(int(literal.value))
 
 
+def _mark_of(block: Block) -> int | None:
+    return last.mark if isinstance(last := block.ops[-1], ops.Branch) else None
+
+
 class _Function:
     """One procedure. Each register is a slot on the stack, which LLVM turns into values."""
 
@@ -54,6 +60,10 @@ class _Function:
         self._lines: list[str] = []
         self._numbers = itertools.count()
         self._failures: dict[tuple[int | None, int, bool], str] = {}
+        self._ways_in = Counter(each for block in procedure.blocks for each in block.successors)
+        marks = [mark for mark in map(_mark_of, procedure.blocks) if mark is not None]
+        self._mark_words = sorted({mark // MARKS_IN_WORD for mark in marks})
+        self._marked_ways: dict[int, int] = {}  # the successor of each
         self._handler: int | None = None
         self._place = 0
 
@@ -154,21 +164,41 @@ class _Function:
                 return self._let(f"zext i32 {self._let('load i32, ptr %status')} to i64")
         return ""
 
+    def _way(self, branch: ops.Branch, number: int) -> str:
+        """Give the label of one way. It needs no mark if it alone leads to a branch with marks."""
+        successor = branch.successors[number]
+        is_implied = self._ways_in[successor] == 1 and _mark_of(self._procedure.blocks[successor]) is not None
+        if branch.mark is None or is_implied:
+            return f"%L{successor}"
+        self._marked_ways[branch.mark + number] = successor
+        return f"%mark{branch.mark + number}"
+
+    def _mark(self, mark: int, successor: int) -> None:
+        word, bit = divmod(mark, MARKS_IN_WORD)
+        self._lines.append(f"mark{mark}:")
+        marked = self._let(f"load i64, ptr %marks{word}")
+        self._lines.append(f"store i64 {self._let(f'or i64 {marked}, {1 << bit}')}, ptr %marks{word}")
+        self._lines.append(f"br label %L{successor}")
+
+    def _leave(self, status: str) -> str:
+        """Marks are gathered in registers, and only now added to those of the trial."""
+        for word in self._mark_words:
+            at = self._let(f"getelementptr i64, ptr %marks, i64 {word}")
+            before, own = self._let(f"load i64, ptr {at}"), self._let(f"load i64, ptr %marks{word}")
+            self._lines.append(f"store i64 {self._let(f'or i64 {before}, {own}')}, ptr {at}")
+        return f"ret i32 {status}"
+
     def _exit(self, op: ops.Exit) -> str:
         match op:
-            case ops.Branch(sources=[source], successors=[then, otherwise]):
-                flag = self._read(source)
-                if op.mark is not None:
-                    way = self._let(f"select i1 {flag}, i64 {op.mark}, i64 {op.mark + 1}")
-                    mark = self._let(f"getelementptr i8, ptr %marks, i64 {way}")
-                    self._lines.append(f"store i8 1, ptr {mark}")
-                return f"br i1 {flag}, label %L{then}, label %L{otherwise}"
+            case ops.Branch(sources=[flag]):
+                then, otherwise = (self._way(op, number) for number in range(2))
+                return f"br i1 {self._read(flag)}, label {then}, label {otherwise}"
             case ops.Return(sources=[source]):
                 kind = self._procedure.result
                 self._lines.append(
                     f"store {self._passing(kind, self._converted(source, kind))}, ptr %result"
                 )
-                return "ret i32 0"
+                return self._leave("0")
             case ops.Fail(sources=[status]):
                 code = self._let(f"trunc i64 {self._read(status)} to i32")
                 return f"br label {self._failure(code, True)}"
@@ -180,7 +210,8 @@ class _Function:
         for op in block.ops:
             self._place = op.place
             if isinstance(op, ops.Exit):
-                self._lines.append(self._exit(op))
+                ending = self._exit(op)
+                self._lines.append(ending)
             else:
                 self._write(op.target, self._value(op))
 
@@ -193,10 +224,8 @@ class _Function:
             is_bare = self._let(f"icmp ult i32 {status}, {1 << reasons.REASON_BITS}")
             placed = self._let(f"or i32 {status}, {place << reasons.REASON_BITS}")
             status = self._let(f"select i1 {is_bare}, i32 {placed}, i32 {status}")
-        if handler is None:
-            self._lines.append(f"ret i32 {status}")
-        else:
-            self._lines += [f"store i32 {status}, ptr %status", f"br label %L{handler}"]
+        onward = "%failed" if handler is None else f"%L{handler}"
+        self._lines += [f"store i32 {status}, ptr %status", f"br label {onward}"]
 
     def lines(self) -> list[str]:
         procedure, lines = self._procedure, self._lines
@@ -208,6 +237,8 @@ class _Function:
         lines += [f"%{each} = alloca {each}" for each in ("i8", "i64", "double")]
         lines += ["%status = alloca i32", "%exception = alloca ptr"]
         lines += [f"{slot} = alloca {_held(each.kind)}" for each, slot in self._slots.items()]
+        for word in self._mark_words:
+            lines += [f"%marks{word} = alloca i64", f"store i64 0, ptr %marks{word}"]
         for register in self._slots:
             self._write(register, "zeroinitializer")
         for number, each in enumerate(procedure.parameters):
@@ -218,7 +249,11 @@ class _Function:
         for key, label in self._failures.items():
             lines.append(f"{label[1:]}:")
             self._deal_with_failure(*key)
-        return [*lines, "}"]
+        for mark, successor in self._marked_ways.items():
+            self._mark(mark, successor)
+        lines.append("failed:")
+        ending = self._leave(self._let("load i32, ptr %status"))
+        return [*lines, ending, "}"]
 
 
 def _uncatchable(lines: list[str], status: str) -> str:

@@ -117,7 +117,7 @@ class Machine:
             len(h),
         )
         h[heap.STOP], h[heap.LIMIT] = stop, len(h)
-        marks = np.zeros(image.marks, np.uint8)
+        marks = np.zeros(image.mark_words, np.int64)
         h[heap.MARKS] = marks.ctypes.data
         self._call(compiled(code)[0], image.unfinished)
         self._loaded = image
@@ -159,8 +159,8 @@ class Machine:
         )
         out[[results.PILE, results.PILE_ROOM]] = pile.ctypes.data, len(pile)
         h[heap.SEED : heap.SEED + 1].view(np.uint64)[0] = seed
-        verified = np.ones(image.marks, np.uint8) if verified is None else verified
-        marks, h[heap.MARK_WORDS] = verified.copy(), image.marks // 8
+        verified = np.full(image.mark_words, -1, np.int64) if verified is None else verified
+        marks, h[heap.MARK_WORDS] = verified.copy(), image.mark_words
         h[heap.STOP], h[heap.OUTPUT] = stop.ctypes.data, out.ctypes.data
         h[heap.MARKS], h[heap.VERIFIED] = marks.ctypes.data, verified.ctypes.data
         done = self._call(

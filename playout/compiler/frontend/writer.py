@@ -137,7 +137,7 @@ class CodeWriter(Builder):
         if kind == NONE or is_symbol(value):
             return Literal(kind, kind << 32)
         key = value if kind == kinds.STR else id(value)
-        return self.load(HEAP, self.facts.slot(("constant", key), value), kind)
+        return self.call(heap.constant_at, self.facts.slot(("constant", key), value), kind=kind)
 
     def known(self, value: Value) -> Value:
         """Give the constant that an operand must be, if its kind has just one value."""

@@ -21,7 +21,7 @@ from playout.compiler.runtime.comparing import same
 from playout.compiler.runtime.hashing import python_hash
 from playout.compiler.runtime.numbers import as_int
 from playout.compiler.runtime.sequences import extra, item, length
-from playout.compiler.runtime.sets import in_any_order, ready_set
+from playout.compiler.runtime.sets import has_all, in_any_order, ready_set
 from playout.compiler.runtime.sorting import is_merging
 from playout.compiler.runtime.tables import find, rehash, value_at
 
@@ -66,6 +66,8 @@ def _members(table: Any) -> Any:
 
 
 def tables_equal(a: Any, b: Any) -> bool:
+    if has_kind(a, SET, FROZENSET) and has_kind(b, SET, FROZENSET):
+        return length(a) == length(b) and has_all(a, b)
     if has_kind(a, VALUES, ITEMS) or has_kind(b, VALUES, ITEMS):
         hand_over(TYPE)
     is_set = has_kind(a, SET, FROZENSET, KEYS)

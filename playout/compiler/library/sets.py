@@ -132,7 +132,7 @@ def _toggle_all(members: Any, other: Any) -> Any:
 
 
 def is_subset(members: Any, other: Any) -> Any:
-    return len(members) <= len(other) and all(each in other for each in sets.in_any_order(members))
+    return sets.has_all(other, members)
 
 
 @methods_of({FROZENSET: frozenset})

@@ -164,7 +164,7 @@ def ordered(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
     return others_less(h, a, b, or_equal)
 
 
-@routine
+@inline
 def index_of(h: Heap, items: Word, word: Word, start: int) -> int:
     """Or -1."""
     while start < length(h, items):

@@ -13,7 +13,7 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.reasons import DEPTH_OF_CALLS, ERROR, MEMORY, STOPPED, TYPE
 from playout.compiler.routines import inline
-from playout.compiler.runtime.intrinsics import is_raised
+from playout.compiler.runtime.intrinsics import fixed_word, is_raised
 
 # The registers. The main stream's four words come first.
 (
@@ -31,8 +31,8 @@ from playout.compiler.runtime.intrinsics import is_raised
     CHARACTERS,  # the tuple of the ASCII ones
     CACHE,  # the dict of all `lru_cache` functions
     OUTPUT,  # the address of the words that `results` describes
-    MARKS,  # the address of a byte for each way of each branch that the check watches
-    VERIFIED,  # the address of as many bytes: those marks that need not be told
+    MARKS,  # the address of a bit for each way of each branch that the check watches
+    VERIFIED,  # the address of as many bits: those marks that need not be told
     MARK_WORDS,  # how many words either takes
     EXCEPTION,  # the object that was last raised
     HAS_HASHED_ADDRESS,
@@ -45,6 +45,7 @@ from playout.compiler.runtime.intrinsics import is_raised
     FIRST_SLOT,  # parameters, constants and globals follow
 ) = range(4, 30)
 
+MARKS_IN_WORD = 64
 BUFFER_HEADER = 2  # how many words follow, and whether they are values
 _DEEPEST = 900  # Python's own limit is 1,000 frames
 
@@ -107,13 +108,19 @@ def allocate(h: Heap, size: int) -> int:
 @inline
 def touch(h: Heap, place: int) -> None:
     """Before a change. An object's items lie before it, so its own place covers them."""
-    if place < h[IMAGE_END]:
+    if place < fixed_word(h, IMAGE_END):
         h[CHANGED] = max(h[CHANGED], place)
 
 
 @inline
 def touch_field(h: Heap, holder: Word, offset: int) -> None:
     touch(h, place_of(holder) + offset)
+
+
+@inline
+def constant_at(h: Heap, slot: int) -> Word:
+    """Read the slot of a constant or of an argument."""
+    return fixed_word(h, slot)
 
 
 @inline
@@ -160,7 +167,7 @@ def descend(h: Heap, frames: int) -> None:
 
 @inline
 def poll(h: Heap) -> None:
-    require(not is_raised(h[STOP]), STOPPED)
+    require(not is_raised(fixed_word(h, STOP)), STOPPED)
 
 
 @inline

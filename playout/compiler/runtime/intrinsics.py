@@ -1,5 +1,7 @@
 """The few operations for which Numba has no words."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -128,6 +130,66 @@ def words_at(typing: Any, address: Any) -> Any:
         return builder.inttoptr(values[0], _WORD.as_pointer())
 
     return types.CPointer(types.int64)(types.int64), emit
+
+
+@intrinsic
+def fixed_word(typing: Any, heap: Any, place: Any) -> Any:
+    """Read a word that does not change while trials are played."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word = builder.load(builder.gep(values[0], [values[1]]))
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return word
+
+    return types.int64(heap, types.int64), emit
+
+
+@intrinsic
+def stack_words(typing: Any) -> Any:
+    """Give four words that nothing else can refer to, and that so may stay in registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once(builder, _WORD, size=4)
+
+    return types.CPointer(types.int64)(), emit
+
+
+class _Four:
+    """Four words of the heap at once, with the operators that a twister needs."""
+
+    _TYPE = ir.VectorType(_WORD, 4)
+
+    def __init__(self, builder: Any, value: Any) -> None:
+        self._builder, self.value = builder, value
+
+    @classmethod
+    def at(cls, builder: Any, heap: Any, place: Any) -> "_Four":
+        pointer = builder.bitcast(builder.gep(heap, [place]), cls._TYPE.as_pointer())
+        return cls(builder, builder.load(pointer, align=8, typ=cls._TYPE))
+
+    def _combined(self, instruction: str, other: "_Four | int") -> "_Four":
+        second = other.value if isinstance(other, _Four) else self._TYPE([other] * 4)
+        return _Four(self._builder, getattr(self._builder, instruction)(self.value, second))
+
+    __and__, __or__, __xor__, __mul__, __lshift__, __rshift__ = (
+        *map(functools.partialmethod, [_combined] * 6, ["and_", "or_", "xor", "mul", "shl", "lshr"]),
+    )
+
+
+def four_at_once(formula: Callable[..., Any]) -> Any:
+    """Make what stores a formula's values for four words in a row, from each of some places."""
+
+    def store(typing: Any, heap: Any, target: Any, sources: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            places = cgutils.unpack_tuple(builder, values[2])
+            result = formula(*(_Four.at(builder, values[0], each) for each in places)).value
+            pointer = builder.bitcast(builder.gep(values[0], [values[1]]), result.type.as_pointer())
+            builder.store(result, pointer, align=8)
+            return context.get_dummy_value()
+
+        return types.none(heap, types.int64, sources), emit
+
+    return intrinsic(store)
 
 
 class _VolatileLoad(ir.LoadInstr):

@@ -287,7 +287,7 @@ def unpacked(h: Heap, items: Word, count: int) -> Word:
     return items
 
 
-@routine
+@inline
 def contains(h: Heap, holder: Word, word: Word) -> bool:
     if is_among(holder, SET, FROZENSET):
         return sets.has_member(h, holder, word)

@@ -13,6 +13,7 @@ from playout.compiler.runtime.heap import (
     HAS_HASHED_ADDRESS,
     IMAGE_END,
     allocate,
+    is_small,
     move,
     place_of,
     require,
@@ -137,26 +138,55 @@ def regrow(h: Heap, members: Word) -> None:
     resize(h, members, length(h, members) * (2 if length(h, members) > _LARGE else 4))
 
 
+@inline
+def occupy(h: Heap, members: Word, slot: int, member: Word, code: int) -> None:
+    place, was_empty = change_set(h, members), item(h, members, slot) == _EMPTY
+    fill_slot(h, members, slot, member, code)
+    h[place + LENGTH] += 1
+    h[place + FILLED] += was_empty
+    if was_empty & (5 * h[place + FILLED] >= 3 * (slots_of(h, members) - 1)):
+        regrow(h, members)
+
+
 @routine
 def add_hashed(h: Heap, members: Word, member: Word, code: int) -> None:
     slot = ~search(h, members, member, code)
     if slot >= 0:
-        place, was_empty = change_set(h, members), item(h, members, slot) == _EMPTY
-        fill_slot(h, members, slot, member, code)
-        h[place + LENGTH] += 1
-        h[place + FILLED] += was_empty
-        if was_empty & (5 * h[place + FILLED] >= 3 * (slots_of(h, members) - 1)):
-            regrow(h, members)
+        occupy(h, members, slot, member, code)
 
 
-@routine
-def add_member(h: Heap, members: Word, member: Word) -> None:
+@rare
+def add_any(h: Heap, members: Word, member: Word) -> None:
     h[HAS_HASHED_ADDRESS] = False
     code = python_hash(h, member)
     is_exact = not h[HAS_HASHED_ADDRESS]
     add_hashed(h, members, member, code)
     if not is_exact:
         forget_order(h, members)
+
+
+@inline
+def add_member(h: Heap, members: Word, member: Word) -> None:
+    """A small whole number is its own hash, and is mostly in the slot that it tries first."""
+    if not (is_small(member) & (member >= 0)):
+        add_any(h, members, member)
+        return
+    slot = member & slots_of(h, members) - 1
+    if item(h, members, slot) == _EMPTY:
+        occupy(h, members, slot, member, member)
+    elif item(h, members, slot) != member:
+        add_hashed(h, members, member, member)
+
+
+@routine
+def has_all(h: Heap, members: Word, wanted: Word) -> bool:
+    if length(h, wanted) > length(h, members):
+        return False
+    for slot in range(slots_of(h, wanted)):
+        code = hash_at(h, wanted, slot)
+        if code != UNKNOWN and search(h, members, item(h, wanted, slot), code) < 0:
+            return False
+    return True
 
 
 @routine

@@ -1,5 +1,7 @@
 """The trial's streams: xoshiro for `rng`, and CPython's Mersenne Twister for `random`."""
 
+from typing import Any
+
 import numpy as np
 
 from playout.compiler.kinds import NONE_WORD, RNG, Heap, Word
@@ -10,20 +12,22 @@ from playout.compiler.runtime.heap import (
     SEED,
     TRIAL,
     allocate,
+    move,
     new_buffer,
     place_of,
     require,
     tagged,
     touch,
 )
-from playout.compiler.runtime.intrinsics import address_of, bit_length
+from playout.compiler.runtime.intrinsics import address_of, bit_length, four_at_once, stack_words
 from playout.compiler.runtime.sequences import data, length, touch_header
 from playout.kernels.lanes import view
 from playout.kernels.streams import open_stream
 from playout.streams.rng_type import next_word, rng_at
 
 # A generator starts with xoshiro's four words. The main stream, at place 0, has only those.
-NUMBER, SPARE, STATE, _NEXT, _READY, GENERATOR_SIZE = range(4, 10)
+# A twister's STATE is a buffer, in which its outputs follow its words. NEXT and READY point there.
+NUMBER, SPARE, STATE, NEXT, READY, _IS_TWISTED, GENERATOR_SIZE = range(4, 11)
 _LENGTH, _MIDDLE, _AT_ONCE = 624, 397, 16
 _HALF = 2**32 - 1
 
@@ -40,7 +44,7 @@ def open_generator(h: Heap, generator: Word, number: int) -> None:
     a, b, c, d = open_stream(np.uint64(h[SEED]), np.uint64(h[TRIAL]), number)
     h[place], h[place + 1], h[place + 2], h[place + 3] = a, b, c, d
     h[place + NUMBER], h[place + SPARE] = number, NONE_WORD
-    h[place + STATE] = h[place + _NEXT] = h[place + _READY] = 0
+    h[place + STATE] = h[place + NEXT] = h[place + READY] = h[place + _IS_TWISTED] = 0
 
 
 @routine
@@ -129,51 +133,70 @@ def swap(h: Heap, first: int, second: int) -> None:
 @routine
 def rng_shuffle(h: Heap, rng: Word, items: Word) -> None:
     touch_header(h, items)
-    start = data(h, items)
+    start, place, stream = data(h, items), place_of(rng), stack_words()
+    stream[0], stream[1], stream[2], stream[3] = h[place], h[place + 1], h[place + 2], h[place + 3]
     for index in range(length(h, items) - 1, 0, -1):
-        swap(h, start + index, start + rng_below(h, rng, index + 1))
+        swap(h, start + index, start + rng_at(address_of(stream, 0))._below(index + 1))
+    h[place], h[place + 1], h[place + 2], h[place + 3] = stream[0], stream[1], stream[2], stream[3]
 
 
-@inline
-def twisted(h: Heap, at: int, following: int, far: int) -> int:
+def _twisted(word: Any, following: Any, far: Any) -> Any:
     """A step of MT19937 (Matsumoto and Nishimura, 1998)."""
-    both = h[at] & 0x80000000 | h[following] & 0x7FFFFFFF
-    return h[far] ^ both >> 1 ^ -(both & 1) & 0x9908B0DF
+    both = word & 0x80000000 | following & 0x7FFFFFFF
+    return far ^ both >> 1 ^ (both & 1) * 0x9908B0DF
+
+
+def _tempered(bits: Any) -> Any:
+    bits = bits ^ bits >> 11
+    bits = bits ^ bits << 7 & 0x9D2C5680
+    bits = bits ^ bits << 15 & 0xEFC60000
+    return bits ^ bits >> 18
+
+
+_twist_four, _temper_four = four_at_once(_twisted), four_at_once(_tempered)
+
+
+@routine
+def twist(h: Heap, state: int) -> None:
+    """A copy of the first new words follows the last, in place of outputs that are used up."""
+    for index in range(0, _LENGTH, 4):
+        at, far = state + index, index + _MIDDLE
+        _twist_four(h, at, (at, at + 1, state + (far - _LENGTH if far >= _LENGTH else far)))
+        if index == 0:
+            move(h, state + _LENGTH, state, 4)
 
 
 @rare
 def refill(h: Heap, twister: Word) -> None:
     """The first state is the stream's words in halves. Most trials need few, so they come late."""
     place = place_of(twister)
-    ready = h[place + _READY]
-    if not ready:
-        h[place + STATE] = new_buffer(h, _LENGTH, False)
-    state = place_of(h[place + STATE]) + BUFFER_HEADER
-    if ready < _LENGTH:
-        for at in range(state + ready, state + ready + _AT_ONCE, 2):
-            bits = view(next_word(rng_at(address_of(h, place))), np.int64)
+    if not h[place + STATE]:
+        h[place + STATE] = new_buffer(h, 2 * _LENGTH, False)
+        h[place + READY] = place_of(h[place + STATE]) + BUFFER_HEADER + _LENGTH
+    state, first = place_of(h[place + STATE]) + BUFFER_HEADER, h[place + READY]
+    if first == state + 2 * _LENGTH:
+        twist(h, state)
+        first, h[place + _IS_TWISTED] = state + _LENGTH, True
+    if not h[place + _IS_TWISTED]:
+        stream = stack_words()
+        stream[0], stream[1], stream[2], stream[3] = h[place], h[place + 1], h[place + 2], h[place + 3]
+        for at in range(first - _LENGTH, first - _LENGTH + _AT_ONCE, 2):
+            bits = view(next_word(rng_at(address_of(stream, 0))), np.int64)
             h[at], h[at + 1] = bits & _HALF, bits >> 32 & _HALF
-        h[place + _READY] = ready + _AT_ONCE
-        return
-    last = state + _LENGTH - 1
-    for at in range(state, state + _LENGTH - _MIDDLE):
-        h[at] = twisted(h, at, at + 1, at + _MIDDLE)
-    for at in range(state + _LENGTH - _MIDDLE, last):
-        h[at] = twisted(h, at, at + 1, at + _MIDDLE - _LENGTH)
-    h[last], h[place + _NEXT] = twisted(h, last, state, state + _MIDDLE - 1), 0
+        h[place], h[place + 1], h[place + 2], h[place + 3] = stream[0], stream[1], stream[2], stream[3]
+    for at in range(first, first + _AT_ONCE, 4):
+        _temper_four(h, at, (at - _LENGTH,))
+    h[place + NEXT], h[place + READY] = first, first + _AT_ONCE
 
 
 @inline
 def twister_half(h: Heap, twister: Word) -> int:
     place = place_of(twister)
-    if h[place + _NEXT] == h[place + _READY]:
+    if h[place + NEXT] == h[place + READY]:
         refill(h, twister)
-    bits = h[place_of(h[place + STATE]) + BUFFER_HEADER + h[place + _NEXT]]
-    h[place + _NEXT] += 1
-    bits ^= bits >> 11
-    bits ^= bits << 7 & 0x9D2C5680
-    bits ^= bits << 15 & 0xEFC60000
-    return bits ^ bits >> 18
+    at = h[place + NEXT]
+    h[place + NEXT] = at + 1
+    return h[at]
 
 
 @draw
@@ -198,7 +221,12 @@ def twister_bits(h: Heap, twister: Word, count: int) -> int:
 @inline
 def twister_below(h: Heap, twister: Word, count: int) -> int:
     require(count > 0, ERROR)
-    bits, drawn = bit_length(count), count
+    bits, drawn, at = bit_length(count), count, h[place_of(twister) + NEXT]
+    if (bits <= 32) & (at + 1 < h[place_of(twister) + READY]):  # two tries need no branch
+        first, second = h[at] >> 32 - bits, h[at + 1] >> 32 - bits
+        is_rejected = first >= count
+        h[place_of(twister) + NEXT] = at + 1 + is_rejected
+        drawn = first ^ (first ^ second) & -int(is_rejected)
     while drawn >= count:
         drawn = (
             twister_half(h, twister) >> 32 - bits if bits <= 32 else twister_bits(h, twister, bits)
@@ -211,7 +239,13 @@ def twister_below(h: Heap, twister: Word, count: int) -> int:
 def twister_shuffle(h: Heap, twister: Word, items: Word) -> None:
     touch_header(h, items)
     start, index = data(h, items), length(h, items) - 1
-    while index > 0:  # a rejected draw swaps an item with itself, which costs less than a branch
-        drawn = twister_half(h, twister) >> 32 - bit_length(index + 1)
-        swap(h, start + index, start + min(drawn, index))
-        index -= drawn <= index
+    place = place_of(twister)
+    while index > 0:
+        if h[place + NEXT] == h[place + READY]:
+            refill(h, twister)
+        at, end = h[place + NEXT], h[place + READY]
+        while (at < end) & (index > 0):  # a rejected draw swaps an item with itself, for no branch
+            drawn = h[at] >> 32 - bit_length(index + 1)
+            swap(h, start + index, start + min(drawn, index))
+            at, index = at + 1, index - (drawn <= index)
+        h[place + NEXT] = at

@@ -144,37 +144,46 @@ def find_any(h: Heap, table: Word, key: Word) -> int:
 
 @inline
 def find(h: Heap, table: Word, key: Word) -> int:
-    """A key's index, or -1. An atom is mostly found as that very word."""
+    """Give a key's index, or -1. An atom is mostly found as that very word."""
     if not is_atom(key):
         return find_any(h, table, key)
-    hashes, index, code = row(h, table, _HASHES), length(h, table) - 1, atom_hash(h, key)
+    index = length(h, table) - 1
     if is_chained(h, table):
+        hashes, code = row(h, table, _HASHES), atom_hash(h, key)
         index = h[head(h, table, code)]
         while index >= 0 and h[hashes + index] != code:
             index = h[row(h, table, _LINKS) + index]
-    else:
-        while index >= 0 and h[hashes + index] != code:
-            index -= 1
-    return index if index < 0 or item(h, table, index) == key else find_any(h, table, key)
+        return index if index < 0 or item(h, table, index) == key else find_any(h, table, key)
+    has_others = False
+    while index >= 0 and item(h, table, index) != key:
+        has_others |= not is_atom(item(h, table, index))
+        index -= 1
+    return find_any(h, table, key) if has_others & (index < 0) else index
 
 
 @routine
-def entry(h: Heap, table: Word, key: Word) -> int:
-    """The place of a key's value. A new key's is 0."""
-    place, index = touch_header(h, table), find(h, table, key)
-    if index < 0:
-        code, index = hash_of(h, key), h[place + LENGTH]
-        if index == h[place + ROOM]:
-            rehouse(h, table, table, 4 * index)
-        h[place + LENGTH] = index + 1
-        h[data(h, table) + index], h[row(h, table, _HASHES) + index] = key, code
-        h[row(h, table, _VALUES) + index] = 0
-        if is_chained(h, table):
-            link(h, table, index)
-    return row(h, table, _VALUES) + index
+def add_key(h: Heap, table: Word, key: Word) -> int:
+    code, index = hash_of(h, key), length(h, table)
+    if index == h[place_of(table) + ROOM]:
+        rehouse(h, table, table, 4 * index)
+    h[place_of(table) + LENGTH] = index + 1
+    h[data(h, table) + index], h[row(h, table, _HASHES) + index] = key, code
+    h[row(h, table, _VALUES) + index] = 0
+    if is_chained(h, table):
+        link(h, table, index)
+    return index
 
 
 @inline
+def entry(h: Heap, table: Word, key: Word) -> int:
+    """Give the place of a key's value. A new key's is 0."""
+    touch_header(h, table)
+    index = find(h, table, key)
+    index = add_key(h, table, key) if index < 0 else index
+    return row(h, table, _VALUES) + index
+
+
+@routine
 def put(h: Heap, table: Word, key: Word, value: Word) -> None:
     h[entry(h, table, key)] = value
 

@@ -29,13 +29,13 @@ class Check:
     """What is known of one compiled program in this process. The cache keeps it for the next.
 
     Attributes:
-        verified: A byte for each mark, which is 1 once a trial that set it has agreed.
+        verified: A bit for each mark, which is 1 once a trial that set it has agreed.
         fault: Where the program has disagreed, if it has.
     """
 
     def __init__(self, kernel: Kernel) -> None:
         self._key, self._places = ("check", kernel.check_key), kernel.explanations.marks
-        nothing = np.zeros(len(self._places), np.uint8), None
+        nothing = np.zeros(kernel.image.mark_words, np.int64), None
         self.verified: Any
         self.fault: Obstacle | None
         self.verified, self.fault = cache.recalled(self._key) or nothing
@@ -48,15 +48,15 @@ class Check:
 
     def is_new(self, played: Played) -> bool:
         """Whether the last of some trials has set a mark that is not verified."""
-        return bool((played.marks > self.verified).any())
+        return bool((played.marks & ~self.verified).any())
 
     def record(self, played: Played, agrees: bool, trial: str) -> None:
         """Note how the last of some trials compared. Raises `Disagreement`."""
         if agrees:
             self.verified = self.verified | played.marks
         else:
-            fresh = [self._places[n] for n in np.flatnonzero(played.marks > self.verified)]
-            place = fresh[0] if fresh else self._places[0]
+            fresh = np.unpackbits((played.marks & ~self.verified).view(np.uint8), bitorder="little")
+            place = self._places[fresh.argmax()]  # or else the start of the trial
             self.fault = Obstacle(
                 f"compiled, it gives another result in {trial}. That is a fault of Playout's, "
                 f"so please report line {place.line} of {short_path(place.filename)}",
