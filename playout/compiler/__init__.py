@@ -1,4 +1,4 @@
-"""Ordinary Python to Numba. docs/architecture.md has the passes in order.
+"""Ordinary Python to machine code. docs/compiler.md has the passes in order.
 
 Every value becomes one 64-bit word, and every object lives in a heap that is dropped with the
 trial. Whatever compiled code cannot do exactly as CPython would ends that trial with a reason, for

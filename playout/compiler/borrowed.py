@@ -48,6 +48,15 @@ def selected(array: Any, key: Any) -> Any:
     return array[key]
 
 
+def try_percent(template: str, values: Any) -> None:
+    """Raise what formatting would, for a text that is not worked out."""
+    template % values
+
+
+def try_braces(template: str, /, *values: Any, **named: Any) -> None:
+    template.format(*values, **named)
+
+
 def reduced(name: str, array: Any, axis: Any) -> Any:
     return functools.reduce(getattr, name.split("."), np)(array, axis)  # type: ignore[operator]
 
@@ -65,7 +74,7 @@ FUNCTIONS: list[Callable[..., Any]] = [
     *(round, math.hypot, math.dist, statistics.mean, operator.matmul),
     *_members(np, "argsort sort dot median quantile percentile round var diff linspace"),
     *_members(np, "tile repeat searchsorted"),
-    *(normal_factor, flat_positions, selected, reduced),
+    *(normal_factor, flat_positions, selected, reduced, try_percent, try_braces, int),
 ]
 # These are mostly given the same matrix in every trial.
 WORTH_KEEPING = frozenset({np.linalg.cholesky, np.linalg.inv, normal_factor})

@@ -10,15 +10,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds
+from playout.compiler.containers import Container
 from playout.compiler.functions import Function
-from playout.compiler.kinds import INT, LIST, NEVER, STR, TUPLE
+from playout.compiler.kinds import ANY, INT, LIST, NEVER, STR, TUPLE
 from playout.compiler.library.registry import BUILT_IN, named
 from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import FIRST_SLOT
 from playout.compiler.storing import ExpressionSite, with_generator_functions
 from playout.support.ownership import is_users
+from playout.support.set_layouts import Layout
 
 _OF_NUMPY = kinds.ARRAY, kinds.NUMPY_SCALAR  # the runtime makes each from the other
+_ITEMS = "the items of a site"
 _LIBRARY = "playout.compiler.library."
 
 
@@ -30,6 +33,7 @@ class CompileOptions(NamedTuple):
     drawing_helpers: frozenset[int] = frozenset()  # the ids of @njit functions that run as Python
     varies_seeds: bool = True  # else a trial that gives a seed is handed over
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
+    text_layouts: Callable[[], Mapping[frozenset[Any], Layout]] = dict  # in the interpreter
 
 
 class Symbol(NamedTuple):
@@ -69,6 +73,7 @@ class Facts:
             for first in (kinds.FIRST_ATOM, TUPLE + 1, kinds.FIRST_COMPARED)
         }
         self.buffers: dict[int, Any] = {}  # of the image's arrays, by the id of their owner
+        self._united: dict[Hashable, Hashable] = {}
         self._sizes: dict[int, int] = {}
         self.function: Callable[[Any], Function] = functools.cache(self._function)
         self.written_out = functools.cache(classes.written_out)
@@ -85,10 +90,50 @@ class Facts:
         return self._types.get(key, NEVER)
 
     def widen(self, key: Hashable, kind: int) -> int:
-        wider = kinds.joined(self.type_of(key), kind)
-        self.has_grown |= wider != self.type_of(key)
-        self._types[key] = wider
+        before = self.type_of(key)
+        self._types[key] = wider = self.joined(before, kind)
+        self.has_grown |= wider != before or type(wider) is not type(before)
         return wider
+
+    def joined(self, first: int, second: int) -> int:
+        """Give the type that holds both."""
+        if NEVER in (first, second):
+            return second if first == NEVER else first
+        if first == second and isinstance(first, Container) and isinstance(second, Container):
+            self._unite(self.site_of(first), self.site_of(second))
+            return first
+        self.escape(first)
+        self.escape(second)
+        return int(first) if first == second else ANY
+
+    def site_of(self, kind: int) -> Hashable:
+        """Give the one site that stands for all which have been united with a container's."""
+        site = kind.site if isinstance(kind, Container) else None
+        while site in self._united:
+            site = self._united[site]
+        return site
+
+    def _unite(self, first: Hashable, second: Hashable) -> None:
+        if first != second:
+            self._united[second], before = first, self.type_of((_ITEMS, second))
+            self.widen_items(Container(LIST, first), before)
+            self.has_grown |= self.item_type(Container(LIST, first)) != before
+
+    def item_type(self, kind: int) -> int:
+        return self.type_of((_ITEMS, self.site_of(kind))) if isinstance(kind, Container) else ANY
+
+    def widen_items(self, container: Container, kind: int) -> None:
+        before = self.item_type(container)
+        if before != ANY and kind == ANY:  # at once, as a container may hold itself
+            self._types[_ITEMS, self.site_of(container)], self.has_grown = ANY, True
+        wider = self.joined(before, kind)
+        if self.item_type(container) != ANY:
+            self.widen((_ITEMS, self.site_of(container)), wider)
+
+    def escape(self, kind: int) -> None:
+        """Note that a container has reached code that may put anything into it."""
+        if isinstance(kind, Container):
+            self.widen_items(kind, ANY)
 
     def mark(self, key: Hashable) -> None:
         self.has_grown |= key not in self._marks
@@ -106,7 +151,7 @@ class Facts:
             kinds.BUFFER,
             kinds.UNSET,
         ):
-            self.made[kind], self.has_grown = None, True
+            self.made[int(kind)], self.has_grown = None, True
             if kind in _OF_NUMPY:
                 self.made |= dict.fromkeys([*_OF_NUMPY, kinds.BOOL, kinds.NONE])
         return kind

@@ -1,7 +1,6 @@
 """The objects that exist before a trial starts, as the first words of a heap."""
 
 import collections
-import ctypes
 import enum
 import functools
 import random
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.compiler import classes, kinds
+from playout.compiler.containers import TYPED, Container
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
 from playout.compiler.reasons import Obstacle
@@ -22,6 +22,7 @@ from playout.compiler.runtime import arrays, dtypes, heap, strings, tables
 from playout.compiler.runtime.sequences import DATA, HEADER
 from playout.compiler.runtime.streams import GENERATOR_SIZE
 from playout.streams.rng import Rng
+from playout.support import set_layouts
 from playout.support.ownership import is_users
 
 MAX_WORDS = 2**23
@@ -109,33 +110,15 @@ def item_bits(items: Any) -> Any:
     return (items.view(f"u{items.itemsize}") if is_float else items).astype(np.int64)
 
 
-def _has_own_layout(members: Any) -> bool:
-    """Whether each member has the same hash in every process."""
-    return all(
-        type(each) in (int, float, bool) or (type(each) is tuple and _has_own_layout(each))
-        for each in members
-    )
-
-
-class _Set(ctypes.Structure):
-    """The start of CPython's `PySetObject`. Each slot is the address of a member, and its hash."""
-
-    _fields_ = (
-        ("header", ctypes.c_byte * object.__basicsize__),
-        *((name, ctypes.c_ssize_t) for name in ("filled", "used", "mask")),
-        ("slots", ctypes.POINTER(ctypes.c_size_t * 2)),
-    )
-
-
-def _set_record(members: Any) -> Record:
-    """Where the interpreter's hashes are others, `sets.ready_set` lays it out."""
-    own, by_address = _Set.from_address(id(members)), {id(each): each for each in members}
-    slots = [by_address.get(own.slots[n][0], UNSET) for n in range(own.mask + 1)]
-    has_gaps = own.filled != own.used
-    is_ordered = _has_own_layout(members) and not has_gaps
-    if not is_ordered:
-        slots = sorted(members, key=repr) + [UNSET] * (len(slots) - len(members))
-    header = len(members), int(has_gaps), len(members), 0, int(is_ordered)
+def _set_record(members: Any, facts: Facts) -> Record:
+    """Strings have other hashes in the interpreter. Failing its layout, `ready_set` makes one."""
+    layout, has_gaps = set_layouts.layout_of(members), set_layouts.has_gaps(members)
+    known = layout if set_layouts.is_made_of(members, int, float, bool) and not has_gaps else None
+    if not known and len(members) > 1 and set_layouts.is_made_of(members, str, int, float, bool):
+        known = facts.settings.text_layouts().get(frozenset(members))
+    packed = [(each,) for each in sorted(members, key=repr)] + [()] * (len(layout) - len(members))
+    slots = [slot[0] if slot else UNSET for slot in known or packed]
+    header = len(members), int(has_gaps), len(members), 0, int(bool(known))
     kind = kinds.SET if type(members) is set else kinds.FROZENSET
     return Record(kind, [slots, ()], len(slots), header)
 
@@ -159,7 +142,7 @@ def record_of(value: Any, facts: Facts) -> Record:
             _ROWS.get(kind) or facts.instance_kind(kind), [list(value)], len(value), header
         )
     if kind in (set, frozenset):
-        return _set_record(value)
+        return _set_record(value, facts)
     if kind in _TABLES:
         if is_ordered := kind is collections.OrderedDict:
             facts.mark(kind)
@@ -268,18 +251,25 @@ class Objects:
                 return self.facts.symbol_kind(value)
             found[key] = value, record_of(value, self.facts)
         kind = (found.get(key) or self.records[key])[1].kind
-        return INT if kind == BIG else self.facts.make(kind)
+        self.facts.make(INT if kind == BIG else kind)
+        return INT if kind == BIG else Container(kind, key) if kind in TYPED else kind
 
     def admit(self, root: Any) -> int:
-        """Take in an object with all that it holds, or none of it. Gives its kind."""
+        """Take in an object with all that it holds, or none of it. Give its type."""
         found: dict[Hashable, tuple[Any, Record]] = {}
         kind, done = self._own_kind(root, found), 0
         while fresh := list(found.values())[done:]:
             done = len(found)
-            for _, record in fresh:
-                for row in (*record.rows, record.header):
+            for value, record in fresh:
+                own = Container(record.kind, _key(value))
+                for number, row in enumerate((*record.rows, record.header)):
+                    are_items = record.kind in TYPED and number == (record.kind == kinds.DICT)
                     for part in row:
-                        self._own_kind(part, found)
+                        part_kind = self._own_kind(part, found)
+                        if are_items:
+                            self.facts.widen_items(own, part_kind)
+                        else:
+                            self.facts.escape(part_kind)
                 for name, part in (record.attributes or {}).items():
                     self.facts.add_attribute(record.kind, name, self._own_kind(part, found))
         self.records |= found

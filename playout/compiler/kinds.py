@@ -48,10 +48,3 @@ FALSE_WORD, TRUE_WORD = BOOL << 32, (BOOL << 32) + 1
 Heap: TypeAlias = Annotated[list[int], "a pointer to words"]
 Word: TypeAlias = Annotated[int, ANY]
 Str: TypeAlias = Annotated[int, STR]
-
-
-def joined(first: int, second: int) -> int:
-    """The type that holds both."""
-    if NEVER in (first, second):
-        return second if first == NEVER else first
-    return first if first == second else ANY

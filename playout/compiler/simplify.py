@@ -9,10 +9,13 @@ import contextlib
 import functools
 import itertools
 import pickle
+import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 _COMPREHENSIONS = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
+_NAME = re.compile(r"\w*", re.ASCII)
 _SELF_MATCHING = int, float, str, bool, list, tuple, dict, set
 
 
@@ -262,9 +265,9 @@ class _Simplifier(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        return (
-            self.generic_visit(ast.Assign([node.target], node.value)) if node.value else ast.Pass()
-        )
+        """With no value, it only makes a name the function's own."""
+        setting = self.generic_visit(ast.Assign([node.target], node.value or constant(None)))
+        return setting if node.value else ast.If(constant(False), [cast(ast.stmt, setting)], [])
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         """A pause for the keyboard is over at once."""
@@ -324,5 +327,12 @@ def simplified(
 ) -> ast.FunctionDef | ast.Lambda:
     """A copy. `class_name` is that of the class whose private names the function may use."""
     root = pickle.loads(pickle.dumps(node))  # a deep copy, in a fifth of the time
+    for each in ast.walk(root):  # as Python does with what could be a part of a name
+        if (
+            isinstance(each, ast.Constant)
+            and type(each.value) is str
+            and _NAME.fullmatch(each.value)
+        ):
+            each.value = sys.intern(each.value)
     result: ast.FunctionDef | ast.Lambda = _Simplifier(class_name, root).visit(root)
     return result

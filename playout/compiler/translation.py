@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
+from playout.compiler.containers import Container
 from playout.compiler.facts import CompileOptions, Facts
 from playout.compiler.frontend import (  # noqa: F401  # each registers what it translates
     attributes,
@@ -24,9 +25,10 @@ from playout.compiler.frontend import (  # noqa: F401  # each registers what it 
 from playout.compiler.frontend.frame import Frame
 from playout.compiler.frontend.round import Round, Write
 from playout.compiler.frontend.values import NOTHING, Constant, Value
-from playout.compiler.frontend.writer import HEAP, CodeWriter
+from playout.compiler.frontend.writer import CodeWriter
 from playout.compiler.image import UNSET, Image, Objects
 from playout.compiler.ir import ops, printer
+from playout.compiler.ir.builder import registers_of
 from playout.compiler.ir.ops import Literal, Module, Operand, Register
 from playout.compiler.kinds import ANY, BOOL, INT, NONE
 from playout.compiler.library import hooks
@@ -93,7 +95,10 @@ def _write_trial(
     out.at(place)
     stream = [out.call(streams.main_stream, kind=kinds.RNG)] if takes_stream else []
     keywords = {
-        name: out.call(heap.constant_at, facts.slot(("argument", name), UNSET), kind=facts.type_of(("argument", name))
+        name: out.call(
+            heap.constant_at,
+            facts.slot(("argument", name), UNSET),
+            kind=facts.type_of(("argument", name)),
         )
         for name in names
     }
@@ -205,6 +210,10 @@ def translate(
     facts = round.facts
     for procedure in round.procedures:
         tidy(procedure)
+        procedure.result = int(procedure.result)
+        for each in (*procedure.parameters, *registers_of(procedure.blocks)):
+            if isinstance(each.kind, Container):  # whose site is of no use from here on
+                each.kind, each.items = int(each.kind), int(facts.item_type(each.kind))
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)
     marks = tuple(each or place for each in round.marked)

@@ -115,7 +115,7 @@ return [each.v for each in sorted(map(Asked, (9, 8, 8, n, 4, 1)), reverse=True)]
 return [fresh(k) for k in (1, 2, 1, n, 2, 1)], LOG
 """,
         "numbers": """
-return bin(n), bin(-10), hex(255 * n), oct(n - n), (n * 85).bit_count(), round(1250 * n, -2)
+return Base() == Base(), int("101", n), bin(n), bin(-10), hex(255 * n), oct(n - n), (n * 85).bit_count(), round(1250 * n, -2)
 return math.gamma(10 + n), math.lgamma(x), math.fmod(-x, 2), round(x + 0.175, 2), round(x / 20, 2)
 return math.hypot(x, 0.1), math.hypot(n, 4), math.hypot(0.0, n - n), math.dist((x, 1, 2), (0.3, n, 7))
 return math.fsum([1e16, 1.0, 1e-16 * x]), math.fsum([0.1] * 10), sum([0.1] * 10 + [n, x])
@@ -125,6 +125,9 @@ return statistics.mean([0.1] * n), statistics.mean([x, n]), statistics.stdev([0.
     {
         "exceptions": """
 try: return n + w ¦except TypeError: return 0
+try: return "%c" % w ¦except TypeError: return 0
+try: return hasattr(n, 5) ¦except TypeError: return 0
+def closing(): ¦    try: yield 1 ¦    except: LOG.append(n) ¦return next(closing()), LOG
 try: return statistics.fmean([][:n]) ¦except ZeroDivisionError: return 0
 try: return list(next(iter([][:n])) for _ in w) ¦except StopIteration: return 0
 """,

@@ -139,19 +139,25 @@ _GRAMMAR = {
         ¦ (<number> or <number>) ¦ (<number> and <number>) ¦ o.swap(<number>) ¦ o.value ¦ q[-1]
         ¦ (<number> if <test> else <number>) ¦ (lambda k: k - b)(<number>) ¦ math.sqrt(<number>)
         ¦ <rich>""",
-    "rich": """c.doubled ¦ (c + <number>) ¦ (Coin(<digit>) + c) ¦ (Coin(<plain>) == c) ¦ g.send(<digit>)
+    "rich": """c.doubled ¦ (c + <number>) ¦ (Coin(<digit>) + c) ¦ (Coin(<plain>) == c)
+        ¦ g.send(<digit>)
         ¦ next(r, <plain>) ¦ sorted([c, Coin(<plain>), Coin(<digit>)])[0].worth ¦ hash(<plain>)
         ¦ math.hypot(<plain>, <plain>) ¦ statistics.mean(<row>) ¦ math.fsum(<row>) ¦ s.pop()""",
     "dtype": "np.int8 ¦ np.uint8 ¦ np.int32 ¦ np.uint64 ¦ np.float32 ¦ np.float16 ¦ float ¦ bool",
-    "array": """w ¦ m ¦ m[<digit>] ¦ m[:, <digit>] ¦ m.T ¦ <array>[::-1] ¦ <array>[<digit>:] ¦ (-<array>)
-        ¦ (<array> <sign> <array>) ¦ (<array> <sign> <plain>) ¦ (<item> <sign> <array>) ¦ abs(<array>)
-        ¦ (<array> / <array>) ¦ (<array> <relation> <plain>) ¦ <array>.astype(<dtype>) ¦ np.array(<row>)
+    "array": """w ¦ m ¦ m[<digit>] ¦ m[:, <digit>] ¦ m.T ¦ <array>[::-1] ¦ <array>[<digit>:]
+        ¦ (-<array>)
+        ¦ (<array> <sign> <array>) ¦ (<array> <sign> <plain>) ¦ (<item> <sign> <array>)
+        ¦ abs(<array>)
+        ¦ (<array> / <array>) ¦ (<array> <relation> <plain>) ¦ <array>.astype(<dtype>)
+        ¦ np.array(<row>)
         ¦ np.roll(<array>, <index>) ¦ np.where(w > 0, <array>, <digit>) ¦ <array>.cumsum() ¦ (m @ w)
         ¦ np.concatenate([w, <array>]) ¦ w[w > <plain>] ¦ np.sort(<array>) ¦ np.exp(<array>)""",
-    "item": """w[1] ¦ m[1, <digit>] ¦ <array>.sum() ¦ <array>.mean() ¦ <array>.max() ¦ np.ravel(<array>)[0]
+    "item": """w[1] ¦ m[1, <digit>] ¦ <array>.sum() ¦ <array>.mean() ¦ <array>.max()
+        ¦ np.ravel(<array>)[0]
         ¦ <dtype>(<digit>) ¦ (<item> <sign> <item>) ¦ (<item> <sign> <plain>) ¦ (<plain> / <item>)
         ¦ (<item> <relation> <plain>) ¦ abs(<item>) ¦ (-<item>) ¦ int(<item>) ¦ np.dot(w, m[0])""",
-    "on_arrays": """b = <item> ¦ e = <array> ¦ w[<digit>] = <item> ¦ m[:, <digit>] = <plain> ¦ w += <array>
+    "on_arrays": """b = <item> ¦ e = <array> ¦ w[<digit>] = <item> ¦ m[:, <digit>] = <plain>
+        ¦ w += <array>
         ¦ m[m > <plain>] = <digit> ¦ m[<digit>] *= <digit> ¦ w[1:] -= w[:-1] ¦ xs.append(<item>)
         ¦ if <item>: b = <item> ¦ for b in <array>: e = b + 1 ¦ d[<item>] = <plain>""",
     "test": """<plain> <relation> <plain> ¦ <number> <relation> <number> ¦ not <number>
@@ -167,6 +173,7 @@ _GRAMMAR = {
         ¦ s ¦ q ¦ reversed(<list>) ¦ evens(<list>) ¦ (<plain>, <number>) ¦ (s <bits> {<index>, 2})
         ¦ (s - {<index>}) ¦ Counter(<list>).values() ¦ <tuple> ¦ filter(None, <row>)
         ¦ map(abs, <row>) ¦ it.islice(<row>, 2) ¦ it.chain(<row>, <row>) ¦ it.accumulate(<row>)
+        ¦ it.dropwhile(abs, <row>)
         ¦ (p - n for p, n in <pairs>) ¦ (k - p - n for k, p, n in zip(<row>, <row>, <row>))
         ¦ c ¦ r ¦ Ticks(<digit>) ¦ (p - n for p, n in zip(<row>, <items>))""",
     "tuple": "(<plain>, <plain>) ¦ (<digit>, <number>) ¦ (<plain>, <digit>, <number>)",
@@ -185,7 +192,8 @@ _GRAMMAR = {
         ¦ for u in <items>:<turn>\\nelse:<block> ¦ for a, b in enumerate(<items>):<turn>
         ¦ if <test>: return <number> ¦ if <test>: u = <plain>\\nb = u
         ¦ while fuel and fuel.pop() == 0 and <test>:<turn>
-        ¦ try:<block>\\nexcept (LookupError, ZeroDivisionError):<block> ¦ try:<block>\\nfinally: <simple>
+        ¦ try:<block>\\nexcept (LookupError, ZeroDivisionError):<block>
+        ¦ try:<block>\\nfinally: <simple>
         ¦ try:\\n    if <test>: raise Bust(<plain>)\\nexcept Bust as error: b = error.args[0]
         ¦ match <number>:\\n    case 0 | 1: <simple>\\n    case float(): <simple>""",
     "jump": """<statement> ¦ if <test>: break ¦ if <test>: continue

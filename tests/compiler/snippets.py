@@ -104,6 +104,7 @@ return list({7, n, 0}), list(set(range(7)) - {n}), sorted({w, "z"}), max({100, n
 s = set(range(3000)) ¦for k in range(0, 3000, n): s.remove(k) ¦return s
 """,
     "iterators": """
+return list(it.dropwhile(lambda k: k < n, [1, 5, 2]))
 return any(k > n for k in [1]), all([]), sum([n, x], 1), min([], default=n), max(1, n, 2, key=op.neg)
 return list(enumerate(w, n)), list(zip(w, range(n))), list(zip(w, w, w)), tuple(reversed(w))
 return list(map(abs, [-n])), list(map(op.add, [n], [x])), list(filter(None, [0, n])), next(iter(w))

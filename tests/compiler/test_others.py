@@ -209,3 +209,17 @@ def test_a_refusal_names_the_line(line, cause):
     with pytest.raises(Obstacle, match=cause) as caught:
         compare_source(f"import fractions\ndef play():\n    x = 1\n    {line}\n    return x")
     assert caught.value.place.line == 4
+
+
+def test_sets_of_strings_come_in_the_interpreters_order():
+    source = """
+        import random
+
+        DOORS = {"car", "goat", "donkey", "bicycle", "nothing", "hen", "boat"}
+        SUITS = frozenset("clubs diamonds hearts spades".split())
+
+        def play():
+            shut = list(DOORS - {random.choice(sorted(DOORS))})
+            return [*shut, *SUITS, *DOORS, *{"north", "south", "east", "west"}, random.choice(shut)]
+    """
+    assert len({row["value"][-1] for row in assert_compiles(source).values()}) > 4

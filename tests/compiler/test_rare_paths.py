@@ -2,6 +2,7 @@
 
 import pytest
 
+import playout
 from tests.compiler.cases import Cases, spelt
 from tests.compiler.twin import compare
 from tests.support import ROOT
@@ -26,7 +27,5 @@ def test_exact_sums_give_the_interpreters_rows(name):
 
 
 def test_a_default_is_worked_out_where_the_script_defines_its_function():
-    import playout
-
     run = playout.run(f"{FOLDER}/script_hoisting.py", results="value", trials=2000, seed=1)
     assert set(run.trials().collect()["value"]) == {0, 3}

@@ -167,7 +167,10 @@ class _Function:
     def _way(self, branch: ops.Branch, number: int) -> str:
         """Give the label of one way. It needs no mark if it alone leads to a branch with marks."""
         successor = branch.successors[number]
-        is_implied = self._ways_in[successor] == 1 and _mark_of(self._procedure.blocks[successor]) is not None
+        is_implied = (
+            self._ways_in[successor] == 1
+            and _mark_of(self._procedure.blocks[successor]) is not None
+        )
         if branch.mark is None or is_implied:
             return f"%L{successor}"
         self._marked_ways[branch.mark + number] = successor
@@ -177,7 +180,9 @@ class _Function:
         word, bit = divmod(mark, MARKS_IN_WORD)
         self._lines.append(f"mark{mark}:")
         marked = self._let(f"load i64, ptr %marks{word}")
-        self._lines.append(f"store i64 {self._let(f'or i64 {marked}, {1 << bit}')}, ptr %marks{word}")
+        self._lines.append(
+            f"store i64 {self._let(f'or i64 {marked}, {1 << bit}')}, ptr %marks{word}"
+        )
         self._lines.append(f"br label %L{successor}")
 
     def _leave(self, status: str) -> str:

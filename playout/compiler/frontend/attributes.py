@@ -22,6 +22,7 @@ from playout.compiler.library.standins import DISPLAY, Display
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import sequences
+from playout.support.ownership import is_users
 
 _FUNCTIONS = (
     types.FunctionType,
@@ -131,7 +132,8 @@ def read(
         if index is None and found is ABSENT:
             return None
         own_class = kind if isinstance(found, classmethod) else None
-        return index, facts.type_of((kind, name)), id(found), own_class
+        own = facts.type_of((kind, name))
+        return index, own, facts.site_of(own), id(found), own_class
 
     def fetch(kind: int, known: Operand) -> Value:
         index, found = facts.layout(kind).get(name), facts.member(kind, name, after)[1]
@@ -168,8 +170,10 @@ def write(
     out, facts = frame.out, frame.out.facts
     if isinstance(receiver, Constant) and is_namespace(receiver):
         holder = receiver.value
-        if isinstance(holder, type) and name not in vars(holder):
-            out.refuse(f"{holder.__name__}.{name} is set, but the class does not define it")
+        if isinstance(holder, type) and not (
+            name in vars(holder) and is_users(holder, facts.settings.home)
+        ):
+            out.refuse(f"{holder.__name__}.{name} is set, but no class of yours defines it")
         owner = holder if isinstance(holder, type) else vars(holder)
         write_shared(out, owner, name, vars(holder).get(name, ABSENT), value)
         return

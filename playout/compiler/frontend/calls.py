@@ -29,7 +29,7 @@ from playout.compiler.functions import Function
 from playout.compiler.image import is_symbol
 from playout.compiler.ir.builder import Label
 from playout.compiler.ir.ops import Operand
-from playout.compiler.kinds import TUPLE
+from playout.compiler.kinds import NONE, TUPLE
 from playout.compiler.library import registry
 from playout.compiler.library.primitives import DONE
 from playout.compiler.reasons import ERROR
@@ -201,12 +201,13 @@ def _construct(
         )
     if inspect.isabstract(kind):
         out.give_up(ERROR)
-    instance = out.call(heap.new_object, number, len(out.facts.layout(number)), kind=number)
+    instance = out.call(heap.new_object, number, out.facts.size_of(number), kind=number)
     if issubclass(kind, BaseException):
         given = out.settle(Items(arguments))
         out.store(instance, out.facts.add_attribute(number, "args", given.kind), given)
     if (initialiser := out.facts.member(number, "__init__")[1]) is not ABSENT:
-        _call_constant(frame, initialiser, [instance, *arguments], keywords)
+        returned = _call_constant(frame, initialiser, [instance, *arguments], keywords)
+        out.require(out.is_among(out.settle(returned), [NONE]), ERROR)
     elif arguments or keywords:
         out.give_up(ERROR)
     return instance

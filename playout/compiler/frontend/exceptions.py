@@ -10,6 +10,7 @@ from playout.compiler.frontend import calls
 from playout.compiler.frontend.frame import Finalizer, Frame, handles
 from playout.compiler.frontend.values import Constant, Items, Value
 from playout.compiler.frontend.writer import HEAP, CodeWriter
+from playout.compiler.functions import own_nodes
 from playout.compiler.ir import ops
 from playout.compiler.ir.builder import Condition
 from playout.compiler.ir.ops import Operand
@@ -39,8 +40,10 @@ class _Failure:
     def is_instance(self, wanted: Any) -> Condition:
         out = self._out
         own = [r for r, kind in EXCEPTIONS.items() if issubclass(kind, wanted)]
+        if wanted is BaseException:
+            return out.binary(self._reason, ">=", RAISED)
         is_made = out.is_among(self._object, _raised_kinds(out, wanted))
-        is_raised = out.all_of([out.binary(self._reason, "==", RAISED), is_made])
+        is_raised = is_made and out.all_of([out.binary(self._reason, "==", RAISED), is_made])
         return out.any_of([is_raised, *(out.binary(self._reason, "==", each) for each in own)])
 
     def exception(self, frame: Frame, wanted: Any) -> Value:
@@ -91,11 +94,15 @@ def _classes(value: Value) -> Any:
     raise Obstacle("the classes after `except` must be written out")
 
 
+def _caught_by(frame: Frame, handler: ast.ExceptHandler) -> Any:
+    return _classes(frame.evaluate(handler.type)) if handler.type else BaseException
+
+
 def _handle(frame: Frame, handlers: Sequence[ast.ExceptHandler], failure: _Failure) -> None:
     if not handlers:
         failure.pass_on()
     first, *others = handlers
-    wanted = _classes(frame.evaluate(first.type)) if first.type else BaseException
+    wanted = _caught_by(frame, first)
 
     def caught() -> None:
         outer, frame.reraise = frame.reraise, failure.pass_on
@@ -120,10 +127,21 @@ def _with_handlers(frame: Frame, node: ast.Try) -> None:
         frame.out.branch(failure.is_instance(BaseException), tuple, failure.pass_on)
         _handle(frame, node.handlers, failure)
 
+    def body() -> None:
+        """A generator that is dropped gets GeneratorExit, so such a handler acts as a `finally`."""
+        inside = own_nodes(node.body)
+        is_paused = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in inside)
+        caught = (_caught_by(frame, each) for each in node.handlers if is_paused)
+        outer = frame.finalizers
+        if any(issubclass(GeneratorExit, each) for each in caught):
+            frame.finalizers = [*outer, Finalizer([], frame.out.handler, frame.loops)]
+        try:
+            frame.execute(node.body)
+        finally:
+            frame.finalizers = outer
+
     frame.out.facts.mark(_CATCHES)
-    _attempt(
-        frame.out, lambda: frame.execute(node.body), handle, lambda: frame.execute(node.orelse)
-    )
+    _attempt(frame.out, body, handle, lambda: frame.execute(node.orelse))
 
 
 @handles(ast.Try)

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import sys
 from collections.abc import Callable, Sequence
 
 from playout.compiler import kinds
@@ -31,9 +30,7 @@ _UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert
 
 @handles(ast.Constant)
 def _constant(frame: Frame, node: ast.Constant) -> Value:
-    """Python interns a literal that could be a part of a name, which `is` can tell."""
-    is_name = type(node.value) is str and node.value.isascii() and f"_{node.value}".isidentifier()
-    return Constant(sys.intern(str(node.value)) if is_name else node.value)
+    return Constant(node.value)
 
 
 @handles(ast.Name)
@@ -138,7 +135,7 @@ def _display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
 
 @handles(ast.Dict)
 def _dict(frame: Frame, node: ast.Dict) -> Value:
-    table = frame.out.call(tables.new_table, kinds.DICT, kind=kinds.DICT)
+    table = frame.out.new_table(kinds.DICT)
     for key, value in zip(node.keys, node.values, strict=True):
         if key:
             frame.out.call(tables.put, table, frame.evaluate(key), frame.evaluate(value))
@@ -164,7 +161,7 @@ def get_item(frame: Frame, holder: Operand, key: Value) -> Value:
     def plain() -> Value:
         if holder.kind in (kinds.DICT, kinds.COUNTER):
             return frame.out.call(tables.lookup, holder, key)
-        return frame.out.call(runtime.get_item, holder, key, kind=frame.out.item_kind(holder))
+        return frame.out.call(runtime.get_item, holder, key)
 
     return attributes.special(frame, holder, ["__getitem__"], [key], plain)
 
@@ -177,7 +174,7 @@ def slice_parts(frame: Frame, node: ast.Slice) -> list[Value]:
 
 @handles(ast.Slice)
 def _slice_of_an_axis(frame: Frame, node: ast.Slice) -> Value:
-    return frame.out.new_object(kinds.SLICE, slice_parts(frame, node))
+    return frame.out.new_object(kinds.SLICE, [*map(frame.out.untyped, slice_parts(frame, node))])
 
 
 def get_slice(frame: Frame, holder: Operand, given: Sequence[Value]) -> Value:
@@ -185,7 +182,7 @@ def get_slice(frame: Frame, holder: Operand, given: Sequence[Value]) -> Value:
     parts = [
         frame.out.settle(each) for each in (start, stop, Constant(1) if step is NOTHING else step)
     ]
-    kind = holder.kind if holder.kind in (STR, LIST, TUPLE) else ANY
+    kind = int(holder.kind) if holder.kind in (STR, LIST, TUPLE) else ANY
     return attributes.special(
         frame,
         holder,
@@ -260,6 +257,8 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[list[Value], dict[str, Val
 @handles(ast.Lambda)
 def closure(frame: Frame, node: Node) -> Value:
     function = frame.function.nested[node]
-    defaults = [frame.held(each.default) for each in calls.defaults_of(function)]
+    defaults = [
+        frame.out.untyped(frame.evaluate(each.default)) for each in calls.defaults_of(function)
+    ]
     cells = [frame.cells[name] for name in function.free]
     return frame.out.new_object(frame.out.facts.callable_kind(function), [*cells, *defaults])

@@ -21,7 +21,7 @@ _SPECIFICATION = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>^]))?(?P<plus>\+)?(?P<zero>0)?(?P<width>[1-9]\d*)?"
     r"(?:\.(?P<places>\d)f|[sd])?"
 )
-_PERCENT = re.compile(r"%([-+0]?)([1-9]\d*)?(\.\d+)?([sdifgr%])")
+_PERCENT = re.compile(r"%([-+0]?)([1-9]\d*)?(\.\d+)?([sdifgeFGExXr%])")
 _EXAMPLES = {INT: 0, BOOL: False, FLOAT: 0.0, STR: "", OPAQUE: ""}
 
 
@@ -62,6 +62,7 @@ def _formatted(frame: Frame, value: Value, specification: str) -> Value:
 
 
 def _field(frame: Frame, value: Value, conversion: str | None, specification: str) -> Value:
+    frame.out.require(conversion in (None, "s", "r", "a"), ERROR)
     if conversion:
         value = calls.call(frame, Constant(str if conversion == "s" else repr), [value])
     return _formatted(frame, value, specification)
@@ -111,7 +112,7 @@ def braces(
         "{" in (specification or "") for _, _, specification, _ in fields
     )
     if not is_plain or any(isinstance(each, Starred) for each in values):
-        return _helper(frame, "opaque")
+        return calls.call_method(frame, Constant(template), "format", values, named)
     if "" in names and any(name[:1].isdigit() for name in names):
         frame.out.give_up(ERROR)
     parts, unnumbered = list[Value](), iter(range(len(names)))

@@ -149,10 +149,13 @@ def _is_heir(frame: Frame, value: Value, other: Value) -> Value:
 @form(super)
 def _super(frame: Frame, owner: Value | None = None, receiver: Value | None = None, /) -> Value:
     first = next(iter(frame.function.signature.parameters), "")
-    return Super(
-        receiver or frame.read(first),
-        known(owner or frame.read("__class__"), "the class for super"),
-    )
+    after = known(owner or frame.read("__class__"), "the class for super")
+    if receiver:
+        fits = isinstance(after, type) and operators.truth(
+            frame, _isinstance(frame, receiver, Constant(after))
+        )
+        frame.out.require(fits, TYPE)
+    return Super(receiver or frame.read(first), after)
 
 
 @form(simplify.positional)
@@ -170,7 +173,7 @@ def _hash(frame: Frame, value: Value, /) -> Value:
 
 @form(dict)
 def _dict(frame: Frame, source: Value | None = None, /, **named: Value) -> Value:
-    table = calls.call(frame, Constant(primitives.new_table_of), [Constant(kinds.DICT)])
+    table = frame.out.new_table(kinds.DICT)
     if source:
         calls.call_method(frame, table, "update", [source])
     for name, value in named.items():
@@ -229,7 +232,7 @@ def _has_kind(frame: Frame, value: Value, *wanted: Value) -> Value:
 
 @form(primitives.new_slice)
 def _new_slice(frame: Frame, *parts: Value) -> Value:
-    return frame.out.new_object(kinds.SLICE, parts)
+    return frame.out.new_object(kinds.SLICE, [*map(frame.out.untyped, parts)])
 
 
 @form(primitives.is_pair)

@@ -91,12 +91,12 @@ class Frame:
     def resume(self, node: ast.AST) -> None:
         """Turn to a node of this function, from the code of an iterator or of its caller."""
         self._node, self.out.is_watched = node, bool(self.function.filename)
-        self.out.is_faithful = self._is_faithful
+        self.out.is_faithful, self.out.site = self._is_faithful, (self.key, node)
         self.out.at(self.function.place(node))
 
     def evaluate(self, node: ast.AST) -> Value:
         out, function = self.out, self.function
-        outer, around = out.place, (self._node, out.is_watched, out.is_faithful)
+        outer, around = out.place, (self._node, out.is_watched, out.is_faithful, out.site)
         self.resume(node)
         try:
             if type(node) not in _HANDLERS:
@@ -106,7 +106,7 @@ class Frame:
         except Obstacle as obstacle:
             out.refuse(obstacle.cause)
         finally:
-            self._node, out.is_watched, out.is_faithful = around
+            self._node, out.is_watched, out.is_faithful, out.site = around
             out.at(outer if function.filename else None)
         return out.known(result)
 

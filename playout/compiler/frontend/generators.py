@@ -70,7 +70,9 @@ def _generator_function(frame: Frame, node: GeneratorFunction) -> Value:
 def _on_yield(frame: Frame) -> Callable[[Value], Value]:
     assert frame.on_yield
     if frame.finalizers:  # which Python runs when the generator is dropped
-        frame.out.refuse("a yield within a `with` or before a `finally` is not compiled")
+        frame.out.refuse(
+            "a yield within a `with`, or before a `finally` or a bare `except`, is not compiled"
+        )
     return frame.on_yield
 
 
@@ -134,12 +136,12 @@ def _define_step(caller: CodeWriter, kind: int, function: Function, name: str) -
         generator, sent = parameters
 
         def leave(value: Value) -> None:
-            out.store(generator, RESULT, value)
+            out.store(generator, RESULT, out.untyped(value))
             out.store(generator, STATE, Literal(ANY, FINISHED))
             out.end(ops.Return(None, [done]))
 
         def on_yield(item: Value) -> Value:
-            out.pause(out.word(item))
+            out.pause(out.untyped(item))
             return out.copy(sent, facts.type_of((kind, "sent")))
 
         def argument(index: int) -> Operand:

@@ -84,7 +84,7 @@ def _each_of_built_in(out: CodeWriter, held: Operand, body: Body) -> None:
         if held.kind == kinds.VALUES:
             return out.call(tables.value_at, row, index)
         reader = operators.next_item if held.kind in (ANY, kinds.ARRAY) else sequences.item
-        return out.call(reader, row, index, kind=out.item_kind(held))
+        return out.call(reader, row, index)
 
     if is_row and held.kind != kinds.DEQUE:
         _count(
@@ -143,4 +143,4 @@ def unpacked(frame: Frame, source: Value, size: int) -> Sequence[Value]:
     is_run = isinstance(source, Operand) and out.facts.has_own_items(source.kind)
     items = out.settle(listed(frame, source) if is_run or isinstance(source, Lazy) else source)
     row = out.call(operators.unpacked, items, size)
-    return [out.call(sequences.item, row, n, kind=out.item_kind(items)) for n in range(size)]
+    return [out.call(sequences.item, row, n) for n in range(size)]

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import operator
 from collections.abc import Callable
 
@@ -91,7 +92,9 @@ def _arithmetic(out: CodeWriter, name: str, a: Operand, b: Operand, in_place: bo
     routine = (in_place and RUNTIME.get(f"any_i{name}")) or RUNTIME.get(f"any_{name}")
     is_row = a.kind in (kinds.LIST, kinds.TUPLE) and name in ("add", "mul")
     return (
-        out.call(routine, a, b, kind=a.kind if is_row else None) if routine else out.give_up(TYPE)
+        out.call(routine, a, b, kind=int(a.kind) if is_row else None)
+        if routine
+        else out.give_up(TYPE)
     )
 
 
@@ -243,6 +246,17 @@ def _plain_comparison(out: CodeWriter, sign: str, a: Operand, b: Operand) -> Val
     return are_equal if sign == "==" else flag(out.negated(are_equal))
 
 
+def _with_derived_inequality(out: CodeWriter, a: Operand, b: Operand) -> list[int]:
+    """Give the kinds of `a` whose `__eq__` comes before a `__ne__` that `b` may have."""
+
+    def has(kind: int, name: str) -> bool:
+        return out.facts.member(kind, name)[1] is not ABSENT
+
+    is_contested = any(has(kind, "__ne__") for kind in out.possible_kinds(b))
+    own = filter(out.facts.class_of, out.possible_kinds(a) if is_contested else ())
+    return [kind for kind in own if has(kind, "__eq__") and not has(kind, "__ne__")]
+
+
 def compare(frame: Frame, relation: type, left: Value, right: Value) -> Value:
     out = frame.out
     if relation not in _RELATIONS:
@@ -253,4 +267,8 @@ def compare(frame: Frame, relation: type, left: Value, right: Value) -> Value:
     if folded := _folded(method, left, right):
         return folded
     a, b = out.settle(left), out.settle(right)
-    return _either_way(frame, a, b, [method], mirrored, lambda: _plain_comparison(out, sign, a, b))
+    plain = functools.partial(_plain_comparison, out, sign, a, b)
+    is_derived = relation is ast.NotEq and out.is_among(a, _with_derived_inequality(out, a, b))
+    return out.choose(
+        is_derived, plain, lambda: _either_way(frame, a, b, [method], mirrored, plain)
+    )

@@ -24,7 +24,8 @@ def _by_name(frame: Frame, holder: Value, name: Value, then: Callable[[str], Val
     """A name that a trial works out is compared with all that the holder's class may have."""
     out = frame.out
     if isinstance(name, Constant) or attributes.is_namespace(holder):
-        return then(known(name, "the attribute's name"))
+        text = known(name, "the attribute's name")
+        return then(text) if type(text) is str else out.give_up(TYPE)
     names: dict[str, None] = {}
     for kind in out.possible_kinds(out.settle(holder)):
         if (own := out.facts.class_of(kind)) and not out.facts.is_librarys(kind):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from playout.compiler import kinds, reasons
+from playout.compiler import reasons
 from playout.compiler.facts import Facts
 from playout.compiler.frontend.frame import Frame
 from playout.compiler.frontend.values import NOTHING, Constant, Lazy, Method, Value
@@ -40,7 +40,7 @@ class Round:
         self.marked: list[Place | None] = []
         self.procedures: list[Procedure] = []
         self.inlining: list[Function] = []
-        self._names: dict[tuple[Function, tuple[int, ...]], str] = {}
+        self._names: dict[tuple[Function, tuple[Any, ...]], str] = {}
         self._steps = 0
         self._under_way: list[Hashable] = []
 
@@ -85,7 +85,7 @@ class Round:
         return procedure
 
     def name_for(
-        self, function: Function, types: tuple[int, ...], define: Callable[[str], object]
+        self, function: Function, types: tuple[Any, ...], define: Callable[[str], object]
     ) -> str:
         """Give the name of a version of a function, which is defined when it is first asked for."""
         if (key := (function, types)) not in self._names:
@@ -110,8 +110,10 @@ class Round:
             out.call(heap.descend, -2 * len(cycle))
         return out.give_up(ERROR) if result == NEVER else value
 
-    def _define_version(self, function: Function, types: tuple[int, ...], name: str) -> None:
-        key, names = (function, types), [*function.signature.parameters, "closure"]
+    def _define_version(
+        self, function: Function, key: Hashable, types: Sequence[int], name: str
+    ) -> None:
+        names = [*function.signature.parameters, "closure"]
 
         def write(out: CodeWriter, arguments: list[Register]) -> Value:
             def leave(value: Value) -> None:
@@ -128,13 +130,18 @@ class Round:
         self.define(name, [*map(Register, types, names)], self.facts.type_of(key), write)
 
     def call(self, out: CodeWriter, function: Function, arguments: Sequence[Operand]) -> Operand:
-        """Call the version of a function for these kinds. A closure is its last argument."""
-        types = tuple(each.kind for each in arguments)
-        versions = sum(each is function for each, _ in self._names)
-        if (function, types) not in self._names and versions >= _MOST_VERSIONS:
-            types = (ANY,) * len(types)
-        self.name_for(function, types, lambda name: self._define_version(function, types, name))
-        passed = [
-            out.word(a) if k == kinds.ANY else a for a, k in zip(arguments, types, strict=True)
+        """Call the version of a function for these types. A closure is its last argument."""
+        facts, plain = self.facts, tuple(int(each.kind) for each in arguments)
+        versions = {types for each, (types, *_) in self._names if each is function}
+        if plain not in versions and len(versions) >= _MOST_VERSIONS:
+            plain = (ANY,) * len(plain)
+        is_shared = sum(each is function for each, _ in self._names) >= 2 * _MOST_VERSIONS
+        items = tuple(ANY if is_shared else int(facts.item_type(each.kind)) for each in arguments)
+        key = function, (plain, items)
+        types = [
+            facts.widen((key, index), facts.joined(each.kind, ANY) if kind == ANY else each.kind)
+            for index, (each, kind) in enumerate(zip(arguments, plain, strict=True))
         ]
-        return self.invoke(out, (function, types), passed, self.facts.type_of((function, types)))
+        self.name_for(*key, lambda name: self._define_version(function, key, types, name))
+        passed = [out.word(a) if k == ANY else a for a, k in zip(arguments, plain, strict=True)]
+        return self.invoke(out, key, passed, facts.type_of(key))

@@ -5,7 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from playout.compiler import kinds
+from playout.compiler.containers import TYPED, Container
 from playout.compiler.facts import Symbol
+from playout.compiler.frontend import items
 from playout.compiler.frontend.values import (
     NOTHING,
     Body,
@@ -23,7 +25,7 @@ from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, NEVER, NONE, SCALARS
 from playout.compiler.reasons import OVERFLOW, TYPE, Obstacle, Place
 from playout.compiler.routines import Routine
-from playout.compiler.runtime import heap, numbers, sequences
+from playout.compiler.runtime import heap, numbers, sequences, tables
 
 if TYPE_CHECKING:
     from playout.compiler.frontend.round import Round
@@ -47,6 +49,7 @@ class CodeWriter(Builder):
         self.round, self.facts = round, round.facts
         self.place: Place | None = round.place
         self.is_watched = self.is_faithful = False
+        self.site: Hashable = None  # of the construct in hand, in this version of its function
 
     def at(self, place: Place | None) -> None:
         """Note the user's construct that is being translated. The library's own have no place."""
@@ -92,7 +95,11 @@ class CodeWriter(Builder):
         return functools.reduce(lambda a, b: self.binary(a, "|", b), flags)
 
     def all_of(self, conditions: Iterable[Condition]) -> Condition:
-        return self.negated(self.any_of(map(self.negated, conditions)))
+        doubtful = [each for each in conditions if each is not True]
+        flags = [each for each in doubtful if not isinstance(each, bool)]
+        if len(flags) < len(doubtful) or not flags:
+            return not doubtful
+        return functools.reduce(lambda a, b: self.binary(a, "&", b), flags)
 
     def load(self, holder: Operand, offset: int, kind: int = ANY) -> Operand:
         return self.from_word(self.let(ops.Load, ANY, [holder], offset), kind)
@@ -156,10 +163,10 @@ class CodeWriter(Builder):
                 return self._constant(constant)
             case Starred(row):
                 return row
-            case Items(items) if all(isinstance(each, Constant) for each in items):
-                return self._constant(self.round.tuple_of([vars(each)["value"] for each in items]))
-            case Items(items):
-                return self.sequence(kinds.TUPLE, items)
+            case Items(parts) if all(isinstance(each, Constant) for each in parts):
+                return self._constant(self.round.tuple_of([vars(each)["value"] for each in parts]))
+            case Items(parts):
+                return self.sequence(kinds.TUPLE, parts)
             case Method(receiver, function):
                 kind, held = self.facts.method_kind(function), self.settle(receiver)
                 self.facts.add_attribute(kind, "__self__", held.kind)
@@ -217,34 +224,47 @@ class CodeWriter(Builder):
 
     def call(self, routine: Routine, *arguments: Value | int, kind: int | None = None) -> Operand:
         """`kind` is that of the result, where the caller knows it better."""
-        sources = [
-            Literal(wanted, each) if isinstance(each, int) else self.converted(each, wanted)
+        given = [
+            Literal(wanted, int(each)) if isinstance(each, int) else self.settle(each)
             for each, wanted in zip(arguments, routine.parameters, strict=True)
         ]
+        found, sources = (
+            items.result_type(self.facts, routine, given),
+            [*map(self.converted, given, routine.parameters)],
+        )
         sort = ops.Draw if routine.is_draw else ops.Call
         if routine.result == NONE:
             self.emit(sort(None, sources, routine.name, self.is_faithful))
             return self.settle(NOTHING)
         result = self.let(sort, routine.result, sources, routine.name, self.is_faithful)
-        return result if kind is None else self.from_word(result, kind)
+        known = kind if found is None else found
+        return result if known is None else self.from_word(result, known)
 
-    def sequence(self, kind: int, items: Sequence[Value]) -> Operand:
-        words = [self.word(each) for each in items]
-        room = len(words) if words or kind != kinds.LIST else 8
-        result = self.call(sequences.new_sequence, kind, len(words), room, kind=kind)
-        for index, word in enumerate(words):
-            self.call(sequences.put_item, result, index, word)
+    def new_table(self, kind: int) -> Operand:
+        own = Container(kind, (self.site, kind)) if kind in TYPED else kind
+        return self.call(tables.new_table, kind, kind=own)
+
+    def sequence(self, kind: int, values: Sequence[Value]) -> Operand:
+        held = [self.settle(each) for each in values]
+        room = len(held) if held or kind != kinds.LIST else 8
+        own = Container(kind, (self.site, kind, len(held))) if kind in TYPED else kind
+        result = self.call(sequences.new_sequence, kind, len(held), room, kind=own)
+        for index, each in enumerate(held):
+            self.call(sequences.put_item, result, index, each)
         return result
 
     def new_object(self, kind: int, values: Sequence[Value]) -> Operand:
+        """The caller notes the types of its fields, or lets them escape."""
         words = [self.word(each) for each in values]
         result = self.call(heap.new_object, kind, self.facts.reserve(kind, len(words)), kind=kind)
         for index, word in enumerate(words):
             self.store(result, index, word)
         return result
 
-    def item_kind(self, items: Operand) -> int:
-        return {kinds.STR: kinds.STR, kinds.RANGE: INT}.get(items.kind, ANY)
+    def untyped(self, value: Value) -> Operand:
+        """Give a word for a place that keeps no type."""
+        self.facts.escape((word := self.word(value)).kind)
+        return word
 
     def possible_kinds(self, value: Operand) -> list[int]:
         return list(self.facts.made) if value.kind == ANY else [value.kind]
@@ -252,7 +272,7 @@ class CodeWriter(Builder):
     def is_among(self, value: Operand, wanted: Sequence[int]) -> Condition:
         if value.kind != ANY or not wanted:
             return value.kind in wanted
-        return self.let(ops.HasKind, BOOL, [value], list(wanted))
+        return self.let(ops.HasKind, BOOL, [value], [*map(int, wanted)])
 
     def choose(
         self, condition: Condition, then: Callable[[], Value], otherwise: Callable[[], Value]
@@ -318,7 +338,7 @@ class Merge:
     def put(self, value: Value) -> None:
         held = self._out.settle(value)
         self._out.assign(self._register, held)
-        self._register.kind = kinds.joined(self._register.kind, held.kind)
+        self._register.kind = self._out.facts.joined(self._register.kind, held.kind)
 
     def value(self) -> Operand:
         return self._register

@@ -7,6 +7,8 @@ operation that fails leaves a status, and goes to its block's handler or out of 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from playout.compiler.kinds import ANY
+
 
 @dataclass(eq=False, slots=True)
 class Operand:
@@ -18,6 +20,7 @@ class Register(Operand):
     """It starts as zero. Only one that stands for a variable has a name."""
 
     name: str = ""
+    items: int = ANY  # the kind of a list's or a tuple's items, or of a dict's values
 
 
 @dataclass(eq=False, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from playout.compiler import kinds, reasons
 from playout.compiler.ir import ops
 from playout.compiler.ir.builder import registers_of
-from playout.compiler.ir.ops import Literal, Module, Op, Operand, Procedure
+from playout.compiler.ir.ops import Literal, Module, Op, Operand, Procedure, Register
 
 
 class _Printer:
@@ -30,8 +30,9 @@ class _Printer:
         is_number = operand.kind in kinds.SCALARS or abs(operand.value) < kinds.SMALL
         return repr(operand.value) if is_number else f"<{self._kind(int(operand.value) >> 32)}>"
 
-    def _typed(self, register: Operand) -> str:
-        return f"{self._names[register]}: {self._kind(register.kind)}"
+    def _typed(self, register: Register) -> str:
+        items = "" if register.items == kinds.ANY else f"[{self._kind(register.items)}]"
+        return f"{self._names[register]}: {self._kind(register.kind)}{items}"
 
     def _action(self, op: Op) -> str:
         words = [*map(self._operand, op.sources)]

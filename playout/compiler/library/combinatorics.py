@@ -118,6 +118,15 @@ def takewhile(function: Any, items: Any) -> Iterator[Any]:
         yield item
 
 
+@replaces(itertools.dropwhile)
+def dropwhile(function: Any, items: Any, /) -> Iterator[Any]:
+    is_dropping = True
+    for item in items:
+        is_dropping = is_dropping and bool(function(item))
+        if not is_dropping:
+            yield item
+
+
 @replaces(itertools.accumulate)
 def accumulate(items: Any) -> Iterator[Any]:
     total = ABSENT

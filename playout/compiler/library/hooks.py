@@ -5,6 +5,7 @@ from typing import Any
 
 from playout.compiler.kinds import (
     ARRAY,
+    BOOL,
     COUNTER,
     FROZENSET,
     ITEMS,
@@ -37,7 +38,9 @@ def objects_equal(a: Any, b: Any) -> bool:
     answer = special(first, "__eq__", second)
     if answer is NotImplemented:
         answer = special(second, "__eq__", first)
-    return a is b if answer is NotImplemented else bool(answer)
+    if answer is NotImplemented:
+        return a is b
+    return bool(answer) if has_kind(answer, BOOL, NUMPY_SCALAR) else hand_over(TYPE)
 
 
 def object_less(a: Any, b: Any) -> bool:

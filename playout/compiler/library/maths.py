@@ -67,7 +67,9 @@ def _parsed(text: Any, is_whole: bool) -> Any:
 
 @replaces(int)
 @inlined
-def int_(given: Any = 0) -> Any:
+def int_(given: Any = 0, /, base: Any = None) -> Any:
+    if base is not None:
+        return whole(in_interpreter(int, given, base))
     if has_special(given, "__int__"):
         return whole(special(given, "__int__"))
     value = plain(given)

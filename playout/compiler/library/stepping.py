@@ -113,6 +113,8 @@ def any_items(source: Any) -> Iterator[Any]:
 def delegated(source: Any) -> Generator[Any, Any, Any]:
     """Do what `yield from` does."""
     iterator, sent = iterator_of(source), None
+    if has_special(iterator, "close"):  # which Python calls when the generator is dropped
+        hand_over(TYPE)
     while (item := step(iterator) if sent is None else advance(iterator, sent)) is not DONE:
         sent = yield item
     return taken_result(iterator) if is_stored(iterator) else hand_over(TYPE)

@@ -8,11 +8,13 @@ import time
 import warnings
 from typing import Any
 
+from playout.compiler import borrowed
 from playout.compiler.kinds import BOOL, FLOAT, INT, NONE, OPAQUE, STR, TUPLE
 from playout.compiler.library.primitives import (
     hand_over,
     has_kind,
     ignore,
+    in_interpreter,
     is_muted,
     opaque,
     plain,
@@ -141,15 +143,13 @@ class Text:
     def join(self: Any, parts: Any) -> Any:
         return strings.join_strings(self, list(parts))
 
-    def format(self: Any, *values: Any, **named: Any) -> Any:
-        return hand_over(TYPE) if None in values else opaque()
+    def format(self: Any, /, *values: Any, **named: Any) -> Any:
+        in_interpreter(borrowed.try_braces, *(self, *values), **named)
+        return opaque()
 
     def __mod__(self: Any, values: Any) -> Any:
-        return (
-            hand_over(TYPE)
-            if values is None or (has_kind(values, TUPLE) and None in values)
-            else opaque()
-        )
+        in_interpreter(borrowed.try_percent, self, values)
+        return opaque()
 
     def find(self: Any, part: Any) -> Any:
         return strings.find_text(self, part, 0)

@@ -172,7 +172,9 @@ class _Four:
         return _Four(self._builder, getattr(self._builder, instruction)(self.value, second))
 
     __and__, __or__, __xor__, __mul__, __lshift__, __rshift__ = (
-        *map(functools.partialmethod, [_combined] * 6, ["and_", "or_", "xor", "mul", "shl", "lshr"]),
+        *map(
+            functools.partialmethod, [_combined] * 6, ["and_", "or_", "xor", "mul", "shl", "lshr"]
+        ),
     )
 
 

@@ -179,11 +179,21 @@ def refill(h: Heap, twister: Word) -> None:
         first, h[place + _IS_TWISTED] = state + _LENGTH, True
     if not h[place + _IS_TWISTED]:
         stream = stack_words()
-        stream[0], stream[1], stream[2], stream[3] = h[place], h[place + 1], h[place + 2], h[place + 3]
+        stream[0], stream[1], stream[2], stream[3] = (
+            h[place],
+            h[place + 1],
+            h[place + 2],
+            h[place + 3],
+        )
         for at in range(first - _LENGTH, first - _LENGTH + _AT_ONCE, 2):
             bits = view(next_word(rng_at(address_of(stream, 0))), np.int64)
             h[at], h[at + 1] = bits & _HALF, bits >> 32 & _HALF
-        h[place], h[place + 1], h[place + 2], h[place + 3] = stream[0], stream[1], stream[2], stream[3]
+        h[place], h[place + 1], h[place + 2], h[place + 3] = (
+            stream[0],
+            stream[1],
+            stream[2],
+            stream[3],
+        )
     for at in range(first, first + _AT_ONCE, 4):
         _temper_four(h, at, (at - _LENGTH,))
     h[place + NEXT], h[place + READY] = first, first + _AT_ONCE

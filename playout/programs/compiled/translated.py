@@ -1,11 +1,13 @@
 """The kernels of a translated program."""
 
+import functools
 import hashlib
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playout.compiler import reasons
+from playout.compiler.backend import cache
 from playout.compiler.image import Image, number_word
 from playout.compiler.reasons import Explanations
 from playout.compiler.translation import translate
@@ -13,6 +15,8 @@ from playout.contract.experiment import Cell
 from playout.programs.compiled import trial
 from playout.programs.compiled.kernel import Kernel, start_of
 from playout.programs.interpreter import transport
+from playout.programs.interpreter.pool import NEVER, interpret
+from playout.programs.interpreter.program import LayoutQuestion
 from playout.programs.parameters import values
 
 if TYPE_CHECKING:
@@ -94,6 +98,8 @@ class Translated:
             if constants:
                 transport.share_globals(objects.values(), function)
             settings = trial.settings_for(function, before, experiment.code.filename, **options)
+            layouts = functools.cache(functools.partial(self._text_layouts, cells[0]))
+            settings = settings._replace(text_layouts=layouts)
             if before or (program.is_nested and not program.is_whole):
                 function = trial.prepared(before, function, program, list(given))
             if program.is_match:
@@ -104,6 +110,15 @@ class Translated:
         words = {key: made.objects.word(value) for key, value in objects.items()}
         check_key = hashlib.sha256(made.code + experiment.code.fingerprint.encode()).hexdigest()
         return _Shared(made.code, made.image, made.explanations, made.slots, check_key, words)
+
+    def _text_layouts(self, cell: Cell) -> Any:
+        experiment = self._experiment
+        assert experiment.code
+        if experiment.program.is_whole:  # whose sets are made in the trial
+            return {}
+        question = LayoutQuestion(experiment.packed(cell))
+        parts = "layouts", experiment.code.fingerprint, experiment.program.script, question
+        return cache.cached(parts, lambda: interpret(experiment.program, question, NEVER))
 
     def _argument(self, cell: Cell, name: str) -> Any:
         """A cell's argument. After another load, a function or an object must be that load's."""

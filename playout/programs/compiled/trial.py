@@ -163,7 +163,7 @@ def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
     return Function.written(text, namespace | seats.defaults(game, takes_stream))
 
 
-def settings_for(function: Any, before: Any, home: str, **options: bool) -> CompileOptions:
+def settings_for(function: Any, before: Any, home: str, **options: Any) -> CompileOptions:
     """With the streams that `TrialStreams` gives in the interpreter."""
     nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
     found = [node.value for node in nodes if node.kind is Nature.GENERATOR]

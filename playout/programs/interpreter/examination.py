@@ -4,14 +4,17 @@ import importlib.metadata
 import sys
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from types import CodeType
+from typing import TYPE_CHECKING, Any
 
 from playout.errors import InputError, PlayoutError
 from playout.programs.interpreter import clocks
 from playout.programs.interpreter.chains import Probe
-from playout.programs.interpreter.program import Examination, Findings, Seeding
+from playout.programs.interpreter.program import Examination, Findings, LayoutQuestion, Seeding
 from playout.programs.interpreter.results import Row, is_nested
 from playout.programs.interpreter.streams import SeedWatch
+from playout.programs.reach.walk import Reach
+from playout.support.set_layouts import text_layouts
 
 if TYPE_CHECKING:
     from playout.programs.interpreter.stage import Stage
@@ -85,8 +88,18 @@ def _packages(stage: "Stage") -> list[str]:
     return sorted({"numpy", *(name for top in others for name in providers.get(top, ()))})
 
 
-def examine(stage: "Stage", order: Examination) -> Findings | Seeding:
+def _constants(code: CodeType) -> Iterator[Any]:
+    for each in code.co_consts:
+        yield from _constants(each) if isinstance(each, CodeType) else [each]
+
+
+def examine(stage: "Stage", order: Examination | LayoutQuestion) -> Any:
     stage.take_cell(order.values)
+    if isinstance(order, LayoutQuestion):
+        stage.reset()
+        reach = Reach(stage.roots)
+        literals = (each for function in reach.functions for each in _constants(function.__code__))
+        return text_layouts([*(node.value for node in reach.nodes), *literals])
     if order.vary_seeds is None:
         stage.streams.vary("none")
         return _seeding(stage)

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from playout.errors import PlayoutError
 from playout.inputs.script import no_input
-from playout.programs.interpreter.program import Examination, Program
+from playout.programs.interpreter.program import Order, Program
 from playout.support.blame import blame
 from playout.support.ownership import is_users
 from playout.support.scratch.guard import guarded, unguarded
@@ -126,7 +126,7 @@ def main(scratch: str) -> None:
             try:
                 order, request = parent.receive(IDLE_SECONDS)
                 stage.serve(request)
-                if isinstance(order, Examination):
+                if not isinstance(order, Order):
                     parent.send("batch", examine(stage, order))
                     continue
                 if order.is_replay:

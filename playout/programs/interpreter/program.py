@@ -147,6 +147,12 @@ class Examination(NamedTuple):
     looks_for_chain: bool = False  # at least in the objects of libraries
 
 
+class LayoutQuestion(NamedTuple):
+    """Asks how the sets of strings that a cell's trials can reach are laid out."""
+
+    values: dict[str, bytes]
+
+
 class Seeding(NamedTuple):
     trials: list[list[tuple[Site, Hashable]]]  # the seeds of each of the first ones
     again: list[tuple[Site, Hashable]]  # of the first, on another day

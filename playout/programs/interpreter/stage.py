@@ -160,10 +160,10 @@ class Stage:
             self.caches.empty()
         arguments = self._arguments()
         loop = [self._names[name] for name in (BEFORE, TURNS) if name in self._names]
-        self._roots = self._siblings() if program.is_whole else [self._function, arguments, *loop]
-        found = Snapshot(self._roots)
+        self.roots = self._siblings() if program.is_whole else [self._function, arguments, *loop]
+        found = Snapshot(self.roots)
         self.streams.adopt([*found.namespaces, arguments], found.generators, found.drawing_kernels)
-        self.snapshot = Snapshot(self._roots)  # with the names that now point at the streams
+        self.snapshot = Snapshot(self.roots)  # with the names that now point at the streams
         self.caches = Caches(self.snapshot.caches)
         self.caches.distrust([c for c in self.snapshot.caches if c.__qualname__ in drawing])
         self._trial = call = self._caller(arguments)
@@ -254,7 +254,7 @@ class Stage:
         return self._suspects
 
     def _code_roots(self) -> list[Any]:
-        return [self._code] if self._program.is_whole else self._roots
+        return [self._code] if self._program.is_whole else self.roots
 
     def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
         """Where a line is suspect, every trial is played a second time, as on another day."""
