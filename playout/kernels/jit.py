@@ -173,6 +173,6 @@ def recursive(function: F) -> F:
     return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, **_FLAGS)(function))
 
 
-def checked(function: Callable[..., Any], **options: Any) -> Any:
+def checked(function: Callable[..., Any]) -> Any:
     """Compile a user's function: with bounds checks and Python's errors, and never cached."""
-    return numba.njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True, **options)(function)
+    return numba.njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True)(function)

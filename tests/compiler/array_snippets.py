@@ -57,6 +57,7 @@ return np.linalg.solve(COVARIANCE, COLUMN), np.linalg.inv(COVARIANCE), np.linalg
     {
         "warnings": """
 return SMALL + SMALL
+return np.array(["a", "gold"])[1] is "gold"
 return ROOT / (n - n)
 return np.log(WAVE)
 return GRID // (n - n)

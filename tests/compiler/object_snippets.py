@@ -79,6 +79,7 @@ try: tidy(1) ¦except ArithmeticError: return LOG, tidy(2), tidy(0)
 for k in range(n): ¦    try: ¦        if k: break ¦        continue ¦    finally: LOG.append(k) ¦return LOG
 for _ in range(500): ¦    try: deep(n) ¦    except IndexError: pass ¦return 1
 try: assert n > 5, "small" ¦except AssertionError as error: return str(error)
+a = [n, 0, 1] ¦try: a.sort(key=lambda k: 1 / k) ¦except ZeroDivisionError: return a
 with Guard(True) as guard: bust(n) ¦with Guard(False): return LOG
 with contextlib.suppress(KeyError, IndexError): return [1][n] ¦return 7
 for call in (lambda: [].pop(), lambda: [1].remove(n), lambda: max([][:n]), lambda: {}.pop(n), lambda: heapq.heappop([]), lambda: math.sqrt(-x), lambda: range(1, 5, n - n)): ¦    try: call() ¦    except Exception as error: LOG.append(type(error).__name__) ¦return LOG

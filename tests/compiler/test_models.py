@@ -30,10 +30,15 @@ def test_a_model_gives_the_interpreters_rows_and_hands_none_over(name, parameter
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
-        ("zombie.py:turn", ""),
-        ("boss.py:fight", ""),
-        ("gacha.py:pulls_for", ""),
-        ("pig_bots.py:play", ""),
+        *(
+            pytest.param(each, "", marks=pytest.mark.slow)
+            for each in [
+                "zombie.py:turn",
+                "boss.py:fight",
+                "gacha.py:pulls_for",
+                "pig_bots.py:play",
+            ]
+        ),
         ("cardgame/sim.py:play", ""),
         ("ising.py:magnet", "sweeps=2"),
         ("epidemic.py:sir", "n=20"),

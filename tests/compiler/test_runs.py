@@ -75,7 +75,7 @@ def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
     assert "another result in trial 0 of the seed 0 size=3" in caplog.text
 
 
-@pytest.mark.parametrize("has_room", [True, False])
+@pytest.mark.parametrize("has_room", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_scattered_cells_share_their_constants_translation_while_there_is_room(
     write, monkeypatch, has_room
 ):

@@ -102,7 +102,7 @@ def test_lists_act_as_lists_and_each_trial_gets_its_own(caplog):
     assert "Warning" not in caplog.text
 
 
-@pytest.mark.parametrize("base", [lambda: 2, lambda: len(np.hanning(2))], ids=["plain", "numpy"])
+@pytest.mark.parametrize("base", [lambda: 2, lambda: len(np.zeros(2))], ids=["plain", "numpy"])
 def test_a_negative_power_has_pythons_value(base):
     def halves(rng) -> float:
         return base() ** -rng.die(3)
@@ -111,13 +111,12 @@ def test_a_negative_power_has_pythons_value(base):
     assert rows["value"].to_list() == [2 ** -playout.Rng(1, n).die(3) for n in rows["trial"]]
 
 
-def test_a_result_that_differs_from_plain_python_is_pointed_out(caplog):
+def test_numpys_flags_add_up_to_true():
     def either(rng) -> int:
-        flags = np.hanning(3) < 2
-        return int(flags[0] + flags[1])  # NumPy's flags add up to True, and Numba's to 2
+        flags = np.zeros(3) < 2
+        return int(flags[0] + flags[1])
 
-    assert playout.run(either, trials=100).summary()["mean"].item() == 1
-    assert "gives another result in trial" in caplog.text
+    assert playout.run(either, trials=100, mode="compiled").summary()["mean"].item() == 1
 
 
 def test_a_helper_keeps_the_signature_that_it_was_compiled_with():

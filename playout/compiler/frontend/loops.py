@@ -40,7 +40,7 @@ def _count(
 def new_range(out: CodeWriter, start: Value, stop: Value, step: Value) -> Lazy:
     first, end, stride = (out.converted(each, INT) for each in (start, stop, step))
     is_plain = isinstance(stride, Literal) and stride.value == 1
-    out.require(is_plain or out.binary(stride, "!=", 0), VALUE_ERROR)
+    out.require(is_plain or out.binary(stride, "!=", 0), VALUE_ERROR if out.is_faithful else ERROR)
 
     def each(body: Body) -> None:
         if is_plain:

@@ -43,8 +43,10 @@ class List(Changeable):
             return
         items = self.copy()
         self.clear()
-        iterables.sort(items, key=key, reverse=reverse)
-        sequences.extend(hand_over(ERROR) if self else self, items)
+        try:
+            iterables.sort(items, key=key, reverse=reverse)
+        finally:
+            sequences.extend(hand_over(ERROR) if self else self, items)
 
     def extend(self: Any, items: Any) -> None:
         if has_kind(items, LIST, TUPLE):

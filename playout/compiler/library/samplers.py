@@ -13,7 +13,7 @@ from playout.compiler.library.numpy_primitives import are_many, array, as_array,
 from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter
 from playout.compiler.library.registry import inlined
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.runtime import arrays, draws, sequences, streams, views
+from playout.compiler.runtime import arrays, draws, sequences, streams, strings, views
 from playout.compiler.runtime.dtypes import FLOAT64, INT64, LABEL
 
 _SLACK = 1e-8  # in a sum of chances. NumPy allows a little more.
@@ -132,7 +132,7 @@ def _pick(a: Any, index: int) -> Any:
         return vector(a)[index]
     check(has_kind(a, LIST, TUPLE, RANGE))
     item, dtype = sequences.item(a, index), arrays.widest_dtype(a, 0)
-    return item if dtype == LABEL and has_kind(item, STR) else scalar(item, dtype)
+    return strings.twinned(item) if dtype == LABEL and has_kind(item, STR) else scalar(item, dtype)
 
 
 class Sampler:

@@ -25,6 +25,7 @@ from playout.compiler.runtime.intrinsics import bits_of
 from playout.compiler.runtime.numbers import as_int, int_mul, plain_number
 from playout.compiler.runtime.scalars import bits_as, new_scalar, promoted, strong, weak_dtype
 from playout.compiler.runtime.sequences import DATA, LENGTH, data, item, length, put_item
+from playout.compiler.runtime.strings import twinned
 
 # After LENGTH and DATA, which are as a list's. Each axis then has its size and its stride.
 DTYPE, BUFFER, NDIM, IS_WRITABLE, AXES = range(2, 7)
@@ -171,7 +172,7 @@ def new_like(h: Heap, array: Word, dtype: int, keeps_order: bool) -> Word:
 @inline
 def scalar_at(h: Heap, array: Word, at: int) -> Word:
     dtype = dtype_of(h, array)
-    return h[at] if dtype == LABEL else new_scalar(h, widened(h[at], dtype), dtype)
+    return twinned(h, h[at]) if dtype == LABEL else new_scalar(h, widened(h[at], dtype), dtype)
 
 
 @routine
@@ -207,7 +208,9 @@ def plain_items(h: Heap, array: Word) -> Word:
     items = sequences.new_sequence(h, LIST, size, size)
     for index in range(size):
         bits = widened(h[flat_place(h, array, index)], dtype)
-        put_item(h, items, index, bits if dtype == LABEL else plain_number(h, bits, dtype))
+        put_item(
+            h, items, index, twinned(h, bits) if dtype == LABEL else plain_number(h, bits, dtype)
+        )
     return items
 
 

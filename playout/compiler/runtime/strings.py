@@ -92,6 +92,13 @@ def interned(h: Heap, characters: Word) -> Str:
 
 
 @inline
+def twinned(h: Heap, text: Str) -> Str:
+    """Note that Python makes another object of a string, as NumPy does."""
+    h[place_of(text) + CODE_POINT] |= HAS_TWINS
+    return text
+
+
+@inline
 def finished(h: Heap, items: Word) -> Word:
     """A new sequence, as a program may see it."""
     return interned(h, items) if kind_of(items) == STR else items

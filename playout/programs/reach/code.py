@@ -82,10 +82,6 @@ class UserCode:
             return True
         return bool(self.helpers) and stored_fingerprint == first_fingerprint(self.function)
 
-    def referenced(self) -> list[Any]:
-        """The values of the outside names that the helpers read."""
-        return [found for helper in self.helpers for _, found, _ in references(helper)]
-
     def refuse_uncompilable(self) -> None:
         """Refuse what Numba would accept, but not run as Python does."""
         if not self.helpers:
