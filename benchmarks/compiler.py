@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -47,12 +49,13 @@ def against_release() -> Iterator[Result]:
 
 
 def check_cost() -> Iterator[Result]:
-    """The runs are long enough for audits to start an interpreter."""
+    """Long enough for audits to start an interpreter. Both run at once, to meet the same noise."""
     for model in (each for each in MODELS if each.name in ("homework", "blackjack", "yahtzee")):
         commands = _PLAYOUT, (__name__,)
-        for command in commands:
-            _rate(model, ROOT, command, 0.1)
-        checked, bare = (_rate(model, ROOT, command, 15) for command in commands)
+        rate = partial(_rate, model, ROOT)
+        with ThreadPoolExecutor(2) as pool:
+            for seconds in (0.1, 40):  # the first round compiles
+                checked, bare = pool.map(rate, commands, [seconds] * 2)
         yield at_most(f"{model.name}: what the checks cost", 100 * (1 - checked / bare), 5, "%")
 
 
