@@ -18,7 +18,7 @@ from playout.programs.compiled.kernel import Kernel, Played
 from playout.support import units
 from playout.support.blame import short_path
 
-AUDITED_SHARE = 0.02  # of the time of compiled code
+AUDITED_SHARE = 0.01  # of the time of compiled code
 _FIRST_AUDIT = 0.04  # seconds of that share, so that a short run starts no interpreter for it
 _LEAST_AUDIT = 0.002  # what one counts as, since it also holds up other threads
 
