@@ -34,6 +34,7 @@ def test_snippets_give_pythons_values(module, tmp_path):
     assert not list(faults_in(module, tmp_path))
 
 
+@pytest.mark.slow
 def test_snippets_that_show_hashes_give_pythons_values(tmp_path):
     """Strings have the hashes of the interpreter that plays trials only in a process like it."""
     script = (

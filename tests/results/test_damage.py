@@ -44,6 +44,7 @@ def answers():
     return {line: call(line).stdout for line in READING}
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     name=st.sampled_from(["manifest.json", "ledger.json"]),
