@@ -11,6 +11,7 @@ import playout
 from playout.programs.reach.code import UserCode
 from playout.programs.reach.fingerprint import digest, script_fingerprint
 from playout.programs.reach.first_fingerprint import first_fingerprint
+from tests.programs.numba_models import EDITED_CLASS, EDITED_DEFAULT
 from tests.programs.scripts import load
 
 PROGRAM = '''
@@ -84,28 +85,6 @@ def game():
     class Hand:
         cards: list[Card]
     return score(random())
-"""
-EDITED_CLASS = """
-import playout
-from numba.experimental import jitclass
-@jitclass
-class Account:
-    balance: float
-    def __init__(self): self.balance = 0.0
-    def pay(self, x): self.balance += x * 2.0
-def game(rng: playout.Rng) -> float:
-    a = Account()
-    a.pay(rng.random())
-    return a.balance
-"""
-EDITED_DEFAULT = """
-import playout
-from numba import njit
-@njit
-def bold(x): return x * 2.0
-def apply(x, rule=bold): return rule(x)
-def game(rng: playout.Rng) -> float:
-    return apply(rng.random())
 """
 
 

@@ -7,30 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.programs.numba_models import EDITED_CLASS, EDITED_DEFAULT
 from tests.support import rows_of, snapshot
-
-EDITED_CLASS = """
-from numba.experimental import jitclass
-
-@jitclass
-class Account:
-    balance: float
-    def __init__(self): self.balance = 0.0
-    def pay(self, x): self.balance += x * 2.0
-
-def game(rng) -> float:
-    account = Account()
-    account.pay(rng.random())
-    return account.balance
-"""
-EDITED_DEFAULT = """
-from numba import njit
-
-@njit
-def bold(x): return x * 2.0
-def apply(x, rule=bold): return rule(x)
-def game(rng) -> float: return apply(rng.random())
-"""
 
 
 @pytest.mark.parametrize("source", [EDITED_CLASS, EDITED_DEFAULT], ids=["class", "default"])
