@@ -3,7 +3,6 @@
 `python -m benchmarks.compiler WORDS` is `playout run WORDS`, with no marks set and no audits.
 """
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,11 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Result, at_least, at_most
+from benchmarks.harness import ROOT, Result, at_least, at_most, unpack_release
 from benchmarks.models import MODELS, Model
 from playout.results.run import open_folder
 
-ROOT = Path(__file__).parent.parent
 _RELEASE = "39b152b"
 _PLAYOUT = "playout", "run"
 
@@ -35,9 +33,7 @@ def _rate(model: Model, tree: Path | str, command: tuple[str, ...], seconds: flo
 
 def against_release() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as release:
-        archive = f"{release}/release.tar"
-        subprocess.run(["git", "archive", "-o", archive, _RELEASE], cwd=ROOT, check=True)
-        shutil.unpack_archive(archive, release)
+        unpack_release(_RELEASE, release)
         for model in MODELS:
             sides = [
                 lambda m=model, tree=tree: _rate(m, tree, _PLAYOUT, 1) for tree in (ROOT, release)

@@ -1,9 +1,12 @@
 """Time contenders side by side. They take turns, so that a noisy spell hits all of them."""
 
 import math
+import shutil
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +15,7 @@ from playout.experiments import catalogue
 from playout.results.stats.numerals import rate_text
 from playout.results.store.parts import ROW_GROUP
 
+ROOT = Path(__file__).parent.parent
 ROUNDS = 7
 _LOOSEST = 0.15  # the share of an answer beyond which agreeing with it shows nothing
 
@@ -105,3 +109,9 @@ def at_most(work: str, value: float, limit: float, unit: str) -> Result:
 
 def at_least(work: str, value: float, floor: float, unit: str) -> Result:
     return Result(work, f"{value:.3g}{unit}", f"at least {floor:g}{unit}", value >= floor)
+
+
+def unpack_release(commit: str, folder: str) -> None:
+    archive = f"{folder}/release.tar"
+    subprocess.run(["git", "archive", "-o", archive, commit], cwd=ROOT, check=True)
+    shutil.unpack_archive(archive, folder)

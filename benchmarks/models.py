@@ -15,7 +15,7 @@ import numpy as np
 
 import playout
 from benchmarks.baselines import plain_models
-from benchmarks.harness import Result, at_least, at_most, in_turns, timed
+from benchmarks.harness import ROOT, Result, at_least, at_most, in_turns, timed, unpack_release
 from playout.results.run import open_folder
 from playout.results.stats.numerals import rate_text
 
@@ -138,20 +138,17 @@ def model_starts() -> Iterator[Result]:
 
 def checked_pig() -> Iterator[Result]:
     """What the checks for overflow cost. Release 1.0.0, which had none, comes from git."""
-    root = Path(__file__).parent.parent
     with tempfile.TemporaryDirectory() as scratch:
-        archive = f"{scratch}/release.tar"
-        subprocess.run(["git", "archive", "-o", archive, _FIRST_RELEASE], cwd=root, check=True)
-        shutil.unpack_archive(archive, scratch)
+        unpack_release(_FIRST_RELEASE, scratch)
 
         def seconds(tree: Path | str) -> float:
             out = Path(tempfile.mkdtemp(dir=scratch), "run")
-            words = f"{root}/benchmarks/users_pig.py:users_pig", "-n", "15M", "-j", "1"
+            words = f"{ROOT}/benchmarks/users_pig.py:users_pig", "-n", "15M", "-j", "1"
             command = [*_COMMAND, *words, "--summary-only", "--out", str(out)]
             subprocess.run(command, cwd=tree, check=True, capture_output=True)
             return open_folder(out).manifest.timings[0]["seconds"]
 
-        _, (now, before) = in_turns([lambda: seconds(root), lambda: seconds(scratch)], 5)
+        _, (now, before) = in_turns([lambda: seconds(ROOT), lambda: seconds(scratch)], 5)
     ratio = float(np.median(np.divide(before, now)))
     yield at_least("A user's Pig with `rng.die`, against release 1.0.0", ratio, 0.85, "x")
 
