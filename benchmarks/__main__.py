@@ -8,7 +8,7 @@ from playout.engine.environment import environment
 
 _MODULES = (
     *("models", "compiler", "python_mode", "kernels", "solvers", "pipeline", "scaling"),
-    *("estimates", "shards", "data_sets", "searches"),
+    *("estimates", "shards", "data_sets", "searches", "scripts"),
 )
 _MET = {None: "", True: "yes", False: "no"}
 
