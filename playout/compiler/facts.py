@@ -14,6 +14,7 @@ from playout.compiler.containers import Container
 from playout.compiler.functions import Function
 from playout.compiler.kinds import ANY, INT, LIST, NEVER, STR, TUPLE
 from playout.compiler.library.registry import BUILT_IN, named
+from playout.compiler.numpy_kinds import general
 from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import FIRST_SLOT
 from playout.compiler.storing import ExpressionSite, with_generator_functions
@@ -104,7 +105,9 @@ class Facts:
             return first
         self.escape(first)
         self.escape(second)
-        return int(first) if first == second else ANY
+        if first == second:
+            return int(first)
+        return general(first) if general(first) == general(second) else ANY
 
     def site_of(self, kind: int) -> Hashable:
         """Give the one site that stands for all which have been united with a container's."""
@@ -144,6 +147,9 @@ class Facts:
 
     def make(self, kind: int) -> int:
         """Note that values of this kind exist."""
+        if general(kind) != kind:
+            self.make(general(kind))
+            return kind
         if kind not in self.made and kind not in (
             kinds.ANY,
             NEVER,
@@ -219,8 +225,8 @@ class Facts:
         return meaning if isinstance(meaning, type) else None
 
     def python_type(self, kind: int) -> type:
-        if kind in BUILT_IN:
-            return BUILT_IN[kind].python_type
+        if general(kind) in BUILT_IN:
+            return BUILT_IN[general(kind)].python_type
         if self.is_iterator(kind):
             return types.GeneratorType
         meaning = self.meanings[kind]
@@ -272,7 +278,7 @@ class Facts:
 
     def member(self, kind: int, name: str, after: type | None = None) -> tuple[type, Any]:
         """What the class of a kind has under a name, and which class defines that."""
-        if own := self.class_of(kind):
+        if own := self.class_of(kind := general(kind)):
             owner, found = classes.member(own, name, after)
             if isinstance(found, types.FunctionType):
                 found = self.written_out(owner, name, found)

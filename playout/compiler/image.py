@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.compiler import classes, kinds
+from playout.compiler import classes, kinds, numpy_kinds
 from playout.compiler.containers import TYPED, Container
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
@@ -252,6 +252,8 @@ class Objects:
             found[key] = value, record_of(value, self.facts)
         kind = (found.get(key) or self.records[key])[1].kind
         self.facts.make(INT if kind == BIG else kind)
+        if kind in (kinds.ARRAY, kinds.NUMPY_SCALAR):
+            return numpy_kinds.type_of(value)
         return INT if kind == BIG else Container(kind, key) if kind in TYPED else kind
 
     def admit(self, root: Any) -> int:

@@ -32,6 +32,9 @@ from playout.compiler.ir.builder import registers_of
 from playout.compiler.ir.ops import Literal, Module, Operand, Register
 from playout.compiler.kinds import ANY, BOOL, INT, NONE
 from playout.compiler.library import hooks
+from playout.compiler.numpy_kinds import general
+from playout.compiler.passes.boxing import box_scalars
+from playout.compiler.passes.temporaries import reuse_temporaries
 from playout.compiler.passes.tidying import tidy
 from playout.compiler.reasons import Explanations, Obstacle, Place
 from playout.compiler.runtime import heap, results, streams
@@ -210,10 +213,12 @@ def translate(
     facts = round.facts
     for procedure in round.procedures:
         tidy(procedure)
+        box_scalars(procedure)
+        reuse_temporaries(procedure)
         procedure.result = int(procedure.result)
         for each in (*procedure.parameters, *registers_of(procedure.blocks)):
             if isinstance(each.kind, Container):  # whose site is of no use from here on
-                each.kind, each.items = int(each.kind), int(facts.item_type(each.kind))
+                each.kind, each.items = int(each.kind), int(general(facts.item_type(each.kind)))
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)
     marks = tuple(each or place for each in round.marked)

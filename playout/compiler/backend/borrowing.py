@@ -12,10 +12,8 @@ from playout.compiler.kinds import UNSET_WORD
 
 # With more items than this, BLAS uses threads, and the interpreter's has only one.
 _LARGEST_MATRIX = 9000
-_MOST_KEPT = 256
 
 playing = threading.local()  # its `values` are those of the heap in which this thread plays
-_kept: dict[Any, Any] = {}
 
 
 def _result(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -30,24 +28,12 @@ def _result(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any])
     return result
 
 
-def _kept_result(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    parts = [
-        (a.dtype, a.shape, a.tobytes()) if isinstance(a, np.ndarray) else repr(a) for a in arguments
-    ]
-    if (result := _kept.get(key := (function, *parts, *keywords.items()))) is None:
-        if len(_kept) >= _MOST_KEPT:
-            _kept.clear()
-        result = _kept[key] = _result(function, arguments, keywords)
-    return result
-
-
 def _call(number: int, given: int) -> int:
     """Give UNSET if it fails in any way, so that the interpreter plays the trial and says why."""
     values: HeapValues = playing.values
     function = borrowed.FUNCTIONS[number]
     try:
-        work_out = _kept_result if function in borrowed.WORTH_KEEPING else _result
-        return values.write(work_out(function, *values.read(given)))
+        return values.write(_result(function, *values.read(given)))
     except Exception:
         return UNSET_WORD
 

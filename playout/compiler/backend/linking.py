@@ -27,6 +27,7 @@ from playout.compiler.routines import RUNTIME, Routine
 _BARE = {kinds.FLOAT: types.float64, kinds.BOOL: types.boolean, kinds.NONE: types.none}
 _HEAP = types.CPointer(types.int64)
 _ATTRIBUTES = {"always": ["alwaysinline"], "never": ["noinline", "cold"], "maybe": []}
+_ATTRIBUTES |= {"vectorised": ["noinline"]}
 _STATUS = ir.IntType(32)
 
 
@@ -153,8 +154,12 @@ class _Library(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
+        self.optimise(has_long_loops=False)
+
+    def optimise(self, *, has_long_loops: bool) -> None:
         options = binding.create_pipeline_tuning_options(speed_level=2)
-        options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = False
+        options.loop_vectorization = has_long_loops
+        options.loop_unrolling = options.loop_interleaving = False
         builder = binding.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)
 
@@ -178,6 +183,8 @@ def _lowered(routine: Routine) -> _Piece:
     for function in module.functions:  # another process may give a helper's name to other code
         if not function.is_declaration and not function.name.startswith(PREFIX):
             function.linkage = binding.Linkage.internal
+    if routine.inlining == "vectorised":
+        library.optimise(has_long_loops=True)
     return _Piece(module.as_bitcode(), list(dict.fromkeys(library.unit.callees)))
 
 

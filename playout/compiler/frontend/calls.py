@@ -12,6 +12,7 @@ from numba.extending import is_jitted
 
 from playout.compiler.classes import ABSENT
 from playout.compiler.facts import BoundMethod, Symbol
+from playout.compiler.frontend import numpy_types
 from playout.compiler.frontend.binding import bound, gathered
 from playout.compiler.frontend.frame import Frame
 from playout.compiler.frontend.values import (
@@ -119,7 +120,11 @@ def _call_constant(
             out.give_up(ERROR)
         return out.call(callee, *arguments)
     if isinstance(callee, types.FunctionType | Function):
-        return _call_function(frame, out.facts.function(callee), arguments, keywords)
+        result = _call_function(frame, out.facts.function(callee), arguments, keywords)
+        original = registry.numpy_original(callee)
+        return (
+            numpy_types.narrowed(out, result, original, arguments, keywords) if original else result
+        )
     if isinstance(callee, functools.partial):
         fixed = {name: Constant(value) for name, value in callee.keywords.items()}
         return _call_constant(

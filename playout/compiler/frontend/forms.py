@@ -25,6 +25,7 @@ from playout.compiler.ir.ops import Operand
 from playout.compiler.library import primitives
 from playout.compiler.library.registry import BUILT_IN, form
 from playout.compiler.library.standins import Unknown
+from playout.compiler.numpy_kinds import is_bare
 from playout.compiler.reasons import TYPE, Obstacle
 from playout.compiler.runtime import dtypes, hashing, heap, numbers, scalars, sequences
 
@@ -259,6 +260,8 @@ def _has_special(frame: Frame, value: Value, name: Value) -> Value:
 @form(primitives.plain)
 def _plain(frame: Frame, value: Value) -> Value:
     held = frame.out.settle(value)
+    if is_bare(held.kind):
+        return frame.out.plain(held)
     is_doubtful = kinds.NUMPY_SCALAR in frame.out.possible_kinds(held)
     return frame.out.call(numbers.plain, held) if is_doubtful else value
 

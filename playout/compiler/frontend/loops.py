@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from playout.compiler import kinds
 from playout.compiler.classes import ABSENT
-from playout.compiler.frontend import attributes, calls
+from playout.compiler.frontend import attributes, calls, numpy_types
 from playout.compiler.frontend.frame import Frame
 from playout.compiler.frontend.values import Body, Constant, Items, Lazy, Value
 from playout.compiler.frontend.writer import CodeWriter
@@ -13,6 +13,7 @@ from playout.compiler.ir.builder import Label
 from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import ANY, INT, STR
 from playout.compiler.library.registry import named
+from playout.compiler.numpy_kinds import general
 from playout.compiler.reasons import ERROR, VALUE_ERROR
 from playout.compiler.runtime import operators, sequences, tables
 
@@ -83,7 +84,9 @@ def _each_of_built_in(out: CodeWriter, held: Operand, body: Body) -> None:
             )
         if held.kind == kinds.VALUES:
             return out.call(tables.value_at, row, index)
-        reader = operators.next_item if held.kind in (ANY, kinds.ARRAY) else sequences.item
+        if general(held.kind) == kinds.ARRAY:
+            return numpy_types.item_of(out, held, index)
+        reader = operators.next_item if held.kind == ANY else sequences.item
         return out.call(reader, row, index)
 
     if is_row and held.kind != kinds.DEQUE:
@@ -142,5 +145,8 @@ def unpacked(frame: Frame, source: Value, size: int) -> Sequence[Value]:
         return [source] * size
     is_run = isinstance(source, Operand) and out.facts.has_own_items(source.kind)
     items = out.settle(listed(frame, source) if is_run or isinstance(source, Lazy) else source)
+    if general(items.kind) == kinds.ARRAY:
+        out.require(out.binary(out.call(sequences.length, items), "==", size), ERROR)
+        return [numpy_types.item_of(out, items, n) for n in range(size)]
     row = out.call(operators.unpacked, items, size)
     return [out.call(sequences.item, row, n) for n in range(size)]

@@ -17,6 +17,7 @@ from playout.compiler.ir.builder import Condition
 from playout.compiler.ir.ops import Literal, Operand
 from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, SCALARS
 from playout.compiler.library import registry
+from playout.compiler.numpy_kinds import general
 from playout.compiler.reasons import TYPE
 from playout.compiler.routines import RUNTIME
 from playout.compiler.runtime import comparing, numbers, operators
@@ -171,7 +172,7 @@ def truth(frame: Frame, value: Value) -> Condition:
         return bool(value.value)
     if isinstance(value, Items | Method):
         return isinstance(value, Method) or bool(value.values)
-    held = out.settle(value)
+    held = out.plain(out.settle(value))
     if held.kind in SCALARS:
         return held if held.kind == BOOL else out.binary(held, "!=", 0)
     if held.kind == kinds.NONE or (
@@ -199,7 +200,7 @@ def _identical(out: CodeWriter, left: Value, right: Value) -> Condition:
     if isinstance(left, Constant) and isinstance(right, Constant) and not _is_plain(right):
         return out.give_up(TYPE) if isinstance(right.value, tuple) else left.value is right.value
     a, b = out.settle(left), out.settle(right)
-    if ANY not in (a.kind, b.kind) and (a.kind != b.kind or a.kind == kinds.NONE):
+    if ANY not in (a.kind, b.kind) and (general(a.kind) != general(b.kind) or a.kind == kinds.NONE):
         return a.kind == b.kind
     if any(kind == BOOL or (_is_atom(kind) and kind != kinds.STR) for kind in (a.kind, b.kind)):
         return out.binary(out.word(a), "==", out.word(b))

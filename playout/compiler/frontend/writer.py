@@ -23,6 +23,7 @@ from playout.compiler.ir import ops
 from playout.compiler.ir.builder import Builder, Condition
 from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import ANY, BOOL, FLOAT, INT, NEVER, NONE, SCALARS
+from playout.compiler.numpy_kinds import general, held_as, is_bare
 from playout.compiler.reasons import OVERFLOW, TYPE, Obstacle, Place
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, numbers, sequences, tables
@@ -186,7 +187,11 @@ class CodeWriter(Builder):
         held = self.settle(value)
         if isinstance(held, Literal) and held.kind == INT and abs(held.value) < kinds.SMALL:
             return Literal(ANY, held.value)
-        return self.copy(held, ANY) if held.kind in SCALARS else held
+        return self.copy(held, ANY) if held_as(held.kind) in SCALARS else held
+
+    def plain(self, held: Operand) -> Operand:
+        """Give Python's own number for a bare scalar of NumPy's. Anything else stays as it is."""
+        return self.copy(held, held_as(held.kind)) if is_bare(held.kind) else held
 
     def from_word(self, word: Operand, kind: int) -> Operand:
         """Narrow a word that is known to be of this kind."""
@@ -213,6 +218,8 @@ class CodeWriter(Builder):
         if kind == ANY:
             return self.word(held)
         held = self.number_in(held) if kind in (INT, FLOAT) else held
+        if kind == FLOAT or kind == INT == held_as(held.kind):  # NumPy's flags are no indices
+            held = self.plain(held)
         if held.kind == kind:
             return held
         if kind in (INT, FLOAT) and held.kind in (INT, BOOL):
@@ -267,11 +274,11 @@ class CodeWriter(Builder):
         return word
 
     def possible_kinds(self, value: Operand) -> list[int]:
-        return list(self.facts.made) if value.kind == ANY else [value.kind]
+        return list(self.facts.made) if value.kind == ANY else [general(value.kind)]
 
     def is_among(self, value: Operand, wanted: Sequence[int]) -> Condition:
         if value.kind != ANY or not wanted:
-            return value.kind in wanted
+            return general(value.kind) in wanted
         return self.let(ops.HasKind, BOOL, [value], [*map(int, wanted)])
 
     def choose(

@@ -8,13 +8,20 @@ import numpy as np
 from playout.compiler.kinds import ARRAY, FLOAT, INT, LIST, RANGE, TUPLE
 from playout.compiler.library.maths import real, whole
 from playout.compiler.library.ndarray import copy, vector
-from playout.compiler.library.numpy_primitives import array, as_array, dtype_code, scalar
+from playout.compiler.library.numpy_primitives import (
+    array,
+    as_array,
+    dimensions,
+    dtype_code,
+    dtype_of,
+    scalar,
+)
 from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter, plain
 from playout.compiler.library.reductions import flat, has_64_bits
 from playout.compiler.library.registry import inlined, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, scalars, ufuncs, views
-from playout.compiler.runtime.arrays import OWN_DTYPE, dimensions, dtype_of
+from playout.compiler.runtime.arrays import OWN_DTYPE
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_integer_dtype
 from playout.compiler.runtime.numbers import finite
 

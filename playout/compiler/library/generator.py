@@ -17,7 +17,6 @@ from playout.compiler.library.samplers import (
     native_int,
     not_negative,
     positive,
-    up_to,
 )
 from playout.compiler.library.twister import seeded_stream
 from playout.compiler.reasons import TYPE
@@ -53,7 +52,7 @@ def expect_int64(dtype: Any) -> None:
 class Generator(Sampler):
     def _integer(self: Any, low: Any, high: Any) -> Any:
         check(whole(low) < whole(high))
-        return whole(low) + up_to(self, whole(high) - whole(low) - 1, False)
+        return whole(low) + draws.scaled_up_to(self, whole(high) - whole(low) - 1)
 
     @inlined
     def integers(
@@ -77,11 +76,11 @@ class Generator(Sampler):
         else:
             chosen, first, seen = [], 0, {}
             for most in range(population - count, population):
-                value = up_to(self, most, False)
+                value = draws.scaled_up_to(self, most)
                 chosen.append(most if value in seen else value)
                 seen[chosen[-1]] = True
         for index in range(len(chosen) - 1, max(first, 1) - 1, -1):
-            other = up_to(self, index, False)
+            other = draws.scaled_up_to(self, index)
             chosen[index], chosen[other] = chosen[other], chosen[index]
         return chosen[first:]
 

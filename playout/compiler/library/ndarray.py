@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from playout.compiler import borrowed, kinds
+from playout.compiler import borrowed
 from playout.compiler.kinds import ARRAY, INT, LIST, NUMPY_SCALAR, RANGE, SLICE, TUPLE
 from playout.compiler.library.numpy_operators import Operators
 from playout.compiler.library.numpy_primitives import (
     DType,
     array,
     as_array,
+    dimensions,
     dtype_code,
+    dtype_of,
+    is_basic,
+    item_of,
+    put_at,
+    scalar_at,
+    shape_of,
 )
 from playout.compiler.library.primitives import (
     as_kind,
@@ -27,7 +34,7 @@ from playout.compiler.library.reductions import Reductions, flat, has_64_bits
 from playout.compiler.library.registry import faithful, inlined, methods_of, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, ufuncs, views
-from playout.compiler.runtime.arrays import OWN_DTYPE, dimensions, dtype_of, size_of
+from playout.compiler.runtime.arrays import OWN_DTYPE, size_of
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype, is_integer_dtype
 from playout.compiler.runtime.sorting import sort_by
 
@@ -43,19 +50,22 @@ def copy(a: Any, dtype: Any = OWN_DTYPE) -> Any:
     return array(arrays.array_of(as_array(a), dtype))
 
 
+@inlined
 def vector(given: Any) -> Any:
     a = as_array(given)
     return a if dimensions(a) == 1 else hand_over(TYPE)
 
 
 def _in_place(operation: Any) -> Any:
+    @inlined
     def update(self: Any, other: Any) -> Any:
-        return _updated(self, operation(self, other))
+        _update(array(self), operation(self, other))
+        return self
 
     return update
 
 
-def _updated(a: Any, result: Any) -> Any:
+def _update(a: Any, result: Any) -> None:
     """NumPy casts a result to the array's dtype, if that is of the same sort."""
     own, given = dtype_of(a), dtype_of(result)
     is_alike = (
@@ -66,11 +76,10 @@ def _updated(a: Any, result: Any) -> Any:
     if not is_alike or dimensions(result) != dimensions(a) or size_of(result) != size_of(a):
         hand_over(ERROR)
     arrays.assign(a, result)
-    return a
 
 
 def _is_mask_of(a: Any, key: Any) -> Any:
-    return dtype_of(key) == FLAG and key.shape == a.shape
+    return dtype_of(key) == FLAG and arrays.have_same_shape(key, a)
 
 
 @faithful
@@ -184,30 +193,33 @@ class Array(Operators, Reductions):
         return in_interpreter(np.dot, self, other)
 
     def __contains__(self: Any, wanted: Any) -> Any:
-        return len(array(views.nonzero(self == wanted))) > 0
+        return views.count_true(array(self == wanted)) > 0
 
     @inlined
     @faithful
     def __getitem__(self: Any, key: Any) -> Any:
         if is_pair(key):
             if _are_indices(key[0], key[1]) and dimensions(self) == 2:
-                return arrays.scalar_at(self, views.place_of_cell(self, key[0], key[1]))
+                return scalar_at(self, views.place_of_cell(self, key[0], key[1]))
         elif has_kind(key, INT, NUMPY_SCALAR):
-            return views.item_of(self, key)
-        return _selected(self, key)
+            return item_of(self, key)
+        return views.get_basic(self, key) if is_basic(key) else _selected(self, key)
 
     @inlined
     @faithful
-    def __setitem__(self: Any, key: Any, value: Any) -> None:
+    def __setitem__(self: Any, key: Any, value: Any) -> Any:
         if is_pair(key):
             if _are_indices(key[0], key[1]) and dimensions(self) == 2:
-                return views.put_at(self, views.place_of_cell(self, key[0], key[1]), value)
+                return put_at(self, views.place_of_cell(self, key[0], key[1]), value)
         elif has_kind(key, INT, NUMPY_SCALAR) and dimensions(self) == 1:
-            return views.put_at(self, views.place_of_item(self, key), value)
-        return _set_selected(self, key, value)
+            return put_at(self, views.place_of_item(self, key), value)
+        if is_basic(key):
+            return views.set_basic(self, key, value)
+        _set_selected(self, key, value)
+        return None
 
     def get_slice(self: Any, start: Any, stop: Any, step: Any) -> Any:
-        return array(views.viewed(self, new_slice(start, stop, step)))
+        return self[new_slice(start, stop, step)]
 
     def set_slice(self: Any, start: Any, stop: Any, step: Any, value: Any) -> None:
         arrays.assign(views.viewed(self, new_slice(start, stop, step)), value)
@@ -217,7 +229,7 @@ class Array(Operators, Reductions):
 
     @property
     def shape(self: Any) -> Any:
-        return as_kind(kinds.TUPLE, arrays.shape_of(self))
+        return shape_of(self)
 
     @property
     def dtype(self: Any) -> Any:
@@ -227,7 +239,9 @@ class Array(Operators, Reductions):
     def transpose(self: Any) -> Any:
         return array(views.transposed(as_array(self)))
 
-    T = property(transpose)
+    @property
+    def T(self: Any) -> Any:
+        return self.transpose()
 
     @replaces(np.diagonal)
     def diagonal(self: Any, offset: Any = 0) -> Any:

@@ -5,7 +5,11 @@ from typing import Any
 import numpy as np
 
 from playout.compiler.kinds import ARRAY, FLOAT, INT, NONE, NUMPY_SCALAR, STR
-from playout.compiler.library.numpy_primitives import operated, scalar
+from playout.compiler.library.numpy_primitives import (
+    dtype_of,
+    operated,
+    scalar,
+)
 from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter, plain
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.reasons import TYPE
@@ -37,6 +41,7 @@ def _equality(ufunc: Any, of_strangers: bool) -> Any:
     return compare
 
 
+@inlined
 def _raised(base: Any, exponent: Any) -> Any:
     """An array takes short cuts for some of Python's own numbers."""
     if has_kind(exponent, INT) and exponent == 2:
@@ -98,9 +103,10 @@ class Operators:
         return raised if a_max is None else np.minimum(raised, a_max)
 
 
+@inlined
 def _negated(number: Any) -> Any:
     """NumPy warns where a scalar wraps round, and refuses a flag."""
-    dtype = weak_dtype(number)
+    dtype = dtype_of(number)
     return scalar(-plain(number), dtype) if dtype != FLAG else hand_over(TYPE)
 
 

@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from playout.compiler.kinds import ARRAY, NUMPY_SCALAR
-from playout.compiler.library.primitives import as_kind
 from playout.compiler.library.standins import Unknown
-from playout.compiler.runtime import arrays, scalars
 
 
 def are_many(*values: Any) -> Any:
@@ -33,12 +30,47 @@ class DType(Unknown):
 
 def array(word: Any) -> Any:
     """Give a value that is known to be an array."""
-    return as_kind(ARRAY, word)
 
 
 def as_array(value: Any) -> Any:
-    return array(arrays.as_array(value))
+    """Give an array as it is, and make one of nested sequences."""
+
+
+def new_array(shape: Any, dtype: int) -> Any:
+    """Allocate an array whose items are for the caller to fill."""
 
 
 def scalar(value: Any, dtype: int) -> Any:
-    return as_kind(NUMPY_SCALAR, scalars.as_scalar(value, dtype))
+    """Make one of NumPy's scalars of a number."""
+
+
+def dtype_of(value: Any) -> Any:
+    """Give the dtype of an array or a number. It is a constant if it is known, as are the next."""
+
+
+def items_dtype(items: Any) -> Any:
+    """Give the dtype of the array that a sequence with at least one item would make."""
+
+
+def dimensions(a: Any) -> Any:
+    """Count an array's axes."""
+
+
+def shape_of(a: Any) -> Any:
+    """Give the tuple of an array's sizes."""
+
+
+def is_basic(key: Any) -> Any:
+    """Whether a key is known, while translating, to hold only whole numbers, slices and None."""
+
+
+def item_of(a: Any, index: Any) -> Any:
+    """Index an array's first axis with a whole number."""
+
+
+def scalar_at(a: Any, at: int) -> Any:
+    """Read the item at a place of an array's buffer."""
+
+
+def put_at(a: Any, at: int, value: Any) -> Any:
+    """Set the item at a place of an array's buffer."""

@@ -19,7 +19,6 @@ from playout.compiler.library.samplers import (
     native_int,
     not_negative,
     positive,
-    up_to,
 )
 from playout.compiler.reasons import INEXACT
 from playout.compiler.runtime import draws, streams
@@ -115,7 +114,7 @@ class RandomState(Sampler):
         check(whole(low) < whole(high))
         if _HAS_SHORT_LONG:
             check(whole(low) >= -(2**31) and whole(high) <= 2**31)
-        return whole(low) + up_to(self, whole(high) - whole(low) - 1, True)
+        return whole(low) + draws.masked_up_to(self, whole(high) - whole(low) - 1)
 
     def _distinct(self: Any, population: int, count: int) -> Any:
         order = list(range(population))

@@ -10,12 +10,18 @@ import numpy as np
 
 from playout.compiler import borrowed
 from playout.compiler.kinds import INT, NUMPY_SCALAR
-from playout.compiler.library.numpy_primitives import array, as_array, scalar
-from playout.compiler.library.primitives import as_kind, hand_over, has_kind, in_interpreter, plain
+from playout.compiler.library.numpy_primitives import (
+    array,
+    as_array,
+    dimensions,
+    dtype_of,
+    scalar,
+)
+from playout.compiler.library.primitives import as_kind, hand_over, has_kind, in_interpreter
 from playout.compiler.library.registry import inlined, replaces
 from playout.compiler.reasons import ERROR, INEXACT
 from playout.compiler.runtime import arrays, ufuncs, views
-from playout.compiler.runtime.arrays import dimensions, dtype_of, size_of
+from playout.compiler.runtime.arrays import size_of
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype
 from playout.compiler.runtime.native import UFUNCS
 from playout.compiler.runtime.ufuncs import ADD, MULTIPLY
@@ -36,16 +42,17 @@ def has_64_bits(a: Any) -> Any:
 
 
 def _whole(ufunc: int, name: str, a: Any) -> Any:
+    if dtype_of(a) == FLAG and ufunc == ADD:
+        return scalar(views.count_true(a), INT64)
     if dimensions(a) == 1:
         items = a
     elif arrays.is_dense(a, True):
-        items = flat(a.T)
+        items = arrays.flat_vector(a.T)
     elif arrays.is_dense(a, False) or not is_float_dtype(dtype_of(a)):
-        items = flat(a)
+        items = arrays.flat_vector(a)
     else:
         return as_kind(NUMPY_SCALAR, in_interpreter(borrowed.reduced, name, a, None))
-    total = as_kind(NUMPY_SCALAR, ufuncs.reduced(ufunc, items))
-    return total if plain(total) * 0 == 0 or ufunc > MULTIPLY else hand_over(INEXACT)
+    return as_kind(NUMPY_SCALAR, ufuncs.reduced(ufunc, items))
 
 
 def _along(ufunc: int, name: str, a: Any, axis: Any) -> Any:
@@ -60,7 +67,7 @@ def _along(ufunc: int, name: str, a: Any, axis: Any) -> Any:
             np.full(len(lanes), ufunc == MULTIPLY, a.dtype) if ufunc <= MULTIPLY else lanes[:, 0]
         )
         for row in lanes.T:
-            total = array(ufuncs.applied(ufunc, total, row))
+            total = array(ufuncs.applied(ufunc, total, row, 0))
         return total
     return array(arrays.array_of([_whole(ufunc, name, array(lane)) for lane in lanes], dtype))
 
@@ -78,7 +85,7 @@ def _reduced(ufunc: int, name: str, a: Any, axis: Any) -> Any:
 
 def _accumulated(ufunc: int, name: str, a: Any, axis: Any) -> Any:
     if axis is None or (dimensions(a) == 1 and axis in (0, -1)):
-        result = array(ufuncs.accumulated(ufunc, flat(a)))
+        result = array(ufuncs.accumulated(ufunc, arrays.flat_vector(a)))
     elif dimensions(a) == 2 and arrays.is_dense(a, False):
         result = array(arrays.new_like(a, ufuncs.total_dtype(ufunc, dtype_of(a)), False))
         for target, lane in zip(  # noqa: B905
@@ -92,11 +99,15 @@ def _accumulated(ufunc: int, name: str, a: Any, axis: Any) -> Any:
 
 def _mean(a: Any, axis: Any) -> Any:
     dtype = dtype_of(a)
+    if dtype == FLAG and axis is None:
+        return scalar(views.count_true(a), FLOAT64) / size_of(a)
     is_plain = dtype == FLOAT64 or (dtype < INT64 or (dtype == INT64 and size_of(a) <= _BUFFERED))
     if not is_plain or not size_of(a) or not (axis is None or has_kind(axis, INT)):
         return in_interpreter(borrowed.reduced, "mean", a, axis)
     floats = a if dtype == FLOAT64 else array(arrays.copy_of(a, FLOAT64, True))
-    return _reduced(ADD, "sum", floats, axis) / (size_of(a) if axis is None else a.shape[axis])
+    if axis is None:
+        return scalar(_whole(ADD, "sum", floats), FLOAT64) / size_of(a)
+    return _along(ADD, "sum", floats, axis) / a.shape[axis]
 
 
 def _first_index(a: Any, extreme: Any) -> Any:
@@ -127,14 +138,14 @@ class Reductions:
     @inlined
     def any(self: Any, axis: Any = None) -> Any:
         if axis is None:
-            return scalar(len(array(views.nonzero(as_array(self)))) > 0, FLAG)
+            return scalar(views.count_true(as_array(self)) > 0, FLAG)
         return _reduced(_MAXIMUM, "max", arrays.array_of(as_array(self), FLAG), axis)
 
     @replaces(np.all)
     @inlined
     def all(self: Any, axis: Any = None) -> Any:
         if axis is None:
-            return scalar(len(array(views.nonzero(a := as_array(self)))) == size_of(a), FLAG)
+            return scalar(views.count_true(a := as_array(self)) == size_of(a), FLAG)
         return _reduced(_MINIMUM, "min", arrays.array_of(as_array(self), FLAG), axis)
 
     @replaces(np.cumsum)
@@ -187,7 +198,7 @@ class Reductions:
 replaces(np.ptp)(lambda a: np.subtract(np.max(a), np.min(a)))
 replaces(np.count_nonzero)(
     lambda a, axis=None: (
-        _count(len(array(views.nonzero(as_array(a)))))
+        _count(views.count_true(as_array(a)))
         if axis is None
         else np.sum(array(arrays.array_of(as_array(a), FLAG)), axis)
     )

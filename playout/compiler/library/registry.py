@@ -1,12 +1,16 @@
 """What stands in for each function and type that has a compiled form."""
 
 import ast
+import functools
 import types
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from playout.compiler.functions import Function
+from playout.compiler.kinds import ARRAY
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -130,6 +134,23 @@ def is_output(function: Any) -> bool:
     ):
         return function.__name__ in _LOGGING
     return _is_drawing(function) or _replaced(function) is named("ignore")
+
+
+@functools.cache
+def _numpy_originals() -> dict[Any, Any]:
+    methods = BUILT_IN[ARRAY].methods
+    found = {
+        getattr(methods, name): getattr(np.ndarray, name)
+        for name in dir(methods)
+        if isinstance(getattr(methods, name), types.FunctionType) and hasattr(np.ndarray, name)
+    }
+    functions = {id(each) for module in (np, np.linalg) for each in vars(module).values()}
+    return found | {ours: own for own, ours in _REPLACEMENTS.items() if id(own) in functions}
+
+
+def numpy_original(function: Any) -> Any:
+    """Give the function or the method of NumPy's for which one of the library's stands, or None."""
+    return _numpy_originals().get(function)
 
 
 def replacement(original: Any) -> Any:

@@ -1,21 +1,33 @@
 """What NumPy's `Generator` and `RandomState` share: `size=`, choosing, and some distributions."""
 
 import math
+import platform
 from typing import Any
 
 import numpy as np
 
 from playout.compiler import borrowed
 from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, NUMPY_SCALAR, RANGE, STR, TUPLE
+from playout.compiler.library.algebra import LEGACY_NORMAL, NORMAL, factored
 from playout.compiler.library.maths import real, whole
 from playout.compiler.library.ndarray import copy, vector
-from playout.compiler.library.numpy_primitives import are_many, array, as_array, exported, scalar
-from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter
+from playout.compiler.library.numpy_primitives import (
+    are_many,
+    array,
+    as_array,
+    exported,
+    items_dtype,
+    new_array,
+    scalar,
+)
+from playout.compiler.library.primitives import hand_over, has_kind
 from playout.compiler.library.registry import inlined
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, draws, sequences, streams, strings, views
 from playout.compiler.runtime.dtypes import FLOAT64, INT64, LABEL
 
+# Elsewhere, NumPy's compiler may have fused a product with a sum, which then round only once.
+_MAY_FUSE = platform.machine() not in ("x86_64", "AMD64")
 _SLACK = 1e-8  # in a sum of chances. NumPy allows a little more.
 
 
@@ -31,10 +43,6 @@ def native_float(rng: Any, name: str, a: Any = 0.0, b: Any = 0.0, c: Any = 0.0) 
 
 def native_int(rng: Any, name: str, a: Any, b: Any = 0.0) -> Any:
     return draws.numpy_draw_int(rng, exported(name), a, b, 0.0)
-
-
-def up_to(rng: Any, most: Any, is_masked: bool) -> Any:
-    return draws.numpy_draw_up_to(rng, exported("bounded_uint64"), most, is_masked)
 
 
 @inlined
@@ -65,7 +73,7 @@ def drawn(draw: Any, dtype: int, size: Any, *parameters: Any) -> Any:
     """Give one value, or an array of them. Parameters that are arrays are broadcast."""
     if size is None and not are_many(*parameters):
         return draw(*parameters)
-    items = array(arrays.new_array(_joint_shape(parameters) if size is None else size, dtype))
+    items = new_array(_joint_shape(parameters) if size is None else size, dtype)
     a, b, c = (
         _spread(parameters[0], items) if len(parameters) > 0 else None,
         _spread(parameters[1], items) if len(parameters) > 1 else None,
@@ -79,6 +87,13 @@ def drawn(draw: Any, dtype: int, size: Any, *parameters: Any) -> Any:
         else:
             value = draw(_at(a, index), _at(b, index), _at(c, index))
         arrays.put_bits(items, index, value if dtype == INT64 else arrays.float_bits(value))
+    return items
+
+
+@inlined
+def _random_items(rng: Any, size: Any) -> Any:
+    items = new_array(size, FLOAT64)
+    draws.fill_random(rng, sequences.data(items), arrays.size_of(items))
     return items
 
 
@@ -124,6 +139,21 @@ def _weighted(rng: Any, population: int, count: int, replace: Any, p: Any) -> An
     return chosen
 
 
+def _weighted_index(rng: Any, population: int, p: Any) -> int:
+    """Draw one index as `_weighted` would, with no lists."""
+    check(has_kind(p, ARRAY, LIST, TUPLE) and len(p) == population)
+    total = 0.0
+    for chance in p:
+        total += real(chance) if real(chance) >= 0 else hand_over(ERROR)
+    check(abs(total - 1) <= _SLACK)
+    point, running, index = streams.rng_random(rng), 0.0, 0
+    for chance in p:
+        running += real(chance)
+        index += running / total <= point
+    return index
+
+
+@inlined
 def _pick(a: Any, index: int) -> Any:
     """Give an item of the array that NumPy would make of `a`."""
     if has_kind(a, INT, NUMPY_SCALAR):
@@ -131,7 +161,7 @@ def _pick(a: Any, index: int) -> Any:
     if has_kind(a, ARRAY):
         return vector(a)[index]
     check(has_kind(a, LIST, TUPLE, RANGE))
-    item, dtype = sequences.item(a, index), arrays.widest_dtype(a, 0)
+    item, dtype = sequences.item(a, index), items_dtype(a)
     return strings.twinned(item) if dtype == LABEL and has_kind(item, STR) else scalar(item, dtype)
 
 
@@ -145,7 +175,9 @@ class Sampler:
 
     def _uniform(self: Any, low: Any, high: Any) -> Any:
         check(0 <= real(high) - real(low) < math.inf)
-        return native_float(self, "uniform", low, real(high) - real(low))
+        if _MAY_FUSE:
+            return native_float(self, "uniform", low, real(high) - real(low))
+        return real(low) + (real(high) - real(low)) * self._random()
 
     def _poisson(self: Any, lam: Any) -> Any:
         check(0 <= real(lam) <= 1e18)
@@ -165,7 +197,7 @@ class Sampler:
         return native_float(self, "gumbel", loc, positive(scale))
 
     def random(self: Any, size: Any = None) -> Any:
-        return drawn(self._random, FLOAT64, size)
+        return self._random() if size is None else _random_items(self, size)
 
     def uniform(self: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         return drawn(self._uniform, FLOAT64, size, low, high)
@@ -229,7 +261,7 @@ class Sampler:
 
     def _partner(self: Any, index: Any) -> Any:
         """The item that a shuffle swaps with this one."""
-        return draws.numpy_draw_interval(self, exported("interval"), index)
+        return draws.masked_up_to(self, index)
 
     def _reorder(self: Any, x: Any) -> None:
         for index in range(len(x) - 1, 0, -1):
@@ -275,11 +307,16 @@ class Sampler:
 
     def multivariate_normal(self: Any, mean: Any, cov: Any, size: Any = None) -> Any:
         centre, is_legacy = vector(mean), self._is_legacy
-        factor = array(in_interpreter(borrowed.normal_factor, as_array(cov), is_legacy))
-        check(factor.shape == (len(centre), len(centre)))
-        shape = _batch(size, len(centre))
-        rows = self.standard_normal(shape).reshape(-1, len(centre))
-        return (centre + (np.dot(rows, factor) if is_legacy else rows @ factor)).reshape(shape)
+        factor = factored(
+            LEGACY_NORMAL if is_legacy else NORMAL, borrowed.normal_factor, as_array(cov), is_legacy
+        )
+        check(len(factor) == len(centre))
+        count = 1 if size is None else math.prod(size) if has_kind(size, TUPLE, LIST) else size
+        rows = self.standard_normal((count, len(centre)))
+        points = centre + (np.dot(rows, factor) if is_legacy else rows @ factor)
+        if has_kind(size, TUPLE, LIST):
+            return points.reshape(_batch(size, len(centre)))
+        return points[0] if size is None else points
 
     def _indices(self: Any, population: int, count: int, replace: Any, p: Any) -> Any:
         check(population > 0 and (replace or count <= population))
@@ -294,13 +331,18 @@ class Sampler:
         is_count = has_kind(a, INT, NUMPY_SCALAR)
         population = whole(a) if is_count else len(a)
         if size is not None:
-            indices = array(arrays.new_array(size, INT64))
+            indices = new_array(size, INT64)
             for index, each in enumerate(self._indices(population, indices.size, replace, p)):
                 arrays.put_bits(indices, index, each)
             return indices if is_count else array(views.taken(vector(a), indices))
-        if p is None and replace:
-            return _pick(a, self._integer(0, population))
-        return _pick(a, whole(self._indices(population, 1, replace, p)[0]))
+        if p is not None:
+            return _pick(a, _weighted_index(self, population, p))
+        return _pick(
+            a,
+            self._integer(0, population)
+            if replace
+            else whole(self._indices(population, 1, replace, p)[0]),
+        )
 
 
 def positive(number: Any) -> Any:

@@ -6,24 +6,30 @@ Strides count words. An array of no dimensions stands for a number within the ru
 from playout.compiler.kinds import ARRAY, DEQUE, LIST, RANGE, TUPLE, Heap, Word
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.routines import inline, routine
-from playout.compiler.runtime import dtypes, sequences
-from playout.compiler.runtime.dtypes import FLOAT64, LABEL, widened
+from playout.compiler.runtime import dtypes, sequences, vectors
+from playout.compiler.runtime.dtypes import FLAG, FLOAT64, LABEL, widened
 from playout.compiler.runtime.heap import (
     BUFFER_HEADER,
     allocate,
     is_among,
     is_small,
     kind_of,
-    move,
     new_buffer,
     place_of,
     require,
     tagged,
     touch,
 )
-from playout.compiler.runtime.intrinsics import bits_of
-from playout.compiler.runtime.numbers import as_int, int_mul, plain_number
-from playout.compiler.runtime.scalars import bits_as, new_scalar, promoted, strong, weak_dtype
+from playout.compiler.runtime.intrinsics import bits_of, float_of
+from playout.compiler.runtime.numbers import as_int, box_float, int_mul, plain_number
+from playout.compiler.runtime.scalars import (
+    bits_as,
+    is_scalar_among,
+    new_scalar,
+    promoted,
+    strong,
+    weak_dtype,
+)
 from playout.compiler.runtime.sequences import DATA, LENGTH, data, item, length, put_item
 from playout.compiler.runtime.strings import twinned
 
@@ -91,26 +97,41 @@ def new_view(h: Heap, array: Word, ndim: int, start: int) -> Word:
     return view
 
 
-@routine
-def with_buffer(h: Heap, array: Word, dtype: int, is_by_columns: bool) -> Word:
-    """Finish a header whose sizes are set. Its items are for the caller to fill."""
-    place, ndim, count = place_of(array), dimensions(h, array), 1
-    for turn in range(ndim):
-        axis = turn if is_by_columns else ndim - 1 - turn
-        require(extent(h, array, axis) >= 0, ERROR)
-        set_axis(h, array, axis, extent(h, array, axis), count)
-        count = int_mul(count, extent(h, array, axis))
-    buffer = new_buffer(h, count, dtype == LABEL)
+@inline
+def with_room(h: Heap, array: Word, count: int, dtype: int) -> Word:
+    place, buffer = place_of(array), new_buffer(h, count, dtype == LABEL)
     h[place + DATA], h[place + DTYPE] = place_of(buffer) + BUFFER_HEADER, dtype
     h[place + BUFFER], h[place + IS_WRITABLE] = buffer, 1
     return array
 
 
 @routine
+def with_buffer(h: Heap, array: Word, dtype: int, is_by_columns: bool) -> Word:
+    """Finish a header whose sizes are set. Its items are for the caller to fill."""
+    ndim, count = dimensions(h, array), 1
+    for turn in range(ndim):
+        axis = turn if is_by_columns else ndim - 1 - turn
+        require(extent(h, array, axis) >= 0, ERROR)
+        set_axis(h, array, axis, extent(h, array, axis), count)
+        count = int_mul(count, extent(h, array, axis))
+    return with_room(h, array, count, dtype)
+
+
+@inline
 def new_vector(h: Heap, size: int, dtype: int) -> Word:
+    require(size >= 0, ERROR)
     array = new_header(h, 1)
     set_axis(h, array, 0, size, 1)
-    return with_buffer(h, array, dtype, False)
+    return with_room(h, array, size, dtype)
+
+
+@inline
+def new_cell(h: Heap, bits: int, dtype: int) -> Word:
+    """Make an array of no dimensions. It keeps its item where others have their buffer."""
+    cell = new_header(h, 0)
+    place = place_of(cell)
+    h[place + DATA], h[place + DTYPE], h[place + BUFFER] = place + BUFFER, dtype, bits
+    return cell
 
 
 @routine
@@ -146,6 +167,14 @@ def is_dense(h: Heap, array: Word, is_by_columns: bool) -> bool:
 
 
 @routine
+def have_same_shape(h: Heap, a: Word, b: Word) -> bool:
+    is_same = dimensions(h, a) == dimensions(h, b)
+    for axis in range(dimensions(h, a) if is_same else 0):
+        is_same &= extent(h, a, axis) == extent(h, b, axis)
+    return is_same
+
+
+@routine
 def leaning(h: Heap, array: Word) -> int:
     """Give 1 if its items lie closest along its rows, -1 if along its columns, and else 0.
 
@@ -175,6 +204,32 @@ def scalar_at(h: Heap, array: Word, at: int) -> Word:
     return twinned(h, h[at]) if dtype == LABEL else new_scalar(h, widened(h[at], dtype), dtype)
 
 
+@inline
+def int_at(h: Heap, at: int, dtype: int) -> int:
+    return widened(h[at], dtype)
+
+
+@inline
+def float_at(h: Heap, at: int) -> float:
+    return float_of(h[at])
+
+
+@inline
+def flag_at(h: Heap, at: int) -> bool:
+    return widened(h[at], FLAG) != 0
+
+
+@inline
+def expect_type(h: Heap, word: Word, dtype: int, ndim: int) -> Word:
+    """Check the type that the front end took an array or a scalar to have."""
+    if ndim:
+        require(kind_of(word) == ARRAY, TYPE)
+        require((dtype_of(h, word) == dtype) & (dimensions(h, word) == ndim), TYPE)
+    else:
+        require(is_scalar_among(h, word, 1 << dtype), TYPE)
+    return word
+
+
 @routine
 def subarray(h: Heap, array: Word, start: int) -> Word:
     """Give a view without the first axis."""
@@ -192,13 +247,31 @@ def array_item(h: Heap, array: Word, index: int) -> Word:
 
 
 @routine
-def flat_place(h: Heap, array: Word, index: int) -> int:
-    """Give the place of an item, counted row by row."""
+def divided_place(h: Heap, array: Word, index: int) -> int:
     at = data(h, array)
     for axis in range(dimensions(h, array) - 1, 0, -1):
         at += index % extent(h, array, axis) * stride(h, array, axis)
         index //= extent(h, array, axis)
     return at + index * stride(h, array, 0)
+
+
+@inline
+def flat_place(h: Heap, array: Word, index: int) -> int:
+    """Give the place of an item, counted row by row."""
+    if dimensions(h, array) == 1:
+        return data(h, array) + index * stride(h, array, 0)
+    return divided_place(h, array, index)
+
+
+@routine
+def flat_vector(h: Heap, array: Word) -> Word:
+    """Give a vector of the items, row by row. It is a view if they lie evenly."""
+    if dimensions(h, array) == 1:
+        return array
+    dense = array if is_dense(h, array, False) else copy_of(h, array, dtype_of(h, array), False)
+    view = new_view(h, dense, 1, data(h, dense))
+    set_axis(h, view, 0, size_of(h, dense), 1)
+    return view
 
 
 @routine
@@ -208,9 +281,13 @@ def plain_items(h: Heap, array: Word) -> Word:
     items = sequences.new_sequence(h, LIST, size, size)
     for index in range(size):
         bits = widened(h[flat_place(h, array, index)], dtype)
-        put_item(
-            h, items, index, twinned(h, bits) if dtype == LABEL else plain_number(h, bits, dtype)
-        )
+        if dtype == FLOAT64:
+            word = box_float(float_of(bits))
+        elif (dtype == dtypes.INT64) & is_small(bits):
+            word = bits
+        else:
+            word = twinned(h, bits) if dtype == LABEL else plain_number(h, bits, dtype)
+        put_item(h, items, index, word)
     return items
 
 
@@ -225,25 +302,41 @@ def broadcast_stride(h: Heap, array: Word, target: Word, axis: int) -> int:
 
 
 @routine
+def copy_items(
+    h: Heap, count: int, to: int, step: int, wanted: int, at: int, other: int, given: int
+) -> None:
+    """Copy and cast some items. The target and the source each have a place, a step and a dtype."""
+    is_whole = (given < dtypes.UINT64) & (wanted > FLAG)
+    if given == wanted:
+        vectors.copy_words(h, count, to, step, at, other)
+    elif is_whole & (wanted <= dtypes.UINT64):
+        spare, is_signed = 64 - dtypes.width_of(given), given <= dtypes.INT64
+        vectors.copy_wholes(h, count, to, step, at, other, spare, is_signed)
+    elif is_whole & (wanted == FLOAT64):
+        for index in range(count):
+            h[to + index * step] = bits_of(float(widened(h[at + index * other], given)))
+    else:
+        for index in range(count):
+            h[to + index * step] = dtypes.cast(widened(h[at + index * other], given), given, wanted)
+
+
+@routine
 def copy_axis(h: Heap, target: Word, source: Word, axis: int, to: int, at: int) -> None:
     step, other = stride(h, target, axis), broadcast_stride(h, source, target, axis)
     given, wanted = dtype_of(h, source), dtype_of(h, target)
     if axis < dimensions(h, target) - 1:
         for index in range(extent(h, target, axis)):
             copy_axis(h, target, source, axis + 1, to + index * step, at + index * other)
-    elif given == wanted:
-        for index in range(extent(h, target, axis)):
-            h[to + index * step] = h[at + index * other]
     else:
-        for index in range(extent(h, target, axis)):
-            h[to + index * step] = dtypes.cast(widened(h[at + index * other], given), given, wanted)
+        copy_items(h, extent(h, target, axis), to, step, wanted, at, other, given)
 
 
 @routine
 def copy_of(h: Heap, array: Word, dtype: int, keeps_order: bool) -> Word:
     result = new_like(h, array, dtype, keeps_order)
-    if dtype == dtype_of(h, array) and is_dense(h, array, False):
-        move(h, data(h, result), data(h, array), size_of(h, array))
+    if is_dense(h, array, False):
+        to, at = data(h, result), data(h, array)
+        copy_items(h, size_of(h, array), to, 1, dtype, at, 1, dtype_of(h, array))
     else:
         copy_axis(h, result, array, 0, data(h, result), data(h, array))
     return result
@@ -327,6 +420,10 @@ def before_change(h: Heap, array: Word) -> None:
 @routine
 def overwrite(h: Heap, array: Word, value: Word) -> None:
     """Assign to all items, with broadcasting."""
+    if not (is_nested(value) | (kind_of(value) == ARRAY)) and is_dense(h, array, False):
+        bits = bits_as(h, value, dtype_of(h, array))
+        vectors.fill_words(h, size_of(h, array), data(h, array), bits)
+        return
     is_apart = (
         kind_of(value) == ARRAY and h[place_of(value) + BUFFER] != h[place_of(array) + BUFFER]
     )

@@ -33,13 +33,19 @@ def is_float_dtype(dtype: int) -> bool:
 
 
 @inline
+def width_of(dtype: int) -> int:
+    """Count the bits of an item."""
+    return 16 << dtype - FLOAT16 if dtype >= FLOAT16 else 8 << (max(dtype - INT8, 0) & 3)
+
+
+@inline
 def widened(bits: int, dtype: int) -> int:
     """Give the bits of an item, without what NumPy's loops have left in the rest of its word."""
     if (dtype == FLOAT64) | (dtype == INT64) | (dtype == UINT64) | (dtype == LABEL):
         return bits
     if dtype == FLAG:
         return int(bits & 0xFF != 0)
-    width = 16 << dtype - FLOAT16 if dtype >= FLOAT16 else 8 << (dtype - INT8 & 3)
+    width = width_of(dtype)
     return bits << 64 - width >> 64 - width if dtype <= INT64 else bits & (1 << width) - 1
 
 

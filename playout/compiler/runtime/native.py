@@ -30,7 +30,7 @@ ceil trunc rint fabs isnan isinf isfinite radians degrees deg2rad rad2deg
 reciprocal matmul"""
 _DISTRIBUTION_NAMES = """standard_normal normal exponential uniform gamma beta
 lognormal triangular chisquare standard_t weibull pareto laplace logistic gumbel poisson
-geometric geometric_search negative_binomial binomial binomial_btpe bounded_uint64 interval"""
+geometric geometric_search negative_binomial binomial binomial_btpe"""
 
 # The table starts with the functions of a `bitgen_t`, and one that calls the interpreter. Each
 # ufunc has a loop for each dtype. At the end is the dtype to which any two are promoted.

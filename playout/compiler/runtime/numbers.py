@@ -134,6 +134,8 @@ def comparable(h: Heap, word: Word) -> Word:
     if kind_of(word) == NUMPY_SCALAR:
         dtype = h[place_of(word) + DTYPE]
         require((dtype != dtypes.FLOAT16) & (dtype != dtypes.FLOAT32), TYPE)
+        # A list finds a nan by its identity, which a scalar loses while it is held bare.
+        require(not math.isnan(as_rare_float(h, word)), INEXACT)
     return plain(h, word)
 
 

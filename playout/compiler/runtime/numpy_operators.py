@@ -14,6 +14,7 @@ from playout.compiler.runtime.native import UFUNCS
 from playout.compiler.runtime.numbers import as_float, as_int
 from playout.compiler.runtime.scalars import (
     finite_float64,
+    float_of_scalar,
     new_scalar,
     promoted,
     weak_dtype,
@@ -41,7 +42,7 @@ def other_operation(h: Heap, ufunc: int, a: Word, b: Word) -> Word:
             items, times = (a, b) if is_among(a, STR, LIST) else (b, a)
             return finished(h, sequences.repeated(h, items, as_int(h, times)))
         require(ufunc != POWER, TYPE)  # for which a scalar does not use the loop
-    return ufuncs.applied(h, ufunc, a, b)
+    return ufuncs.applied(h, ufunc, a, b, 0)
 
 
 @inline
@@ -103,12 +104,17 @@ def is_quick(word: Word) -> bool:
 
 
 @inline
+def float_of_quick(h: Heap, word: Word, dtype: int) -> float:
+    return float_of_scalar(h, word) if dtype == FLOAT64 else as_float(h, word)
+
+
+@inline
 def operation(h: Heap, ufunc: int, a: Word, b: Word) -> Word:
     if is_quick(a) & is_quick(b):
         first, second = weak_dtype(h, a), weak_dtype(h, b)
         dtype = promoted(first, second)
         if dtype == FLOAT64 and (first != dtypes.UINT64) & (second != dtypes.UINT64):
-            return on_floats(h, ufunc, as_float(h, a), as_float(h, b))
+            return on_floats(h, ufunc, float_of_quick(h, a, first), float_of_quick(h, b, second))
         if dtypes.is_integer_dtype(dtype):
             return on_wholes(h, ufunc, numbers.as_whole(h, a), numbers.as_whole(h, b), dtype)
     return other_operation(h, ufunc, a, b)

@@ -7,8 +7,16 @@ from playout.compiler.reasons import INEXACT, OVERFLOW, TYPE
 from playout.compiler.routines import inline, routine
 from playout.compiler.runtime import dtypes, native
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, LABEL, WEAK_FLOAT, WEAK_INT
-from playout.compiler.runtime.heap import allocate, is_float, kind_of, place_of, require, tagged
-from playout.compiler.runtime.intrinsics import bits_of
+from playout.compiler.runtime.heap import (
+    allocate,
+    is_float,
+    is_small,
+    kind_of,
+    place_of,
+    require,
+    tagged,
+)
+from playout.compiler.runtime.intrinsics import bits_of, float_of
 from playout.compiler.runtime.numbers import BITS, DTYPE, as_int, is_int, unbox_float
 
 SCALAR_SIZE = 2
@@ -27,10 +35,48 @@ def new_float64(h: Heap, number: float) -> Word:
 
 
 @inline
+def new_flag(h: Heap, flag: bool) -> Word:
+    return new_scalar(h, flag, FLAG)
+
+
+@inline
+def int_of_scalar(h: Heap, word: Word) -> int:
+    return h[place_of(word) + BITS]
+
+
+@inline
+def float_of_scalar(h: Heap, word: Word) -> float:
+    return float_of(int_of_scalar(h, word))
+
+
+@inline
+def flag_of_scalar(h: Heap, word: Word) -> bool:
+    return int_of_scalar(h, word) != 0
+
+
+@inline
+def unwarned(result: float) -> float:
+    """NumPy warns of a result that is not finite."""
+    require(math.isfinite(result), INEXACT)
+    return result
+
+
+@inline
 def finite_float64(h: Heap, number: float) -> Word:
-    """NumPy warns of one that is not."""
-    require(math.isfinite(number), INEXACT)
-    return new_float64(h, number)
+    return new_float64(h, unwarned(number))
+
+
+@inline
+def square_root(number: float) -> float:
+    require(not number < 0, INEXACT)
+    return math.sqrt(number)
+
+
+@inline
+def fitting(number: int, dtype: int) -> int:
+    """NumPy warns where a scalar wraps round."""
+    require(dtypes.fits(number, dtype), OVERFLOW)
+    return number
 
 
 @inline
@@ -69,6 +115,10 @@ def promoted(first: int, second: int) -> int:
 @routine
 def bits_as(h: Heap, word: Word, dtype: int) -> int:
     """Give a number or a label as an item. A whole number must fit, where NumPy may raise."""
+    if is_float(word) & (dtype == FLOAT64):
+        return bits_of(unbox_float(word))
+    if is_small(word) & ((dtype == INT64) | (dtype == FLOAT64)):
+        return word if dtype == INT64 else bits_of(float(word))
     given = weak_dtype(h, word)
     require(kind_of(word) != ARRAY, TYPE)
     if kind_of(word) == NUMPY_SCALAR:

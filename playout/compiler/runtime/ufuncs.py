@@ -7,7 +7,7 @@ import numpy as np
 from playout.compiler.kinds import ARRAY, Heap, Word
 from playout.compiler.reasons import ERROR, INEXACT, TYPE
 from playout.compiler.routines import inline, routine
-from playout.compiler.runtime import arrays, dtypes, native
+from playout.compiler.runtime import arrays, dtypes, native, vectors
 from playout.compiler.runtime.arrays import (
     broadcast_stride,
     dimensions,
@@ -19,15 +19,23 @@ from playout.compiler.runtime.arrays import (
 )
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, LABEL, UINT8, UINT64, widened
 from playout.compiler.runtime.heap import allocate, kind_of, require
-from playout.compiler.runtime.intrinsics import address_of
+from playout.compiler.runtime.intrinsics import (
+    address_of,
+    bits_of,
+    float_of,
+    stack_words,
+    wrapping_sum,
+)
 from playout.compiler.runtime.native import UFUNCS, entry, run_loop
-from playout.compiler.runtime.scalars import promoted, strong, weak_dtype
+from playout.compiler.runtime.scalars import bits_as, promoted, strong, unwarned, weak_dtype
 from playout.compiler.runtime.sequences import data, length
 
 ADD, MULTIPLY, POWER = UFUNCS[np.add], UFUNCS[np.multiply], UFUNCS[np.power]
 EQUAL, NOT_EQUAL, _LAST_RELATION = UFUNCS[np.equal], UFUNCS[np.not_equal], UFUNCS[np.greater_equal]
 FLOOR_DIVIDE, REMAINDER = UFUNCS[np.floor_divide], UFUNCS[np.remainder]
 _BYTES = 8  # of a word
+_NARROW = 8  # columns, which share a line of the cache
+_UNEVEN = 2**62
 
 
 @inline
@@ -37,7 +45,7 @@ def loop_for(ufunc: int, dtype: int) -> int:
     return loop
 
 
-@routine
+@inline
 def operand(h: Heap, value: Word) -> Word:
     """Give an array for nested sequences. A number stays as it is."""
     return arrays.array_of(h, value, arrays.OWN_DTYPE) if arrays.is_nested(value) else value
@@ -45,8 +53,10 @@ def operand(h: Heap, value: Word) -> Word:
 
 @routine
 def typed(h: Heap, value: Word, dtype: int) -> Word:
-    is_ready = kind_of(value) == ARRAY and dtype_of(h, value) == dtype
-    return value if is_ready else arrays.array_of(h, value, dtype)
+    """Give an array or a number as an array of a dtype."""
+    if kind_of(value) != ARRAY:
+        return arrays.new_cell(h, bits_as(h, value, dtype), dtype)
+    return value if dtype_of(h, value) == dtype else arrays.copy_of(h, value, dtype, True)
 
 
 @routine
@@ -68,18 +78,11 @@ def new_result(h: Heap, a: Word, b: Word, dtype: int) -> Word:
 
 
 @routine
-def walk(
-    h: Heap, loop: int, a: Word, b: Word, out: Word, axis: int, x: int, y: int, z: int
+def run_along(
+    h: Heap, loop: int, count: int, x: int, x_step: int, y: int, y_step: int, z: int, z_step: int
 ) -> None:
-    """Run a loop along the last axis, for each place along the others."""
-    count, x_step, y_step, z_step = 1, 0, 0, 1
-    if dimensions(h, out):
-        count, z_step = extent(h, out, axis), stride(h, out, axis)
-        x_step, y_step = broadcast_stride(h, a, out, axis), broadcast_stride(h, b, out, axis)
-    if axis < dimensions(h, out) - 1:
-        for n in range(count):
-            walk(h, loop, a, b, out, axis + 1, x + n * x_step, y + n * y_step, z + n * z_step)
-    elif loop < 0:  # labels, which are equal if their words are
+    """Run a loop once. The inputs and then the output each have a place and a step."""
+    if loop < 0:  # labels, which are equal if their words are
         for n in range(count):
             h[z + n * z_step] = (h[x + n * x_step] == h[y + n * y_step]) == (loop == -EQUAL)
     elif count:
@@ -90,15 +93,48 @@ def walk(
 
 
 @routine
+def walk(
+    h: Heap, loop: int, a: Word, b: Word, out: Word, axis: int, x: int, y: int, z: int
+) -> None:
+    """Run a loop along the last axis, for each place along the others."""
+    count, z_step = extent(h, out, axis), stride(h, out, axis)
+    x_step, y_step = broadcast_stride(h, a, out, axis), broadcast_stride(h, b, out, axis)
+    if axis == dimensions(h, out) - 1:
+        run_along(h, loop, count, x, x_step, y, y_step, z, z_step)
+        return
+    width = extent(h, out, axis + 1)
+    # Exact operations may run along any axis, and few long runs cost least.
+    if (axis == dimensions(h, out) - 2) & (width < min(count, _NARROW)) & (loop < POWER):
+        x_next, y_next = (
+            broadcast_stride(h, a, out, axis + 1),
+            broadcast_stride(h, b, out, axis + 1),
+        )
+        for n in range(width):
+            to = z + n * stride(h, out, axis + 1)
+            run_along(h, loop, count, x + n * x_next, x_step, y + n * y_next, y_step, to, z_step)
+        return
+    for n in range(count):
+        walk(h, loop, a, b, out, axis + 1, x + n * x_step, y + n * y_step, z + n * z_step)
+
+
+@inline
+def even_step(h: Heap, array: Word, model: Word) -> int:
+    """Give the step between all items of an array that is spread to a model's shape, if any."""
+    ndim = dimensions(h, array)
+    if ndim < 2:
+        is_alike = (ndim == dimensions(h, model)) & (length(h, array) == length(h, model))
+        return 0 if ndim == 0 else stride(h, array, 0) if is_alike else _UNEVEN
+    is_even = arrays.have_same_shape(h, array, model) and arrays.is_dense(h, array, False)
+    return 1 if is_even else _UNEVEN
+
+
+@routine
 def is_finite(h: Heap, array: Word) -> bool:
     dtype, size, total = dtype_of(h, array), size_of(h, array), 0.0
     if not dtypes.is_float_dtype(dtype):
         return True
     if dtype == FLOAT64 and (arrays.is_dense(h, array, False) or arrays.is_dense(h, array, True)):
-        greatest = 0
-        for at in range(data(h, array), data(h, array) + size):
-            greatest = max(greatest, h[at] & 2**63 - 1)
-        return greatest < 2047 << 52
+        return vectors.are_finite(h, size, data(h, array))
     for index in range(size):
         at = flat_place(h, array, index) if dimensions(h, array) else data(h, array)
         total += 0 * dtypes.float_in(widened(h[at], dtype), dtype)
@@ -116,8 +152,11 @@ def check_divisors(h: Heap, ufunc: int, b: Word) -> None:
 
 
 @routine
-def applied(h: Heap, ufunc: int, a: Word, b: Word) -> Word:
-    """A ufunc of one input is given it twice. A new nan or inf is handed over, as NumPy warns."""
+def applied(h: Heap, ufunc: int, a: Word, b: Word, spent: int) -> Word:
+    """A ufunc of one input is given it twice. A new nan or inf is handed over, as NumPy warns.
+
+    `spent` has a bit for each operand that is a new array, which nothing else will read.
+    """
     a, b = operand(h, a), operand(h, b)
     first, second = weak_dtype(h, a), weak_dtype(h, b)
     common = promoted(first, second)
@@ -135,10 +174,45 @@ def applied(h: Heap, ufunc: int, a: Word, b: Word) -> Word:
     y = x if a == b else typed(h, b, takes)
     if takes <= UINT64 and (ufunc == POWER) | (ufunc == FLOOR_DIVIDE) | (ufunc == REMAINDER):
         check_divisors(h, ufunc, y)
-    result = new_result(h, x, y, gives)
-    walk(h, loop, x, y, result, 0, data(h, x), data(h, y), data(h, result))
-    require(is_finite(h, result) or not (is_finite(h, x) and is_finite(h, y)), INEXACT)
+    model = x if dimensions(h, x) >= dimensions(h, y) else y
+    x_step, y_step, count = even_step(h, x, model), even_step(h, y, model), size_of(h, model)
+    if (x_step == _UNEVEN) | (y_step == _UNEVEN):
+        result = new_result(h, x, y, gives)
+        walk(h, loop, x, y, result, 0, data(h, x), data(h, y), data(h, result))
+    else:
+        is_first = (spent & 1 != 0) | (x != a)  # a cast has made a new array too
+        result = x if is_first & (x_step == 1) else y
+        is_in_place = (is_first & (x_step == 1)) | (((spent & 2 != 0) | (y != b)) & (y_step == 1))
+        # Once an input is overwritten, it is too late to ask whether it was finite.
+        is_in_place = is_in_place and gives == takes and is_finite(h, result)
+        if not is_in_place:
+            is_vector = dimensions(h, model) == 1
+            result = (
+                arrays.new_vector(h, count, gives)
+                if is_vector
+                else arrays.new_like(h, model, gives, False)
+            )
+        run_along(h, loop, count, data(h, x), x_step, data(h, y), y_step, data(h, result), 1)
+    if not (
+        vectors.are_finite(h, size_of(h, result), data(h, result))
+        if gives == FLOAT64
+        else is_finite(h, result)
+    ):
+        is_given = (x != result and not is_finite(h, x)) or (y != result and not is_finite(h, y))
+        require(is_given, INEXACT)
     return result if dimensions(h, result) else arrays.scalar_at(h, result, data(h, result))
+
+
+@routine
+def applied_to_floats(ufunc: int, x: float, y: float) -> float:
+    """Do as `applied` does, for a loop that takes and gives floats of 64 bits."""
+    loop, words = loop_for(ufunc, FLOAT64), stack_words()
+    words[0], words[1], out = bits_of(x), bits_of(y), address_of(words, 3)
+    second, step = (out, _BYTES) if entry(loop + native.INPUTS) == 1 else (address_of(words, 1), 0)
+    run_loop(loop, 1, (address_of(words, 0), second, out), (0, step, _BYTES))
+    result = float_of(words[3])
+    require(math.isfinite(result) or not (math.isfinite(x) and math.isfinite(y)), INEXACT)
+    return result
 
 
 @routine
@@ -163,6 +237,8 @@ def reduced(h: Heap, ufunc: int, vector: Word) -> Word:
     if count:
         at = address_of(h, total)
         run_loop(loop, count, (at, address_of(h, start), at), (0, _BYTES * step, 0))
+    if dtypes.is_float_dtype(dtype) & (ufunc <= MULTIPLY):
+        unwarned(dtypes.float_in(widened(h[total], dtype), dtype))
     return arrays.scalar_at(h, items, total)
 
 
@@ -171,11 +247,32 @@ def accumulated(h: Heap, ufunc: int, vector: Word) -> Word:
     dtype, count = total_dtype(ufunc, dtype_of(h, vector)), length(h, vector)
     items, result = typed(h, vector, dtype), arrays.new_vector(h, count, dtype)
     step, at = stride(h, items, 0), address_of(h, data(h, result))
-    if count:
-        h[data(h, result)] = h[data(h, items)]
-    if count > 1:
+    start, to = data(h, items), data(h, result)
+    if not count:
+        return result
+    h[to] = total = h[start]
+    if (ufunc == ADD) & (dtype == INT64):  # NumPy's loop would pass each total through memory
+        for index in range(1, count):
+            h[to + index] = total = wrapping_sum(total, h[start + index * step])
+    elif dtype == FLOAT64:
+        number = float_of(total)
+        for index in range(1, count):
+            item = float_of(h[start + index * step])
+            number = number + item if ufunc == ADD else number * item
+            h[to + index] = bits_of(number)
+    elif count > 1:
         addresses = at, address_of(h, data(h, items) + step), at + _BYTES
         run_loop(loop_for(ufunc, dtype), count - 1, addresses, (_BYTES, _BYTES * step, _BYTES))
+    return result
+
+
+@routine
+def spread(h: Heap, array: Word, model: Word) -> Word:
+    """Give an array that has an even step for a model's shape."""
+    if even_step(h, array, model) != _UNEVEN:
+        return array
+    result = arrays.new_like(h, model, dtype_of(h, array), False)
+    arrays.copy_axis(h, result, array, 0, data(h, result), data(h, array))
     return result
 
 
@@ -184,20 +281,20 @@ def chosen(h: Heap, test: Word, a: Word, b: Word) -> Word:
     """Choose as `np.where` does."""
     a, b = operand(h, a), operand(h, b)
     dtype = promoted(weak_dtype(h, a), weak_dtype(h, b))
-    flags, x, y = typed(h, test, FLAG), typed(h, a, dtype), typed(h, b, dtype)
+    flags, x, y = typed(h, operand(h, test), FLAG), typed(h, a, dtype), typed(h, b, dtype)
     require(min(arrays.leaning(h, flags), arrays.leaning(h, x), arrays.leaning(h, y)) >= 0, TYPE)
     result = new_result(h, flags, new_result(h, x, y, FLAG), dtype)
     require(dimensions(h, result) > 0, TYPE)
-    others, spread = (
-        arrays.new_like(h, result, dtype, False),
-        arrays.new_like(h, result, FLAG, False),
+    flags, x, y = spread(h, flags, result), spread(h, x, result), spread(h, y, result)
+    test_step, x_step, y_step = (
+        even_step(h, flags, result),
+        even_step(h, x, result),
+        even_step(h, y, result),
     )
-    arrays.overwrite(h, result, x)
-    arrays.overwrite(h, others, y)
-    arrays.overwrite(h, spread, flags)
-    for index in range(size_of(h, result)):
-        source = result if widened(h[data(h, spread) + index], FLAG) else others
-        arrays.put_bits(h, result, index, h[data(h, source) + index])
+    tests, first, second, to = data(h, flags), data(h, x), data(h, y), data(h, result)
+    for n in range(size_of(h, result)):
+        mask, other = -widened(h[tests + n * test_step], FLAG), h[second + n * y_step]
+        h[to + n] = other ^ (other ^ h[first + n * x_step]) & mask  # with no branch to mispredict
     return result
 
 

@@ -3,7 +3,7 @@
 from playout.compiler.kinds import BOOL, NONE_WORD, NUMPY_SCALAR, SLICE, TUPLE, Heap, Word
 from playout.compiler.reasons import ERROR, INDEX_ERROR, TYPE
 from playout.compiler.routines import inline, routine
-from playout.compiler.runtime import arrays, dtypes
+from playout.compiler.runtime import arrays, dtypes, vectors
 from playout.compiler.runtime.arrays import (
     IS_WRITABLE,
     dimensions,
@@ -16,7 +16,8 @@ from playout.compiler.runtime.arrays import (
     stride,
 )
 from playout.compiler.runtime.dtypes import INT64, widened
-from playout.compiler.runtime.heap import is_small, kind_of, place_of, require
+from playout.compiler.runtime.heap import is_small, kind_of, place_of, require, touch
+from playout.compiler.runtime.intrinsics import shifted_right
 from playout.compiler.runtime.numbers import as_int
 from playout.compiler.runtime.scalars import bits_as
 from playout.compiler.runtime.sequences import (
@@ -59,15 +60,22 @@ def item_of(h: Heap, array: Word, index: int) -> Word:
     )
 
 
-@routine
+@inline
 def place_of_cell(h: Heap, array: Word, row: int, column: int) -> int:
     return place_of_item(h, array, row) + offset_along(h, array, 1, column)
 
 
+@inline
+def put_item_bits(h: Heap, array: Word, at: int, bits: int) -> None:
+    require(h[place_of(array) + IS_WRITABLE] != 0, TYPE)
+    touch(h, at)
+    h[at] = bits
+
+
 @routine
 def put_at(h: Heap, array: Word, at: int, value: Word) -> None:
-    arrays.before_change(h, array)
-    h[at] = bits_as(h, value, dtype_of(h, array))
+    require(dtype_of(h, array) != dtypes.LABEL, TYPE)
+    put_item_bits(h, array, at, bits_as(h, value, dtype_of(h, array)))
 
 
 @inline
@@ -195,19 +203,32 @@ def reshaped(h: Heap, array: Word, shape: Word) -> Word:
 
 
 @routine
+def truth_mask(dtype: int) -> int:
+    """Give the bits of an item of which any makes it true. A float's sign does not."""
+    require(dtype != dtypes.LABEL, TYPE)
+    return shifted_right(-1, 64 - dtypes.width_of(dtype) + dtypes.is_float_dtype(dtype))
+
+
+@routine
+def count_true(h: Heap, array: Word) -> int:
+    items, mask = arrays.flat_vector(h, array), truth_mask(dtype_of(h, array))
+    return vectors.count_words(h, length(h, items), data(h, items), stride(h, items, 0), mask)
+
+
+@routine
 def nonzero(h: Heap, array: Word) -> Word:
     """Give the positions of the items that are true, counted row by row."""
-    size, dtype, count = size_of(h, array), dtype_of(h, array), 0
-    found = arrays.new_vector(h, size, INT64)
-    for index in range(size):
-        bits = widened(h[flat_place(h, array, index)], dtype)
-        arrays.put_bits(h, found, count, index)
-        count += bits if dtype == dtypes.FLAG else dtypes.cast(bits, dtype, dtypes.FLAG)
+    items, mask, count = arrays.flat_vector(h, array), truth_mask(dtype_of(h, array)), 0
+    found = arrays.new_vector(h, length(h, items), INT64)
+    at, step, to = data(h, items), stride(h, items, 0), data(h, found)
+    for index in range(length(h, items)):
+        h[to + count] = index
+        count += h[at + index * step] & mask != 0
     set_axis(h, found, 0, count, 1)
     return found
 
 
-@routine
+@inline
 def index_at(h: Heap, indices: Word, number: int) -> int:
     dtype = dtype_of(h, indices)
     require(dtypes.is_integer_dtype(dtype), TYPE)
