@@ -14,10 +14,11 @@ I32 = ir.IntType(32)
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 AVX512 = "+avx512f" in _FEATURES
+ONLY_AVX2 = "+avx2" in _FEATURES and not AVX512
 
 # AVX2 has no registers for Booleans, and LLVM packs and unpacks them at every step. There we keep
 # a Boolean as its instructions do: as all ones or all zeros, in a lane as wide as those compared.
-_WIDE_BOOLEANS = "+avx2" in _FEATURES and not AVX512
+_WIDE_BOOLEANS = ONLY_AVX2
 _AVX2_REGISTER = 256
 
 
@@ -43,7 +44,7 @@ def _widened(builder: Any, flags: Any, kind: LanesType) -> Any:
         return flags
     wide = builder.sext(flags, ir.VectorType(ir.IntType(kind.bits), kind.width))
     step = _AVX2_REGISTER // kind.bits
-    parts = [_pick(builder, wide, wide, at, step) for at in range(0, kind.width, step)]
+    parts = [pick(builder, wide, wide, at, step) for at in range(0, kind.width, step)]
     # Each register passes through an empty instruction, so that LLVM cannot narrow it again.
     nothing = ir.FunctionType(parts[0].type, [parts[0].type])
     parts = [builder.asm(nothing, "", "=x,0", [part], side_effect=False) for part in parts]
@@ -51,11 +52,11 @@ def _widened(builder: Any, flags: Any, kind: LanesType) -> Any:
         part.attributes.add("readnone")
     while len(parts) > 1:
         pairs = zip(parts[::2], parts[1::2], strict=True)
-        parts = [_pick(builder, low, high, 0, 2 * low.type.count) for low, high in pairs]
+        parts = [pick(builder, low, high, 0, 2 * low.type.count) for low, high in pairs]
     return parts[0]
 
 
-def _pick(builder: Any, low: Any, high: Any, start: int, count: int) -> Any:
+def pick(builder: Any, low: Any, high: Any, start: int, count: int) -> Any:
     """`count` lanes from `start`, of two vectors laid end to end."""
     places = ir.Constant(ir.VectorType(I32, count), list(range(start, start + count)))
     return builder.shuffle_vector(low, high, places)

@@ -14,7 +14,9 @@ def scratch(typing: Any, size: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with builder.goto_entry_block():
-            return builder.alloca(ir.IntType(64), size.literal_value)
+            items = builder.alloca(ir.IntType(64), size.literal_value)
+        items.align = 64  # a vector across two cache lines is slow
+        return items
 
     return types.CPointer(types.int64)(size), emit
 

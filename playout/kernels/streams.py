@@ -12,6 +12,7 @@ from playout.kernels.jit import Word, inline
 from playout.kernels.lane_type import AVX512
 from playout.kernels.lanes import (
     Lanes,
+    lane_numbers,
     load,
     multiply_wide,
     spread,
@@ -40,34 +41,74 @@ def _philox_round(words: Stream, seed: Word, number: int) -> Stream:
 
 
 @inline
-def open_stream(seed: Word, trial: Lanes, substream: int) -> Stream:
-    """Encrypt the counter (trial, substream, 0, 0) with the key (seed, 0)."""
+def _first_rounds(seed: Word, trial: Lanes, substream: int) -> Stream:
+    """Half of the first two rounds is the same for all trials, which shows outside a loop."""
     a = view(trial, np.uint64)
     zero = spread(np.uint64(0), a)
     words = a, spread(np.uint64(substream), a), zero, zero
-    # Half of the first two rounds is the same for all trials, which shows outside the loop.
-    words = _philox_round(_philox_round(words, seed, 0), seed, 1)
+    return _philox_round(_philox_round(words, seed, 0), seed, 1)
+
+
+@inline
+def open_stream(seed: Word, trial: Lanes, substream: int) -> Stream:
+    """Encrypt the counter (trial, substream, 0, 0) with the key (seed, 0)."""
+    words = _first_rounds(seed, trial, substream)
     for number in range(2, 10):
         words = _philox_round(words, seed, number)
     return words
 
 
 @inline
+def load_stream(words: Any, stride: int, place: int, like: Lanes) -> Stream:
+    """Read as many streams as `like` has lanes, from four rows that are `stride` apart."""
+    return (
+        view(load(words, place, width_of(like)), np.uint64),
+        view(load(words, stride + place, width_of(like)), np.uint64),
+        view(load(words, 2 * stride + place, width_of(like)), np.uint64),
+        view(load(words, 3 * stride + place, width_of(like)), np.uint64),
+    )
+
+
+@inline
+def store_stream(words: Any, stride: int, place: int, stream: Stream) -> None:
+    for index, word in enumerate(stream):
+        store(words, index * stride + place, word)
+
+
+@inline
+def _open_in_place(seed: Word, substream: int, words: Any, stride: int, count: int) -> None:
+    """Turn `count` trial numbers in the first row, a multiple of 8, into four rows of streams."""
+    for place in range(0, count, 8):
+        if AVX512:
+            store_stream(words, stride, place, open_stream(seed, load(words, place, 8), substream))
+            continue
+        # Narrower vectors multiply no quicker than scalars do, so both units work side by side.
+        four = _first_rounds(seed, load(words, place, 4), substream)
+        for step in range(4):
+            four = _philox_round(_philox_round(four, seed, 2 + 2 * step), seed, 3 + 2 * step)
+            single = place + 4 + step
+            for index, word in enumerate(open_stream(seed, words[single], substream)):
+                words[index * stride + single] = word
+        store_stream(words, stride, place, four)
+
+
+@inline
+def open_consecutive(seed: Word, first: int, count: int, words: Any, stride: int) -> None:
+    """Write the main streams of a multiple of 8 trials to four rows that are `stride` apart."""
+    for place in range(0, count, 8):
+        store(words, place, lane_numbers(8) + (first + place))
+    _open_in_place(seed, 0, words, stride, count)
+
+
+@inline
 def open_streams(seed: Word, trials: Lanes, substream: int) -> Stream:
-    """`open_stream` for lanes. Without AVX-512, its products are quicker one lane at a time."""
+    """`open_stream` for a multiple of 8 lanes, by the quickest way that the processor has."""
     if AVX512:
         return open_stream(seed, trials, substream)
     words, width = scratch(_MOST_WORDS), width_of(trials)
     store(words, 0, trials)
-    for lane in range(width):
-        for index, word in enumerate(open_stream(seed, words[lane], substream)):
-            words[index * width + lane] = word
-    return (
-        view(load(words, 0, width), np.uint64),
-        view(load(words, width, width), np.uint64),
-        view(load(words, 2 * width, width), np.uint64),
-        view(load(words, 3 * width, width), np.uint64),
-    )
+    _open_in_place(seed, substream, words, width, width)
+    return load_stream(words, width, 0, trials)
 
 
 @inline

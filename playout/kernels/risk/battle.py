@@ -21,13 +21,16 @@ from playout.kernels.lanes import (
     view,
     where,
 )
-from playout.kernels.streams import Stream, draw, draw_where, open_streams
+from playout.kernels.memory import scratch
+from playout.kernels.streams import Stream, draw, draw_where, load_stream, open_consecutive
 
 MAX_DICE = 4
 PAIRINGS = MAX_DICE * MAX_DICE
 NEVER = 2**63  # a cut above every 63-bit draw
 _FAR = np.int64(2**40)
 _WORTH_A_RUN = 2  # rounds
+_AHEAD = 128  # streams that are opened together, so that no battle waits for its own
+_STREAM_WORDS = 4 * _AHEAD
 
 
 class Terms(NamedTuple):
@@ -59,19 +62,23 @@ def _hits(bits: Lanes, cuts: Words2, terms: Terms) -> Lanes:
 
 
 @inline
-def _hits_by_armies(bits: Lanes, cuts: Words2, terms: Terms, army: Lanes, guard: Lanes) -> Lanes:
-    """The same where a side may have fewer armies than dice, and so a lane its own cuts."""
-    hits = spread(0, bits)
+def _losses_by_armies(
+    bits: Lanes, cuts: Words2, terms: Terms, active: Lanes, army: Lanes, guard: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The armies at stake and the defender's losses, where a lane may have fewer dice."""
+    at_stake = hits = spread(0, bits)
     for cut in range(min(terms.attack, terms.defence)):
         limit = spread(0, bits)
-        for attack in range(1, terms.attack + 1):
-            by_guard = spread(_last_below(cuts, cut, attack, 1), bits)
-            for defence in range(2, terms.defence + 1):
+        for attack in range(cut + 1, terms.attack + 1):
+            by_guard = spread(_last_below(cuts, cut, attack, cut + 1), bits)
+            for defence in range(cut + 2, terms.defence + 1):
                 here = _last_below(cuts, cut, attack, defence)
                 by_guard = where(guard > defence - 1, here, by_guard)
-            limit = by_guard if attack == 1 else where(army > attack - 1, by_guard, limit)
-        hits += view(bits >> 1, np.int64) > limit
-    return hits
+            limit = by_guard if attack == cut + 1 else where(army > attack - 1, by_guard, limit)
+        if cut:
+            active &= (army > cut) & (guard > cut)
+        at_stake, hits = at_stake + active, hits + (active & (view(bits >> 1, np.int64) > limit))
+    return at_stake, hits
 
 
 @inline
@@ -114,8 +121,7 @@ def _fight(
         if not any_lane(active):
             break
         bits, stream = draw_where(active, stream)
-        hits = where(active, _hits_by_armies(bits, cuts, terms, army, guard), 0)
-        at_stake = where(active, least(least(army, guard), stake), 0)
+        at_stake, hits = _losses_by_armies(bits, cuts, terms, active, army, guard)
         army, guard, rounds = army + hits - at_stake, guard - hits, rounds + active
         if one_round:
             break
@@ -141,9 +147,12 @@ def play(
     armies. The rows of `out` must be a multiple of WIDTH long.
     """
     rows = out.shape[1]
+    streams = scratch(_STREAM_WORDS)
     for row in range(0, rows, WIDTH):
-        stream = open_streams(seed, lane_numbers(WIDTH) + (first + row), 0)
-        taken = killed = rounds = spread(0, stream[0])
+        if row % _AHEAD == 0:
+            open_consecutive(seed, first + row, min(_AHEAD, rows - row), streams, _AHEAD)
+        taken = killed = rounds = spread(0, lane_numbers(WIDTH))
+        stream = load_stream(streams, _AHEAD, row % _AHEAD, taken)
         army = spread(attackers, taken)
         for territory in range(len(defenders)):
             table, guard = cuts[territory], spread(defenders[territory], taken)
