@@ -74,3 +74,7 @@ def perft(depth: int) -> float:
 
 def warehouse(runs: int) -> float:
     return _call("warehouse", "runs", runs, _seed())
+
+
+def warehouse_same_draws(runs: int, seed: int = 1) -> float:
+    return _call("warehouse_same_draws", "runs", runs, seed)

@@ -52,7 +52,11 @@ def store_chosen(typing: Any, words: Any, start: Any, chosen: Any, lanes: Any) -
             flags = as_flags(builder, pick(builder, values[2], values[2], at, step), chosen)
             part = pick(builder, values[3], values[3], at, step)
             bits = builder.zext(builder.bitcast(flags, ir.IntType(step)), _I64)
-            part = _packed_by_table(builder, part, bits) if ONLY_AVX2 else _packed(builder, part, flags)
+            part = (
+                _packed_by_table(builder, part, bits)
+                if ONLY_AVX2
+                else _packed(builder, part, flags)
+            )
             address = builder.gep(values[0], [builder.add(values[1], written)])
             builder.store(part, builder.bitcast(address, part.type.as_pointer()), align=8)
             written = builder.add(written, builder.ctpop(bits))

@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from playout.kernels.lane_type import (
     AVX512,
     I32,
+    ONLY_AVX2,
     LanesType,
     as_flags,
     coerce,
@@ -103,6 +104,23 @@ def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
+def only_where(typing: Any, condition: Any, value: Any) -> Any:
+    """`where(condition, value, 0)`. With AVX2 it is a bare AND, which LLVM does not find itself."""
+    kind = type_like(condition, element_type(value))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        mask, lanes = values[0], coerce(context, builder, values[1], value, kind)
+        if ONLY_AVX2 and isinstance(kind, LanesType) and kind.bits == condition.bits:
+            return builder.bitcast(
+                builder.and_(mask, builder.bitcast(lanes, mask.type)), lanes.type
+            )
+        flags = as_flags(builder, mask, condition)
+        return builder.select(flags, lanes, ir.Constant(lanes.type, None))
+
+    return kind(condition, value), emit
+
+
+@intrinsic
 def gather(typing: Any, array: Any, index: Any) -> Any:
     """`array[index]` in each lane, for narrow unsigned items. Plain loads beat a gather opcode."""
 
@@ -181,6 +199,29 @@ leading_zeros = _unary("ctlz", False)
 trailing_zeros = _unary("cttz", False)
 square_root = _unary("sqrt")
 truncate = _unary("trunc")
+
+
+@intrinsic
+def rarely(typing: Any, condition: Any) -> Any:
+    """The condition, with a hint that the code which runs without it deserves the registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "expect", values[0].type, values[0], values[0].type(0))
+
+    return types.boolean(types.boolean), emit
+
+
+@intrinsic
+def hidden(typing: Any, count: Any) -> Any:
+    """The count, but no longer a constant to LLVM, so that a loop up to it stays a loop."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        nothing = ir.FunctionType(values[0].type, [values[0].type])
+        result = builder.asm(nothing, "", "=r,0", values, side_effect=False)
+        result.attributes.add("readnone")
+        return result
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic

@@ -15,6 +15,7 @@ from playout.kernels.lanes import (
     lane_numbers,
     load,
     multiply_wide,
+    only_where,
     spread,
     store,
     to_float,
@@ -146,4 +147,4 @@ def unit(bits: Lanes) -> Lanes:
         return to_float(bits >> 11) * 2.0**-53
     # AVX2 cannot convert, so the top 52 bits become a float's fraction, and the 53rd is added.
     one_to_two = view((bits >> 12) | np.uint64(0x3FF << 52), np.float64)
-    return (one_to_two - 1.0) + where(view(bits << 52, np.int64) < 0, 2.0**-53, 0.0)
+    return (one_to_two - 1.0) + only_where(view(bits << 52, np.int64) < 0, 2.0**-53)

@@ -52,9 +52,10 @@ def _misfit(settings: tuple[Any, ...], territories: int) -> str | None:
 
 @functools.lru_cache(maxsize=256)
 def _tables(settings: tuple[Any, ...], territories: int) -> tuple[Any, Any]:
-    """The kernel's `defender_dice` and `cuts`."""
+    """The kernel's `defender_dice` and `limits`."""
     chain = rules.by_territory(settings, territories)
-    return np.array([d.defender_dice for d in chain]), np.array([rules.cuts(d) for d in chain])
+    cuts = np.array([rules.cuts(dice) for dice in chain])
+    return np.array([dice.defender_dice for dice in chain]), (cuts - np.uint64(1)).view(np.int64)
 
 
 class _Risk(Solvable):

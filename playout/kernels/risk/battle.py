@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playout.kernels.jit import Ints1, Ints2, Word, Words2, Words3, inline, kernel
+from playout.kernels.jit import Ints1, Ints2, Ints3, Word, inline, kernel
 from playout.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -16,6 +16,7 @@ from playout.kernels.lanes import (
     lane_numbers,
     least,
     least_lane,
+    only_where,
     spread,
     store,
     view,
@@ -47,32 +48,26 @@ def pairing(attacker_dice: Lanes, defender_dice: Lanes) -> Lanes:
 
 
 @inline
-def _last_below(cuts: Words2, cut: int, attack: int, defence: int) -> np.int64:
-    """The last draw under a cut, as AVX2 compares only signed words, and by "greater than"."""
-    return np.int64(cuts[cut, pairing(attack, defence)] - np.uint64(1))
-
-
-@inline
-def _hits(bits: Lanes, cuts: Words2, terms: Terms) -> Lanes:
+def _hits(bits: Lanes, limits: Ints2, terms: Terms) -> Lanes:
     """The defender's losses in a round with all dice."""
     hits = spread(0, bits)
     for cut in range(min(terms.attack, terms.defence)):
-        hits += view(bits >> 1, np.int64) > _last_below(cuts, cut, terms.attack, terms.defence)
+        hits += view(bits >> 1, np.int64) > limits[cut, pairing(terms.attack, terms.defence)]
     return hits
 
 
 @inline
 def _losses_by_armies(
-    bits: Lanes, cuts: Words2, terms: Terms, active: Lanes, army: Lanes, guard: Lanes
+    bits: Lanes, limits: Ints2, terms: Terms, active: Lanes, army: Lanes, guard: Lanes
 ) -> tuple[Lanes, Lanes]:
     """The armies at stake and the defender's losses, where a lane may have fewer dice."""
     at_stake = hits = spread(0, bits)
     for cut in range(min(terms.attack, terms.defence)):
         limit = spread(0, bits)
         for attack in range(cut + 1, terms.attack + 1):
-            by_guard = spread(_last_below(cuts, cut, attack, cut + 1), bits)
+            by_guard = spread(limits[cut, pairing(attack, cut + 1)], bits)
             for defence in range(cut + 2, terms.defence + 1):
-                here = _last_below(cuts, cut, attack, defence)
+                here = limits[cut, pairing(attack, defence)]
                 by_guard = where(guard > defence - 1, here, by_guard)
             limit = by_guard if attack == cut + 1 else where(army > attack - 1, by_guard, limit)
         if cut:
@@ -83,7 +78,7 @@ def _losses_by_armies(
 
 @inline
 def _fight(
-    stream: Stream, army: Lanes, guard: Lanes, cuts: Words2, terms: Terms
+    stream: Stream, army: Lanes, guard: Lanes, limits: Ints2, terms: Terms
 ) -> tuple[Lanes, Lanes, Lanes, Stream]:
     """Both armies after the fight for one territory, its rounds, and the stream.
 
@@ -102,7 +97,7 @@ def _fight(
         played, hits = spare // stake + 1, spread(0, army)
         for _ in range(played):
             bits, stream = draw(stream)
-            hits += _hits(bits, cuts, terms)
+            hits += _hits(bits, limits, terms)
         army = where(active, army - played * stake + hits, army)
         guard, rounds = where(active, guard - hits, guard), where(active, rounds + played, rounds)
 
@@ -112,8 +107,9 @@ def _fight(
         if not any_lane(active):
             break
         bits, stream = draw_where(active, stream)
-        hits = where(active, _hits(bits, cuts, terms), 0)
-        army, guard, rounds = army + hits - where(active, stake, 0), guard - hits, rounds + active
+        hits = only_where(active, _hits(bits, limits, terms))
+        army += hits - only_where(active, stake)
+        guard, rounds = guard - hits, rounds + active
 
     # Each lane has its own pairing of dice.
     while True:
@@ -121,7 +117,7 @@ def _fight(
         if not any_lane(active):
             break
         bits, stream = draw_where(active, stream)
-        at_stake, hits = _losses_by_armies(bits, cuts, terms, active, army, guard)
+        at_stake, hits = _losses_by_armies(bits, limits, terms, active, army, guard)
         army, guard, rounds = army + hits - at_stake, guard - hits, rounds + active
         if one_round:
             break
@@ -137,14 +133,15 @@ def play(
     attacker_dice: int,
     defenders: Ints1,
     defender_dice: Ints1,
-    cuts: Words3,
+    limits: Ints3,
     stop_at: int,
     one_round: bool,
 ) -> None:
     """Fill `out` with conquered, territories, attacker_losses, defender_losses and rounds.
 
-    `cuts[territory, k, pairing]` is the least 63-bit draw that costs the defender more than k
-    armies. The rows of `out` must be a multiple of WIDTH long.
+    `limits[territory, k, pairing]` is the last 63-bit draw under a cut, which costs the defender at
+    most k armies: AVX2 compares only signed words, and by "greater than".
+    The rows of `out` must be a multiple of WIDTH long.
     """
     rows = out.shape[1]
     streams = scratch(_STREAM_WORDS)
@@ -155,7 +152,7 @@ def play(
         stream = load_stream(streams, _AHEAD, row % _AHEAD, taken)
         army = spread(attackers, taken)
         for territory in range(len(defenders)):
-            table, guard = cuts[territory], spread(defenders[territory], taken)
+            table, guard = limits[territory], spread(defenders[territory], taken)
             terms = Terms(attacker_dice, defender_dice[territory], stop_at, one_round)
             if terms.attack == 3 and terms.defence == 2:  # as constants, they unroll the loops
                 fought = _fight(stream, army, guard, table, Terms(3, 2, stop_at, one_round))

@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from playout.kernels.jit import Floats1, Floats2, Ints1, Word, inline, kernel
+from playout.kernels.lane_type import AVX512
 from playout.kernels.lanes import (
     Lanes,
     any_lane,
     greatest,
+    hidden,
     lane_numbers,
     least,
     load,
+    only_where,
+    rarely,
     spread,
     square_root,
     store,
@@ -26,15 +30,16 @@ from playout.kernels.lanes import (
 )
 from playout.kernels.streams import Stream, draw, draw_where, open_stream, unit
 
-WIDTH = 8
+WIDTH = 8 if AVX512 else 4  # one register, as the shop has too many counts to hold two of each
 _QUEUE = 32 * WIDTH  # customers
-_LOGS = 2 * WIDTH  # taken side by side, as each is one long chain of steps
+_LOGS = 8 * WIDTH  # taken side by side, as each is one long chain of steps
 CUSTOMERS, LEAD_TIMES = 1, 2  # what a user's model calls substreams 0 and 1
 SAME_INSTANT = 1 + 1e-12  # a delivery that rounding puts just after a review still comes first
 SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _ONE_BITS = int(np.float64(1).view(np.int64))
 _WHOLE_BITS = int(np.float64(2**52).view(np.int64))  # from here on, the last bit counts 1
 SERIES = tuple(2 / n for n in range(19, 0, -2))
+_COEFFICIENTS = np.array(SERIES)
 
 
 class Model(NamedTuple):
@@ -56,32 +61,55 @@ class Model(NamedTuple):
 
 
 @inline
-def natural_log(x: Lanes) -> Lanes:
-    """Split x into 2^k m with m near 1, and sum the series of log m = 2 artanh((m-1)/(m+1))."""
+def _split(x: Lanes) -> tuple[Lanes, Lanes]:
+    """Write x as 2^k m with m near 1, and give (m-1)/(m+1) and log 2^k."""
     bits = view(x, np.uint64)
     biased_power = (bits + (_ONE_BITS - SQRT_HALF_BITS)) >> 52
     near_one = view(bits - (biased_power << 52) + _ONE_BITS, np.float64)
     power = view(biased_power | _WHOLE_BITS, np.float64) - (2.0**52 + 1023)
-    ratio = (near_one - 1.0) / (near_one + 1.0)
-    square, series = ratio * ratio, spread(SERIES[0], x)
-    for coefficient in SERIES[1:]:
-        series = series * square + coefficient
-    return ratio * series + power * math.log(2)
+    return (near_one - 1.0) / (near_one + 1.0), power * math.log(2)
+
+
+@inline
+def _sum_series(ratio: Lanes, log_of_power: Lanes) -> Lanes:
+    """The logarithm of what `_split` was given, by the series of log m = 2 artanh(ratio)."""
+    square, series = ratio * ratio, spread(SERIES[0], ratio)
+    for term in range(1, hidden(len(SERIES))):  # unrolled, the registers would take turns
+        series = series * square + _COEFFICIENTS[np.uint64(term)]
+    return ratio * series + log_of_power
+
+
+@inline
+def natural_log(x: Lanes) -> Lanes:
+    ratio, log_of_power = _split(x)
+    return _sum_series(ratio, log_of_power)
 
 
 @inline
 def _next_customers(stream: Stream, queue: Floats1, mean_gap: float, last_below: Ints1) -> Stream:
-    """Fill the queue with customers' gaps, and after them with the units that each one wants."""
-    for place in range(0, _QUEUE, WIDTH):
+    """Fill the queue with customers' gaps, and after them with the units that each one wants.
+
+    Each stage has its own loop, as a short loop's passes overlap and a long chain of steps waits.
+    """
+    length = hidden(_QUEUE)
+    for place in range(0, length, WIDTH):
         gap, stream = draw(stream)
         size, stream = draw(stream)
-        chance, wanted = view(size >> 11, np.int64), spread(_WHOLE_BITS + 1, size)
+        store(queue, place, 1.0 - unit(gap))
+        store(queue, _QUEUE + place, size >> 11)
+    for place in range(0, length, _LOGS):
+        chance = view(load(queue, _QUEUE + place, _LOGS), np.int64)
+        wanted = spread(_WHOLE_BITS + 1, chance)
         for cut in range(len(last_below)):
             wanted += chance > last_below[cut]
-        store(queue, place, 1.0 - unit(gap))
         store(queue, _QUEUE + place, view(wanted, np.float64) - 2.0**52)
-    for place in range(0, len(queue) // 2, _LOGS):  # LLVM would unroll a constant count whole
-        store(queue, place, -mean_gap * natural_log(load(queue, place, _LOGS)))
+    for place in range(0, length, WIDTH):
+        ratio, log_of_power = _split(load(queue, place, WIDTH))
+        store(queue, place, ratio)
+        store(queue, 2 * _QUEUE + place, log_of_power)
+    for place in range(0, length, _LOGS):
+        log = _sum_series(load(queue, place, _LOGS), load(queue, 2 * _QUEUE + place, _LOGS))
+        store(queue, place, -mean_gap * log)
     return stream
 
 
@@ -109,14 +137,23 @@ def _invoice(model: Model, units: Lanes, lead: Lanes) -> Lanes:
 
 
 @inline
+def _order(
+    model: Model, is_low: Lanes, stock: Lanes, due: Lanes, on_order: Lanes, delivery: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The units on order and their time, once the lanes that are low and await none have bought."""
+    buys = is_low & (delivery == np.inf)
+    return where(buys, model.order_up_to - stock, on_order), where(buys, due, delivery)
+
+
+@inline
 def _wait(hours: Lanes, stock: Lanes, areas: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
     """Add to the unit-hours held, the unit-hours owed and the hours with no stock."""
     held, owed, empty = areas
     stocked, area = stock > 0.0, stock * hours
     return (
-        where(stocked, held + area, held),
-        where(stocked, owed, owed - area),
-        where(stocked, empty, empty + hours),
+        held + only_where(stocked, area),
+        owed - only_where(~stocked, area),
+        empty + only_where(~stocked, hours),
     )
 
 
@@ -130,60 +167,61 @@ def play(seed: Word, first: int, out: Floats2, model: Model, demand_cuts: Floats
     """
     rows, horizon, periodic = out.shape[1], model.horizon, model.review > 0
     lowest_stock = -np.inf if model.backlog else 0.0
+    watched_level = -np.inf if periodic else model.reorder_point  # after each customer
     # In whole numbers, which AVX2 is slow to turn into floats.
     last_below = np.ceil(demand_cuts * 2.0**53).astype(np.int64) - 1
-    room = np.empty(2 * _QUEUE + 8)
-    aligned = -np.int64(room.ctypes.data) % 64 // 8  # a vector across two cache lines is slow
-    queue = room[aligned:][: 2 * _QUEUE]
+    room = np.empty(3 * _QUEUE + 8)
+    queue = room[-np.int64(room.ctypes.data) % 64 // 8 :]  # a vector across two cache lines is slow
     for row in range(0, rows, WIDTH):
         trials = lane_numbers(WIDTH) + (first + row)
         people, leads = open_stream(seed, trials, CUSTOMERS), open_stream(seed, trials, LEAD_TIMES)
-        zero = spread(0.0, trials)
-        now = arrival = review = reviews = on_order = invoice = zero
-        paid = orders = customers = satisfied = demanded = zero
+        zero, never = spread(0.0, trials), spread(np.inf, trials)
+        now = arrival = review = reviews = on_order = zero
+        paid = delivered = customers = satisfied = demanded = zero
         stock = received = zero + model.initial_stock
-        areas, delivery = (zero, zero, zero), zero + np.inf
-        place, lead, used = 0, zero, spread(True, trials)  # the next order's lead time
+        areas, delivery = (zero, zero, zero), never
+        lacks_spare = spread(True, trials)
+        lead, leads = _lead_time(model, lacks_spare, leads)  # of the open order, or else the next
+        spare_lead = zero
         while any_lane(now < horizon):
-            if place == 0:
-                people = _next_customers(people, queue, model.mean_gap, last_below)
-            arrival += load(queue, place, WIDTH)
-            wanted = load(queue, _QUEUE + place, WIDTH)
-            place = (place + WIDTH) % _QUEUE
-            until = least(arrival, horizon)
+            people = _next_customers(people, queue, model.mean_gap, last_below)
+            for place in range(0, _QUEUE, WIDTH):
+                arrival += load(queue, place, WIDTH)
+                until = least(arrival, horizon)
 
-            while any_lane(least(delivery, review) < until):
-                moment = least(least(delivery, review), until)
-                areas, now = _wait(moment - now, stock, areas), moment
-                delivers = (moment < until) & (delivery <= moment * SAME_INSTANT)
-                stock += where(delivers, on_order, 0.0)
-                received += where(delivers, on_order, 0.0)
-                paid += where(delivers, invoice, 0.0)
-                delivery = where(delivers, np.inf, delivery)
-                looks = (moment < until) & ((review == moment) | (not periodic))
-                reviews += where(looks, 1.0, 0.0)
-                review = where(looks, reviews * model.review if periodic else zero + np.inf, review)
-                buys = looks & (stock < model.reorder_point) & (delivery == np.inf)
-                if any_lane(buys):
-                    if any_lane(buys & used):  # draw ahead for all lanes, which is rarely needed
-                        fresh, leads = _lead_time(model, used, leads)
-                        lead, used = where(used, fresh, lead), used & False
-                    used |= buys
-                    on_order = where(buys, model.order_up_to - stock, on_order)
-                    invoice = where(buys, _invoice(model, on_order, lead), invoice)
-                    delivery = where(buys, now + lead, delivery)
-                    orders += where(buys, 1.0, 0.0)
+                while rarely(any_lane(least(delivery, review) < until)):
+                    moment = least(least(delivery, review), until)
+                    areas, now = _wait(moment - now, stock, areas), moment
+                    delivers = (moment < until) & (delivery <= moment * SAME_INSTANT)
+                    stock += only_where(delivers, on_order)
+                    received += only_where(delivers, on_order)
+                    paid += only_where(delivers, _invoice(model, on_order, lead))
+                    delivered += only_where(delivers, 1.0)
+                    if any_lane(delivers & lacks_spare):  # one draw serves several deliveries
+                        fresh, leads = _lead_time(model, lacks_spare, leads)
+                        spare_lead = where(lacks_spare, fresh, spare_lead)
+                        lacks_spare &= False
+                    lead, lacks_spare = where(delivers, spare_lead, lead), lacks_spare | delivers
+                    delivery = where(delivers, np.inf, delivery)
+                    looks = (moment < until) & ((review == moment) | (not periodic))
+                    reviews += only_where(looks, 1.0)
+                    review = where(looks, reviews * model.review if periodic else never, review)
+                    is_low = looks & (stock < model.reorder_point)
+                    on_order, delivery = _order(
+                        model, is_low, stock, now + lead, on_order, delivery
+                    )
 
-            areas, now = _wait(until - now, stock, areas), until
-            came = arrival < horizon
-            wanted = where(came, wanted, 0.0)
-            customers = where(came, customers + 1.0, customers)
-            satisfied = where(came & (stock >= wanted), satisfied + 1.0, satisfied)
-            demanded += wanted
-            stock = greatest(stock - wanted, lowest_stock)
-            if not periodic:  # call for a review at once, if it will lead to an order
-                review = where((stock < model.reorder_point) & (delivery == np.inf), now, review)
+                areas, now = _wait(until - now, stock, areas), until
+                came = arrival < horizon
+                wanted = only_where(came, load(queue, _QUEUE + place, WIDTH))
+                customers += only_where(came, 1.0)
+                satisfied += only_where(came & (stock >= wanted), 1.0)
+                demanded += wanted
+                stock = greatest(stock - wanted, lowest_stock)
+                is_low = stock < watched_level
+                on_order, delivery = _order(model, is_low, stock, now + lead, on_order, delivery)
 
+        orders = delivered + only_where(delivery < np.inf, 1.0)
         sold = received - greatest(stock, 0.0)
         held, owed, empty = areas
         counts = held, owed, empty, paid, orders, customers, satisfied, demanded, sold
