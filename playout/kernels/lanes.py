@@ -202,29 +202,6 @@ truncate = _unary("trunc")
 
 
 @intrinsic
-def rarely(typing: Any, condition: Any) -> Any:
-    """The condition, with a hint that the code which runs without it deserves the registers."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "expect", values[0].type, values[0], values[0].type(0))
-
-    return types.boolean(types.boolean), emit
-
-
-@intrinsic
-def hidden(typing: Any, count: Any) -> Any:
-    """The count, but no longer a constant to LLVM, so that a loop up to it stays a loop."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        nothing = ir.FunctionType(values[0].type, [values[0].type])
-        result = builder.asm(nothing, "", "=r,0", values, side_effect=False)
-        result.attributes.add("readnone")
-        return result
-
-    return types.int64(types.int64), emit
-
-
-@intrinsic
 def multiply_wide(typing: Any, left: Any, right: Any) -> Any:
     """The high and low halves of an unsigned product: of words, or of narrower lanes."""
     narrow = isinstance(left, LanesType) and left.bits < 64

@@ -8,17 +8,23 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 
-@intrinsic(prefer_literal=True)
-def scratch(typing: Any, size: Any) -> Any:
-    """`size` uninitialised int64 items on the stack, valid until the caller returns."""
+def _on_the_stack(dtype: Any) -> Any:
+    def scratch(typing: Any, size: Any) -> Any:
+        """`size` uninitialised items on the stack, valid until the caller returns."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        with builder.goto_entry_block():
-            items = builder.alloca(ir.IntType(64), size.literal_value)
-        items.align = 64  # a vector across two cache lines is slow
-        return items
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            with builder.goto_entry_block():
+                items = builder.alloca(context.get_value_type(dtype), size.literal_value)
+            # A vector across two cache lines is slow. This aligns the spilled registers too.
+            items.align = 64
+            return items
 
-    return types.CPointer(types.int64)(size), emit
+        return types.CPointer(dtype)(size), emit
+
+    return intrinsic(prefer_literal=True)(scratch)
+
+
+scratch, float_scratch = _on_the_stack(types.int64), _on_the_stack(types.float64)
 
 
 @intrinsic

@@ -39,6 +39,7 @@ class Terms(NamedTuple):
     defence: int
     stop_at: int
     one_round: bool
+    is_last: bool  # of the territories
 
 
 @inline
@@ -77,6 +78,29 @@ def _losses_by_armies(
 
 
 @inline
+def _fight_out(
+    stream: Stream,
+    army: Lanes,
+    guard: Lanes,
+    rounds: Lanes,
+    limits: Ints2,
+    terms: Terms,
+    keeps_streams: bool,
+) -> tuple[Lanes, Lanes, Lanes, Stream]:
+    """Play the last rounds of `_fight`, in which each lane has its own pairing of dice."""
+    while True:
+        active = (army > terms.stop_at) & (guard > 0)
+        if not any_lane(active):
+            break
+        bits, stream = draw_where(active, stream) if keeps_streams else draw(stream)
+        at_stake, hits = _losses_by_armies(bits, limits, terms, active, army, guard)
+        army, guard, rounds = army + hits - at_stake, guard - hits, rounds + active
+        if terms.one_round:
+            break
+    return army, guard, rounds, stream
+
+
+@inline
 def _fight(
     stream: Stream, army: Lanes, guard: Lanes, limits: Ints2, terms: Terms
 ) -> tuple[Lanes, Lanes, Lanes, Stream]:
@@ -84,7 +108,7 @@ def _fight(
 
     A lane whose army is at `stop_at` or under is out for good, so its stream no longer matters.
     """
-    attack, defence, stop_at, one_round = terms
+    attack, defence, stop_at, one_round, is_last = terms
     stake, enough = min(attack, defence), max(attack, stop_at + 1)
     rounds = spread(0, army)
 
@@ -111,17 +135,9 @@ def _fight(
         army += hits - only_where(active, stake)
         guard, rounds = guard - hits, rounds + active
 
-    # Each lane has its own pairing of dice.
-    while True:
-        active = (army > stop_at) & (guard > 0)
-        if not any_lane(active):
-            break
-        bits, stream = draw_where(active, stream)
-        at_stake, hits = _losses_by_armies(bits, limits, terms, active, army, guard)
-        army, guard, rounds = army + hits - at_stake, guard - hits, rounds + active
-        if one_round:
-            break
-    return army, guard, rounds, stream
+    if is_last:  # nothing draws after it. A constant takes that choice out of the loop.
+        return _fight_out(stream, army, guard, rounds, limits, terms, False)
+    return _fight_out(stream, army, guard, rounds, limits, terms, True)
 
 
 @kernel
@@ -153,9 +169,10 @@ def play(
         army = spread(attackers, taken)
         for territory in range(len(defenders)):
             table, guard = limits[territory], spread(defenders[territory], taken)
-            terms = Terms(attacker_dice, defender_dice[territory], stop_at, one_round)
+            is_last = territory == len(defenders) - 1
+            terms = Terms(attacker_dice, defender_dice[territory], stop_at, one_round, is_last)
             if terms.attack == 3 and terms.defence == 2:  # as constants, they unroll the loops
-                fought = _fight(stream, army, guard, table, Terms(3, 2, stop_at, one_round))
+                fought = _fight(stream, army, guard, table, Terms(3, 2, *terms[2:]))
             else:
                 fought = _fight(stream, army, guard, table, terms)
             army, guard, played, stream = fought
