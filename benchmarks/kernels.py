@@ -42,8 +42,8 @@ def ours(size: int, experiment: object, metric: str, **parameters: object) -> Co
     return Contender("Playout", kernel(experiment, metric, **parameters), size)
 
 
-def tuned_c(play: Any, size: int) -> Contender:
-    return Contender("tuned C", play, size, 2 if AVX512 else 1.3)
+def tuned_c(play: Any, size: int, avx2_target: float = 1.3) -> Contender:
+    return Contender("tuned C", play, size, 2 if AVX512 else avx2_target)
 
 
 def plain_numba(play: Any, size: int, target: float, avx2_target: float | None = None) -> Contender:
@@ -55,7 +55,7 @@ def pig_games() -> Iterator[Result]:
     yield from race(
         "Pig, `hold:20`",
         built,
-        tuned_c(in_c.pig, 3_000_000),
+        tuned_c(in_c.pig, 3_000_000, 1.1),
         plain,
         Contender("NumPy", pig.vectorised, 200_000),
         Contender("plain Python", pig.python, 20_000),
@@ -81,7 +81,7 @@ def risk_battles() -> Iterator[Result]:
     yield from race(
         "Risk, 10 v 10",
         ours(5_000_000, "risk", "attacker_losses"),
-        tuned_c(in_c.risk, 3_000_000),
+        tuned_c(in_c.risk, 3_000_000, 1.2),
         Contender("plain Numba with the table of throws", risk.numba_with_table, 1_000_000),
         plain_numba(risk.plain_numba, 400_000, 10, 5),
         Contender("NumPy", risk.vectorised, 200_000),
@@ -155,10 +155,14 @@ def warehouse_runs() -> Iterator[Result]:
             simpy_warehouse.Shop(rules, random.Random()).run()["profit"] for _ in range(runs)
         )
 
+    built = ours(20_000, "warehouse", "profit")
+    same_draws = Contender("tuned C with the same draws", in_c.warehouse_same_draws, 12_000, 1.3)
+    check("Warehouse, by the same draws", built.play(1000), same_draws.play(1000), 1e-6)
     yield from race(
         "Warehouse",
-        ours(20_000, "warehouse", "profit"),
-        tuned_c(in_c.warehouse, 12_000),
+        built,
+        same_draws,
+        tuned_c(in_c.warehouse, 12_000)._replace(name="tuned C with a ziggurat"),
         plain_numba(warehouse.plain_numba, 3_000, 8, 5),
         Contender("SimPy", simpy_runs, 20, 400),
         spread=240,

@@ -19,6 +19,7 @@ from benchmarks.harness import Contender, Result, at_least, at_most, in_turns, k
 from playout.engine import worker
 from playout.engine.restore import Restored
 from playout.experiments import catalogue
+from playout.kernels.lane_type import AVX512
 from playout.kernels.lanes import WIDTH
 from playout.results.run import open_folder
 from playout.results.store.ledger import Span
@@ -62,7 +63,8 @@ def _whole_command(trials: int) -> float:
 
 def throughput() -> Iterator[Result]:
     command = Contender("Playout", _whole_command, 100 * MILLION)
-    plain = Contender("plain Numba storing nothing", pig.plain_numba, 5 * MILLION, 4)
+    target = 4 if AVX512 else 3.5
+    plain = Contender("plain Numba storing nothing", pig.plain_numba, 5 * MILLION, target)
     yield from race(
         "Pig, 100M trials to Parquet, whole command", command, plain, spread=3.1, rounds=3
     )

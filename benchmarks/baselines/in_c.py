@@ -1,7 +1,7 @@
 """The baselines in C: the strongest code that we could write for one trial at a time.
 
 They read Playout's own tables. Unlike its kernels, they serve one set of rules, store nothing, and
-draw all trials from one stream, so that no trial can be played again by itself.
+all but `warehouse_same_draws` draw every trial from one stream, so that none can be replayed.
 """
 
 import ctypes
@@ -77,4 +77,5 @@ def warehouse(runs: int) -> float:
 
 
 def warehouse_same_draws(runs: int, seed: int = 1) -> float:
+    """The mean profit of Playout's own first trials, each from its own streams."""
     return _call("warehouse_same_draws", "runs", runs, seed)
