@@ -60,9 +60,9 @@ SUITES = [against_release, check_cost]
 if __name__ == "__main__":
     from playout.cli import main
     from playout.compiler.frontend.writer import CodeWriter
-    from playout.programs.compiled import checking
+    from playout.programs.compiled import contest
 
     CodeWriter.mark = lambda self: None
-    checking.AUDITED_SHARE = 0
+    contest.SHARE_OF_HEATS = 0
     sys.argv[1:1] = ["run"]
     main()

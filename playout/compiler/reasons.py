@@ -64,11 +64,13 @@ class Explanations(NamedTuple):
         places: By the number in a status. The first is where the trial's function starts.
         causes: From the reason FIRST_UNSUPPORTED on.
         marks: The place of each of the check's marks.
+        dead_ends: The constructs that are not compiled for any type of value, with the causes.
     """
 
     places: tuple[Place, ...]
     causes: tuple[str, ...]
     marks: tuple[Place, ...]
+    dead_ends: dict[Place, str]
 
     def of(self, status: int) -> Obstacle:
         reason, place = status % 2**REASON_BITS, self.places[max(status >> REASON_BITS, 0)]

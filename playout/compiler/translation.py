@@ -222,7 +222,8 @@ def translate(
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)
     marks = tuple(each or place for each in round.marked)
-    explanations = Explanations((place, *round.places), tuple(round.causes), marks)
+    dead_ends = {at: cause for at, cause in round.refused.items() if at and at not in round.passed}
+    explanations = Explanations((place, *round.places), tuple(round.causes), marks, dead_ends)
     slots = {name: facts.slot(("argument", name), UNSET) for name in arguments}
     return Translation(
         pickle.dumps(module),

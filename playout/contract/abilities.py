@@ -87,6 +87,7 @@ class Settings(NamedTuple):
     reading: ScriptReading = ScriptReading()
     words: Sequence[str] = ()  # the request as a command's arguments, for a refusal to quote
     memory_limit: int | None = None  # in bytes, if one was given
+    is_timed: bool = False  # then auto waits for compiled code, and plays nothing else
 
 
 class Adaptable(Experiment, ABC):
@@ -106,6 +107,10 @@ class Adaptable(Experiment, ABC):
     @abstractmethod
     def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:
         """A copy that can play these cells."""
+
+    @abstractmethod
+    def expect(self, trials: int) -> None:
+        """Hear that so many trials are about to be played. It may start to compile beside them."""
 
     @abstractmethod
     def widened(self, shape: dict[str, Any]) -> Self:

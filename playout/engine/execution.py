@@ -91,6 +91,8 @@ def _attempt(
             _log.info("%s is finished already, so nothing was added.", path)
             return Run(stored)
 
+        if isinstance(job.experiment, Adaptable):
+            job.experiment.expect(sum(span.size for span in coordinator.spans))
         interruptibly(lambda: _warm_up(job, cells))
         held.enter_context(backend)
         folder.manifest.state, folder.manifest.stop_reason = "running", None

@@ -48,4 +48,5 @@ def changed(name: str, stored: Manifest) -> str:
 def stored_settings(stored: Manifest) -> Settings:
     shape = dict(stored.fields)
     reading = ScriptReading(stored.reset, stored.vary_seeds)
-    return Settings(stored.seed, stored.mode, FAILURE in shape.values(), shape, reading)
+    mode = "auto" if stored.mode == "compiled" else stored.mode  # which only says that it compiles
+    return Settings(stored.seed, mode, FAILURE in shape.values(), shape, reading)

@@ -109,7 +109,7 @@ def _settings(
         raise InputError(f"That run's mode is {stored.mode}. Drop --mode, or choose another --out.")
     return Settings(
         usual.seed if seed is None else units.whole("The seed", seed, 0, MAX_SEED),
-        usual.mode if stored else mode or "auto",
+        usual.mode if mode in (None, "auto") else mode,
         usual.keeps_errors if on_error is None else on_error == "record",
         usual.shape,
         given._replace(

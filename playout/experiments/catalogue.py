@@ -75,4 +75,5 @@ def ready_cell(
     files = Files()
     found = find(experiment, files, list(parameters or ()))
     cell = one_cell(found, parameters, files)
-    return found.ready([cell], Settings(0)) if isinstance(found, Adaptable) else found, cell
+    settings = Settings(0, is_timed=True)
+    return found.ready([cell], settings) if isinstance(found, Adaptable) else found, cell

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from playout.compiler import reasons
+from playout.compiler.backend import machine
 from playout.compiler.reasons import Obstacle
 from playout.contract import shapes
 from playout.contract.abilities import Adaptable, Match, ScriptReading, Settings
@@ -33,10 +34,9 @@ from playout.contract.shapes import Shape
 from playout.errors import InputError, PlayoutError
 from playout.inputs.files import Files
 from playout.programs import meaning, sampling
-from playout.programs.columns import columns_of, interleaved, rows_of
+from playout.programs.columns import columns_of, rows_of
 from playout.programs.compiled import modes
-from playout.programs.compiled.checking import Check, trial_named
-from playout.programs.compiled.kernel import Kernel, Played
+from playout.programs.compiled.kernel import Kernel
 from playout.programs.compiled.translated import Translated
 from playout.programs.interpreter import transport
 from playout.programs.interpreter.pool import NEVER, Crash, interpret
@@ -44,14 +44,15 @@ from playout.programs.interpreter.program import Batch, Order, Program
 from playout.programs.loading import outline
 from playout.programs.loading.plan import BEFORE, ScriptPlan
 from playout.programs.parameters import values
+from playout.programs.playing import CompiledSampler, InterpretedSampler
 from playout.programs.reach.code import UserCode
 from playout.support import units
-from playout.support.agreement import agree
 from playout.support.blame import blame, kind_of
-from playout.support.terms import HANDED_OVER
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
 _FAILED = "failed at "  # how the note of a trial that raised starts
+_USUAL_SEEDS = "none"  # vary, as in a program whose trials give none
+_RUN_SECONDS = 0.1  # that a run counts as, so that a loop of tiny ones gets machine code too
 _SCRIPT_SECONDS = 30  # on one core, as plain Python
 _log = logging.getLogger("playout")
 
@@ -89,14 +90,19 @@ class UserExperiment(Adaptable):
         self.plan: ScriptPlan | None = None  # of the script that holds its function
         self.files, self.packages = [], []
         self.reading, self.warnings = ScriptReading(), []
-        self._shape, self._error = program.declared or shapes.UNKNOWN, ""
-        self._keeps_errors = False
+        self.shape, self._error = program.declared or shapes.UNKNOWN, ""
+        self.keeps_errors = False
+        self.insists = False  # on compiled code, even where that is late or slower
         self._compiled: Translated | None = None
+        self._codes: set[bytes] = set()  # of some of its cells
+        self._trial_seconds = 0.0  # in the interpreter
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
         unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": [], "code": None}
-        return vars(self) | unneeded | {"_compiled": None, "loaded": {}, "plan": None}
+        return (
+            vars(self) | unneeded | {"_compiled": None, "_codes": set(), "loaded": {}, "plan": None}
+        )
 
     def _copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -106,7 +112,7 @@ class UserExperiment(Adaptable):
     @property
     def metrics(self) -> list[Metric]:  # type: ignore[override]
         errors = [Metric(self._error, FAILURE)] if self._error else []
-        return [*(Metric(name, kind) for name, kind in self._shape.items()), *errors]
+        return [*(Metric(name, kind) for name, kind in self.shape.items()), *errors]
 
     @property
     def has_prelude(self) -> bool:
@@ -151,18 +157,25 @@ class UserExperiment(Adaptable):
         ready, stored = self._copy(), dict(settings.shape or {})
         ready._error = next((name for name, kind in stored.items() if kind == FAILURE), "")
         stored.pop(ready._error, None)
-        ready._shape = shapes.joined(stored or shapes.UNKNOWN, self.program.declared)
-        ready._keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
+        ready.shape = shapes.joined(stored or shapes.UNKNOWN, self.program.declared)
+        ready.keeps_errors, ready.warnings = settings.keeps_errors, list(self.warnings)
         if settings.keeps_errors and isinstance(self, Match):
             raise InputError("A failed game would break its pair. Drop --on-error for a match.")
-        request = self.program.request._replace(memory_limit=settings.memory_limit)
+        request = self.program.request._replace(
+            vary_seeds=settings.reading.vary_seeds or _USUAL_SEEDS,
+            memory_limit=settings.memory_limit,
+        )
         ready.program = dataclasses.replace(self.program, request=request)
-        meant = meaning.settled(ready, cells, settings)
+        early = None if settings.mode == "python" else Translated(ready, cells)
+        head_start = functools.partial(modes.translate_early, early, cells[0])
+        meant = meaning.settled(ready, cells, settings, meanwhile=head_start)
         ready.reading, ready.files, ready.packages = (
             meant.reading,
             meant.findings.files,
             meant.findings.packages,
         )
+        if meant.findings.is_nested or meant.reading.vary_seeds != request.vary_seeds:
+            early = None  # it was made for the usual meaning
         request = request._replace(vary_seeds=meant.reading.vary_seeds or "")
         ready.program = dataclasses.replace(
             self.program, request=request, is_nested=meant.findings.is_nested
@@ -170,20 +183,22 @@ class UserExperiment(Adaptable):
         if self.program.is_whole and not self.program.results:
             ready.usual_trials = _fitting_trials(meant.findings.seconds * len(cells))
         ready.warnings += [meant.notice] * bool(meant.notice)
-        sample = None if settings.mode == "python" else ready._compile(cells, settings.mode, meant)
-        ready.mode = "compiled" if sample else "python"
+        ready.insists = settings.mode == "compiled" or settings.is_timed
+        ready._trial_seconds = meant.findings.seconds
+        if settings.mode != "python":
+            ready._compile(early or Translated(ready, cells), cells, settings.mode, meant)
         if not stored:
-            sample = sample or sampling.interpreted(ready, cells)
+            sample = sampling.sample(ready, cells, ready._compiled)
             if sample.shape != shapes.UNKNOWN:
-                ready._shape = shapes.joined(ready._shape, sample.shape)
+                ready.shape = shapes.joined(ready.shape, sample.shape)
             ready.warnings += sample.warnings
-        if clashes := ready._shape.keys() & {"cell", "trial"}:
+        if clashes := ready.shape.keys() & {"cell", "trial"}:
             raise InputError(
                 f"{self.name} has a result called {min(clashes)}, as every run's rows do. "
                 "Rename it."
             )
         if settings.keeps_errors and not ready._error:
-            ready._error = "trial_error" if ready._shape.keys() & {"error", "failed"} else "error"
+            ready._error = "trial_error" if ready.shape.keys() & {"error", "failed"} else "error"
         ready.program = dataclasses.replace(ready.program, allows_writes=ready.reading.allow_writes)
         return ready
 
@@ -193,37 +208,34 @@ class UserExperiment(Adaptable):
                 f"{self.name} has a result called {min(clashes)}, as the rows do. Rename it."
             )
         wider = self._copy()
-        wider._shape = shape
+        wider.shape = shape
         return wider
 
     def _compile(
-        self, cells: Sequence[Cell], mode: str, meant: meaning.Meaning
-    ) -> sampling.Sample | None:
-        """Compile and check the program. None leaves the trials to the interpreter."""
+        self, translated: Translated, cells: Sequence[Cell], mode: str, meant: meaning.Meaning
+    ) -> None:
+        """Translate the program, or else say why its trials are left to the interpreter."""
         try:
             if self.reading.allow_writes:
                 raise Obstacle("compiled code writes no files, and --allow-writes asks for them")
             if mode == "auto" and meant.seeded and self.reading.vary_seeds != "one":
                 raise Obstacle(reasons.WORDS[reasons.SEEDED], meant.seeded)
-            compiled = modes.compile_for(self, cells)
-            sample = sampling.checked(self, cells, compiled)
+            self._codes = modes.compile_for(self, translated, cells)
+            self.mode, self._compiled = "compiled", translated
         except Disagreement as disagreement:
             self._distrust(disagreement)
-            return None
         except Obstacle as obstacle:
             if mode == "compiled":
                 raise InputError(modes.notice(self, obstacle)) from None
             _log.warning(
                 "%s It runs as plain Python instead, on every core.", modes.notice(self, obstacle)
             )
-            return None
-        self._compiled = compiled
-        return sample
 
     def _distrust(self, disagreement: Disagreement) -> None:
         notice = f"{modes.notice(self, disagreement.args[0])} All rows are the interpreter's."
         _log.warning("%s", notice)
         self.mode, self.is_miscompiled, self._compiled = "python", True, None
+        self._codes = set()
 
     def interpreted(self, disagreement: Disagreement) -> Self:
         (twin := self._copy())._distrust(disagreement)
@@ -244,18 +256,15 @@ class UserExperiment(Adaptable):
             return Runaway(f"{self.name} was stopped while it loaded. {message}")
         return Runaway(str(self._failure(cell, trial, message)), trial)
 
-    def _interpreted(
-        self, cell: Cell, order: Order, stop: Any, is_retry: bool = False
-    ) -> list[Columns]:
-        """A crash is traced to its trial, unless it does not come again."""
+    def played(self, cell: Cell, order: Order, stop: Any, *, is_last_try: bool = False) -> Batch:
+        """Play trials in the interpreter. A crash is a failure at the last try of one trial."""
         try:
-            batch = interpret(self.program, order, stop)
+            batch: Batch = interpret(self.program, order, stop)
         except Runaway as runaway:
             raise self._runaway(cell, runaway.trial, runaway.message) from None
         except Crash as crash:
-            if not is_retry:
-                singles = [order._replace(trials=[trial]) for trial in order.trials]
-                return [self._interpreted(cell, each, stop, True)[0] for each in singles]
+            if not is_last_try:
+                raise
             batch = Batch({}, 1, {0: str(crash)}, [], [])
         for place, message in batch.errors.items():
             if kind_of(message).endswith("MemoryError"):
@@ -263,10 +272,18 @@ class UserExperiment(Adaptable):
         if batch.errors and not order.keeps_going:
             ((place, message),) = batch.errors.items()
             raise self._failure(cell, order.trials[place], message)
-        return [self._columns(batch)]
+        return batch
 
-    def _columns(self, batch: Batch) -> Columns:
-        columns = columns_of(batch.fields, self._shape, batch.size)
+    def batches(self, cell: Cell, order: Order, stop: Any) -> list[Batch]:
+        """Play trials in the interpreter. A crash is traced to its trial, if it comes again."""
+        try:
+            return [self.played(cell, order, stop)]
+        except Crash:
+            singles = [order._replace(trials=[trial]) for trial in order.trials]
+            return [self.played(cell, each, stop, is_last_try=True) for each in singles]
+
+    def columns(self, batch: Batch) -> Columns:
+        columns = columns_of(batch.fields, self.shape, batch.size)
         if self._error:
             columns[self._error] = pa.array(map(batch.errors.get, range(batch.size)), pa.string())
         failures = [_FAILED + message for message in batch.errors.values()]
@@ -278,56 +295,17 @@ class UserExperiment(Adaptable):
         return sampling.digests(guarded, cell)
 
     def warm_up(self, cell: Cell) -> None:
-        """`ready` has compiled it."""
+        """`ready` has done all that is waited for."""
+
+    def expect(self, trials: int) -> None:
+        for code in self._codes:
+            seconds = trials * self._trial_seconds / len(self._codes)
+            machine.want(code, _RUN_SECONDS / len(self._codes), seconds)
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
-        kernel = self._kernel(cell)
-        packed: dict[str, bytes] = {}
-
-        def order(trials: Sequence[int], keeps_going: bool) -> Order:
-            if not packed:
-                packed.update(self.packed(cell))
-            return Order(packed, seed, trials, keeps_going)
-
-        def interpreted(trials: Sequence[int]) -> list[Columns]:
-            return self._interpreted(cell, order(trials, self._keeps_errors), stop)
-
-        def agrees(done: Columns, trial: int) -> bool:
-            (wanted,) = self._interpreted(cell, order([trial], True), stop)
-            has_failed = any(note.startswith(_FAILED) for note in wanted[NOTES])
-            return not has_failed and all(
-                agree(kind.plain(done[name][-1:].tolist()[0]), kind.plain(wanted[name].tolist()[0]))
-                for name, kind in self._shape.items()
-            )
-
-        def compiled(kernel: Kernel, trials: range) -> tuple[Columns, int]:
-            check = Check.of(kernel)
-            played: Played = kernel(seed, trials, stop, check.verified)
-            handed, why, last = (
-                played.handed_over,
-                functools.cache(kernel.why),
-                trials[played.size - 1],
-            )
-            notes = [HANDED_OVER + why(status) for status in handed.values()]
-            done = self._columns(Batch(played.fields, played.size - len(handed), {}, notes, []))
-            if last not in handed:
-                check.follow(
-                    played, lambda: agrees(done, last), lambda: trial_named(last, seed, cell)
-                )
-            if handed:
-                places = np.array([*handed]) - trials.start
-                done = interleaved([done, *interpreted(list(handed))], places)
-            return done, played.size
-
-        def play(first: int, count: int) -> Columns:
-            trials, pieces = range(first, first + count), []
-            while kernel and trials:
-                done, size = compiled(kernel, trials)
-                trials = trials[size:]
-                pieces.append(done)
-            return interleaved(pieces or interpreted(trials))
-
-        return play
+        if kernel := self._kernel(cell):
+            return CompiledSampler(self, cell, seed, stop, kernel)
+        return InterpretedSampler(self, cell, seed, stop)
 
     def replay(self, cell: Cell, seed: int, trial: int) -> Replay:
         order = Order(self.packed(cell), seed, [trial], is_replay=True)
@@ -337,7 +315,7 @@ class UserExperiment(Adaptable):
             raise self._failure(cell, trial, str(crash)) from None
         if batch.errors:
             raise self._failure(cell, trial, batch.errors[0])
-        (row,) = rows_of(batch.fields, 1, self._shape)
+        (row,) = rows_of(batch.fields, 1, self.shape)
         numeric = (n for n, v in (batch.steps or [{}])[0].items() if type(v) in (int, float, bool))
         lines = [f"Warning: {text}" for text in batch.warnings]
         return Replay(row, lines, batch.steps, tuple(numeric)[1:])

@@ -1,8 +1,7 @@
 """Settle what a user's script means before any work starts, or refuse it with the choices."""
 
-import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playout.compiler.backend import cache
@@ -14,6 +13,7 @@ from playout.programs.compiled import modes
 from playout.programs.interpreter.pool import NEVER, interpret, patience
 from playout.programs.interpreter.program import Examination, Findings, Order, Seeding
 from playout.programs.loading.plan import Cause
+from playout.support.signals import in_background
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment
@@ -42,10 +42,15 @@ def _asked(experiment: "UserExperiment", order: Examination) -> Any:
     return None
 
 
-def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Settings) -> Meaning:
+def _examined(
+    experiment: "UserExperiment",
+    cells: Sequence[Cell],
+    packed: Sequence[dict[str, bytes]],
+    settings: Settings,
+) -> Meaning:
     reading, seedings = settings.reading, list[Seeding]()
-    for cell in cells:
-        if not (seeding := _asked(experiment, Examination(experiment.packed(cell)))):
+    for values in packed:
+        if not (seeding := _asked(experiment, Examination(values))):
             break
         seedings.append(seeding)
     try:
@@ -58,8 +63,8 @@ def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Set
         reading.reset or experiment.program.is_whole or experiment.program.arguments is not None
     )
     found = Findings([], [], ["numpy"])
-    for cell in cells[: len(seedings)] or cells[:is_looped]:
-        order = Examination(experiment.packed(cell), decision.vary_seeds, is_looped, looks)
+    for values in packed[: len(seedings)] or packed[:is_looped]:
+        order = Examination(values, decision.vary_seeds, is_looped, looks)
         if not (more := _asked(experiment, order)):
             break
         if more.carried:
@@ -74,18 +79,28 @@ def _examined(experiment: "UserExperiment", cells: Sequence[Cell], settings: Set
     return Meaning(reading._replace(vary_seeds=decision.vary_seeds), decision.notice, place, found)
 
 
-def settled(experiment: "UserExperiment", cells: Sequence[Cell], settings: Settings) -> Meaning:
-    """The verdict is cached, so a second start needs no interpreter."""
+def settled(
+    experiment: "UserExperiment",
+    cells: Sequence[Cell],
+    settings: Settings,
+    meanwhile: Callable[[], None],
+) -> Meaning:
+    """The verdict is cached, so a second start needs no interpreter.
+
+    A first start mostly waits for one, and calls `meanwhile` in that time.
+    """
     assert experiment.code
     doubts = experiment.plan.doubts if experiment.plan else {}
     fed = [name for name, doubt in doubts.items() if doubt.cause is Cause.RESULT]
     if fed and not settings.reading.reset:
         raise refusals.chain(experiment, settings, fed)
     program, chosen = experiment.program, modes.spread(cells, _CELLS)
-    parts = (
-        (program.folder, program.script, experiment.code.fingerprint),
-        [experiment.packed(cell) for cell in chosen],
-        settings.reading,
-    )
-    make = functools.partial(_examined, experiment, chosen, settings)
-    return cache.cached(parts, make, trims=False)
+    packed = [experiment.packed(cell) for cell in chosen]
+    parts = (program.folder, program.script, experiment.code.fingerprint), packed, settings.reading
+
+    def examined() -> Meaning:
+        meaning = in_background(lambda: _examined(experiment, chosen, packed, settings))
+        meanwhile()
+        return meaning.result()
+
+    return cache.cached(parts, examined, trims=False)

@@ -31,7 +31,7 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
         yield  # it can take no lock file, and no other change either
         return
     while True:
-        with _lock_file(folder / LOCK) as is_held:
+        with lock_file(folder / LOCK) as is_held:
             if is_held:
                 yield
                 return
@@ -43,7 +43,7 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _lock_file(path: Path) -> Iterator[bool]:
+def lock_file(path: Path) -> Iterator[bool]:
     """Try once, and give whether the lock is now held."""
     import filelock  # which commands that only read need not wait for
 

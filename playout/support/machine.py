@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +17,8 @@ ONE_THREAD = dict.fromkeys(
     "1",
 )
 PROCESS_BYTES = 300_000_000  # about what Playout takes in one process, with room for a trial
+# A clock for this thread's work, which others do not disturb. Windows' own ticks too seldom.
+busy_seconds = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 _USUAL_SHARE = 0.75  # of what is allowed. The rest is for the system, and for what grows unseen.
 _UNITS = {"K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}

@@ -57,8 +57,8 @@ def shield_new_processes() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
-def interruptibly(function: Callable[[], T]) -> T:
-    """Call on another thread, since Python sees no signal during a long call to compiled code."""
+def in_background(function: Callable[[], T]) -> Future[T]:
+    """Call on another thread, which unlike an executor's does not keep the process from ending."""
     result: Future[T] = Future()
 
     def call() -> None:
@@ -68,6 +68,12 @@ def interruptibly(function: Callable[[], T]) -> T:
             result.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
+    return result
+
+
+def interruptibly(function: Callable[[], T]) -> T:
+    """Call on another thread, since Python sees no signal during a long call to compiled code."""
+    result = in_background(function)
     while not result.done():
         wait([result], timeout=0.05)
     return result.result()

@@ -160,7 +160,7 @@ def _of_cell(experiment: Experiment, cell: Cell, mode: str, name: str, identity:
     began = time.perf_counter()
     if isinstance(experiment, Adaptable):
         # For this cell alone, so that its mode and its checksum do not depend on the others.
-        experiment = experiment.ready([cell], Settings(SEED, mode))
+        experiment = experiment.ready([cell], Settings(SEED, mode, is_timed=True))
         for warning in experiment.warnings:
             _log.warning("%s", warning)
     kernel = KernelWorkload(experiment, cell)

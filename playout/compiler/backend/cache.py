@@ -48,13 +48,13 @@ def _complain(place: Path, reason: str) -> None:
     _log.warning("The cache in %s %s, so starting may take longer.", place, reason)
 
 
-def _path(parts: Any) -> Path:
+def path_of(parts: Any) -> Path:
     return folder() / f"{joblib.hash((_surroundings(), parts), 'sha1')}.entry"
 
 
 def recalled(parts: Any) -> Any:
     """Give what was kept for these parts, or None. zlib's checksum tells a damaged entry."""
-    path = _path(parts)
+    path = path_of(parts)
     try:
         value = pickle.loads(zlib.decompress(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
@@ -80,7 +80,7 @@ def keep(parts: Any, value: Any, *, trims: bool = True) -> None:
 
     Trimming lists the whole cache, so one of many small entries leaves it to the next large one.
     """
-    path = _path(parts)
+    path = path_of(parts)
     unfinished = path.with_name(f"{secrets.token_hex(8)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

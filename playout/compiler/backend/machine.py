@@ -2,19 +2,15 @@
 
 import ctypes
 import functools
-import logging
-import pickle
 import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from playout.compiler import library
-from playout.compiler.backend import borrowing, cache, linking
+from playout.compiler.backend import borrowing, building, linking
 from playout.compiler.backend.heap_values import HeapValues
 from playout.compiler.image import Image
-from playout.compiler.passes.roots import make_collecting
 from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
 from playout.compiler.runtime import heap, native, results, strings
 from playout.compiler.runtime.trials import ENTRIES
@@ -26,36 +22,44 @@ FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26
 _GROWTH = 4
 _UNCOLLECTED_WORDS = 2**24  # a program whose trials need more is compiled again, to collect garbage
 _collecting: set[bytes] = set()
+_entries: dict[building.Target, list[Any]] = {}
 _REASON_MASK = (1 << REASON_BITS) - 1
 _WORD = ctypes.c_int64
 _local = threading.local()
 _lock = threading.Lock()
 
 
-@functools.cache
-def _entries(code: bytes, collects: bool) -> list[Any]:
+class Unbuilt(Exception):
+    """A program's machine code is not there yet, and the caller would not wait for it."""
+
+
+def _target(code: bytes) -> building.Target:
+    """Once a trial has filled a large heap, the program is built to collect garbage."""
+    return building.Target(code, code in _collecting)
+
+
+def _load_entries(binary: linking.Binary) -> list[Any]:
     """Numba's routines give a status, and take pointers for their result and their exception."""
-
-    def build() -> linking.Binary:
-        logging.getLogger("playout").info("Compiling. The next run of this code starts at once.")
-        library.load()
-        module = pickle.loads(code)
-        if collects:
-            make_collecting(module)
-        binary: linking.Binary = linking.build(module, ENTRIES)
-        return binary
-
-    native.register([], borrowing.ADDRESS)
-    binary = cache.cached((code, collects), build)
     native.register(binary.routines, borrowing.ADDRESS)
     shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 8))
     return [shape(at) for shape, at in zip(shapes, linking.addresses(binary, ENTRIES), strict=True)]
 
 
-def compiled(code: bytes) -> list[Any]:
-    """Give the entries of a program. Once a trial has filled a large heap, they collect garbage."""
-    with _lock:
-        return _entries(code, code in _collecting)
+def compiled(code: bytes, *, waits: bool = True) -> list[Any]:
+    """Give the entries of a program. Raises `Unbuilt` if they would have to be waited for."""
+    if (target := _target(code)) not in _entries:
+        if not (waits or building.if_built(target)):
+            raise Unbuilt
+        with _lock:
+            if target not in _entries:
+                _entries[target] = _load_entries(building.built(target))
+    return _entries[target]
+
+
+def want(code: bytes, spent: float, expected: float = 0.0) -> None:
+    """Note the seconds that the interpreter takes in a program's place, which may get it built."""
+    if _target(code) not in _entries:
+        building.want(_target(code), spent, expected)
 
 
 class Output(NamedTuple):
@@ -107,7 +111,7 @@ class Machine:
         self._loaded = None
         return True
 
-    def _load(self, code: bytes, image: Image, stop: int) -> None:
+    def _load(self, prepare: Any, image: Image, stop: int) -> None:
         while len(image.words) + strings.BUCKETS > len(self._heap) // 8 and self._grow():
             pass
         h, size = self._heap, len(image.words)
@@ -119,7 +123,7 @@ class Machine:
         h[heap.STOP], h[heap.LIMIT] = stop, len(h)
         marks = np.zeros(image.mark_words, np.int64)
         h[heap.MARKS] = marks.ctypes.data
-        self._call(compiled(code)[0], image.unfinished)
+        self._call(prepare, image.unfinished)
         self._loaded = image
 
     def play(
@@ -131,17 +135,21 @@ class Machine:
         trials: range,
         stop: Any,
         verified: Any = None,
+        waits: bool = True,
     ) -> Output:
         """Play at least one of the trials, unless `stop` is raised. `arguments` are words by slot.
 
         It ends after a trial that sets a mark which is not among those that are `verified`.
         """
-        again = functools.partial(self.play, code, image, arguments, seed, trials, stop, verified)
+        prepare, play_trials = compiled(code, waits=waits)
+        again = functools.partial(
+            self.play, code, image, arguments, seed, trials, stop, verified, waits
+        )
         if self._loaded is image and self._heap[heap.KEPT] > len(self._heap) // 4:
             self._grow()
             self._loaded = None  # which drops the strings and caches that have piled up
         if self._loaded is not image:
-            self._load(code, image, stop.ctypes.data)
+            self._load(prepare, image, stop.ctypes.data)
         h, count = self._heap, len(trials)
         for slot, word in arguments.items():
             h[slot] = h[slot - h[heap.IMAGE] + h[heap.IMAGE_END]] = word
@@ -164,7 +172,7 @@ class Machine:
         h[heap.STOP], h[heap.OUTPUT] = stop.ctypes.data, out.ctypes.data
         h[heap.MARKS], h[heap.VERIFIED] = marks.ctypes.data, verified.ctypes.data
         done = self._call(
-            compiled(code)[1],
+            play_trials,
             trials.start,
             count,
             streams.ctypes.data,

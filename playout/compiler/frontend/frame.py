@@ -103,6 +103,7 @@ class Frame:
                 what = getattr(node, "what", "") or _WORDS.get(type(node), "this syntax")
                 raise Obstacle(f"{what} is not compiled")
             result: Value = _HANDLERS[type(node)](self, node)
+            out.round.passed.add(function.place(node))
         except Obstacle as obstacle:
             out.refuse(obstacle.cause)
         finally:

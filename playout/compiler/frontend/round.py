@@ -28,6 +28,8 @@ class Round:
     """Attributes:
     places: The number of each place in the user's code, from 1.
     causes: The reason that stands for each thing which is not compiled.
+    refused: The cause at each place that hands trials over as it is not compiled.
+    passed: The places that some trial can get past.
     marked: The place of each of the check's marks.
     """
 
@@ -37,6 +39,8 @@ class Round:
         self.places: dict[Place, int] = {}
         self.causes: dict[str, int] = {}
         self.last_obstacle: Obstacle | None = None
+        self.refused: dict[Place | None, str] = {}
+        self.passed: set[Place | None] = set()
         self.marked: list[Place | None] = []
         self.procedures: list[Procedure] = []
         self.inlining: list[Function] = []
@@ -55,6 +59,7 @@ class Round:
 
     def unsupported(self, cause: str, place: Place | None) -> int:
         self.last_obstacle = Obstacle(cause, place)
+        self.refused.setdefault(place, cause)
         reason = self.causes.setdefault(cause, reasons.FIRST_UNSUPPORTED + len(self.causes))
         return min(reason, reasons.RAISED - 1)
 

@@ -21,6 +21,7 @@ from playout.engine.backends.pool import Pool, collect
 from playout.engine.backends.threads import Threads
 from playout.engine.plan import Plan
 from playout.engine.worker import Job, Outcome
+from playout.programs.interpreter.pool import seconds_waited
 from playout.results.store.ledger import Span
 
 FEW_CORES = 4  # on which processes would gain too little for their memory
@@ -47,6 +48,11 @@ def is_stalled(cores: int, load: Usage) -> bool:
 def idle_cores() -> float:
     """The cores that were idle since this thread last asked."""
     return float(sum(1 - percent / 100 for percent in psutil.cpu_percent(percpu=True)))
+
+
+def _computing_seconds() -> float:
+    """A thread that waits for an interpreter keeps a core busy too."""
+    return time.thread_time() + seconds_waited()
 
 
 def affordable_processes() -> int:
@@ -92,9 +98,9 @@ class Spreading(Threads):
                 self._give_up(error)
             finally:
                 vacancies.release()
-        began, computed = time.perf_counter(), time.thread_time()
+        began, computed = time.perf_counter(), _computing_seconds()
         outcome = super()._play(job, cells, spans)
-        elapsed, computing = time.perf_counter() - began, time.thread_time() - computed
+        elapsed, computing = time.perf_counter() - began, _computing_seconds() - computed
         self._task_seconds += elapsed
         self._computing_seconds += computing
         return outcome

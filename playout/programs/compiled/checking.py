@@ -1,12 +1,10 @@
 """Hold compiled code to the interpreter while a run goes on.
 
 A trial that takes a branch, or meets a kind at a dispatch, which no checked trial has is played in
-the interpreter too before its row is stored. So is a small share of all others.
+the interpreter too before its row is stored. So are those of the heats.
 """
 
 import threading
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,10 +16,6 @@ from playout.programs.compiled.kernel import Kernel, Played
 from playout.support import units
 from playout.support.blame import short_path
 
-AUDITED_SHARE = 0.01  # of the time of compiled code
-_FIRST_AUDIT = 0.04  # seconds of that share, so that a short run starts no interpreter for it
-_LEAST_AUDIT = 0.002  # what one counts as, since it also holds up other threads
-
 _checks: dict[str, "Check"] = {}
 
 
@@ -31,6 +25,7 @@ class Check:
     Attributes:
         verified: A bit for each mark, which is 1 once a trial that set it has agreed.
         fault: Where the program has disagreed, if it has.
+        lock: Held while trials are compared, so that the threads do not all start an interpreter.
     """
 
     def __init__(self, kernel: Kernel) -> None:
@@ -39,8 +34,7 @@ class Check:
         self.verified: Any
         self.fault: Obstacle | None
         self.verified, self.fault = cache.recalled(self._key) or nothing
-        self._credit = -_FIRST_AUDIT  # seconds that audits may take
-        self._lock = threading.Lock()  # so that the threads do not all start an interpreter
+        self.lock = threading.Lock()
 
     @staticmethod
     def of(kernel: Kernel) -> "Check":
@@ -68,19 +62,6 @@ class Check:
     def require_sound(self) -> None:
         if self.fault:
             raise Disagreement(self.fault)
-
-    def follow(self, played: Played, agrees: Callable[[], bool], trial: Callable[[], str]) -> None:
-        """Compare the last of some trials if that is due."""
-        self._credit += AUDITED_SHARE * played.seconds
-        if self.is_new(played) or (self._credit > 0 and not self._lock.locked()):
-            with self._lock:
-                if self.is_new(played) or self._credit > 0:
-                    began, does_agree = time.perf_counter(), agrees()
-                    if self._credit > 0:
-                        self._credit -= max(time.perf_counter() - began, _LEAST_AUDIT)
-                    if self.is_new(played) or not does_agree:
-                        self.record(played, does_agree, trial())
-        self.require_sound()
 
 
 def trial_named(trial: int, seed: int, cell: Cell) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import linecache
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -32,7 +31,6 @@ class Played(NamedTuple):
     size: int
     handed_over: Mapping[int, int]  # the others, each with its status
     marks: Any  # those that were verified, and any others that the last trial set
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -65,21 +63,26 @@ class Kernel:
             )
         return fields_of([row_of(each, self.declared) for each in results])
 
-    def __call__(self, seed: int, trials: range, stop: Any, verified: Any = None) -> Played:
-        machine, began = Machine.of_this_thread(), time.perf_counter()
-        output = machine.play(self.code, self.image, self.arguments, seed, trials, stop, verified)
+    def __call__(
+        self, seed: int, trials: range, stop: Any, verified: Any = None, waits: bool = True
+    ) -> Played:
+        """Raises `Unbuilt` if it would have to wait for machine code, and may not."""
+        machine = Machine.of_this_thread()
+        output = machine.play(
+            self.code, self.image, self.arguments, seed, trials, stop, verified, waits
+        )
         if not len(output.statuses):
             raise Abandoned(trials.start)
         done = trials[: len(output.statuses)]
         try:
             fields = self._fields(output, functools.partial(machine.value_of, image=self.image))
         except BadResult:  # for the interpreter to explain
-            return Played({}, len(done), dict.fromkeys(done, reasons.ERROR), output.marks * 0, 0.0)
+            return Played({}, len(done), dict.fromkeys(done, reasons.ERROR), output.marks * 0)
         failed = (
             np.flatnonzero(output.statuses).tolist() if output.cells.shape[1] < len(done) else []
         )
         handed_over = {done[n]: int(output.statuses[n]) for n in failed}
-        return Played(fields, len(done), handed_over, output.marks, time.perf_counter() - began)
+        return Played(fields, len(done), handed_over, output.marks)
 
 
 def start_of(code: UserCode) -> Place:

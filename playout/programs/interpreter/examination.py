@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any
 from playout.errors import InputError, PlayoutError
 from playout.programs.interpreter import clocks
 from playout.programs.interpreter.chains import Probe
-from playout.programs.interpreter.program import Examination, Findings, LayoutQuestion, Seeding
+from playout.programs.interpreter.dead_ends import mostly_reached
+from playout.programs.interpreter.program import (
+    DeadEndQuestion,
+    Findings,
+    LayoutQuestion,
+    Question,
+    Seeding,
+)
 from playout.programs.interpreter.results import Row, is_nested
 from playout.programs.interpreter.streams import SeedWatch
 from playout.programs.reach.walk import Reach
@@ -93,8 +100,10 @@ def _constants(code: CodeType) -> Iterator[Any]:
         yield from _constants(each) if isinstance(each, CodeType) else [each]
 
 
-def examine(stage: "Stage", order: Examination | LayoutQuestion) -> Any:
+def examine(stage: "Stage", order: Question) -> Any:
     stage.take_cell(order.values)
+    if isinstance(order, DeadEndQuestion):
+        return mostly_reached(stage, order.constructs, order.trials)
     if isinstance(order, LayoutQuestion):
         stage.reset()
         reach = Reach(stage.roots)

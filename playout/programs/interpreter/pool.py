@@ -21,13 +21,7 @@ import numpy as np
 from playout.contract.experiment import Abandoned, Runaway
 from playout.errors import PlayoutError
 from playout.programs.interpreter.main import IDLE_SECONDS, PROGRESS
-from playout.programs.interpreter.program import (
-    Examination,
-    LayoutQuestion,
-    Order,
-    Program,
-    RunToken,
-)
+from playout.programs.interpreter.program import Order, Program, Question, RunToken
 from playout.support import machine
 from playout.support.blame import place_of
 from playout.support.children import Child
@@ -40,6 +34,7 @@ _PATIENCE_SECONDS = 0.1  # between looks at the stop flag
 _idle: list["_Child"] = []
 _alive: set["_Child"] = set()
 _lock = threading.Lock()
+_local = threading.local()
 _usual_limit = functools.cache(lambda: machine.memory_limit(None))
 
 
@@ -69,9 +64,7 @@ class _Child(Child):
         self.send(program)
         self._running: tuple[int | None, float] = None, 0.0  # a trial, and since when
 
-    def fill(
-        self, order: Order | Examination | LayoutQuestion, request: RunToken, stop: Any
-    ) -> Any:
+    def fill(self, order: Order | Question, request: RunToken, stop: Any) -> Any:
         if isinstance(order, Order) and (order.values, request) == self._last:
             self.send((order._replace(values=None), request))
         else:
@@ -151,19 +144,34 @@ def _borrowed(program: Program) -> Iterator[_Child]:
         _idle.append(child)
 
 
-def interpret(program: Program, order: Order | Examination | LayoutQuestion, stop: Any) -> Any:
+def interpret(program: Program, order: Order | Question, stop: Any) -> Any:
     """A `Batch` for an order, and else what the examination asks for."""
-    with _borrowed(program) as child:
-        return child.fill(order, program.request, stop)
+    began = time.perf_counter()
+    try:
+        with _borrowed(program) as child:
+            return child.fill(order, program.request, stop)
+    finally:
+        _local.waited = seconds_waited() + time.perf_counter() - began
+
+
+def seconds_waited() -> float:
+    """Give how long this thread has waited for interpreters, in all."""
+    return getattr(_local, "waited", 0.0)
 
 
 @contextlib.contextmanager
-def patience(seconds: float) -> Iterator[Any]:
-    """A stop flag for trials that are tried. The run will wait for a slow one, and name a crash."""
-    stop = np.zeros(1, np.uint8)
-    timer = threading.Timer(seconds, stop.fill, [1])
-    timer.daemon = True
-    timer.start()
+def patience(seconds: float, outer: Any = NEVER) -> Iterator[Any]:
+    """A stop flag for trials that are tried. The run will wait for a slow one, and name a crash.
+
+    It is raised after some seconds, or when the `outer` one is.
+    """
+    stop, is_over, deadline = np.zeros(1, np.uint8), threading.Event(), time.monotonic() + seconds
+
+    def watch() -> None:
+        while not is_over.wait(_PATIENCE_SECONDS / 2):
+            stop[0] = outer[0] or time.monotonic() > deadline
+
+    threading.Thread(target=watch, daemon=True).start()
     with contextlib.suppress(Abandoned, Crash, Runaway), contextlib.ExitStack() as ending:
-        ending.callback(timer.cancel)
+        ending.callback(is_over.set)
         yield stop

@@ -8,7 +8,7 @@ import inspect
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from playout.contract.kinds import Field
 from playout.contract.shapes import Shape
@@ -153,6 +153,20 @@ class LayoutQuestion(NamedTuple):
     values: dict[str, bytes]
 
 
+Construct: TypeAlias = tuple[Any, ...]  # its file, its line, and its first and last column
+
+
+class DeadEndQuestion(NamedTuple):
+    """Asks which of some constructs most of a cell's first trials come to, if any."""
+
+    values: dict[str, bytes]
+    constructs: list[Construct]
+    trials: int
+
+
+Question: TypeAlias = Examination | LayoutQuestion | DeadEndQuestion
+
+
 class Seeding(NamedTuple):
     trials: list[list[tuple[Site, Hashable]]]  # the seeds of each of the first ones
     again: list[tuple[Site, Hashable]]  # of the first, on another day
@@ -178,3 +192,4 @@ class Batch(NamedTuple):
     was_reset: list[str]  # the state that trials have changed
     steps: Sequence[dict[str, Any]] = ()  # of a replay
     written: Sequence[str] = ()  # the user's files that were kept from changing
+    seconds: float = 0.0  # for which the trials and their fields kept the child busy

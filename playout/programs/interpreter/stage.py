@@ -26,6 +26,7 @@ from playout.programs.reach import impurity
 from playout.programs.reach.state import Snapshot
 from playout.support import tracing
 from playout.support.blame import blame, place_of
+from playout.support.machine import busy_seconds
 from playout.support.scratch.guard import unguarded
 from playout.support.scratch.view import FileView
 from playout.support.swapping import replaced
@@ -204,6 +205,17 @@ class Stage:
         self.streams.start(seed, trial)
         return row_of(self._trial(trial), self._program.declared, self._heard)
 
+    def trace(self, trial: int, tracer: Any) -> None:
+        """Play a trial under a trace function, which sees nothing of the reset."""
+        self.reset()
+        self.streams.start(0, trial)
+        usual = sys.gettrace()
+        sys.settrace(tracer)
+        try:
+            self._trial(trial)
+        finally:
+            sys.settrace(usual)
+
     def _row_despite_caches(self, seed: int, trial: int) -> Row:
         """A trial that adds to a cache is played again, to see if it then goes the same way."""
         self.caches.newly_filled()
@@ -321,13 +333,14 @@ class Stage:
         if order.values is not None:
             self.take_cell(order.values)
         tracing.steps = [] if order.is_replay else None
-        if order.is_replay:
-            played = self.play(order.seed, order.trials, order.keeps_going)
-        else:
-            began = time.perf_counter()
-            played = self.play_checked(order.seed, order.trials, order.keeps_going)
-            self._check_purity(order, played, time.perf_counter() - began)
-        steps = [row_of(step, {}) for step in tracing.steps or ()]
+        began, was_busy = time.perf_counter(), busy_seconds()
+        play = self.play if order.is_replay else self.play_checked
+        played = play(order.seed, order.trials, order.keeps_going)
+        seconds, busy = time.perf_counter() - began, busy_seconds() - was_busy
+        if not order.is_replay:
+            self._check_purity(order, played, seconds)
+        steps, was_busy = [row_of(step, {}) for step in tracing.steps or ()], busy_seconds()
         fields, changed = fields_of(played.rows), list(self.snapshot.changed)
         size, written = len(played.rows), list(self.view.written)
-        return Batch(fields, size, played.errors, played.warnings, changed, steps, written)
+        busy += busy_seconds() - was_busy
+        return Batch(fields, size, played.errors, played.warnings, changed, steps, written, busy)
