@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from playout.cli import app
 from playout.engine import coordinator, plan
+from playout.programs.experiment import UserExperiment
 from tests.support import split
 
 hypothesis.settings.register_profile(
@@ -35,6 +36,16 @@ def write(tmp_path):
         return name
 
     return write_file
+
+
+@pytest.fixture
+def compiled_at_once(monkeypatch):
+    """Under auto, a program that compiles plays all its trials compiled, however few they are."""
+
+    def ready(experiment, cells, settings, usual=UserExperiment.ready):
+        return usual(experiment, cells, settings._replace(is_timed=True))
+
+    monkeypatch.setattr(UserExperiment, "ready", ready)
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import playout
 from playout.compiler import library
 from playout.compiler.frontend import operators
 from playout.compiler.library import registry
-from playout.programs import sampling
-from playout.programs.compiled import checking
+from playout.programs.compiled import checking, contest
 from tests.support import rows_of
 
 RARE_BRANCH = """
@@ -33,9 +32,10 @@ NO_BRANCH = "import random\ndef play():\n    return random.randrange(4) ^ 1"
 
 
 @pytest.fixture(autouse=True)
-def faults(monkeypatch):
+def faults(monkeypatch, compiled_at_once):
     library.load()
     monkeypatch.setattr(checking, "_checks", {})
+    monkeypatch.setattr(contest, "_contests", {})
     monkeypatch.setitem(operators.NAMES, ast.BitXor, "or")
     monkeypatch.setitem(registry._REPLACEMENTS, abs, int)
     monkeypatch.setattr(checking.cache, "keep", lambda *_, **__: None)
@@ -64,17 +64,17 @@ def test_rows_of_earlier_commands_are_played_again_too(write):
     assert playout.verify("out", code="game.py").ok
 
 
-def test_a_first_check_that_compared_nothing_has_not_passed(write, monkeypatch):
-    monkeypatch.setattr(sampling, "_first_batches", lambda *_: [])
+def test_the_first_trial_is_checked_in_a_cell_that_has_no_heat(write, monkeypatch):
+    monkeypatch.setattr(contest, "_OPENING_CELLS", 0)
     write("game.py", "def play(size=7):\n    return size ^ 5")
     run = playout.run("game.py:play", trials=5)
     assert (run.mode, run.summary()["mean"].to_list()) == ("python", [2])
 
 
-def test_audits_find_a_fault_that_no_branch_leads_to(write, monkeypatch):
-    monkeypatch.setattr(sampling, "_first_batches", lambda *_: [])
+def test_heats_find_a_fault_that_no_branch_leads_to(write, monkeypatch):
+    monkeypatch.setattr(contest, "_OPENING_CELLS", 0)
     monkeypatch.setattr(checking.Check, "is_new", lambda *_: False)
-    monkeypatch.setattr(checking, "AUDITED_SHARE", 1e6)
+    monkeypatch.setattr(contest, "SHARE_OF_HEATS", 1e6)
     write("game.py", NO_BRANCH)
-    run = playout.run("game.py:play", trials=100, seed=1)
+    run = playout.run("game.py:play", trials=100, seed=1, jobs=1)
     assert (run.mode, set(rows_of(run.path)["value"])) == ("python", {0, 1, 2, 3})

@@ -7,8 +7,7 @@ import pytest
 
 import playout
 from playout.compiler.backend import cache
-from playout.programs import sampling
-from playout.programs.compiled import kernel
+from playout.programs.compiled import contest, kernel
 from playout.programs.compiled import translated as kernels
 from tests.support import rows_of, shell
 
@@ -68,9 +67,9 @@ def test_a_wrong_row_in_any_cell_keeps_a_run_in_the_interpreter(
         return fields
 
     monkeypatch.setattr(kernel, "fields_in", wrong_for_three)
-    monkeypatch.setattr(sampling, "_LONGEST_SECONDS", 3600)  # so a slow machine checks all cells
+    monkeypatch.setattr(contest, "_OPENING_SECONDS", 3600)  # so a slow machine checks all cells
     write("game.py", "def play(size=1): return size")
-    run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10)
+    run = playout.run("game.py:play", {"size": range(1, 6)}, trials=10, seed=0, mode="compiled")
     assert (run.mode, run.summary()["mean"].to_list()) == ("python", [1, 2, 3, 4, 5])
     assert "another result in trial 0 of the seed 0 size=3" in caplog.text
 

@@ -86,6 +86,7 @@ def assert_survives_a_killed_worker(**where):
     ("experiment", "parameters"),
     [("pig-duel", "player=optimal,timid opponent=hold:20"), (HOG, "dice=2,3")],
 )
+@pytest.mark.usefixtures("compiled_at_once")
 def test_all_back_ends_give_the_same_rows(experiment, parameters):
     runs = [
         playout.run(experiment, words(parameters), trials=300_000, seed=1, jobs=2, backend=b)
@@ -95,6 +96,7 @@ def test_all_back_ends_give_the_same_rows(experiment, parameters):
     assert rows_of(runs[0].path).equals(rows_of(runs[2].path))
 
 
+@pytest.mark.usefixtures("compiled_at_once")
 def test_a_cluster_needs_no_copy_of_the_users_files_and_refuses_another_revision(
     cluster, write, monkeypatch
 ):

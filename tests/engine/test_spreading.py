@@ -134,6 +134,7 @@ def test_a_stalled_run_spreads_only_if_enough_of_it_is_left(monkeypatch, share, 
 @pytest.mark.parametrize(
     ("experiment", "parameters"), [("pig", {"bot": ["timid", "optimal"]}), (HOG, {"dice": [2, 3]})]
 )
+@pytest.mark.usefixtures("compiled_at_once")
 def test_spreading_keeps_the_rows_and_leaves_no_process(spread, caplog, experiment, parameters):
     assert backend_of(both_ways(experiment, parameters, 200_000)) == "loky"
     assert "failed" not in caplog.text

@@ -50,6 +50,7 @@ SAME_IN_EVERY_TRIAL = {
 
 
 @pytest.mark.parametrize("words", MEANS)
+@pytest.mark.usefixtures("compiled_at_once")
 def test_the_mean_is_the_scripts_and_both_modes_give_the_same_rows(cli, words):
     for mode in ("auto", "python"):
         cli(f"run {words} -n 3000 --seed 1 --mode {mode} --out {mode} -j {len(mode) // 3}")
@@ -61,6 +62,7 @@ def test_the_mean_is_the_scripts_and_both_modes_give_the_same_rows(cli, words):
 
 @both_modes
 @pytest.mark.parametrize("words", SAME_IN_EVERY_TRIAL)
+@pytest.mark.usefixtures("compiled_at_once")
 def test_what_the_script_fixes_stays_fixed(cli, words, mode):
     cli(f"run {words} -n 200 --mode {mode} --out run")
     said = " ".join(playout.load("run").warnings)
@@ -199,6 +201,7 @@ def notebook():
 
 
 @both_modes
+@pytest.mark.usefixtures("compiled_at_once")
 def test_what_a_notebook_derives_from_a_constant_follows_it(notebook, mode):
     names = notebook(
         "ARMOUR = 10\nFACTOR = 2", "CRITICAL = FACTOR * ARMOUR", "def hit():\n    return CRITICAL"

@@ -173,7 +173,7 @@ def test_each_leaf_keeps_its_kind_and_what_cannot_be_stored_is_left_out(write):
     assert playout.verify(run, code="m.py").ok
 
 
-@pytest.mark.parametrize("mode", ["auto", "python"])
+@pytest.mark.parametrize("mode", ["compiled", "python"])
 def test_a_list_that_is_usually_empty(mode):
     rows = rows_of(playout.run("empty_list.py:play", trials=9000, seed=1, mode=mode).path)
     assert_mean(rows["value"].list.len().to_numpy(), 0.003)

@@ -190,8 +190,8 @@ def test_mistakes_get_one_line(cli, write, body, code, message):
         ("return Result(rng.random())", "compiled"),
         ("return Result(sum(rng.die(6) for _ in items))", "compiled"),
         ("return Result(random.randint(1, 6))", "compiled"),
-        ("return Result(np.random.randint(6))", "auto"),
-        ("return Result(rng.gamma(2))", "auto"),
+        ("return Result(np.random.randint(6))", "compiled"),
+        ("return Result(rng.gamma(2))", "compiled"),
     ],
 )
 def test_what_numba_would_refuse_or_get_wrong_has_pythons_rows(cli, write, body, mode):
