@@ -89,7 +89,8 @@ def test_scattered_cells_share_their_constants_translation_while_there_is_room(
         monkeypatch.setattr(kernels, "_KEPT_BYTES", 0)
     write("game.py", "BASE = 1\ndef play(word='a'): return 10 * BASE + len(word)")
     cells = [{"BASE": base, "word": word} for word in ("a", "bb") for base in range(20)]
-    run = playout.run("game.py:play", cells=cells, trials=2, mode="compiled", jobs=1)
+    options = {"mode": "compiled", "jobs": 1, "vary_seeds": "none"}  # so none is made on a guess
+    run = playout.run("game.py:play", cells=cells, trials=2, **options)
     assert run.summary()["mean"].to_list() == [10 * c["BASE"] + len(c["word"]) for c in cells]
     assert len(translations) == 20 if has_room else len(translations) >= 40
 
