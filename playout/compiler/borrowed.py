@@ -22,7 +22,7 @@ _NUMPY = """argpartition partition average corrcoef cov cross convolve digitize 
 isin isclose allclose kron outer inner nanmean nansum nanmax nanmin nanstd nanmedian polyfit polyval
 tril triu pad delete insert setdiff1d intersect1d union1d argwhere take_along_axis
 logspace geomspace"""
-_LINEAR_ALGEBRA = "solve det norm eigvalsh pinv"
+_LINEAR_ALGEBRA = "solve det eigvalsh pinv"
 
 
 def _members(module: Any, names: str) -> list[Any]:
@@ -72,7 +72,7 @@ ONLY_BORROWED: list[Callable[..., Any]] = [
 FUNCTIONS: list[Callable[..., Any]] = [
     *ONLY_BORROWED,
     *(round, math.hypot, math.dist, statistics.mean, operator.matmul),
-    *(np.linalg.cholesky, np.linalg.inv),
+    *(np.linalg.cholesky, np.linalg.inv, np.linalg.norm),
     *_members(np, "argsort sort dot median quantile percentile round var diff linspace"),
     *_members(np, "tile repeat searchsorted"),
     *(normal_factor, flat_positions, selected, reduced, try_percent, try_braces, int),
@@ -81,6 +81,6 @@ USING_BLAS = frozenset(
     [
         *_members(np.linalg, _LINEAR_ALGEBRA),
         *_members(np, "dot inner cov corrcoef convolve polyfit"),
-        *(operator.matmul, np.linalg.cholesky, np.linalg.inv, normal_factor),
+        *(operator.matmul, np.linalg.cholesky, np.linalg.inv, np.linalg.norm, normal_factor),
     ]
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from playout.compiler.kinds import ARRAY, FLOAT, INT, LIST, RANGE, TUPLE
 from playout.compiler.library.maths import real, whole
-from playout.compiler.library.ndarray import copy, vector
+from playout.compiler.library.ndarray import copy, sorted_items, vector
 from playout.compiler.library.numpy_primitives import (
     array,
     as_array,
@@ -19,8 +19,8 @@ from playout.compiler.library.numpy_primitives import (
 from playout.compiler.library.primitives import hand_over, has_kind, in_interpreter, plain
 from playout.compiler.library.reductions import flat, has_64_bits
 from playout.compiler.library.registry import inlined, replaces
-from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.runtime import arrays, scalars, ufuncs, views
+from playout.compiler.reasons import ERROR, INEXACT, TYPE
+from playout.compiler.runtime import arrays, scalars, sequences, ufuncs, views
 from playout.compiler.runtime.arrays import OWN_DTYPE
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_integer_dtype
 from playout.compiler.runtime.numbers import finite
@@ -113,8 +113,10 @@ def _wide(number: Any) -> Any:
 
 def _steps(start: Any, stop: Any, step: Any, dtype: int) -> Any:
     if has_kind(start, INT) and has_kind(stop, INT) and has_kind(step, INT):
+        if dtype not in (OWN_DTYPE, INT64):
+            return copy(range(start, stop, step), dtype)
         return array(
-            arrays.array_of(range(start, stop, step), INT64 if dtype == OWN_DTYPE else dtype)
+            arrays.new_range_vector(start, step, sequences.range_length(start, stop, step))
         )
     first = real(start) if dtype in (OWN_DTYPE, FLOAT64) else hand_over(TYPE)
     stride, count = (first + real(step)) - first, math.ceil((real(stop) - first) / real(step))
@@ -256,12 +258,21 @@ def diff(given: Any, n: Any = 1, axis: Any = -1) -> Any:
 
 
 @replaces(np.sort)
+@inlined
 def sort(a: Any, axis: Any = -1) -> Any:
     if axis != -1:
         return array(in_interpreter(np.sort, a, axis))
-    result = copy(a)
+    if dimensions(items := as_array(a)) == 1:
+        return sorted_items(items)
+    result = copy(items)
     result.sort()
     return result
+
+
+def _in_order(a: Any) -> Any:
+    """Sort all items. NumPy has rules of its own for a nan, which comes last."""
+    items = np.sort(flat(a))
+    return hand_over(INEXACT) if len(items) and items[-1] != items[-1] else items
 
 
 @replaces(np.searchsorted)
@@ -283,7 +294,7 @@ def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
 @replaces(np.unique)
 @inlined
 def unique(a: Any, *, return_counts: Any = False) -> Any:
-    items = sort(flat(a))
+    items = _in_order(a)
     starts = np.flatnonzero(np.append([True][: len(items)], items[1:] != items[:-1]))
     if return_counts:
         return items[starts], np.diff(np.append(starts, len(items)))
@@ -295,10 +306,10 @@ def bincount(x: Any, *, minlength: Any = 0) -> Any:
     items = vector(x)
     if not is_integer_dtype(dtype_of(items)) or whole(items.min()) < 0 or minlength < 0:
         hand_over(ERROR)
-    counts = [0] * max(whole(items.max()) + 1, whole(minlength))
-    for item in items.tolist():
-        counts[item] = whole(counts[item]) + 1
-    return copy(counts, INT64)
+    counts = np.zeros(max(whole(items.max()) + 1, whole(minlength)), int)
+    for item in items:
+        counts[item] += 1
+    return counts
 
 
 @replaces(np.median)
@@ -306,7 +317,7 @@ def bincount(x: Any, *, minlength: Any = 0) -> Any:
 def median(a: Any, axis: Any = None) -> Any:
     if axis is not None:
         return in_interpreter(np.median, a, axis)
-    items = sort(flat(a))
+    items = _in_order(a)
     return items[(len(items) - 1) // 2 : len(items) // 2 + 1].mean()
 
 
@@ -314,9 +325,9 @@ def _quantile(a: Any, q: Any) -> Any:
     """Interpolate from the nearer of its two neighbours."""
     if not has_64_bits(a):
         return in_interpreter(np.quantile, a, q)
-    items = sort(flat(a)).tolist()
+    items = _in_order(a)
     at = (len(items) - 1) * real(q) if 0 <= real(q) <= 1 else hand_over(ERROR)
-    below, above = items[int(at)], items[min(int(at) + 1, len(items) - 1)]
+    below, above = plain(items[int(at)]), plain(items[min(int(at) + 1, len(items) - 1)])
     gap, share = finite(above - below), at - int(at)
     return scalar(
         real(below) + gap * share if share < 0.5 else real(above) - gap * (1 - share), FLOAT64

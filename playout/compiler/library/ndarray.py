@@ -33,10 +33,9 @@ from playout.compiler.library.primitives import (
 from playout.compiler.library.reductions import Reductions, flat, has_64_bits
 from playout.compiler.library.registry import faithful, inlined, methods_of, replaces
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.runtime import arrays, ufuncs, views
+from playout.compiler.runtime import arrays, ordering, ufuncs, views
 from playout.compiler.runtime.arrays import OWN_DTYPE, size_of
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype, is_integer_dtype
-from playout.compiler.runtime.sorting import sort_by
 
 _LARGEST_MATRIX = 9000  # with more items BLAS uses threads, and the interpreter's has only one
 
@@ -54,6 +53,14 @@ def copy(a: Any, dtype: Any = OWN_DTYPE) -> Any:
 def vector(given: Any) -> Any:
     a = as_array(given)
     return a if dimensions(a) == 1 else hand_over(TYPE)
+
+
+@inlined
+def sorted_items(items: Any) -> Any:
+    """Give a sorted copy of a vector."""
+    if ordering.is_sortable(dtype_of(items)):
+        return array(ordering.sorted_vector(items))
+    return array(in_interpreter(np.sort, items))
 
 
 def _in_place(operation: Any) -> Any:
@@ -286,19 +293,19 @@ class Array(Operators, Reductions):
             for row in self:
                 array(row).sort()
         else:
-            items = self.tolist()
-            sort_by(items, items)
-            arrays.assign(self, items)
+            arrays.assign(self, sorted_items(self))
 
     @replaces(np.argsort)
+    @inlined
     def argsort(self: Any, axis: Any = -1, kind: Any = None) -> Any:
-        """The order of equal items is the processor's affair, unless the sort is stable."""
         a = as_array(self)
-        if dimensions(a) == 1 and axis == -1:
-            keys, order = a.tolist(), list(range(len(a)))
-            sort_by(order, keys)
-            if kind == "stable" or all(keys[n - 1] != keys[n] for n in range(1, len(keys))):
-                return copy(order, INT64)
+        if (
+            dimensions(a) == 1
+            and axis == -1
+            and has_64_bits(a)
+            and (kind is None or kind == "stable")
+        ):
+            return array(ordering.sorting_order(a, kind is not None))
         return array(in_interpreter(np.argsort, a, axis, kind))
 
     @replaces(np.nonzero)

@@ -19,8 +19,8 @@ from playout.compiler.library.numpy_primitives import (
 )
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind, in_interpreter
 from playout.compiler.library.registry import inlined, replaces
-from playout.compiler.reasons import ERROR, INEXACT
-from playout.compiler.runtime import arrays, ufuncs, views
+from playout.compiler.reasons import ERROR
+from playout.compiler.runtime import arrays, ordering, sequences, ufuncs, views
 from playout.compiler.runtime.arrays import size_of
 from playout.compiler.runtime.dtypes import FLAG, FLOAT64, INT64, is_float_dtype
 from playout.compiler.runtime.native import UFUNCS
@@ -55,25 +55,15 @@ def _whole(ufunc: int, name: str, a: Any) -> Any:
     return as_kind(NUMPY_SCALAR, ufuncs.reduced(ufunc, items))
 
 
+def _is_plain_axis(a: Any, axis: Any) -> Any:
+    return has_kind(axis, INT) and dimensions(a) <= 2 and arrays.has_long_axes(a)
+
+
 def _along(ufunc: int, name: str, a: Any, axis: Any) -> Any:
-    if not has_kind(axis, INT) or dimensions(a) > 2 or min(a.shape) < 2 or 0 in _strides(a):
+    if not _is_plain_axis(a, axis):
         return in_interpreter(borrowed.reduced, name, a, axis)
-    lanes = array(views.swapped(a, axis, -1))
-    if dimensions(a) == 1:
-        return _whole(ufunc, name, a)
-    dtype = ufuncs.total_dtype(ufunc, dtype_of(a))
-    if is_float_dtype(dtype) and arrays.leaning(lanes) < 0:
-        total = (
-            np.full(len(lanes), ufunc == MULTIPLY, a.dtype) if ufunc <= MULTIPLY else lanes[:, 0]
-        )
-        for row in lanes.T:
-            total = array(ufuncs.applied(ufunc, total, row, 0))
-        return total
-    return array(arrays.array_of([_whole(ufunc, name, array(lane)) for lane in lanes], dtype))
-
-
-def _strides(a: Any) -> Any:
-    return [arrays.stride(a, axis) for axis in range(dimensions(a))]
+    rows = views.swapped(a, axis, -1)
+    return _whole(ufunc, name, a) if dimensions(a) == 1 else array(ufuncs.reduced_rows(ufunc, rows))
 
 
 @inlined
@@ -83,18 +73,13 @@ def _reduced(ufunc: int, name: str, a: Any, axis: Any) -> Any:
     )
 
 
+@inlined
 def _accumulated(ufunc: int, name: str, a: Any, axis: Any) -> Any:
-    if axis is None or (dimensions(a) == 1 and axis in (0, -1)):
-        result = array(ufuncs.accumulated(ufunc, arrays.flat_vector(a)))
-    elif dimensions(a) == 2 and arrays.is_dense(a, False):
-        result = array(arrays.new_like(a, ufuncs.total_dtype(ufunc, dtype_of(a)), False))
-        for target, lane in zip(  # noqa: B905
-            array(views.swapped(result, axis, -1)), array(views.swapped(a, axis, -1))
-        ):
-            arrays.overwrite(target, ufuncs.accumulated(ufunc, lane))
-    else:
-        return array(in_interpreter(borrowed.reduced, name, a, axis))
-    return result if ufuncs.is_finite(result) else hand_over(INEXACT)
+    if axis is None:
+        return array(ufuncs.accumulated(ufunc, arrays.flat_vector(a), 0))
+    if dimensions(a) == 1 or (dimensions(a) == 2 and arrays.is_dense(a, False)):
+        return array(ufuncs.accumulated(ufunc, a, views.checked_axis(axis, dimensions(a))))
+    return array(in_interpreter(borrowed.reduced, name, a, axis))
 
 
 def _mean(a: Any, axis: Any) -> Any:
@@ -110,9 +95,16 @@ def _mean(a: Any, axis: Any) -> Any:
     return _along(ADD, "sum", floats, axis) / a.shape[axis]
 
 
-def _first_index(a: Any, extreme: Any) -> Any:
-    found = array(views.nonzero(flat(a) == extreme))
-    return found[0] if len(found) else hand_over(INEXACT)
+@inlined
+def _first_extreme(name: str, a: Any, axis: Any) -> Any:
+    if axis is None:
+        items = arrays.flat_vector(a)
+        return scalar(
+            ordering.first_extreme(items, sequences.data(items), 0, name == "argmax"), INT64
+        )
+    if has_kind(axis, INT) and dimensions(a) == 2 and size_of(a):
+        return array(ordering.first_extremes(views.swapped(a, axis, -1), name == "argmax"))
+    return in_interpreter(borrowed.reduced, name, a, axis)
 
 
 class Reductions:
@@ -175,24 +167,12 @@ class Reductions:
         return np.sqrt(Reductions.var(self, axis, ddof=ddof))
 
     @replaces(np.argmax)
-    @inlined
     def argmax(self: Any, axis: Any = None) -> Any:
-        a = as_array(self)
-        return (
-            _first_index(a, a.max())
-            if axis is None
-            else in_interpreter(borrowed.reduced, "argmax", a, axis)
-        )
+        return _first_extreme("argmax", as_array(self), axis)
 
     @replaces(np.argmin)
-    @inlined
     def argmin(self: Any, axis: Any = None) -> Any:
-        a = as_array(self)
-        return (
-            _first_index(a, a.min())
-            if axis is None
-            else in_interpreter(borrowed.reduced, "argmin", a, axis)
-        )
+        return _first_extreme("argmin", as_array(self), axis)
 
 
 replaces(np.ptp)(lambda a: np.subtract(np.max(a), np.min(a)))

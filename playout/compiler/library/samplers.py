@@ -111,14 +111,12 @@ def _cumulative(chances: Any) -> Any:
 
 
 def _found(totals: Any, point: float) -> int:
-    """The first share of the totals that passes a point."""
-    low, high, total = 0, len(totals) - 1, real(totals[-1])
-    while low < high:
-        middle = (low + high) // 2
-        if real(totals[middle]) / total > point:
-            high = middle
-        else:
-            low = middle + 1
+    """Give the first share of the totals that passes a point, with no branch to mispredict."""
+    low, count, total = 0, len(totals), real(totals[-1])
+    while count > 1:
+        half = count >> 1
+        low += half * (real(totals[low + half - 1]) / total <= point)
+        count -= half
     return low
 
 
@@ -319,12 +317,11 @@ class Sampler:
         return points[0] if size is None else points
 
     def _indices(self: Any, population: int, count: int, replace: Any, p: Any) -> Any:
+        """Draw some by their chances, or else without replacement."""
         check(population > 0 and (replace or count <= population))
-        if p is not None:
-            return _weighted(self, population, count, replace, p)
-        if replace:
-            return [self._integer(0, population) for _ in range(count)]
-        return self._distinct(population, count)
+        if p is None:
+            return self._distinct(population, count)
+        return _weighted(self, population, count, replace, p)
 
     @inlined
     def choice(self: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
@@ -332,8 +329,13 @@ class Sampler:
         population = whole(a) if is_count else len(a)
         if size is not None:
             indices = new_array(size, INT64)
-            for index, each in enumerate(self._indices(population, indices.size, replace, p)):
-                arrays.put_bits(indices, index, each)
+            if replace and p is None:
+                check(population > 0)
+                for index in range(indices.size):
+                    arrays.put_bits(indices, index, self._integer(0, population))
+            else:
+                for index, each in enumerate(self._indices(population, indices.size, replace, p)):
+                    arrays.put_bits(indices, index, each)
             return indices if is_count else array(views.taken(vector(a), indices))
         if p is not None:
             return _pick(a, _weighted_index(self, population, p))

@@ -12,6 +12,7 @@ from playout.compiler.runtime.heap import (
     BUFFER_HEADER,
     allocate,
     is_among,
+    is_float,
     is_small,
     kind_of,
     new_buffer,
@@ -125,6 +126,15 @@ def new_vector(h: Heap, size: int, dtype: int) -> Word:
     return with_room(h, array, size, dtype)
 
 
+@routine
+def new_range_vector(h: Heap, start: int, step: int, size: int) -> Word:
+    array = new_vector(h, size, dtypes.INT64)
+    to = data(h, array)
+    for index in range(size):
+        h[to + index] = start + index * step
+    return array
+
+
 @inline
 def new_cell(h: Heap, bits: int, dtype: int) -> Word:
     """Make an array of no dimensions. It keeps its item where others have their buffer."""
@@ -172,6 +182,15 @@ def have_same_shape(h: Heap, a: Word, b: Word) -> bool:
     for axis in range(dimensions(h, a) if is_same else 0):
         is_same &= extent(h, a, axis) == extent(h, b, axis)
     return is_same
+
+
+@routine
+def has_long_axes(h: Heap, array: Word) -> bool:
+    """Whether each axis leads to several items. NumPy drops any other before it picks an order."""
+    for axis in range(dimensions(h, array)):
+        if (extent(h, array, axis) < 2) | (stride(h, array, axis) == 0):
+            return False
+    return True
 
 
 @routine
@@ -355,9 +374,10 @@ def widest_dtype(h: Heap, value: Word, depth: int) -> int:
     dtype = widest_dtype(h, item(h, value, 0), depth + 1) if length(h, value) else FLOAT64
     for index in range(1, length(h, value)):
         part = item(h, value, index)
-        dtype = promoted(
-            dtype, dtypes.INT64 if is_small(part) else widest_dtype(h, part, depth + 1)
-        )
+        own = dtypes.INT64 if is_small(part) else FLOAT64
+        if not (is_small(part) | is_float(part)):
+            own = widest_dtype(h, part, depth + 1)
+        dtype = dtype if own == dtype else promoted(dtype, own)
     return dtype
 
 
@@ -374,10 +394,12 @@ def fill_axis(h: Heap, array: Word, axis: int, at: int, value: Word) -> None:
         copy_axis(h, array, value, axis, at, data(h, value))
     else:
         require(is_nested(value) and length(h, value) == extent(h, array, axis), ERROR)
+        step, dtype = stride(h, array, axis), dtype_of(h, array)
         for index in range(length(h, value)):
-            fill_axis(
-                h, array, axis + 1, at + index * stride(h, array, axis), item(h, value, index)
-            )
+            if axis + 1 == ndim:
+                h[at + index * step] = bits_as(h, item(h, value, index), dtype)
+            else:
+                fill_axis(h, array, axis + 1, at + index * step, item(h, value, index))
 
 
 @routine

@@ -1,4 +1,4 @@
-"""NumPy's own machine code: the inner loops of its ufuncs, and `Generator`'s distributions.
+"""NumPy's own machine code: its ufuncs' inner loops, its sorts and `Generator`'s distributions.
 
 Calling it gives NumPy's bits, whichever instructions it chose for this processor. Compiled programs
 are cached, so they hold no address, only places in a table that each process fills for itself.
@@ -18,7 +18,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from playout.compiler.runtime.dtypes import DTYPES, LABEL
+from playout.compiler.runtime.dtypes import DTYPES, FLOAT64, INT64, LABEL
 from playout.streams import bit_generator
 
 _UFUNC_NAMES = """add subtract multiply divide floor_divide remainder power equal not_equal less
@@ -42,11 +42,17 @@ UFUNCS = {
     for n, name in enumerate(_UFUNC_NAMES.split())
 }
 MATMUL = UFUNCS.pop(np.matmul)
-PROMOTIONS = MATMUL + LOOP_SIZE * len(DTYPES)
+SORTS = MATMUL + LOOP_SIZE * len(DTYPES)  # of int64, and then of float64
+SORT, ARGSORT, STABLE_ARGSORT, SORTS_SIZE = 0, 3, 5, 6
+PROMOTIONS = SORTS + 2 * SORTS_SIZE
 _PROMOTED: list[Any] = [*DTYPES, np.dtype(str), 0, 0.0]  # with a label, and Python's own numbers
 ALL_DTYPES = len(_PROMOTED)
 _SYMBOL = "playout_numpy_table"
 _WORD = ir.IntType(64)
+_GET_ARR_FUNCS, _FIRST_SORT = 365, 33  # places that are fixed in NumPy 2's binary interface
+_capsule_pointer = ctypes.PYFUNCTYPE(
+    ctypes.POINTER(ctypes.c_int64), ctypes.py_object, ctypes.c_char_p
+)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
 
 class _Ufunc(ctypes.Structure):
@@ -72,6 +78,17 @@ def _loop(ufunc: Any, dtype: Any) -> list[int]:
     return [0] * LOOP_SIZE
 
 
+def _sorts(dtype: Any) -> list[int]:
+    """Give a dtype's three sorts and three argsorts, from `PyArray_ArrFuncs` of the C interface."""
+    capsule = importlib.import_module("numpy._core._multiarray_umath")._ARRAY_API
+    interface = _capsule_pointer(capsule, None)
+    functions_of = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int64), ctypes.py_object)
+    found: list[int] = functions_of(interface[_GET_ARR_FUNCS])(dtype)[
+        _FIRST_SORT : _FIRST_SORT + SORTS_SIZE
+    ]
+    return found
+
+
 def _promoted(first: int, second: int) -> int:
     if LABEL in (first, second):
         return LABEL if first == second else -1
@@ -94,8 +111,14 @@ def _fill_loops() -> None:
     loops = [
         word for each in (*UFUNCS, np.matmul) for dtype in DTYPES for word in _loop(each, dtype)
     ]
+    sorts = [*_sorts(DTYPES[INT64]), *_sorts(DTYPES[FLOAT64])]
     pairs = itertools.product(range(ALL_DTYPES), repeat=2)
-    _table[BORROWING + 1 :] = [*exported().values(), *loops, *itertools.starmap(_promoted, pairs)]
+    _table[BORROWING + 1 :] = [
+        *exported().values(),
+        *loops,
+        *sorts,
+        *itertools.starmap(_promoted, pairs),
+    ]
 
 
 def register(routines: Collection[str], borrowing: int) -> None:
@@ -104,7 +127,7 @@ def register(routines: Collection[str], borrowing: int) -> None:
     _table[BORROWING] = borrowing
     if is_drawing := any(name.startswith("numpy_draw") for name in routines):
         _table[:_BITGEN] = bit_generator.functions()  # which waits for the stream's kernels
-    if is_drawing or "promoted" in routines or "loop_for" in routines:
+    if is_drawing or any(name in routines for name in ("promoted", "loop_for", "run_sort")):
         _fill_loops()
 
 
@@ -158,6 +181,16 @@ def run_matrix_loop(typing: Any, loop: Any, sizes: Any, addresses: Any, steps: A
         return context.get_dummy_value()
 
     return types.none(types.int64, *(types.UniTuple(types.int64, n) for n in (4, 3, 6))), emit
+
+
+@intrinsic
+def call_sort(typing: Any, address: Any, arguments: Any) -> Any:
+    """Give its status. C lets a sort ignore the argument that only an argsort takes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, values[0], ir.IntType(32), cgutils.unpack_tuple(builder, values[1]))
+
+    return types.int32(types.int64, types.UniTuple(types.int64, 4)), emit
 
 
 @intrinsic

@@ -113,12 +113,8 @@ def promoted(first: int, second: int) -> int:
 
 
 @routine
-def bits_as(h: Heap, word: Word, dtype: int) -> int:
-    """Give a number or a label as an item. A whole number must fit, where NumPy may raise."""
-    if is_float(word) & (dtype == FLOAT64):
-        return bits_of(unbox_float(word))
-    if is_small(word) & ((dtype == INT64) | (dtype == FLOAT64)):
-        return word if dtype == INT64 else bits_of(float(word))
+def other_bits_as(h: Heap, word: Word, dtype: int) -> int:
+    """A whole number must fit, where NumPy may raise."""
     given = weak_dtype(h, word)
     require(kind_of(word) != ARRAY, TYPE)
     if kind_of(word) == NUMPY_SCALAR:
@@ -128,9 +124,19 @@ def bits_as(h: Heap, word: Word, dtype: int) -> int:
     else:
         bits = bits_of(unbox_float(word)) if given == WEAK_FLOAT else as_int(h, word)
     given = strong(given)
+    if given == dtype:
+        return bits
     if dtypes.is_integer_dtype(dtype) & dtypes.is_integer_dtype(given):
         require(dtypes.fits(dtypes.int_in(bits, given), dtype), OVERFLOW)
     return dtypes.cast(bits, given, dtype)
+
+
+@inline
+def bits_as(h: Heap, word: Word, dtype: int) -> int:
+    """Give a number or a label as an item."""
+    if is_float(word) & (dtype == FLOAT64):
+        return bits_of(unbox_float(word))
+    return word if is_small(word) & (dtype == INT64) else other_bits_as(h, word, dtype)
 
 
 @routine

@@ -243,26 +243,59 @@ def reduced(h: Heap, ufunc: int, vector: Word) -> Word:
 
 
 @routine
-def accumulated(h: Heap, ufunc: int, vector: Word) -> Word:
-    dtype, count = total_dtype(ufunc, dtype_of(h, vector)), length(h, vector)
-    items, result = typed(h, vector, dtype), arrays.new_vector(h, count, dtype)
-    step, at = stride(h, items, 0), address_of(h, data(h, result))
-    start, to = data(h, items), data(h, result)
-    if not count:
-        return result
-    h[to] = total = h[start]
+def reduced_rows(h: Heap, ufunc: int, rows: Word) -> Word:
+    """Reduce each row of a matrix: floats in NumPy's order, and others in the quickest."""
+    dtype, count, width = total_dtype(ufunc, dtype_of(h, rows)), length(h, rows), extent(h, rows, 1)
+    items, result, loop = (
+        typed(h, rows, dtype),
+        arrays.new_vector(h, count, dtype),
+        loop_for(ufunc, dtype),
+    )
+    at, down, across, to = data(h, items), stride(h, items, 0), stride(h, items, 1), data(h, result)
+    if ufunc <= MULTIPLY:
+        vectors.fill_words(h, count, to, dtypes.cast(int(ufunc == MULTIPLY), FLAG, dtype))
+    else:
+        vectors.copy_words(h, count, to, 1, at, down)
+        at, width = at + across, width - 1
+    if arrays.leaning(h, rows) < 0 if dtypes.is_float_dtype(dtype) else count > width:
+        for column in range(width):
+            run_along(h, loop, count, to, 1, at + column * across, down, to, 1)
+    else:
+        for row in range(count):
+            run_along(h, loop, width, to + row, 0, at + row * down, across, to + row, 0)
+    require(ufunc > MULTIPLY or is_finite(h, result), INEXACT)
+    return result
+
+
+@routine
+def accumulate(h: Heap, ufunc: int, items: Word, axis: int, at: int, to: int, gap: int) -> None:
+    """Write the running totals along an axis, from a place, `gap` words apart."""
+    dtype, count, step = dtype_of(h, items), extent(h, items, axis), stride(h, items, axis)
+    h[to] = total = h[at]
     if (ufunc == ADD) & (dtype == INT64):  # NumPy's loop would pass each total through memory
         for index in range(1, count):
-            h[to + index] = total = wrapping_sum(total, h[start + index * step])
+            h[to + index * gap] = total = wrapping_sum(total, h[at + index * step])
     elif dtype == FLOAT64:
         number = float_of(total)
         for index in range(1, count):
-            item = float_of(h[start + index * step])
+            item = float_of(h[at + index * step])
             number = number + item if ufunc == ADD else number * item
-            h[to + index] = bits_of(number)
-    elif count > 1:
-        addresses = at, address_of(h, data(h, items) + step), at + _BYTES
-        run_loop(loop_for(ufunc, dtype), count - 1, addresses, (_BYTES, _BYTES * step, _BYTES))
+            h[to + index * gap] = bits_of(number)
+    else:
+        run_along(h, loop_for(ufunc, dtype), count - 1, to, gap, at + step, step, to + gap, gap)
+
+
+@routine
+def accumulated(h: Heap, ufunc: int, array: Word, axis: int) -> Word:
+    """Give the running totals along an axis of a vector, or of a matrix that lies by rows."""
+    dtype = total_dtype(ufunc, dtype_of(h, array))
+    items, result = typed(h, array, dtype), arrays.new_like(h, array, dtype, False)
+    other = dimensions(h, array) - 1 - axis  # which for a vector is the same axis
+    for lane in range(size_of(h, array) // max(extent(h, array, axis), 1)):
+        at = data(h, items) + lane * stride(h, items, other)
+        to = data(h, result) + lane * stride(h, result, other)
+        accumulate(h, ufunc, items, axis, at, to, stride(h, result, axis))
+    require(is_finite(h, result), INEXACT)
     return result
 
 
