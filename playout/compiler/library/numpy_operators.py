@@ -84,7 +84,9 @@ class Operators:
         return np.invert(self)
 
     def __abs__(self: Any) -> Any:
-        return np.absolute(self)
+        return (
+            np.absolute(self) if has_kind(self, ARRAY) else scalar(abs(plain(self)), dtype_of(self))
+        )
 
     @replaces(np.round, np.around)
     def round(self: Any, decimals: Any = 0) -> Any:
