@@ -122,10 +122,10 @@ def finance_models() -> Iterator[Result]:
 
 
 def _checked_out(entry: dict[str, Any], clones: Path, scratch: str) -> tuple[str, Script]:
-    """Unpack the listed commit, whichever the clone has checked out."""
+    """Unpack the Python files of the listed commit, whichever the clone has checked out."""
     repository, commit, path = (entry.pop(key) for key in ("repository", "commit", "path"))
     if not (tree := Path(scratch, commit)).exists():
-        command = ["git", "archive", "-o", f"{tree}.tar", commit]
+        command = ["git", "archive", "-o", f"{tree}.tar", commit, "*.py"]
         subprocess.run(command, cwd=clones / repository.replace("/", "+"), check=True)
         shutil.unpack_archive(f"{tree}.tar", tree, filter="data")
     return f"{repository}: {path}", Script(str(tree / path), **entry)
