@@ -19,7 +19,7 @@ from playout.compiler.library.standins import READING
 from playout.compiler.reasons import ERROR, INEXACT, TYPE, VALUE_ERROR
 from playout.compiler.routines import inline
 from playout.compiler.runtime import numbers
-from playout.compiler.runtime.numbers import finite
+from playout.compiler.runtime.numbers import finite, square_error
 
 
 @methods_of({NONE: types.NoneType})
@@ -188,15 +188,6 @@ replaces(math.log)(lambda x, base=None: _log(x) if base is None else _log(x) / _
 
 def _log(x: Any) -> Any:
     return hand_over(VALUE_ERROR) if real(x) <= 0 else _logarithm(x)
-
-
-@inline
-def square_error(x: float) -> float:
-    """Give what rounding takes from a square, by halves of 26 bits (Dekker, 1971)."""
-    spread = x * (2.0**27 + 1)
-    high = spread - (spread - x)
-    low = x - high
-    return ((high * high - x * x) + 2 * high * low) + low * low
 
 
 @inlined

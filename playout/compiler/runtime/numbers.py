@@ -1,6 +1,7 @@
 """Python's arithmetic on bare numbers, and their way into and out of words."""
 
 import math
+import platform
 
 from playout.compiler.kinds import (
     BIG,
@@ -29,6 +30,11 @@ from playout.compiler.runtime.heap import (
 BITS, DTYPE = range(2)  # the words of one of NumPy's scalars
 _EXACT = 2**53  # up to here a float holds every whole number
 _LIMIT = 2.0**63
+# From 2.28, glibc's `pow` errs by at most 0.55 of the last place. So where the exact power lies
+# within 0.5 / _MARGIN of a float, it gives that float.
+_LIBRARY, _VERSION = platform.libc_ver()
+_IS_POW_CLOSE = _LIBRARY == "glibc" and [*map(int, _VERSION.split(".")[:2])] >= [2, 28]
+_MARGIN = 1.125
 
 
 @rare
@@ -250,7 +256,22 @@ def float_mod(a: float, b: float) -> float:
 
 
 @inline
+def square_error(x: float) -> float:
+    """Give what rounding takes from a square, by halves of 26 bits (Dekker, 1971)."""
+    spread = x * (2.0**27 + 1)
+    high = spread - (spread - x)
+    low = x - high
+    return ((high * high - x * x) + 2 * high * low) + low * low
+
+
+@routine
 def float_pow(a: float, b: float) -> float:
+    """A square or a root that is far from a tie needs no call, where `pow` is known to be close."""
+    if _IS_POW_CLOSE & ((b == 2) | (b == 0.5)) and 1e-100 < (abs(a) if b == 2 else a) < 1e100:
+        near = a * a if b == 2 else math.sqrt(a)
+        lost = square_error(a) if b == 2 else (a - near * near - square_error(near)) / (2 * near)
+        if near + lost * _MARGIN == near:
+            return near
     return finite(intrinsics.power(a, b))
 
 
