@@ -113,6 +113,8 @@ return op.lt(n, x), op.le(n, n), op.gt(n, x), op.ge(x, n), op.eq(n, 3.0), next(i
 return list(it.islice(it.count(n), 2)), list(it.islice(it.cycle("ab"), n)), list(it.repeat(x, 2))
 return list(it.chain(w, [n])), list(it.chain.from_iterable([w])), list(it.accumulate([n, x]))
 return list(it.pairwise(w)), list(it.product("ab", repeat=2)), list(it.permutations(range(n)))
+return [[*it.permutations(range(n + 1), k), *it.combinations(range(n), k), *it.combinations_with_replacement(w[: k - 1], k)] for k in range(6)]
+return list(it.product(w, [])), list(it.product(w, [], w)), list(it.product()), list(it.product("ab", [1], (n, x), repeat=2)), list(it.combinations_with_replacement([], n))
 return list(it.combinations(w, 2)), list(it.combinations_with_replacement("ab", n))
 a = [5, n, 9, 1]; heapq.heapify(a); heapq.heappush(a, 2); return heapq.heappop(a), heapq.heapreplace(a, 7), a
 a = [1, n, n]; bisect.insort(a, 2); return bisect.bisect(a, n), bisect.bisect_left(a, n), a

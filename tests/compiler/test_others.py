@@ -179,6 +179,18 @@ def test_a_part_of_python_compiles(source):
     assert len(assert_compiles(source)) == 40
 
 
+def test_samples_are_pythons_on_both_sides_of_each_change_of_method():
+    source = """
+        import random
+
+        def play():
+            sizes = [(0, 0), (21, 5), (22, 5), (85, 6), (86, 6), (86, 21), (277, 22), (278, 22)]
+            drawn = [k for size, count in sizes for k in random.sample(range(size), count)]
+            return drawn + random.sample((4, 5, 6), 3) + random.sample([7, 8], 2, counts=[2, 1])
+        """
+    assert_compiles(source)
+
+
 def test_a_match_takes_any_default_for_a_seat_and_any_name_for_a_rule():
     source = """
         import playout

@@ -30,7 +30,7 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.library.iterables import ABSENT
 from playout.compiler.library.maths import whole
-from playout.compiler.library.primitives import copy_of_object, hand_over, has_kind
+from playout.compiler.library.primitives import copy_of_object, hand_over, has_kind, is_pair
 from playout.compiler.library.registry import faithful, inlined, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime.heap import place_of
@@ -129,76 +129,109 @@ def dropwhile(function: Any, items: Any, /) -> Iterator[Any]:
 
 @replaces(itertools.accumulate)
 def accumulate(items: Any) -> Iterator[Any]:
-    total = ABSENT
+    is_first = True
+    total: Any
     for item in items:
-        total = item if total is ABSENT else total + item
+        total, is_first = item if is_first else total + item, False  # noqa: F821
         yield total
 
 
 @replaces(itertools.pairwise)
 def pairwise(items: Any) -> Iterator[Any]:
-    before = ABSENT
+    is_first = True
+    before: Any
     for item in items:
-        if before is not ABSENT:
-            yield before, item
-        before = item
+        if not is_first:
+            yield before, item  # noqa: F821
+        before, is_first = item, False
 
 
 @replaces(itertools.product)
 @inlined
 def product(*sources: Any, repeat: Any = 1) -> Any:
+    if is_pair(sources) and repeat == 1:
+        return _all_pairs(list(sources[0]), list(sources[1]))
     pools = []
     for source in sources:
         pools.append(list(source))
     return _product(pools * repeat if repeat >= 0 else hand_over(ERROR))
 
 
+def _all_pairs(firsts: Any, seconds: Any) -> Iterator[Any]:
+    for first in firsts:
+        for second in seconds:
+            yield first, second
+
+
 def _product(pools: Any) -> Iterator[Any]:
-    total = 1
-    for pool in pools:
-        total *= len(pool)
-    for number in range(total):
-        picked, rest = [], number
-        for pool in reversed(pools):
-            picked.append(pool[rest % len(pool)])
-            rest //= len(pool)
-        yield tuple(picked[::-1])
-
-
-def _arrangements(items: Any, size: Any, gap: Any) -> Iterator[Any]:
-    """Each index is at least `gap` past the one before it, or with None, unlike all before it."""
-    if size < 0:
-        hand_over(ERROR)
-    chosen: list[int] = []
-    candidate = 0
+    """The indices turn as an odometer does."""
+    if not all(pools):
+        return
+    indices, picked = [0] * len(pools), [pool[0] for pool in pools]
     while True:
-        if len(chosen) == size:
-            yield tuple([items[index] for index in chosen])
-            candidate = len(items)
-        if candidate >= len(items):
-            if not chosen:
-                return
-            candidate = chosen.pop() + 1
-        elif gap is None and candidate in chosen:
-            candidate += 1
-        else:
-            chosen.append(candidate)
-            candidate = 0 if gap is None else candidate + gap
+        yield tuple(picked)
+        place = len(pools) - 1
+        while place >= 0 and indices[place] == len(pools[place]) - 1:
+            indices[place], picked[place] = 0, pools[place][0]
+            place -= 1
+        if place < 0:
+            return
+        indices[place] += 1
+        picked[place] = pools[place][indices[place]]
+
+
+def _selections(items: Any, size: int, gap: int) -> Iterator[Any]:
+    """Each index is at least `gap` past the one before it."""
+    slack = len(items) - 1 - gap * (size - 1) if size >= 0 else hand_over(ERROR)
+    if size and slack < 0:
+        return
+    indices = [gap * place for place in range(size)]
+    picked = [items[index] for index in indices]
+    while True:
+        yield tuple(picked)
+        last = size - 1
+        while last >= 0 and indices[last] == gap * last + slack:
+            last -= 1
+        if last < 0:
+            return
+        index = indices[last] + 1
+        for place in range(last, size):
+            indices[place], picked[place] = index, items[index]
+            index += gap
 
 
 @replaces(itertools.combinations)
 def combinations(items: Any, r: Any) -> Iterator[Any]:
-    return _arrangements(list(items), r, 1)
+    return _selections(list(items), whole(r), 1)
 
 
 @replaces(itertools.combinations_with_replacement)
 def combinations_with_replacement(items: Any, r: Any) -> Iterator[Any]:
-    return _arrangements(list(items), r, 0)
+    return _selections(list(items), whole(r), 0)
+
+
+def _arrangements(row: Any, size: int) -> Iterator[Any]:
+    """Each place swaps with those after it in turn, which leaves the rest in their first order."""
+    if size > len(row):
+        return
+    partners = list(range(size if size >= 0 else hand_over(ERROR)))
+    while True:
+        yield tuple(row[:size])
+        place = size - 1
+        while place >= 0 and partners[place] == len(row) - 1:
+            for at in range(place, len(row) - 1):
+                row[at], row[at + 1] = row[at + 1], row[at]
+            partners[place] = place
+            place -= 1
+        if place < 0:
+            return
+        other = partners[place] = partners[place] + 1
+        row[place], row[other] = row[other], row[place]
 
 
 @replaces(itertools.permutations)
 def permutations(items: Any, r: Any = None) -> Iterator[Any]:
-    return _arrangements(row := list(items), len(row) if r is None else r, None)
+    return _arrangements(row := list(items), len(row) if r is None else whole(r))
 
 
 # The order of ties depends on the algorithm, so the sifting is that of Python's own heapq.
@@ -247,10 +280,9 @@ def _boundary(row: Any, wanted: Any, low: Any, end: Any, is_right: bool) -> Any:
         hand_over(ERROR)
     while low < high:
         middle = (low + high) // 2
-        if (not wanted < row[middle]) if is_right else (row[middle] < wanted):
-            low = middle + 1
-        else:
-            high = middle
+        is_below = (not wanted < row[middle]) if is_right else bool(row[middle] < wanted)
+        # A branch here would be mispredicted every other time.
+        low, high = low + is_below * (middle + 1 - low), middle + is_below * (high - middle)
     return low
 
 

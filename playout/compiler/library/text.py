@@ -127,10 +127,20 @@ def _ascii(text: Any) -> Any:
 
 
 def _shifted(text: Any, first: str, last: str, distance: int) -> Any:
-    return "".join([chr(ord(c) + distance) if first <= c <= last else c for c in _ascii(text)])
+    low, high = ord(first), ord(last)
+    return "".join([chr(ord(c) + distance * (low <= ord(c) <= high)) for c in _ascii(text)])
 
 
 _SPACE = " \t\n\r\v\f\x1c\x1d\x1e\x1f"
+
+
+def _stripped(text: Any, leading: Any, trailing: Any) -> Any:
+    start, stop = 0, len(_ascii(text))
+    while start < stop and text[start] in leading:
+        start += 1
+    while start < stop and text[stop - 1] in trailing:
+        stop -= 1
+    return text[start:stop]
 
 
 @methods_of({OPAQUE: str})
@@ -227,12 +237,12 @@ class Text:
         return _shifted(self, "A", "Z", 32)
 
     def isdigit(self: Any) -> Any:
-        return bool(self) and all("0" <= c <= "9" for c in _ascii(self))
+        return bool(self) and all(ord("0") <= ord(c) <= ord("9") for c in _ascii(self))
 
     isnumeric = isdecimal = isdigit
 
     def isalpha(self: Any) -> Any:
-        return bool(self) and all("a" <= c <= "z" for c in self.lower())
+        return bool(self) and all(ord("a") <= ord(c) | 32 <= ord("z") for c in _ascii(self))
 
     def isupper(self: Any) -> Any:
         return self == self.upper() != self.lower()
@@ -241,19 +251,13 @@ class Text:
         return self == self.lower() != self.upper()
 
     def lstrip(self: Any, characters: Any = _SPACE) -> Any:
-        start, stop = 0, len(_ascii(self))
-        while start < stop and self[start] in characters:
-            start += 1
-        return self[start:]
+        return _stripped(self, characters, "")
 
     def rstrip(self: Any, characters: Any = _SPACE) -> Any:
-        stop = len(_ascii(self))
-        while stop and self[stop - 1] in characters:
-            stop -= 1
-        return self[:stop]
+        return _stripped(self, "", characters)
 
     def strip(self: Any, characters: Any = _SPACE) -> Any:
-        return self.lstrip(characters).rstrip(characters)
+        return _stripped(self, characters, characters)
 
     def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if sep is None:

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from playout.compiler.kinds import DEQUE, LIST, TWISTER
+from playout.compiler.kinds import DEQUE, LIST, STR, TUPLE, TWISTER
 from playout.compiler.library.maths import whole
 from playout.compiler.library.primitives import (
     as_kind,
@@ -14,7 +14,7 @@ from playout.compiler.library.primitives import (
     spanned,
 )
 from playout.compiler.library.registry import inlined, methods_of, replaces
-from playout.compiler.reasons import INDEX_ERROR, SEEDED, TYPE
+from playout.compiler.reasons import INDEX_ERROR, SEEDED, TYPE, VALUE_ERROR
 from playout.compiler.runtime import sequences, streams
 
 _seeds: dict[Any, int] = {}  # of this trial, like any global that trials change
@@ -57,7 +57,12 @@ class Twister(random.Random):
     def choice(self: Any, seq: Any) -> Any:
         return _choice(self, spanned(seq))
 
+    @inlined
     def sample(self: Any, population: Any, k: Any, *, counts: Any = None) -> Any:
+        if counts is None and (
+            isinstance(population, range) or has_kind(population, LIST, TUPLE, STR)
+        ):
+            return _sample(self, spanned(population), whole(k))
         return random.Random.sample(self, spanned(population), k, counts=counts)
 
     def shuffle(self: Any, x: Any) -> None:
@@ -70,6 +75,39 @@ class Twister(random.Random):
 @inlined
 def _choice(twister: Any, items: Any) -> Any:
     return items[streams.twister_below(twister, len(items) or hand_over(INDEX_ERROR))]
+
+
+def _largest_pool(count: int) -> int:
+    """Give the largest population that Python's `sample` copies, by the room that a set takes."""
+    table = 4
+    while table < 3 * count:
+        table *= 4
+    return 21 + table if count > 5 else 21
+
+
+def _sample(twister: Any, items: Any, count: int) -> Any:
+    """Draw as Python does: from a pool that shrinks, or else again after each repeat."""
+    size, result = len(items), []
+    if not 0 <= count <= size:
+        hand_over(VALUE_ERROR)
+    if size <= _largest_pool(count):
+        pool = list(items)
+        for left in range(size, size - count, -1):
+            index = streams.twister_below(twister, left)
+            result.append(pool[index])
+            pool[index] = pool[left - 1]
+        return result
+    mask = (4 << count.bit_length()) - 1
+    taken = [-1] * (mask + 1)  # a table of indices, which are random enough to be their own hashes
+    while len(result) < count:
+        index = streams.twister_below(twister, size)
+        slot = index & mask
+        while taken[slot] >= 0 and taken[slot] != index:
+            slot = slot + 1 & mask
+        if taken[slot] < 0:
+            taken[slot] = index
+            result.append(items[index])
+    return result
 
 
 @inlined
