@@ -35,7 +35,15 @@ return (ROOT > 1) + (ROOT > 0), (ROOT > 1) * x, ~(ROOT > 1), int(ROOT), float(SM
 return isinstance(ROOT, float), isinstance(SMALL, int), {n: 1}[GRID[0, n]], sorted([ROOT, 1, SMALL]), f"{SMALL}", sum(np.full(10, 0.1))
 return np.array([SMALL, n]), np.array([[1, x], COLUMN[:2]]), np.zeros_like(GRID, bool), np.zeros(2, GRID.dtype), (NAMES[[1, 0]] == "heads")
 """,
+        "known types": """
+a = np.full((2, 2), 100, np.int8); i, j = COLUMN[:2] % 2; a[i, j] -= n; a[0, 0] = ROOT; return a, a[i][j] // -7, -a[0, 1] % n, a[1, 0] / n, a[0, 0] ** n, a[1, 1] & 7
+total = 0 ¦for item in WAVE[:n]: total += item if item > 0.85 else GRID[0, 1] ¦return total, [ROOT > 1, SMALL][n - 2], (ROOT > 1) ^ (n > 5), np.maximum(SMALL, n), np.exp(n)
+a = WAVE[:n] * 2; b = np.exp(a + 1) * (a - 1); c = -(a * np.inf) * x ¦for _ in range(n): b = b + a * a ¦return a, b, c, (FIELD[:n, :2] * x + WAVE[:2]) / FIELD[:n, :2]
+return GRID.astype(np.int8).astype(float), (-COLUMN).astype(np.uint8).astype(int), (GRID > n).astype(np.int16), np.count_nonzero(-0.0 * COLUMN), (GRID > n).mean()
+""",
         "sums": """
+return np.argsort(np.arange(99) % n), np.argsort(WAVE[::-9] > 0), np.argsort(COLUMN % 2, kind="stable"), np.sort(WAVE[::-7]), np.sort((WAVE[:9] * 99).astype(np.int8))
+return FIELD.T.argmax(axis=0), (-0.0 * COLUMN).argmin(), FIELD[:n].cumprod(axis=0), GRID.T.min(axis=1), (GRID > n).sum(axis=0), np.cumsum(WAVE[:0])
 return WAVE.sum(), WAVE[::-3].sum(), FIELD.sum(), FIELD.T.sum(), FIELD[:, ::2].sum(), (FIELD.T * x).mean()
 return FIELD.sum(axis=0), FIELD.sum(axis=1), FIELD.T.sum(axis=0), FIELD.mean(axis=-1), FIELD.max(axis=0), GRID.prod(axis=1)
 return WAVE.std(), FIELD.var(axis=0)[:2], GRID.cumsum(axis=0), WAVE.cumsum()[-1], FIELD.argmax(), GRID.argmin(axis=1), (GRID > n).any(axis=1)
@@ -57,6 +65,13 @@ return np.linalg.solve(COVARIANCE, COLUMN), np.linalg.inv(COVARIANCE), np.linalg
     {
         "warnings": """
 return SMALL + SMALL
+return abs(-SMALL - 28)
+return SMALL + 100 * n
+return [1, 2][ROOT > 1]
+a = np.ones(2, np.int8); a[0] = 100 * n
+return np.exp(WAVE * 1000)
+return np.median(np.array([1, np.nan, x]))
+nan = np.float64(np.nan); return nan in [nan]
 return np.array(["a", "gold"])[1] is "gold"
 return ROOT / (n - n)
 return np.log(WAVE)

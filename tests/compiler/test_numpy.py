@@ -37,6 +37,7 @@ DISTRIBUTIONS = """
     [g.poisson(3), g.poisson(80), g.geometric(0.1), g.geometric(0.6), g.negative_binomial(3, 0.4)]
     [g.binomial(n, p) for n, p in [(10, 0.3), (0, 0.5), (5, 0.0), (900, 0.4), (900, 0.9), (9, 1.0)]]
     g.choice(["a", "b", "c"])
+    [g.choice(range(2, 9, 3)), g.choice((4, 5)), *g.choice(range(3), 2)]
     g.choice([1, 2.5], p=[0.25, 0.75])
     g.choice([5, 6, 7], size=4)
     g.choice(9, 4, replace=False)
@@ -72,6 +73,7 @@ def test_large_draws_are_handed_over_where_numpys_code_is_out_of_reach(call, is_
 
 def test_generators_of_a_script():
     own = """g.integers(1, 6, size=3, endpoint=True)
+        [g.integers(1), g.integers(2**32), g.integers(3 * 2**30), g.integers(2**32 + 1)]
         g.choice(20_000, 500, replace=False)[:3]
         [OWN.integers(9), OLD.rand(), playout.Rng(3, 4).die(100)]
     """
@@ -127,6 +129,16 @@ def test_arrays():
         "NAMES = np.array(['heads', 'tails'])\ndef play(rng):"
     )
     assert_compiles(program(expressions, before, head))
+
+
+def test_a_matrix_is_remembered_only_for_its_own_items():
+    """There are more matrices than the heap remembers, and each trial spoils what it is given."""
+    before = (
+        "m = np.eye(2) * rng.die(12) + 0.5; c = np.linalg.cholesky(m); c += 1; "
+        "m[0, 0] += rng.die(2) - 1"
+    )
+    expressions = "c[1]\nnp.linalg.cholesky(m)[1]\nnp.linalg.inv(m)[0]"
+    assert_compiles(program(expressions, before, "def play(rng):"), trials=200)
 
 
 def test_what_numpy_refuses_or_warns_of_is_handed_over():

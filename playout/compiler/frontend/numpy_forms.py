@@ -124,7 +124,7 @@ def _scalar(frame: Frame, value: Value, dtype: Value) -> Value:
 @form(numpy_primitives.items_dtype)
 def _items_dtype(frame: Frame, items: Value) -> Value:
     held = frame.out.settle(items)
-    kind = INT if held.kind == RANGE else frame.out.facts.item_type(held.kind)
+    kind = frame.out.facts.item_type(held.kind)
     if kind in (INT, FLOAT):
         return Constant(INT64 if kind == INT else FLOAT64)
     return frame.out.call(arrays.widest_dtype, held, 0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from playout.compiler import borrowed
-from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, NUMPY_SCALAR, RANGE, STR, TUPLE
+from playout.compiler.kinds import ARRAY, DEQUE, INT, LIST, NUMPY_SCALAR, STR, TUPLE
 from playout.compiler.library.algebra import LEGACY_NORMAL, NORMAL, factored
 from playout.compiler.library.maths import real, whole
 from playout.compiler.library.ndarray import copy, vector
@@ -20,7 +20,7 @@ from playout.compiler.library.numpy_primitives import (
     new_array,
     scalar,
 )
-from playout.compiler.library.primitives import hand_over, has_kind
+from playout.compiler.library.primitives import hand_over, has_kind, spanned
 from playout.compiler.library.registry import inlined
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime import arrays, draws, sequences, streams, strings, views
@@ -158,7 +158,9 @@ def _pick(a: Any, index: int) -> Any:
         return index
     if has_kind(a, ARRAY):
         return vector(a)[index]
-    check(has_kind(a, LIST, TUPLE, RANGE))
+    if isinstance(a, range):
+        return scalar(spanned(a)[index], INT64)
+    check(has_kind(a, LIST, TUPLE))
     item, dtype = sequences.item(a, index), items_dtype(a)
     return strings.twinned(item) if dtype == LABEL and has_kind(item, STR) else scalar(item, dtype)
 
@@ -326,7 +328,7 @@ class Sampler:
     @inlined
     def choice(self: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
         is_count = has_kind(a, INT, NUMPY_SCALAR)
-        population = whole(a) if is_count else len(a)
+        population = whole(a) if is_count else len(spanned(a))
         if size is not None:
             indices = new_array(size, INT64)
             if replace and p is None:
