@@ -155,6 +155,10 @@ class Scalar(Result, ABC):
     def item(self) -> "Scalar":  # type: ignore[override]
         return self
 
+    @property
+    def polars(self) -> Any:
+        return pl.DataType.from_python(self.python)  # by way of Arrow, it would import much more
+
     def field(self, values: Sequence[Any], absent: Any) -> Field:
         """Gather the values of some trials. Past 64 bits, a whole number must fit a float."""
         filled = values if absent is None else [0 if value is None else value for value in values]

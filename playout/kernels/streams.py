@@ -71,7 +71,7 @@ def load_stream(words: Any, stride: int, place: int, like: Lanes) -> Stream:
 
 
 @inline
-def store_stream(words: Any, stride: int, place: int, stream: Stream) -> None:
+def _store_stream(words: Any, stride: int, place: int, stream: Stream) -> None:
     for index, word in enumerate(stream):
         store(words, index * stride + place, word)
 
@@ -81,7 +81,7 @@ def _open_in_place(seed: Word, substream: int, words: Any, stride: int, count: i
     """Turn `count` trial numbers in the first row, a multiple of 8, into four rows of streams."""
     for place in range(0, count, 8):
         if AVX512:
-            store_stream(words, stride, place, open_stream(seed, load(words, place, 8), substream))
+            _store_stream(words, stride, place, open_stream(seed, load(words, place, 8), substream))
             continue
         # Narrower vectors multiply no quicker than scalars do, so both units work side by side.
         four = _first_rounds(seed, load(words, place, 4), substream)
@@ -90,7 +90,7 @@ def _open_in_place(seed: Word, substream: int, words: Any, stride: int, count: i
             single = place + 4 + step
             for index, word in enumerate(open_stream(seed, words[single], substream)):
                 words[index * stride + single] = word
-        store_stream(words, stride, place, four)
+        _store_stream(words, stride, place, four)
 
 
 @inline

@@ -24,7 +24,7 @@ from playout.kernels.lanes import (
 )
 from playout.kernels.memory import scratch
 from playout.kernels.pig.game import UNLIMITED, Dice, Policy, goes
-from playout.kernels.streams import draw, load_stream, open_consecutive, store_stream
+from playout.kernels.streams import draw, load_stream, open_consecutive
 
 # An entry is `next state << 8 | turns ended << 4 | rolls`. A draw has at most 12 dice, so its
 # counts can be summed without unpacking. State 0 is the finished game and state 1 the start.
@@ -114,8 +114,7 @@ def _draw_dice(work: Any, playing: int, throws: int) -> None:
     """Give each game a 32-bit fraction that stands for the same one of `throws` as its draw."""
     for place in range(0, playing, WIDTH):
         game = _at(work, _GAME, place)
-        digits, stream = draw(load_stream(work, _ROW, place, game))
-        store_stream(work, _ROW, place, stream)
+        digits, _ = draw(load_stream(work, _ROW, place, game))  # it advances once it is kept
         throw, fraction = multiply_wide(digits, np.uint32(throws))[0], digits >> 32
         reached = (fraction * np.uint32(throws)) >> 32  # the throw, or the one before it
         store(work, _DICE + place, fraction + (throw - reached))
@@ -144,7 +143,7 @@ def _drop_finished(work: Any, playing: int) -> int:
         store(work, _ENTRY + place, counts)
         state = view(entry, np.uint64) >> STATE_SHIFT
         goes_on = view(state, np.int64) > 0
-        for index, word in enumerate(load_stream(work, _ROW, place, game)):
+        for index, word in enumerate(draw(load_stream(work, _ROW, place, game))[1]):
             store_chosen(work, index * _ROW + kept, goes_on, word)
         store_chosen(work, _GAME + kept, goes_on, (game & ~_HALF) | state)
         kept += store_chosen(work, _COUNTS + kept, goes_on, counts)

@@ -1,5 +1,6 @@
 """From NumPy columns to the bytes of a Parquet part."""
 
+import functools
 import io
 import zlib
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from playout.support.arrays import joined, size_of, texts_to_arrow, to_arrow
 ROW_GROUP = 1 << 17
 GROUP_BYTES = 32_000_000  # which wide rows reach first
 _LARGE = 1000  # rows of a block that is not worth copying to join it to others
+_SAMPLE, _WIDE_QUARTILES = 1000, 3  # values, and how far apart their quartiles are
 
 
 class Block(NamedTuple):
@@ -69,6 +71,12 @@ def _repeated(values: Sequence[Any], kind: Kind, sizes: Sequence[int]) -> Any:
     return pa.DictionaryArray.from_arrays(to_arrow(indices), texts, safe=False)
 
 
+@functools.lru_cache(maxsize=1)
+def _one_cell(cell: int, rows: int) -> Any:
+    """Make the `cell` column of a row group, which the next groups of a long cell can share."""
+    return _repeated([cell], INT, [rows])
+
+
 def _trials(spans: Sequence[Span], start: int) -> Any:
     if len(spans) == 1:
         return np.arange(start + spans[0].first, start + spans[0].stop)
@@ -77,6 +85,18 @@ def _trials(spans: Sequence[Span], start: int) -> Any:
     trials = _runs(start + np.array([span.stop for span in spans]) - ends, sizes)
     trials += np.arange(ends[-1])
     return trials
+
+
+def _zstd_level(values: Any) -> int:
+    """Choose -1, which leaves out the Huffman code, for whole numbers that vary widely.
+
+    Their packed differences straddle bytes, so that code saves little, for a fifth of their time.
+    """
+    if not isinstance(values, np.ndarray) or values.dtype != np.int64 or not len(values):
+        return 1
+    sample = np.sort(values[:_SAMPLE])
+    low, high = int(sample[len(sample) // 4]), int(sample[len(sample) * 3 // 4])
+    return -1 if high - low >= _WIDE_QUARTILES else 1
 
 
 class Encoder:
@@ -121,6 +141,8 @@ class Encoder:
             # as long as its deltas, and a quarter of a byte a row.
             encodings["cell"] = "PLAIN"
         optional = self._layout.fields if self._layout.nullable else {}
+        first = self.waiting[0].fields if self.waiting else {}
+        levels = {name: _zstd_level(first[name]) for name in self._layout.fields if name in first}
         self._sink = io.BytesIO()
         self._writer = pq.ParquetWriter(
             self._sink,
@@ -133,7 +155,7 @@ class Encoder:
             ],
             column_encoding=encodings,
             compression="zstd",
-            compression_level=1,
+            compression_level=dict.fromkeys(kinds, 1) | levels,
             write_statistics=["cell"],
             max_rows_per_page=ROW_GROUP,
             write_page_checksum=True,
@@ -149,8 +171,9 @@ class Encoder:
         if not blocks:
             return
         sizes = [block.span.size for block in blocks]
+        cells = [block.span.cell for block in blocks]
         columns = [
-            _repeated([block.span.cell for block in blocks], INT, sizes),
+            _one_cell(cells[0], sizes[0]) if len(cells) == 1 else _repeated(cells, INT, sizes),
             to_arrow(_trials([block.span for block in blocks], self._layout.first_trial)),
         ]
         for place, kind in enumerate(self._layout.parameters.values()):
