@@ -174,8 +174,8 @@ class Plan:
             if stop < span.stop:
                 put_back = source.append if take_turns else source.appendleft
                 put_back(span._replace(first=stop))
-            span = span._replace(stop=stop)
+                span = span._replace(stop=stop)
             spans.append(span)
-            seconds, rows = seconds - span.size * cost, rows - span.size
-            self._unstarted -= span.size
+            size = span.size
+            seconds, rows, self._unstarted = seconds - size * cost, rows - size, self._unstarted - size
         return spans

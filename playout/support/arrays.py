@@ -1,11 +1,14 @@
 """Columns, which are NumPy arrays where that is possible, and else Arrow's."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from playout.support.lazy import pa
+
+_nbytes = operator.attrgetter("nbytes")
 
 
 def _bits(flags: Any) -> Any:
@@ -40,13 +43,13 @@ def joined(arrays: Sequence[Any]) -> Any:
     """Join NumPy arrays, or Arrow's if any is one."""
     if len(arrays) == 1:
         return arrays[0]
-    if all(isinstance(array, np.ndarray) for array in arrays):
+    if all(issubclass(kind, np.ndarray) for kind in set(map(type, arrays))):
         return np.concatenate(arrays)
     return pa.concat_arrays([to_arrow(array) for array in arrays])
 
 
 def size_of(columns: Mapping[str, Any]) -> int:
-    return sum(column.nbytes for column in columns.values())
+    return sum(map(_nbytes, columns.values()))
 
 
 def from_arrow(column: Any) -> Any:

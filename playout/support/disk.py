@@ -130,7 +130,8 @@ def sync_folder(folder: Path) -> None:
 
 
 def write_synced(path: Path, *pieces: bytes) -> None:
-    with path.open("wb") as file:
+    # Each write gives up the GIL, and then waits for it behind the workers. So make them few.
+    with path.open("wb", buffering=1 << 20) as file:
         file.writelines(pieces)
         file.flush()
         sync(file.fileno())

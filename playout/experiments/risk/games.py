@@ -73,6 +73,11 @@ class _Risk(Solvable):
             )
         return Cell(values)
 
+    @functools.cached_property
+    def _rows(self) -> list[tuple[str, int]]:
+        """Each metric's name, and its row in the kernel's output."""
+        return [(metric.name, _KERNEL_COLUMNS.index(metric.name)) for metric in self.metrics]
+
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:
         values = cell.values
         defenders = rules.as_list(values["defenders"])
@@ -88,9 +93,10 @@ class _Risk(Solvable):
         def play(first: int, count: int) -> Columns:
             out = padded(len(_KERNEL_COLUMNS), count, WIDTH)
             risk.play(seed, first, out, *battle)
-            columns = dict(zip(_KERNEL_COLUMNS, out[:, :count], strict=True))
-            columns["conquered"] = columns["conquered"] != 0
-            return {metric.name: columns[metric.name] for metric in self.metrics}
+            columns = {name: out[row, :count] for name, row in self._rows}
+            if "conquered" in columns:
+                columns["conquered"] = columns["conquered"].astype(bool)
+            return columns
 
         return play
 

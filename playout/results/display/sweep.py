@@ -44,7 +44,9 @@ def _stem_and_number(value: Any) -> tuple[str, float] | None:
 
 
 def axis(name: str, values: Sequence[Any]) -> Axis:
-    split = [pair for value in values if (pair := _stem_and_number(value))]
+    distinct = {id(value): value for value in values}  # a sweep repeats the same few objects
+    pairs = {key: _stem_and_number(value) for key, value in distinct.items()}
+    split = [pair for value in values if (pair := pairs[id(value)])]
     stems = {stem for stem, _ in split}
     if len(split) < len(values) or len(stems) > 1:
         return Axis(name, name, [units.as_text(value) for value in values], False)

@@ -1,5 +1,7 @@
 """Parameters as columns of a table."""
 
+import itertools
+import operator
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -39,10 +41,11 @@ def labels(
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:
-    distinct = {id(value): value for value in values}  # a sweep repeats the same few objects
+    identities = list(map(id, values))  # a sweep repeats the same few objects
+    distinct = dict(zip(identities, values, strict=True))
     kind = kind_of(distinct.values())
     forms = {key: stored(value, kind) for key, value in distinct.items()}
-    return pl.Series(name, [forms[id(value)] for value in values], kind.polars)
+    return pl.Series(name, list(map(forms.__getitem__, identities)), kind.polars)
 
 
 def parameter_frame(cells: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
@@ -65,7 +68,11 @@ def beside(parameters: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
 
 
 def varying(cells: Sequence[Mapping[str, Any]]) -> list[str]:
-    return [name for name in cells[0] if any(cell[name] != cells[0][name] for cell in cells)]
+    return [
+        name
+        for name, first in cells[0].items()
+        if any(map(operator.ne, map(operator.itemgetter(name), cells), itertools.repeat(first)))
+    ]
 
 
 def cell_names(cells: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -64,6 +64,11 @@ class Folder:
         return [cell.parameters for cell in self.manifest.cells]
 
     @functools.cached_property
+    def parameters(self) -> pl.DataFrame:
+        """The same as a table."""
+        return columns.parameter_frame(self.values)
+
+    @functools.cached_property
     def swept(self) -> list[str]:
         """The parameters that tell the cells apart."""
         return columns.varying(self.values)

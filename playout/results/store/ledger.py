@@ -10,6 +10,7 @@ import zlib
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,13 +66,16 @@ def part_json(number: int, part: Part) -> bytes:
     return seal.line(_compact({"name": part_name(number)} | part._asdict()))
 
 
-def _sums_json(sums: Sums, trials: int) -> dict[str, Any]:
-    data: dict[str, Any] = {
-        "sum": str(sums.total),
-        "squares": str(sums.squares),
-        "min": sums.least,
-        "max": sums.greatest,
-    }
+def _with_fields(text: str, data: dict[str, Any]) -> str:
+    """Close the text of a JSON object, after any further fields."""
+    return f"{text},{_compact(data)[1:]}" if data else text + "}"
+
+
+def _sums_json(name: str, sums: Sums, trials: int) -> str:
+    """The usual fields are written by hand, as an encoder takes seconds over a large sweep."""
+    ends = 'null,"max":null' if sums.least is None else f'{sums.least},"max":{sums.greatest}'
+    text = f'{_quoted(name)}:{{"sum":"{sums.total!s}","squares":"{sums.squares!s}","min":{ends}'
+    data: dict[str, Any] = {}
     if sums.count != trials:
         data["count"] = sums.count
     if sums.pair_squares:
@@ -84,16 +88,17 @@ def _sums_json(sums: Sums, trials: int) -> dict[str, Any]:
         packed = base64.b64encode(packer.compress(dense.tobytes()) + packer.flush()).decode()
         data |= {"exponent": exponent, "first_bin": first, "width": dense.itemsize}
         data |= {"packed": packed, "at_min": sums.at_min}
-    return data
+    return _with_fields(text, data)
 
 
 def cell_json(cell: int, tally: Tally, verdict: str | None) -> bytes:
-    metrics = {name: _sums_json(sums, tally.trials) for name, sums in tally.metrics.items()}
-    data: dict[str, Any] = {"cell": cell, "trials": tally.trials, "metrics": metrics}
+    metrics = [_sums_json(name, sums, tally.trials) for name, sums in tally.metrics.items()]
+    text = f'{{"cell":{cell},"trials":{tally.trials},"metrics":{{{",".join(metrics)}}}'
+    data: dict[str, Any] = {}
     for name in ("by_seat", "pairs", "sketch", "notes"):
         if value := getattr(tally, name):
             data[name] = value
-    return seal.line(_compact(data | {"verdict": verdict} if verdict else data))
+    return seal.line(_with_fields(text, data | {"verdict": verdict} if verdict else data))
 
 
 def _histogram(data: dict[str, Any]) -> Histogram | None:

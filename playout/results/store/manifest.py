@@ -18,6 +18,7 @@ from playout.results.store import earlier, seal
 from playout.results.store.names import LEDGER, MANIFEST, TRIALS
 
 FORMAT_VERSION = 3
+_encode = json.JSONEncoder(check_circular=False).encode
 
 
 @dataclass(slots=True)
@@ -36,7 +37,7 @@ class CellRecord:
     def to_json(self) -> bytes:
         """Without the fields that are empty."""
         filled = {name: value for name in self.__slots__ if (value := getattr(self, name))}
-        return seal.line(json.dumps(filled | {"trials": self.trials}))  # a shard may have none
+        return seal.line(_encode(filled | {"trials": self.trials}))  # a shard may have none
 
 
 @dataclass(frozen=True)

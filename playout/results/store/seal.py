@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 _KEY = b'"checksum"'
 _DIGITS = 16
+_HASHED_AT_ONCE = 1000  # pieces, as a call for each line would take longer than its hashing
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, OSError)
 
 
@@ -28,8 +29,8 @@ def listing(name: str, lines: Sequence[bytes]) -> list[bytes]:
 
 def seal(*fields: bytes) -> Sealed:
     pieces, digest = [b"{\n", *fields], hashlib.sha256()
-    for piece in pieces:
-        digest.update(piece)
+    for start in range(0, len(pieces), _HASHED_AT_ONCE):
+        digest.update(b"".join(pieces[start : start + _HASHED_AT_ONCE]))
     checksum = digest.hexdigest()[:_DIGITS]
     return Sealed([*pieces, b'%s: "%s"\n}\n' % (_KEY, checksum.encode())], checksum)
 

@@ -1,17 +1,21 @@
 """The tables that describe a run: its cells and its summary."""
 
 import io
+import operator
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 import pyarrow.parquet as pq
 
+from playout.contract.kinds import Scalar
+from playout.contract.tally import Sums
 from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
 _BATCH = 10_000  # rows that are held as Python objects at once
+_numbers_of = operator.attrgetter("count", "total", "squares", "pair_squares", "least", "greatest", "nonfinite")
 SUMMARY_SCHEMA = {
     "cell": pl.Int64,
     "metric": pl.String,
@@ -28,24 +32,36 @@ SUMMARY_SCHEMA = {
 
 def cells_table(folder: Folder) -> pl.DataFrame:
     numbers = pl.select(cell=pl.int_range(len(folder.values)))
-    table = columns.beside(columns.parameter_frame(folder.values), numbers)
+    table = columns.beside(folder.parameters, numbers)
     return table.select("cell", pl.exclude("cell"))
 
 
+def _statistics(kind: Scalar, sums: Sums, paired: bool, level: float) -> tuple[Any, ...]:
+    """A summary's fields from `mean` to `nonfinite`."""
+    mean, se, low, high, method, caveat = intervals.mean_of(kind, sums, sums.count, paired, level)
+    std = None if se is None else intervals.deviation(sums.total, sums.squares, sums.count)
+    notes = method, caveat is not None, caveat, sum(sums.nonfinite)
+    return mean, std, se, low, high, *sums.extremes, *notes
+
+
 def _rows(folder: Folder, cells: range) -> Iterator[tuple[Any, ...]]:
+    metrics = folder.metrics.items()
+    scalars = {name for name, kind in folder.manifest.fields.items() if isinstance(kind, Scalar)}
+    known: dict[Any, tuple[Any, ...]] = {}  # short cells of whole numbers often have equal sums
     for cell in cells:
-        record, trials = folder.manifest.cells[cell], folder.ledger.tallies[cell].trials
-        for metric, kind in folder.metrics.items():
-            if folder.sat_out(cell, metric):
+        record, tally = folder.manifest.cells[cell], folder.ledger.tallies[cell]
+        for metric, kind in metrics:
+            if metric in scalars:
+                sums = tally.metrics.get(metric) or Sums()
+            elif folder.sat_out(cell, metric):
                 continue
-            sums = folder.sums(cell, metric)
-            mean, se, low, high, method, caveat = intervals.mean_of(
-                kind, sums, sums.count, record.paired, folder.level
-            )
-            std = None if se is None else intervals.deviation(sums.total, sums.squares, sums.count)
-            notes = method, caveat is not None, caveat, sum(sums.nonfinite)
-            extras = record.exact.get(metric), trials - sums.count
-            yield cell, metric, trials, mean, std, se, low, high, *sums.extremes, *notes, *extras
+            else:
+                sums = folder.sums(cell, metric)
+            key = metric, record.paired, _numbers_of(sums)
+            if (statistics := known.get(key)) is None:
+                statistics = known[key] = _statistics(kind, sums, record.paired, folder.level)
+            extras = record.exact.get(metric), tally.trials - sums.count
+            yield cell, metric, tally.trials, *statistics, *extras
 
 
 def summary_batches(folder: Folder) -> Iterator[pl.DataFrame]:
@@ -71,13 +87,13 @@ def remarks(folder: Folder) -> pl.DataFrame:
 
 def summary_table(folder: Folder) -> pl.DataFrame:
     return columns.beside(
-        columns.parameter_frame(folder.values), pl.concat(summary_batches(folder))
+        folder.parameters, pl.concat(summary_batches(folder))
     )
 
 
 def summary_file(folder: Folder, *, empty: bool = False) -> bytes:
     """The summary as Parquet, without ever holding all of it."""
-    parameters = columns.parameter_frame(folder.values)
+    parameters = folder.parameters
     schema = columns.beside(parameters, pl.DataFrame(schema=SUMMARY_SCHEMA)).to_arrow().schema
     with pq.ParquetWriter(buffer := io.BytesIO(), schema, compression="zstd") as writer:
         for rows in () if empty else summary_batches(folder):
