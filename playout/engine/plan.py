@@ -177,5 +177,9 @@ class Plan:
                 span = span._replace(stop=stop)
             spans.append(span)
             size = span.size
-            seconds, rows, self._unstarted = seconds - size * cost, rows - size, self._unstarted - size
+            seconds, rows, self._unstarted = (
+                seconds - size * cost,
+                rows - size,
+                self._unstarted - size,
+            )
         return spans

@@ -129,9 +129,10 @@ def kernel(function: F) -> F:
 
 
 class Direct:
-    """A kernel so short that Numba's dispatch would outlast it. `call` is its bare entry point.
+    """A kernel that may be quicker than Numba's dispatch. `call` is its bare entry point.
 
-    It keeps the GIL, and converts its arguments unchecked: a float given for an int is truncated.
+    It keeps the GIL, unless it calls `release_gil`. It converts its arguments unchecked: a float
+    given for an int is truncated.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from playout.kernels.gil import release_gil, retake_gil
 from playout.kernels.jit import Direct, Floats1, Ints1, inline, kernel
 from playout.kernels.lanes import multiply_wide, view
 
@@ -16,27 +17,19 @@ _FEW = 8192  # values, which take less time than handing the GIL over
 
 def integer_sums(values: Ints1) -> tuple[int, int, int, int]:
     """The least, the greatest, and the sum and sum of squares modulo 2^64."""
-    return (_sums_of_few.call if len(values) <= _FEW else _sums_of_many)(values)
+    return _integer_sums.call(values)
 
 
 @Direct
-def _sums_of_few(values: Ints1) -> tuple[int, int, int, int]:
-    return _integer_sums(values)
-
-
-@kernel
-def _sums_of_many(values: Ints1) -> tuple[int, int, int, int]:
-    return _integer_sums(values)
-
-
-@inline
 def _integer_sums(values: Ints1) -> tuple[int, int, int, int]:
+    thread = release_gil(len(values) > _FEW)
     least = greatest = values[0]
     total = squares = 0
     for index in range(len(values)):
         value = values[index]
         least, greatest = min(least, value), max(greatest, value)
         total, squares = total + value, squares + value * value
+    retake_gil(thread)
     return least, greatest, total, squares
 
 

@@ -92,7 +92,7 @@ class _Risk(Solvable):
 
         def play(first: int, count: int) -> Columns:
             out = padded(len(_KERNEL_COLUMNS), count, WIDTH)
-            risk.play(seed, first, out, *battle)
+            risk.play.call(seed, first, out, *battle)
             columns = {name: out[row, :count] for name, row in self._rows}
             if "conquered" in columns:
                 columns["conquered"] = columns["conquered"].astype(bool)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playout.kernels.jit import Ints1, Ints2, Ints3, Word, inline, kernel
+from playout.kernels.gil import release_gil, retake_gil
+from playout.kernels.jit import Direct, Ints1, Ints2, Ints3, Word, inline
 from playout.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -30,6 +31,7 @@ PAIRINGS = MAX_DICE * MAX_DICE
 NEVER = 2**63  # a cut above every 63-bit draw
 _FAR = np.int64(2**40)
 _WORTH_A_RUN = 2  # rounds
+_FEW_ROUNDS = 2**17  # at most, in a call that takes less time than handing the GIL over
 _AHEAD = 128  # streams that are opened together, so that no battle waits for its own
 _STREAM_WORDS = 4 * _AHEAD
 
@@ -140,7 +142,7 @@ def _fight(
     return _fight_out(stream, army, guard, rounds, limits, terms, True)
 
 
-@kernel
+@Direct
 def play(
     seed: Word,
     first: int,
@@ -160,6 +162,7 @@ def play(
     The rows of `out` must be a multiple of WIDTH long.
     """
     rows = out.shape[1]
+    thread = release_gil(rows * (attackers + defenders.sum()) > _FEW_ROUNDS)
     streams = scratch(_STREAM_WORDS)
     for row in range(0, rows, WIDTH):
         if row % _AHEAD == 0:
@@ -184,3 +187,4 @@ def play(
         store(out, 2 * rows + row, attackers - (army + len(defenders)))  # the holders are alive
         store(out, 3 * rows + row, killed)
         store(out, 4 * rows + row, rounds)
+    retake_gil(thread)

@@ -9,8 +9,8 @@ import json
 import zlib
 from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
 from json.encoder import encode_basestring_ascii as _quoted
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -15,7 +15,9 @@ from playout.results.store import columns
 from playout.results.store.folder import Folder
 
 _BATCH = 10_000  # rows that are held as Python objects at once
-_numbers_of = operator.attrgetter("count", "total", "squares", "pair_squares", "least", "greatest", "nonfinite")
+_numbers_of = operator.attrgetter(
+    "count", "total", "squares", "pair_squares", "least", "greatest", "nonfinite"
+)
 SUMMARY_SCHEMA = {
     "cell": pl.Int64,
     "metric": pl.String,
@@ -86,9 +88,7 @@ def remarks(folder: Folder) -> pl.DataFrame:
 
 
 def summary_table(folder: Folder) -> pl.DataFrame:
-    return columns.beside(
-        folder.parameters, pl.concat(summary_batches(folder))
-    )
+    return columns.beside(folder.parameters, pl.concat(summary_batches(folder)))
 
 
 def summary_file(folder: Folder, *, empty: bool = False) -> bytes:
