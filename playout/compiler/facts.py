@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds
-from playout.compiler.containers import Container
+from playout.compiler.containers import Sites, is_same
 from playout.compiler.functions import Function
 from playout.compiler.kinds import ANY, INT, LIST, NEVER, STR, TUPLE
 from playout.compiler.library.registry import BUILT_IN, named
@@ -22,7 +22,6 @@ from playout.support.ownership import is_users
 from playout.support.set_layouts import Layout
 
 _OF_NUMPY = kinds.ARRAY, kinds.NUMPY_SCALAR  # the runtime makes each from the other
-_ITEMS = "the items of a site"
 _LIBRARY = "playout.compiler.library."
 
 
@@ -55,13 +54,13 @@ class StoredGenerator:
     function: Function
 
 
-class Facts:
+class Facts(Sites):
     def __init__(
         self, settings: CompileOptions, stored: frozenset[ExpressionSite] = frozenset()
     ) -> None:
         """`stored` are the generator expressions that are to become generator functions."""
+        super().__init__()
         self.settings, self._stored = settings, stored
-        self.has_grown = False
         self.meanings: dict[int, Any] = {}  # of the kinds that are this program's own
         self.made: dict[int, None] = dict.fromkeys((INT, kinds.FLOAT, STR, TUPLE, LIST))
         self.slots: dict[Hashable, tuple[int, Any]] = {}  # each one's place and first value
@@ -74,10 +73,10 @@ class Facts:
             for first in (kinds.FIRST_ATOM, TUPLE + 1, kinds.FIRST_COMPARED)
         }
         self.buffers: dict[int, Any] = {}  # of the image's arrays, by the id of their owner
-        self._united: dict[Hashable, Hashable] = {}
         self._sizes: dict[int, int] = {}
         self.function: Callable[[Any], Function] = functools.cache(self._function)
         self.written_out = functools.cache(classes.written_out)
+        self.member = functools.cache(self._member)
 
     def _function(self, given: Any) -> Function:
         function = given if isinstance(given, Function) else Function.of(given, self.settings.home)
@@ -93,50 +92,8 @@ class Facts:
     def widen(self, key: Hashable, kind: int) -> int:
         before = self.type_of(key)
         self._types[key] = wider = self.joined(before, kind)
-        self.has_grown |= wider != before or type(wider) is not type(before)
+        self.has_grown |= not is_same(wider, before)
         return wider
-
-    def joined(self, first: int, second: int) -> int:
-        """Give the type that holds both."""
-        if NEVER in (first, second):
-            return second if first == NEVER else first
-        if first == second and isinstance(first, Container) and isinstance(second, Container):
-            self._unite(self.site_of(first), self.site_of(second))
-            return first
-        self.escape(first)
-        self.escape(second)
-        if first == second:
-            return int(first)
-        return general(first) if general(first) == general(second) else ANY
-
-    def site_of(self, kind: int) -> Hashable:
-        """Give the one site that stands for all which have been united with a container's."""
-        site = kind.site if isinstance(kind, Container) else None
-        while site in self._united:
-            site = self._united[site]
-        return site
-
-    def _unite(self, first: Hashable, second: Hashable) -> None:
-        if first != second:
-            self._united[second], before = first, self.type_of((_ITEMS, second))
-            self.widen_items(Container(LIST, first), before)
-            self.has_grown |= self.item_type(Container(LIST, first)) != before
-
-    def item_type(self, kind: int) -> int:
-        return self.type_of((_ITEMS, self.site_of(kind))) if isinstance(kind, Container) else ANY
-
-    def widen_items(self, container: Container, kind: int) -> None:
-        before = self.item_type(container)
-        if before != ANY and kind == ANY:  # at once, as a container may hold itself
-            self._types[_ITEMS, self.site_of(container)], self.has_grown = ANY, True
-        wider = self.joined(before, kind)
-        if self.item_type(container) != ANY:
-            self.widen((_ITEMS, self.site_of(container)), wider)
-
-    def escape(self, kind: int) -> None:
-        """Note that a container has reached code that may put anything into it."""
-        if isinstance(kind, Container):
-            self.widen_items(kind, ANY)
 
     def mark(self, key: Hashable) -> None:
         self.has_grown |= key not in self._marks
@@ -276,7 +233,7 @@ class Facts:
     def is_enum(self, kind: int) -> bool:
         return issubclass(self.class_of(kind) or object, enum.Enum)
 
-    def member(self, kind: int, name: str, after: type | None = None) -> tuple[type, Any]:
+    def _member(self, kind: int, name: str, after: type | None = None) -> tuple[type, Any]:
         """What the class of a kind has under a name, and which class defines that."""
         if own := self.class_of(kind := general(kind)):
             owner, found = classes.member(own, name, after)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.compiler import classes, kinds, numpy_kinds
-from playout.compiler.containers import TYPED, Container
+from playout.compiler.containers import Container, has_site, part_at
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
 from playout.compiler.reasons import Obstacle
@@ -91,6 +91,11 @@ def number_word(value: Any) -> int | None:
     return kinds.NONE_WORD if value is None else None
 
 
+def is_word_sized(value: Any) -> bool:
+    """Whether it is a whole number or a float that takes no room in the heap."""
+    return type(value) in (int, float) and number_word(value) is not None
+
+
 def is_symbol(value: Any) -> bool:
     """Whether it is a function, a class or a sentinel, which has no state for a trial to change."""
     if isinstance(value, type) or type(value) in _SENTINELS or hasattr(value, "py_func"):
@@ -123,6 +128,16 @@ def _set_record(members: Any, facts: Facts) -> Record:
     return Record(kind, [slots, ()], len(slots), header)
 
 
+def is_plain_key(key: Any) -> bool:
+    """Whether a key equals no other word than its own, among those of its type."""
+    return type(key) is str or (type(key) is int and is_word_sized(key))
+
+
+def _room_for(size: int) -> int:
+    """A small table is sparse, so that a key is nearly always alone in its chain."""
+    return max((4 if size < 2**8 else 2) << size.bit_length(), 2 * tables.SCANNED)
+
+
 @functools.singledispatch
 def record_of(value: Any, facts: Facts) -> Record:
     kind = type(value)
@@ -146,8 +161,9 @@ def record_of(value: Any, facts: Facts) -> Record:
     if kind in _TABLES:
         if is_ordered := kind is collections.OrderedDict:
             facts.mark(kind)
-        room = 2 << len(value).bit_length() if len(value) > tables.SCANNED else tables.SCANNED
-        rows = [list(value), list(value.values()), *[()] * (tables.ROWS - 2)]
+        is_scanned = len(value) <= tables.SCANNED and all(map(is_plain_key, value))
+        room = tables.SCANNED if is_scanned else _room_for(len(value))
+        rows = [list(value), list(value.values()), *[()] * (tables.rows_for.function(room) - 2)]
         header = len(value), 0, is_ordered or getattr(value, "default_factory", None)
         return Record(_TABLES[kind], rows, room, header)
     if kind is types.MethodType:
@@ -254,7 +270,7 @@ class Objects:
         self.facts.make(INT if kind == BIG else kind)
         if kind in (kinds.ARRAY, kinds.NUMPY_SCALAR):
             return numpy_kinds.type_of(value)
-        return INT if kind == BIG else Container(kind, key) if kind in TYPED else kind
+        return INT if kind == BIG else Container(kind, key) if has_site(kind) else kind
 
     def admit(self, root: Any) -> int:
         """Take in an object with all that it holds, or none of it. Give its type."""
@@ -265,13 +281,14 @@ class Objects:
             for value, record in fresh:
                 own = Container(record.kind, _key(value))
                 for number, row in enumerate((*record.rows, record.header)):
-                    are_items = record.kind in TYPED and number == (record.kind == kinds.DICT)
-                    for part in row:
+                    for index, part in enumerate(row):
                         part_kind = self._own_kind(part, found)
-                        if are_items:
-                            self.facts.widen_items(own, part_kind)
-                        else:
+                        if not has_site(record.kind) or row is record.header:
                             self.facts.escape(part_kind)
+                        elif record.kind == kinds.DICT and number == 0:
+                            self.facts.widen_keys(own, part_kind)
+                        else:
+                            self.facts.widen_items(own, part_kind, part_at(own, index, len(row)))
                 for name, part in (record.attributes or {}).items():
                     self.facts.add_attribute(record.kind, name, self._own_kind(part, found))
         self.records |= found
@@ -326,10 +343,11 @@ class Objects:
             self.records, key=lambda k: (is_fixed[k], sum(self._sizes(self.records[k][1])))
         )
         top = heap.FIRST_SLOT + len(self.facts.slots)
-        end = 0
+        assigned = [at for key, (at, _) in self.facts.slots.items() if self.facts.is_marked(key)]
+        start, end = min(assigned, default=top), 0
         for key in order:
             if is_fixed[key] and not end:  # the copy of what can change lies between the two
-                end, top = top + HEADER + 1, 2 * (top + HEADER + 1) - heap.FIRST_SLOT
+                end, top = top + HEADER + 1, 2 * (top + HEADER + 1) - start
             before, after = self._sizes(self.records[key][1])
             self._places[key], top = top + before, top + before + after
         if top > MAX_WORDS:
@@ -339,7 +357,7 @@ class Objects:
             self._write(words, self._places[key], value, record)
         for place, value in self.facts.slots.values():
             words[place] = self.word(value)
-        words[heap.IMAGE], words[heap.IMAGE_END] = heap.FIRST_SLOT, end
+        words[heap.IMAGE], words[heap.IMAGE_END] = start, end
         words[heap.SLOTS_END] = heap.FIRST_SLOT + len(self.facts.slots)
         words[heap.CHARACTERS] = self.word(_ASCII)
         members = (value for value, _ in self.records.values() if isinstance(value, enum.Enum))

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from playout.compiler.kinds import BOOL, FLOAT, INT, NONE, Heap
 
-Inlining: TypeAlias = Literal["always", "never", "maybe", "vectorised"]
+Inlining: TypeAlias = Literal["always", "never", "seldom", "maybe", "vectorised"]
 
 RUNTIME: dict[str, "Routine"] = {}
 _BARE = {int: INT, float: FLOAT, bool: BOOL, None: NONE}
@@ -53,4 +53,5 @@ def draw(marked: Routine) -> Routine:
 routine = functools.partial(_register, "maybe")
 inline = functools.partial(_register, "always")
 vectorised = functools.partial(_register, "vectorised")  # a long loop that calls no routine
-rare = functools.partial(_register, "never")  # a slow path, kept out of its callers
+apart = functools.partial(_register, "never")  # kept out of its callers, which stay small
+rare = functools.partial(_register, "seldom")  # and besides made small itself, not quick

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
-from playout.compiler.containers import Container
+from playout.compiler.containers import ITEMS, Container, without_site
 from playout.compiler.facts import CompileOptions, Facts
 from playout.compiler.frontend import (  # noqa: F401  # each registers what it translates
     attributes,
@@ -96,7 +96,7 @@ def _write_trial(
 ) -> Value:
     frame, facts = _frame(out, "trial"), out.facts
     out.at(place)
-    stream = [out.call(streams.main_stream, kind=kinds.RNG)] if takes_stream else []
+    stream = [out.call(streams.open_main_stream, kind=kinds.RNG)] if takes_stream else []
     keywords = {
         name: out.call(
             heap.constant_at,
@@ -198,6 +198,13 @@ def _last_round(
     raise Obstacle("the program is too large to compile", place)
 
 
+def _told_items(facts: Facts, container: Container) -> tuple[int, ...]:
+    parts = facts.parts_of(container)
+    places = sorted(each for each in parts if isinstance(each, int))
+    wanted = [ITEMS] if ITEMS in parts or not places else places
+    return tuple(without_site(general(facts.item_type(container, each))) for each in wanted)
+
+
 def translate(
     function: Any,
     takes_stream: bool,
@@ -218,7 +225,7 @@ def translate(
         procedure.result = int(procedure.result)
         for each in (*procedure.parameters, *registers_of(procedure.blocks)):
             if isinstance(each.kind, Container):  # whose site is of no use from here on
-                each.kind, each.items = int(each.kind), int(general(facts.item_type(each.kind)))
+                each.kind, each.items = int(each.kind), _told_items(facts, each.kind)
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)
     marks = tuple(each or place for each in round.marked)

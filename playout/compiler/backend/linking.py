@@ -5,6 +5,7 @@ its callers. Here calls go by name, so LLVM optimises once, and any recursion ne
 """
 
 import functools
+import operator
 from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
@@ -13,6 +14,8 @@ from numba.core import cgutils, compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.ir import Expr, Global
+from numba.core.ir_utils import get_definition, guard
 from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.core.typing import signature
@@ -23,11 +26,12 @@ from playout.compiler.backend import cache, lowering
 from playout.compiler.backend.lowering import PREFIX
 from playout.compiler.ir.ops import Module
 from playout.compiler.routines import RUNTIME, Routine
+from playout.compiler.runtime.heap import Offset
 
 _BARE = {kinds.FLOAT: types.float64, kinds.BOOL: types.boolean, kinds.NONE: types.none}
 _HEAP = types.CPointer(types.int64)
-_ATTRIBUTES = {"always": ["alwaysinline"], "never": ["noinline", "cold"], "maybe": []}
-_ATTRIBUTES |= {"vectorised": ["noinline"]}
+_ATTRIBUTES = {"always": ["alwaysinline"], "never": ["noinline"], "maybe": []}
+_ATTRIBUTES |= {"seldom": ["noinline", "cold"], "vectorised": ["noinline"]}
 _STATUS = ir.IntType(32)
 
 
@@ -69,6 +73,7 @@ class _RoutineType(types.Callable, types.Dummy):
 
 
 register_model(_RoutineType)(models.OpaqueModel)
+typeof_impl.register(Offset)(lambda offset, context: types.int64)
 typeof_impl.register(Routine)(lambda routine, context: _RoutineType(routine))
 
 
@@ -91,6 +96,32 @@ class _Lower(Lower):
         super().setup_function(description)
         for attribute in ("nounwind", *_ATTRIBUTES[self._unit.routine.inlining]):
             self.function.attributes.add(attribute)
+
+    def _region(self, holder: Any, index: Any) -> Any:
+        """Give the tag for `h[OFFSET]` or `h[place + OFFSET]`, and None for any other access."""
+        made = guard(get_definition, self.func_ir, index)
+        if isinstance(made, Expr) and made.op == "binop" and made.fn is operator.add:
+            made = guard(get_definition, self.func_ir, made.rhs)
+        if not (holder.name == "h" and isinstance(made, Global) and isinstance(made.value, Offset)):
+            return None
+        root = self.module.add_metadata([lowering.REGIONS])
+        region = self.module.add_metadata([made.value.region, root, ir.IntType(64)(0)])
+        return self.module.add_metadata([region, region, ir.IntType(64)(0)])
+
+    def _word_at(self, holder: Any, index: Any) -> Any:
+        return self.builder.gep(self.loadvar(holder.name), [self._cast_var(index, types.int64)])
+
+    def lower_getitem(self, result_type: Any, getting: Any, holder: Any, index: Any, *more: Any) -> Any:
+        if not (region := self._region(holder, index)):
+            return super().lower_getitem(result_type, getting, holder, index, *more)
+        (word := self.builder.load(self._word_at(holder, index))).set_metadata("tbaa", region)
+        return word
+
+    def lower_setitem(self, holder: Any, index: Any, value: Any, *more: Any) -> Any:
+        if not (region := self._region(holder, index)):
+            return super().lower_setitem(holder, index, value, *more)
+        word = self._cast_var(value, types.int64)
+        return self.builder.store(word, self._word_at(holder, index)).set_metadata("tbaa", region)
 
     def lower_call(self, result_type: Any, call: Any) -> Any:
         callee = self.typeof(call.func.name)

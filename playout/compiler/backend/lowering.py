@@ -14,14 +14,16 @@ from playout.compiler.ir import ops
 from playout.compiler.ir.builder import registers_of
 from playout.compiler.ir.ops import Block, Literal, Module, Op, Operand, Procedure
 from playout.compiler.kinds import BOOL, FLOAT, INT, SCALARS
+from playout.compiler.library.registry import BUILT_IN
 from playout.compiler.routines import RUNTIME
 from playout.compiler.runtime import heap
 from playout.compiler.runtime.heap import MARKS_IN_WORD
 
 PREFIX = "playout."  # of the names of routines
+REGIONS = "playout"  # the root of the tags that tell which accesses to the heap cannot overlap
 
 _BOXING = {INT: "box_int", FLOAT: "box_float", BOOL: "box_bool"}
-_UNBOXING = {INT: "as_int", FLOAT: "unbox_float", BOOL: "unbox_bool"}
+_UNBOXING = {INT: "unbox_int", FLOAT: "unbox_float", BOOL: "unbox_bool"}
 _CASTS = {(BOOL, INT): "zext", (BOOL, FLOAT): "uitofp", (INT, FLOAT): "sitofp"}
 _ON_WORDS = {"+": "add nsw", "-": "sub nsw", "*": "mul nsw", "&": "and", "|": "or", "^": "xor"}
 _ON_WORDS |= {"==": "icmp eq", "!=": "icmp ne", "<": "icmp slt", "<=": "icmp sle"}
@@ -29,6 +31,7 @@ _ON_WORDS |= {">": "icmp sgt", ">=": "icmp sge"}
 _ON_FLOATS = {"+": "fadd", "-": "fsub", "*": "fmul", "==": "fcmp oeq", "!=": "fcmp une"}
 _ON_FLOATS |= {"<": "fcmp olt", "<=": "fcmp ole", ">": "fcmp ogt", ">=": "fcmp oge"}
 _UNLIKELY = '!0 = !{!"branch_weights", i32 1, i32 2000}'
+_SMALL_PROCEDURE = 40  # operations, up to which one that calls no other is written into its callers
 
 
 def _held(kind: int) -> str:
@@ -48,6 +51,15 @@ def _literal(literal: Literal) -> str:
 
 def _mark_of(block: Block) -> int | None:
     return last.mark if isinstance(last := block.ops[-1], ops.Branch) else None
+
+
+def _inlining(procedure: Procedure) -> str:
+    """A trial stays a call, so that no access moves into the next, which uses its words anew."""
+    if procedure.name == "attempt_trial":
+        return "noinline"
+    own = [op for block in procedure.blocks for op in block.ops if type(op) is not ops.Assign]
+    is_leaf = not any(isinstance(op, ops.Invoke) for op in own)
+    return "alwaysinline" if is_leaf and len(own) <= _SMALL_PROCEDURE else ""
 
 
 class _Function:
@@ -75,6 +87,14 @@ class _Function:
         if isinstance(operand, Literal):
             return _literal(operand)
         return self._let(f"load {_held(operand.kind)}, ptr {self._slots[operand]}")
+
+    def _told(self, operand: Operand) -> str:
+        """Read a value so that LLVM sees its kind, and drops a routine's code for other kinds."""
+        value = self._read(operand)
+        if isinstance(operand, Literal) or operand.kind in (kinds.ANY, *SCALARS):
+            return value
+        place = self._let(f"and i64 {value}, {kinds.PLACE}")
+        return self._let(f"or i64 {place}, {operand.kind << 32}")
 
     def _write(self, target: Operand | None, value: str) -> None:
         if target:
@@ -132,9 +152,14 @@ class _Function:
 
     def _address(self, holder: Operand, offset: int) -> str:
         place = self._let(f"and i64 {self._read(holder)}, {kinds.PLACE}")
-        return self._let(
-            f"getelementptr inbounds i64, ptr %h, i64 {self._let(f'add i64 {place}, {offset}')}"
-        )
+        index = self._let(f"add i64 {place}, {offset}")
+        address = self._let(f"getelementptr inbounds i64, ptr %h, i64 {index}")
+        is_register = isinstance(holder, Literal) and offset < heap.FIRST_SLOT
+        if is_register or holder.kind in BUILT_IN:  # whose words the runtime has its own tags for
+            return address
+        root = f'!{{!"{REGIONS}"}}'
+        region = f'!{{!"field {offset}", {root}, i64 0}}'
+        return f"{address}, !tbaa !{{{region}, {region}, i64 0}}"
 
     def _value(self, op: Op) -> str:
         """Write an operation that goes on in its block, and give its result."""
@@ -153,7 +178,7 @@ class _Function:
                     f"store i64 {self._read(word)}, ptr {self._address(holder, op.offset)}"
                 )
             case ops.Call():
-                return self._routine(op.routine, [*map(self._read, op.sources)], op.is_faithful)
+                return self._routine(op.routine, [*map(self._told, op.sources)], op.is_faithful)
             case ops.Invoke(target=Operand(kind=kind)):
                 head = f"@code.{op.procedure}(ptr %{_passed(kind)}, ptr %marks, ptr %h"
                 arguments = [self._passing(each.kind, self._read(each)) for each in op.sources]
@@ -237,7 +262,8 @@ class _Function:
         own = "".join(f", {_passed(p.kind)} %p{n}" for n, p in enumerate(procedure.parameters))
         lines.append(
             f"define internal i32 @code.{procedure.name}"
-            f"(ptr noalias %result, ptr noalias %marks, ptr %h{own}) nounwind {{"
+            f"(ptr noalias %result, ptr noalias %marks, ptr %h{own}) "
+            f"{_inlining(procedure)} nounwind {{"
         )
         lines += [f"%{each} = alloca {each}" for each in ("i8", "i64", "double")]
         lines += ["%status = alloca i32", "%exception = alloca ptr"]

@@ -14,8 +14,6 @@ from playout.compiler.image import Image
 from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
 from playout.compiler.runtime import heap, native, results, strings
 from playout.compiler.runtime.trials import ENTRIES
-from playout.kernels.lanes import WIDTH
-from playout.streams import rng_type
 
 # A heap grows on demand, since Windows charges for all that is allocated, used or not.
 FIRST_HEAP_WORDS, MOST_HEAP_WORDS = 2**20, 2**26
@@ -41,7 +39,7 @@ def _target(code: bytes) -> building.Target:
 def _load_entries(binary: linking.Binary) -> list[Any]:
     """Numba's routines give a status, and take pointers for their result and their exception."""
     native.register(binary.routines, borrowing.ADDRESS)
-    shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 8))
+    shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 6))
     return [shape(at) for shape, at in zip(shapes, linking.addresses(binary, ENTRIES), strict=True)]
 
 
@@ -79,7 +77,6 @@ class Machine:
         self._heap = np.empty(FIRST_HEAP_WORDS, np.int64)
         self.values = HeapValues(self._heap)
         self._answer = np.zeros(2, np.int64)
-        self._spare = np.empty(0, np.int64)
         self._loaded: Image | None = None
         self._most_fields, self._pile_room = 4, 2**12
 
@@ -146,15 +143,15 @@ class Machine:
             self.play, code, image, arguments, seed, trials, stop, verified, waits
         )
         if self._loaded is image and self._heap[heap.KEPT] > len(self._heap) // 4:
-            self._grow()
+            if self._heap[heap.CACHE]:
+                self._grow()
             self._loaded = None  # which drops the strings and caches that have piled up
         if self._loaded is not image:
             self._load(prepare, image, stop.ctypes.data)
         h, count = self._heap, len(trials)
         for slot, word in arguments.items():
-            h[slot] = h[slot - h[heap.IMAGE] + h[heap.IMAGE_END]] = word
-        streams, statuses = self._scratch(count)
-        rng_type.open_streams(seed, trials.start, streams)
+            h[slot] = word
+        statuses = np.empty(count, np.int64)
         cells, pile = (
             np.empty((self._most_fields, count), np.int64),
             np.empty(self._pile_room, np.int64),
@@ -175,8 +172,6 @@ class Machine:
             play_trials,
             trials.start,
             count,
-            streams.ctypes.data,
-            streams.shape[1],
             statuses.ctypes.data,
         )
         lacks_heap = out[results.ROW] < done and MEMORY in statuses[:done] & _REASON_MASK
@@ -187,14 +182,6 @@ class Machine:
         fields = out[results.FIELDS]
         names = out[results.NAMES :][:fields].tolist()
         return Output(statuses[:done], names, cells[:fields, : out[results.ROW]], pile, marks)
-
-    def _scratch(self, count: int) -> tuple[Any, Any]:
-        """For the trials' streams and statuses. Fresh memory would cost a quick trial a tenth."""
-        width = -(-count // WIDTH) * WIDTH
-        if len(self._spare) < 5 * width:
-            self._spare = np.empty(10 * width, np.int64)
-        rows = self._spare[: 5 * width].reshape(5, width)
-        return rows[:4].view(np.uint64), rows[4]
 
     def _make_room(self, out: Any, done: int) -> bool:
         """For later calls. Gives whether this one must be made again, as it got nothing done."""

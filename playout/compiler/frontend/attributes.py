@@ -10,6 +10,7 @@ from typing import Any
 
 from playout.compiler import classes
 from playout.compiler.classes import ABSENT
+from playout.compiler.containers import kinds_in
 from playout.compiler.facts import Symbol
 from playout.compiler.frontend import calls
 from playout.compiler.frontend.frame import Frame, read_shared, write_shared
@@ -70,8 +71,8 @@ def _of_outlet(frame: Frame, outlet: Any, name: str) -> Value:
 
 def _of_namespace(frame: Frame, holder: Any, name: str) -> Value:
     if isinstance(holder, types.ModuleType):
-        varies = frame.out.facts.settings.globals_vary and holder.__name__ not in ("math", "numpy")
-        return read_shared(frame.out, vars(holder), name, getattr(holder, name, ABSENT), varies)
+        is_own = holder.__name__ not in ("math", "numpy")
+        return read_shared(frame.out, vars(holder), name, getattr(holder, name, ABSENT), is_own)
     owner, found = classes.member(holder, name)
     if isinstance(holder, enum.EnumType) or hasattr(found, "__get__") or found is ABSENT:
         if isinstance(found, types.FunctionType):
@@ -79,7 +80,7 @@ def _of_namespace(frame: Frame, holder: Any, name: str) -> Value:
         if hasattr(holder, name):
             return Constant(getattr(holder, name))
         owner = holder
-    return read_shared(frame.out, owner, name, found)
+    return read_shared(frame.out, owner, name, found, True)
 
 
 def _class_member(
@@ -101,7 +102,7 @@ def _class_member(
         return out.call(sequences.item, receiver, owner._fields.index(name))  # type: ignore[attr-defined]
     if hasattr(type(found), "__get__"):
         out.refuse(f"{name} is a {type(found).__name__}, which is not compiled")
-    return read_shared(out, owner, name, found)
+    return read_shared(out, owner, name, found, True)
 
 
 def read(
@@ -133,7 +134,7 @@ def read(
             return None
         own_class = kind if isinstance(found, classmethod) else None
         own = facts.type_of((kind, name))
-        return index, own, facts.site_of(own), id(found), own_class
+        return index, kinds_in(own), facts.site_of(own), id(found), own_class
 
     def fetch(kind: int, known: Operand) -> Value:
         index, found = facts.layout(kind).get(name), facts.member(kind, name, after)[1]
@@ -153,9 +154,23 @@ def read(
         )
         return is_holder and not after and hasattr(facts.meanings[kind].value, name)
 
-    options = [(group, functools.partial(fetch, group[0])) for group in _grouped(possible, key_of)]
+    def plain_value(kind: int) -> Any:
+        """Give the number or the text that a kind has for good, or else ABSENT."""
+        owner, found = facts.member(kind, name, after)
+        if name == "__name__" and is_named_by(kind):
+            return facts.meanings[kind].value.__name__
+        is_fixed = name not in facts.layout(kind) and not facts.is_marked((id(owner), name))
+        return found if is_fixed and type(found) in (int, float, bool, str) else ABSENT
+
+    table = {kind: value for kind in possible if (value := plain_value(kind)) is not ABSENT}
+    table = table if len(table) > 1 else {}
+    others = [kind for kind in possible if kind not in table]
+    options: list[tuple[list[int], Callable[[Operand], Value]]] = [
+        (group, functools.partial(fetch, group[0])) for group in _grouped(others, key_of)
+    ]
+    options += [(list(table), lambda known: then(out.looked_up(known, table)))] * bool(table)
     of_symbol = functools.partial(read, frame, name=name, then=then)
-    options += [([kind], of_symbol) for kind in possible if is_named_by(kind)]
+    options += [([kind], of_symbol) for kind in others if is_named_by(kind)]
     if not options and after and name == "__init__":
         return NOTHING  # object's own
     if not options and any(hasattr(facts.python_type(kind), name) for kind in possible):

@@ -235,7 +235,8 @@ def _call_function(
 
     def default_of(parameter: inspect.Parameter) -> Value:
         if not closure:
-            return Constant(parameter.default)
+            is_users = function.filename or "__name__" not in function.namespace  # a dataclass's
+            return Constant(parameter.default, (function, parameter.name) if is_users else None)
         index = len(function.free) + defaults_of(function).index(parameter)
         return out.load(closure, index)
 

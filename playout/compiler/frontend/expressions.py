@@ -3,6 +3,7 @@
 import ast
 import contextlib
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from playout.compiler import kinds
 from playout.compiler.frontend import attributes, calls, formatting, loops, operators
@@ -17,6 +18,7 @@ from playout.compiler.frontend.values import (
     Value,
 )
 from playout.compiler.functions import Node
+from playout.compiler.image import is_plain_key, is_word_sized
 from playout.compiler.ir.builder import Condition
 from playout.compiler.ir.ops import Operand
 from playout.compiler.kinds import ANY, LIST, STR, TUPLE
@@ -30,7 +32,19 @@ _UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert
 
 @handles(ast.Constant)
 def _constant(frame: Frame, node: ast.Constant) -> Value:
-    return Constant(node.value)
+    """0 and 1 are the stuff of counting, and seldom a setting."""
+    is_setting = frame.function.filename and is_word_sized(node.value) and node.value not in (0, 1)
+    return Constant(node.value, node if is_setting else None)
+
+
+def written_in(frame: Frame, node: ast.expr) -> Value:
+    """Work out an index or a divisor. A literal stays in the code, which it makes much better."""
+    return Constant(node.value) if isinstance(node, ast.Constant) else frame.evaluate(node)
+
+
+def right_operand(frame: Frame, sign: ast.operator, node: ast.expr) -> Value:
+    is_divisor = isinstance(sign, ast.FloorDiv | ast.Mod)
+    return written_in(frame, node) if is_divisor else frame.evaluate(node)
 
 
 @handles(ast.Name)
@@ -56,7 +70,7 @@ def _text_in(value: Value) -> str | None:
 
 @handles(ast.BinOp)
 def _binary(frame: Frame, node: ast.BinOp) -> Value:
-    left, right = frame.evaluate(node.left), frame.evaluate(node.right)
+    left, right = frame.evaluate(node.left), right_operand(frame, node.op, node.right)
     template = _text_in(left) if isinstance(node.op, ast.Mod) else None
     text = formatting.percent(frame, template, right) if template else None
     return text or operators.binary(frame, operators.NAMES[type(node.op)], left, right)
@@ -133,8 +147,20 @@ def _display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
     return calls.call(frame, Constant(set), [row]) if isinstance(node, ast.Set) else row
 
 
+def _dict_with_known_keys(frame: Frame, keys: list[Any], nodes: list[ast.expr]) -> Value:
+    """No key need be looked for, since they all differ."""
+    out, values = frame.out, [frame.held(each) for each in nodes]
+    table = out.new_table(kinds.DICT)
+    for key, value in zip(keys, values, strict=True):
+        out.call(tables.put_new, table, Constant(key), value)
+    return table
+
+
 @handles(ast.Dict)
 def _dict(frame: Frame, node: ast.Dict) -> Value:
+    keys = [each.value for each in node.keys if isinstance(each, ast.Constant)]
+    if all(map(is_plain_key, keys)) and len({*keys}) == len(node.keys) <= tables.SCANNED:
+        return _dict_with_known_keys(frame, keys, node.values)
     table = frame.out.new_table(kinds.DICT)
     for key, value in zip(node.keys, node.values, strict=True):
         if key:
@@ -161,7 +187,8 @@ def get_item(frame: Frame, holder: Operand, key: Value) -> Value:
     def plain() -> Value:
         if holder.kind in (kinds.DICT, kinds.COUNTER):
             return frame.out.call(tables.lookup, holder, key)
-        return frame.out.call(runtime.get_item, holder, key)
+        is_row = STR <= holder.kind <= kinds.DEQUE
+        return frame.out.call(sequences.item_by_index if is_row else runtime.get_item, holder, key)
 
     return attributes.special(frame, holder, ["__getitem__"], [key], plain)
 
@@ -197,7 +224,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     holder = frame.evaluate(node.value)
     if isinstance(node.slice, ast.Slice):
         return get_slice(frame, frame.out.settle(holder), slice_parts(frame, node.slice))
-    key = frame.evaluate(node.slice)
+    key = written_in(frame, node.slice)
     if isinstance(holder, Items) and isinstance(key, Constant):
         with contextlib.suppress(IndexError, TypeError):
             return holder.values[key.value]  # type: ignore[no-any-return]

@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from playout.compiler import classes, kinds, simplify
@@ -124,11 +124,13 @@ def _type(frame: Frame, value: Value, /) -> Value:
     out, held = frame.out, _revealed(frame, value)
     if out.facts.is_marked(collections.OrderedDict):
         out.require(out.negated(out.is_among(held, [kinds.DICT])), TYPE)
-    options = [
-        ([kind], lambda known: Constant(out.facts.python_type(known.kind)))
-        for kind in out.possible_kinds(held)
-        if kind != kinds.NUMPY_SCALAR
+    possible = [kind for kind in out.possible_kinds(held) if kind != kinds.NUMPY_SCALAR]
+    classes = {kind: out.facts.python_type(kind) for kind in possible}
+    tagged = {kind: own for kind, own in classes.items() if kind not in (kinds.INT, kinds.FLOAT)}
+    options: list[tuple[list[int], Callable[[Operand], Value]]] = [
+        ([kind], lambda own: Constant(classes[own.kind])) for kind in possible if kind not in tagged
     ]
+    options += [(list(tagged), lambda own: out.looked_up(own, tagged))] * bool(tagged)
     return out.switch(held, options)
 
 
@@ -214,6 +216,13 @@ def _replace(frame: Frame, instance: Value, /, **changes: Value) -> Value:
 @form(primitives.as_kind)
 def _as_kind(frame: Frame, kind: Value, value: Value) -> Value:
     return frame.out.from_word(frame.out.word(value), known(kind, ""))
+
+
+@form(primitives.copy_by)
+def _copy_by(frame: Frame, copier: Value, original: Value) -> Value:
+    out, held = frame.out, frame.out.settle(original)
+    copy = calls.call(frame, copier, [out.copy(held, kinds.ANY)])
+    return out.from_word(out.copy(out.word(copy), kinds.ANY), held.kind)
 
 
 @form(primitives.has_kind)
@@ -339,8 +348,8 @@ def _copy_of_object(frame: Frame, instance: Value, convert: Value) -> Value:
             for name in ("__copy__", "__deepcopy__")
         ):
             out.give_up(TYPE)
-        names = list(out.facts.layout(own.kind))
-        parts = [calls.call(frame, convert, [attributes.read(frame, own, name)]) for name in names]
+        fields = [out.read_field(own, at, kinds.ANY) for at in out.facts.layout(own.kind).values()]
+        parts = [calls.call(frame, convert, [each]) for each in fields]
         return out.new_object(own.kind, parts)
 
     instances = [

@@ -11,7 +11,7 @@ from playout.compiler.frontend import writer
 from playout.compiler.frontend.values import Body, Constant, Value
 from playout.compiler.frontend.writer import HEAP, CodeWriter
 from playout.compiler.functions import Function
-from playout.compiler.image import UNSET
+from playout.compiler.image import UNSET, is_word_sized
 from playout.compiler.ir.builder import Label
 from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import BOOL, CELL, NEVER
@@ -32,12 +32,18 @@ def handles(*node_types: type) -> Callable[[Handler], Handler]:
     return register
 
 
-def read_shared(out: CodeWriter, owner: Any, name: str, value: Any, varies: bool = False) -> Value:
+def read_shared(out: CodeWriter, owner: Any, name: str, value: Any, is_users: bool) -> Value:
     """Read a variable of a module, a class or a closure: a constant, unless some trial sets it."""
     key = id(owner), name
-    if not (out.facts.is_marked(key) or (varies and type(value) in (int, float))):
-        return out.give_up(ERROR) if value is ABSENT else Constant(value)
-    return out.read_field(HEAP, _shared_slot(out, key, value), out.facts.type_of(key))
+    if out.facts.is_marked(key):
+        return out.read_field(HEAP, _shared_slot(out, key, value), out.facts.type_of(key))
+    if value is ABSENT:
+        out.give_up(ERROR)
+    if not (is_users and is_word_sized(value)):
+        return Constant(value)
+    if out.facts.settings.globals_vary and not isinstance(owner, type):
+        return out.number_at(key, value)
+    return Constant(value, key)
 
 
 def write_shared(out: CodeWriter, owner: Any, name: str, first_value: Any, value: Value) -> None:
@@ -194,8 +200,7 @@ class Frame:
             holder, value = self._outer(name)
             if value is ABSENT and not out.facts.is_marked((id(holder), name)):
                 out.refuse(f"name {name!r} is not defined")
-            varies = out.facts.settings.globals_vary and bool(self.function.filename)
-            return read_shared(out, holder, name, value, varies)
+            return read_shared(out, holder, name, value, bool(self.function.filename))
         if name in self.cells:
             return out.read_field(self.cells[name], 0, out.facts.type_of((owner, name)))
         if self._setting(name) not in out.surely_set or name in self.function.deleted:

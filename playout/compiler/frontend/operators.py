@@ -4,10 +4,11 @@ import ast
 import contextlib
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from playout.compiler import kinds
 from playout.compiler.classes import ABSENT
+from playout.compiler.containers import one_of
 from playout.compiler.frontend import calls
 from playout.compiler.frontend.attributes import special
 from playout.compiler.frontend.frame import Frame
@@ -20,7 +21,7 @@ from playout.compiler.library import registry
 from playout.compiler.numpy_kinds import general
 from playout.compiler.reasons import TYPE
 from playout.compiler.routines import RUNTIME
-from playout.compiler.runtime import comparing, numbers, operators
+from playout.compiler.runtime import comparing, numbers, operators, sequences, strings, tables
 
 NAMES: dict[type, str] = {
     ast.Add: "add",
@@ -65,7 +66,9 @@ def _folded(name: str, *operands: Value) -> Constant | None:
     ):
         return None
     with contextlib.suppress(ArithmeticError, TypeError, ValueError):
-        result = Constant(getattr(operator, name)(*values))
+        origins = [vars(each)["origin"] or repr(vars(each)["value"]) for each in operands]
+        is_users = any(vars(each)["origin"] for each in operands)
+        result = Constant(getattr(operator, name)(*values), (name, *origins) if is_users else None)
         return result if _is_plain(result) else None
     return None
 
@@ -74,7 +77,29 @@ def _power(out: CodeWriter, a: Operand, b: Operand) -> Operand:
     if FLOAT in (a.kind, b.kind):
         return out.call(numbers.float_pow, a, b)
     is_whole = a.kind == b.kind == INT and isinstance(b, Literal) and b.value >= 0
-    return out.call(numbers.int_pow if is_whole else operators.any_pow, a, b)
+    if is_whole:
+        return out.call(numbers.int_pow, a, b)
+    return out.call(operators.any_pow, a, b, kind=one_of((INT, FLOAT)))
+
+
+def _number_type(out: CodeWriter, name: str, a: Operand, b: Operand) -> int | None:
+    """Give the type of what two words make, if they are sure to be numbers."""
+    firsts, seconds = ({*out.possible_kinds(each)} for each in (a, b))
+    if not firsts | seconds <= {*SCALARS} or name in (*_BITS, "truediv"):
+        return None
+    return one_of((INT, FLOAT)) if FLOAT in firsts | seconds else INT
+
+
+def _of_rows(out: CodeWriter, name: str, a: Operand, b: Operand, in_place: bool) -> Operand | None:
+    """Join or repeat lists or tuples, where the kinds of both operands tell how."""
+    if name == "add" and in_place and a.kind == kinds.LIST and b.kind in (kinds.LIST, kinds.TUPLE):
+        out.call(sequences.extend, a, b)
+        return a
+    if name == "add" and a.kind == b.kind:
+        return out.call(sequences.concatenated, a, b, kind=int(a.kind))
+    if name == "mul" and b.kind == INT and not in_place:
+        return out.call(sequences.repeated, a, b, kind=int(a.kind))
+    return None
 
 
 def _arithmetic(out: CodeWriter, name: str, a: Operand, b: Operand, in_place: bool) -> Operand:
@@ -90,13 +115,15 @@ def _arithmetic(out: CodeWriter, name: str, a: Operand, b: Operand, in_place: bo
         return out.binary(out.converted(a, FLOAT), _UNFAILING[name], out.converted(b, FLOAT))
     if FLOAT in both and f"float_{name}" in RUNTIME:
         return out.call(RUNTIME[f"float_{name}"], a, b)
+    if a.kind in (kinds.LIST, kinds.TUPLE) and (row := _of_rows(out, name, a, b, in_place)):
+        return row
+    if name == "add" and both == {kinds.STR}:
+        return out.call(strings.appended, a, b)
     routine = (in_place and RUNTIME.get(f"any_i{name}")) or RUNTIME.get(f"any_{name}")
+    if not routine:
+        out.give_up(TYPE)
     is_row = a.kind in (kinds.LIST, kinds.TUPLE) and name in ("add", "mul")
-    return (
-        out.call(routine, a, b, kind=int(a.kind) if is_row else None)
-        if routine
-        else out.give_up(TYPE)
-    )
+    return out.call(routine, a, b, kind=int(a.kind) if is_row else _number_type(out, name, a, b))
 
 
 def _either_way(
@@ -139,6 +166,8 @@ def _either_way(
 def binary(frame: Frame, name: str, left: Value, right: Value, in_place: bool = False) -> Value:
     if folded := _folded(f"__{name}__", left, right):
         return folded
+    if name == "pow" and isinstance(right, Constant):  # on whose sign the result's type depends
+        right = Constant(right.value)
     a, b = frame.out.settle(left), frame.out.settle(right)
     methods = [f"__i{name}__", f"__{name}__"] if in_place else [f"__{name}__"]
     return _either_way(
@@ -175,6 +204,8 @@ def truth(frame: Frame, value: Value) -> Condition:
     held = out.plain(out.settle(value))
     if held.kind in SCALARS:
         return held if held.kind == BOOL else out.binary(held, "!=", 0)
+    if kinds.STR <= held.kind <= kinds.ITEMS and not out.facts.class_of(held.kind):
+        return out.binary(out.call(sequences.length, held), "!=", 0)
     if held.kind == kinds.NONE or (
         held.kind in out.facts.meanings and not out.facts.class_of(held.kind)
     ):
@@ -222,6 +253,10 @@ def _contains(frame: Frame, holder: Value, wanted: Value) -> Condition:
     a, b = out.settle(holder), out.settle(wanted)
 
     def plain() -> Value:
+        if kinds.DICT <= a.kind <= kinds.COUNTER:
+            return out.binary(out.call(tables.find, a, b), ">=", 0)
+        if kinds.RANGE <= a.kind <= kinds.DEQUE and not out.facts.class_of(a.kind):
+            return out.binary(out.call(comparing.index_of, a, b, 0), ">=", 0)
         own = [([kind], by_loop) for kind in out.possible_kinds(a) if out.facts.has_own_items(kind)]
         return out.switch(a, own, lambda: out.call(operators.contains, a, b))
 
@@ -258,6 +293,30 @@ def _with_derived_inequality(out: CodeWriter, a: Operand, b: Operand) -> list[in
     return [kind for kind in own if has(kind, "__eq__") and not has(kind, "__ne__")]
 
 
+def _are_alike(out: CodeWriter, left: Items, right: Items) -> bool:
+    """Whether two tuples are equally long, and hold only whole numbers and flags."""
+    parts = [*left.values, *right.values]
+    is_whole = all(
+        isinstance(each, Operand | Constant) and out.settle(each).kind in (INT, BOOL)
+        for each in parts
+    )
+    return len(left.values) == len(right.values) > 0 and is_whole
+
+
+def _compared_in_turn(
+    frame: Frame, relation: type, firsts: Sequence[Value], seconds: Sequence[Value]
+) -> Value:
+    """Compare two tuples that are never made, by the first items that differ or else the last."""
+    here = functools.partial(compare, frame, left=firsts[0], right=seconds[0])
+    if len(firsts) == 1:
+        return here(relation)
+    return frame.out.choose(
+        truth(frame, here(ast.Eq)),
+        lambda: _compared_in_turn(frame, relation, firsts[1:], seconds[1:]),
+        lambda: here(relation),
+    )
+
+
 def compare(frame: Frame, relation: type, left: Value, right: Value) -> Value:
     out = frame.out
     if relation not in _RELATIONS:
@@ -267,6 +326,8 @@ def compare(frame: Frame, relation: type, left: Value, right: Value) -> Value:
     sign, method, mirrored = _RELATIONS[relation]
     if folded := _folded(method, left, right):
         return folded
+    if isinstance(left, Items) and isinstance(right, Items) and _are_alike(out, left, right):
+        return _compared_in_turn(frame, relation, left.values, right.values)
     a, b = out.settle(left), out.settle(right)
     plain = functools.partial(_plain_comparison, out, sign, a, b)
     is_derived = relation is ast.NotEq and out.is_among(a, _with_derived_inequality(out, a, b))

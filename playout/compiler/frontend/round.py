@@ -67,13 +67,16 @@ class Round:
         self.marked += [place, place]
         return len(self.marked) - 2
 
-    def tuple_of(self, items: list[Any]) -> tuple[Any, ...]:
-        """Give a tuple that is the same object in every round."""
+    def tuple_of(self, items: list[Any], origin: Hashable = None) -> tuple[Any, ...]:
+        """Give a tuple that is the same object in every round.
+
+        Those of different origins stay apart, as an edit may make them differ.
+        """
         key = tuple(
             (type(each), repr(each)) if type(each) in (int, float, str) else id(each)
             for each in items
         )
-        return self._tuples.setdefault(key, tuple(items))
+        return self._tuples.setdefault((key, origin), tuple(items))
 
     def needs_no_storage(self, value: Value) -> bool:
         """Whether a variable that is set once can stand for this value."""
@@ -141,7 +144,9 @@ class Round:
         if plain not in versions and len(versions) >= _MOST_VERSIONS:
             plain = (ANY,) * len(plain)
         is_shared = sum(each is function for each, _ in self._names) >= 2 * _MOST_VERSIONS
-        items = tuple(ANY if is_shared else int(facts.item_type(each.kind)) for each in arguments)
+        items = tuple(
+            frozenset(() if is_shared else facts.parts_of(each.kind).items()) for each in arguments
+        )
         key = function, (plain, items)
         types = [
             facts.widen((key, index), facts.joined(each.kind, ANY) if kind == ANY else each.kind)

@@ -12,16 +12,17 @@ from playout.compiler.frontend.values import NOTHING, Constant, Items, Value
 from playout.compiler.ir import ops
 from playout.compiler.ir.builder import Label
 from playout.compiler.ir.ops import Operand
-from playout.compiler.kinds import LIST
+from playout.compiler.kinds import DICT, LIST
 from playout.compiler.reasons import TYPE, VALUE_ERROR, Obstacle
-from playout.compiler.runtime import heap, sequences
+from playout.compiler.runtime import heap, sequences, tables
 from playout.compiler.runtime import operators as runtime
 
 
 def _set_item(frame: Frame, holder: Operand, key: Value, value: Value) -> None:
     out, held = frame.out, [expressions.index(frame, holder, key), frame.out.settle(value)]
+    routine = {LIST: sequences.set_by_index, DICT: tables.put}.get(holder.kind, runtime.set_item)
     attributes.special(
-        frame, holder, ["__setitem__"], held, lambda: out.call(runtime.set_item, holder, *held)
+        frame, holder, ["__setitem__"], held, lambda: out.call(routine, holder, *held)
     )
 
 
@@ -78,9 +79,8 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
 @handles(ast.AugAssign)
 def _augment(frame: Frame, node: ast.AugAssign) -> None:
     def combined(old: Value) -> Value:
-        return operators.binary(
-            frame, operators.NAMES[type(node.op)], old, frame.evaluate(node.value), True
-        )
+        change = expressions.right_operand(frame, node.op, node.value)
+        return operators.binary(frame, operators.NAMES[type(node.op)], old, change, True)
 
     match node.target:
         case ast.Name(name):

@@ -9,7 +9,11 @@ from playout.compiler.ir.ops import Operand
 
 @dataclass(frozen=True, eq=False)
 class Constant:
+    """A number with an `origin` is the user's. The code reads it from a slot of the image, so
+    that the same code serves once the number is edited."""
+
     value: Any
+    origin: Hashable = None
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Write operations on values: turn them into words, call routines, and branch on their kinds."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from playout.compiler import kinds
-from playout.compiler.containers import TYPED, Container
+from playout.compiler.containers import Container, Union, has_site, is_unknown, kinds_in, one_of
 from playout.compiler.facts import Symbol
 from playout.compiler.frontend import items
 from playout.compiler.frontend.values import (
@@ -18,7 +19,7 @@ from playout.compiler.frontend.values import (
     Starred,
     Value,
 )
-from playout.compiler.image import is_symbol
+from playout.compiler.image import is_symbol, is_word_sized
 from playout.compiler.ir import ops
 from playout.compiler.ir.builder import Builder, Condition
 from playout.compiler.ir.ops import Literal, Operand, Register
@@ -136,6 +137,25 @@ class CodeWriter(Builder):
         if not isinstance(condition, bool):
             self.emit(ops.Require(None, [condition], reason))
 
+    def number_at(self, key: Hashable, number: int | float) -> Operand:
+        """Read a number that is the same in all trials, but is not written into the code."""
+        routine = numbers.int_at if type(number) is int else numbers.float_at
+        return self.call(routine, self.facts.slot(key, number))
+
+    def looked_up(self, held: Operand, values: Mapping[int, Any]) -> Value:
+        """Give the value for a word's kind, from a table. A branch would often be mispredicted."""
+        first, *others = values.values()
+        if not others:
+            return Constant(first)
+        sizes = itertools.chain((2**n for n in range(8)), itertools.count(len(values)))
+        size = next(each for each in sizes if len({k % each for k in values}) == len(values))
+        by_rest = {kind % size: value for kind, value in values.items()}
+        row = [by_rest.get(rest, first) for rest in range(size)]
+        table = self._constant(self.round.tuple_of(row, (self.site, *values)))
+        kind = self.binary(self.call(heap.kind_of, held), "&", kinds.LAST_KIND)  # so not negative
+        index = self.call(numbers.int_mod, kind, size)
+        return self.call(sequences.item, table, index)
+
     def _constant(self, value: Any) -> Operand:
         if type(value) is int and not -(2**63) <= value < 2**63:
             self.give_up(OVERFLOW)
@@ -160,12 +180,15 @@ class CodeWriter(Builder):
         match value:
             case Operand():
                 return value
+            case Constant(number, origin) if origin and is_word_sized(number):
+                return self.number_at(("number", origin), number)
             case Constant(constant):
                 return self._constant(constant)
             case Starred(row):
                 return row
             case Items(parts) if all(isinstance(each, Constant) for each in parts):
-                return self._constant(self.round.tuple_of([vars(each)["value"] for each in parts]))
+                values, origins = ([vars(p)[name] for p in parts] for name in ("value", "origin"))
+                return self._constant(self.round.tuple_of(values, tuple(origins)))
             case Items(parts):
                 return self.sequence(kinds.TUPLE, parts)
             case Method(receiver, function):
@@ -197,7 +220,8 @@ class CodeWriter(Builder):
         """Narrow a word that is known to be of this kind."""
         if kind == NEVER:
             self.give_up(TYPE)
-        return word if kind == word.kind else self.copy(word, kind)
+        is_known = kind == word.kind and not isinstance(kind, Union)
+        return word if is_known else self.copy(word, kind)
 
     def number_in(self, held: Operand) -> Operand:
         """Give the value of a member of an IntEnum. Anything else stays as it is."""
@@ -248,13 +272,13 @@ class CodeWriter(Builder):
         return result if known is None else self.from_word(result, known)
 
     def new_table(self, kind: int) -> Operand:
-        own = Container(kind, (self.site, kind)) if kind in TYPED else kind
+        own = Container(kind, (self.site, kind)) if has_site(kind) else kind
         return self.call(tables.new_table, kind, kind=own)
 
     def sequence(self, kind: int, values: Sequence[Value]) -> Operand:
         held = [self.settle(each) for each in values]
         room = len(held) if held or kind != kinds.LIST else 8
-        own = Container(kind, (self.site, kind, len(held))) if kind in TYPED else kind
+        own = Container(kind, (self.site, kind, len(held))) if has_site(kind) else kind
         result = self.call(sequences.new_sequence, kind, len(held), room, kind=own)
         for index, each in enumerate(held):
             self.call(sequences.put_item, result, index, each)
@@ -274,12 +298,24 @@ class CodeWriter(Builder):
         return word
 
     def possible_kinds(self, value: Operand) -> list[int]:
-        return list(self.facts.made) if value.kind == ANY else [general(value.kind)]
+        if value.kind != ANY:
+            return [general(value.kind)]
+        return list(kinds_in(value.kind) or self.facts.made)
 
     def is_among(self, value: Operand, wanted: Sequence[int]) -> Condition:
-        if value.kind != ANY or not wanted:
-            return general(value.kind) in wanted
-        return self.let(ops.HasKind, BOOL, [value], [*map(int, wanted)])
+        if is_unknown(value.kind):
+            return bool(wanted) and self.let(ops.HasKind, BOOL, [value], [*map(int, wanted)])
+        possible = self.possible_kinds(value)
+        fitting = [int(kind) for kind in possible if kind in wanted]
+        if len(fitting) in (0, len(possible)):
+            return bool(fitting)
+        return self.let(ops.HasKind, BOOL, [value], fitting)
+
+    def _without(self, value: Operand, excluded: Sequence[int]) -> Operand:
+        """Narrow a word that is known to be of none of some kinds."""
+        if not isinstance(value.kind, Union):
+            return value
+        return self.copy(value, one_of(k for k in value.kind.kinds if k not in excluded))
 
     def choose(
         self, condition: Condition, then: Callable[[], Value], otherwise: Callable[[], Value]
@@ -302,8 +338,7 @@ class CodeWriter(Builder):
         (wanted, proceed), *others = options
 
         def narrowed() -> Value:
-            is_one = len(wanted) == 1 and value.kind == ANY
-            return proceed(self.from_word(value, wanted[0]) if is_one else value)
+            return proceed(self.from_word(value, one_of(wanted)) if value.kind == ANY else value)
 
         if not (others or otherwise):
             self.require(self.is_among(value, wanted), TYPE)
@@ -314,7 +349,7 @@ class CodeWriter(Builder):
         self.dispatch(
             test,
             lambda: merge.put(narrowed()),
-            lambda: merge.put(self.switch(value, others, otherwise)),
+            lambda: merge.put(self.switch(self._without(value, wanted), others, otherwise)),
         )
         return merge.value()
 

@@ -7,8 +7,6 @@ operation that fails leaves a status, and goes to its block's handler or out of 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from playout.compiler.kinds import ANY
-
 
 @dataclass(eq=False, slots=True)
 class Operand:
@@ -20,7 +18,7 @@ class Register(Operand):
     """It starts as zero. Only one that stands for a variable has a name."""
 
     name: str = ""
-    items: int = ANY  # the kind of a list's or a tuple's items, or of a dict's values
+    items: tuple[int, ...] = ()  # the type of a container's items, or those of a tuple's places
 
 
 @dataclass(eq=False, slots=True)

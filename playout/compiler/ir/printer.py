@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from playout.compiler import kinds, reasons
+from playout.compiler.containers import Union, is_unknown
 from playout.compiler.ir import ops
 from playout.compiler.ir.builder import registers_of
 from playout.compiler.ir.ops import Literal, Module, Op, Operand, Procedure, Register
@@ -22,6 +23,8 @@ class _Printer:
             taken.add(name)
 
     def _kind(self, kind: int) -> str:
+        if isinstance(kind, Union):
+            return " | ".join(map(self._kind, kind.kinds))
         return self._kind_names.get(kind) or kinds.NAMES.get(kind) or str(kind)
 
     def _operand(self, operand: Operand) -> str:
@@ -31,7 +34,8 @@ class _Printer:
         return repr(operand.value) if is_number else f"<{self._kind(int(operand.value) >> 32)}>"
 
     def _typed(self, register: Register) -> str:
-        items = "" if register.items == kinds.ANY else f"[{self._kind(register.items)}]"
+        is_told = not all(map(is_unknown, register.items))
+        items = f"[{', '.join(map(self._kind, register.items))}]" if is_told else ""
         return f"{self._names[register]}: {self._kind(register.kind)}{items}"
 
     def _action(self, op: Op) -> str:

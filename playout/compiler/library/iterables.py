@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from playout.compiler.kinds import ARRAY, BOOL, FLOAT, INT, LIST, RANGE, STR, TUPLE, VALUES
@@ -25,7 +25,7 @@ from playout.compiler.library.stepping import cursor_of, item_at, step
 from playout.compiler.reasons import ERROR, TYPE, VALUE_ERROR
 from playout.compiler.routines import inline
 from playout.compiler.runtime import sequences, sets
-from playout.compiler.runtime.operators import listed
+from playout.compiler.runtime.operators import listed, next_item
 from playout.compiler.runtime.sorting import sort_by
 
 ABSENT: Any = object()
@@ -225,17 +225,21 @@ def zip_(*sources: Any, strict: Any = False) -> Any:
     return _tuples(cursors, strict)
 
 
-def _pairs(firsts: Any, cursor: Any, strict: Any) -> Iterator[Any]:
+def _pairs(firsts: Any, cursor: Any, strict: Any) -> Generator[Any, Any, Any]:
+    """A second item that cannot be DONE keeps its own type."""
+    source, row, changes = cursor
     index = 0
     for first in firsts:
-        if (second := item_at(cursor, index)) is DONE:
-            if strict:
-                hand_over(VALUE_ERROR)
-            return
+        is_stepped = has_special(source, "__next__")
+        if not (is_stepped or sequences.has_item(source, index, changes)):
+            return hand_over(VALUE_ERROR) if strict else None
+        if (second := step(source) if is_stepped else next_item(row, index)) is DONE:
+            return hand_over(VALUE_ERROR) if strict else None
         yield first, second
         index += 1
     if strict and item_at(cursor, index) is not DONE:
         hand_over(VALUE_ERROR)
+    return None
 
 
 def _tuples(cursors: Any, strict: Any) -> Iterator[Any]:

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-from playout.compiler.kinds import COUNTER, DEFAULTDICT, DICT, ITEMS, KEYS, VALUES
+from playout.compiler.kinds import COUNTER, DEFAULTDICT, DICT, ITEMS, KEYS, LIST, STR, TUPLE, VALUES
 from playout.compiler.library.iterables import ABSENT
 from playout.compiler.library.primitives import (
     as_kind,
@@ -16,11 +16,11 @@ from playout.compiler.library.primitives import (
 from playout.compiler.library.registry import faithful, methods_of, replaces
 from playout.compiler.reasons import ERROR, KEY_ERROR
 from playout.compiler.runtime import sequences, tables
-from playout.compiler.runtime.heap import kind_of, place_of, tagged
+from playout.compiler.runtime.heap import kind_of
 
 
 def _view(kind: int, table: Any) -> Any:
-    return as_kind(kind, tagged(kind, place_of(table)))
+    return as_kind(kind, tables.table_view(table, kind))
 
 
 def _pairs(source: Any) -> Any:
@@ -130,6 +130,8 @@ class Counter(Dict):
         if has_kind(source, DICT, DEFAULTDICT, COUNTER):
             for key, count in _view(ITEMS, source):
                 self[key] = count + self[key]
+        elif has_kind(source, LIST, TUPLE, STR):
+            tables.count_keys(self, source)
         else:
             for key in source:
                 tables.count_key(self, key)

@@ -83,7 +83,11 @@ def spanned(items: Any) -> Any:
 
 
 def copy_of_object(instance: Any, convert: Any) -> Any:
-    """A new object of the same class, with each attribute converted."""
+    """A new object of the same class, with each attribute replaced by its copy."""
+
+
+def copy_by(copier: Any, original: Any) -> Any:
+    """Call a function that only copies, so that the original and the copy keep their types."""
 
 
 def hand_over(reason: int) -> Any:

@@ -158,8 +158,9 @@ def scan_object(h: Heap, state: int, word: Word) -> None:
     elif is_among(word, RNG, RANDOM_STATE):
         before = place_of(h[at + streams.STATE])
         follow_words(h, state, at + streams.STATE, 1)
-        h[at + streams.NEXT] += place_of(h[at + streams.STATE]) - before
-        h[at + streams.READY] += place_of(h[at + streams.STATE]) - before
+        halves = 2 * (place_of(h[at + streams.STATE]) - before)
+        h[at + streams.NEXT] += halves
+        h[at + streams.READY] += halves
     elif kind == ARRAY:
         h[at + DATA] -= place_of(h[at + arrays.BUFFER])
         follow_words(h, state, at + arrays.BUFFER, 1)

@@ -19,7 +19,7 @@ from playout.compiler.kinds import (
     Word,
 )
 from playout.compiler.reasons import ERROR, INEXACT, TYPE
-from playout.compiler.routines import inline, rare, routine
+from playout.compiler.routines import apart, inline, routine
 from playout.compiler.runtime.hashing import is_atom
 from playout.compiler.runtime.heap import (
     DEPTH,
@@ -33,8 +33,10 @@ from playout.compiler.runtime.heap import (
     require,
 )
 from playout.compiler.runtime.numbers import (
+    are_bare,
     as_exact_float,
     as_int,
+    bare_float,
     comparable,
     is_number,
     is_whole,
@@ -89,7 +91,7 @@ def first_difference(h: Heap, a: Word, b: Word) -> int:
     return index
 
 
-@rare
+@apart
 def others_equal(h: Heap, a: Word, b: Word) -> bool:
     if has_own_equality(a) | has_own_equality(b):
         return objects_equal(h, a, b)
@@ -129,7 +131,7 @@ def identical(h: Heap, a: Word, b: Word) -> bool:
     return a == b
 
 
-@rare
+@apart
 def others_less(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
     if (kind_of(a) == NUMPY_SCALAR) | (kind_of(b) == NUMPY_SCALAR):
         a, b = comparable(h, a), comparable(h, b)
@@ -156,11 +158,10 @@ def ordered(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
     """Whether a < b, or a <= b."""
     if is_small(a) & is_small(b):
         return a < b + or_equal
-    if is_float(a) & is_float(b):
-        if unbox_float(a) < unbox_float(b):
-            return True
-        if unbox_float(a) > unbox_float(b):
-            return False
+    if are_bare(a, b):
+        x, y = bare_float(a), bare_float(b)
+        if not (math.isnan(x) | math.isnan(y)):
+            return x <= y if or_equal else x < y
     return others_less(h, a, b, or_equal)
 
 

@@ -13,7 +13,31 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.reasons import DEPTH_OF_CALLS, ERROR, MEMORY, STOPPED, TYPE
 from playout.compiler.routines import inline
-from playout.compiler.runtime.intrinsics import fixed_word, is_raised
+from playout.compiler.runtime.intrinsics import fixed_word, is_raised, is_seldom
+
+
+class Offset(int):
+    """Where a word lies in its object. Words that are reached by different offsets never overlap.
+
+    LLVM is told so for each `h[OFFSET]` and `h[place + OFFSET]`, and may then keep one word in a
+    register while another is written. Any other access may overlap all.
+    """
+
+    region: str
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return int, (int(self),)
+
+
+def offsets(owner: str, numbers: range) -> list[Offset]:
+    found = [*map(Offset, numbers)]
+    for each in found:
+        each.region = f"{owner} {each}"
+    return found
+
+
+(IN_ROW,) = offsets("row", range(1))  # of any item of a sequence or key of a dict
+(IN_VALUES,) = offsets("values", range(1))  # of any value of a dict
 
 # The registers. The main stream's four words come first.
 (
@@ -43,7 +67,7 @@ from playout.compiler.runtime.intrinsics import fixed_word, is_raised
     LIMIT,  # past which garbage is collected
     PINS,  # how many calls keep it from that
     FIRST_SLOT,  # parameters, constants and globals follow
-) = range(4, 30)
+) = offsets("register", range(4, 30))
 
 MARKS_IN_WORD = 64
 BUFFER_HEADER = 2  # how many words follow, and whether they are values
@@ -108,7 +132,7 @@ def allocate(h: Heap, size: int) -> int:
 @inline
 def touch(h: Heap, place: int) -> None:
     """Before a change. An object's items lie before it, so its own place covers them."""
-    if place < fixed_word(h, IMAGE_END):
+    if is_seldom(place < fixed_word(h, IMAGE_END)):
         h[CHANGED] = max(h[CHANGED], place)
 
 

@@ -9,7 +9,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_WORD = ir.IntType(64)
+from playout.compiler.kinds import SMALL
+
+_WORD, _HALF = ir.IntType(64), ir.IntType(32)
 
 
 def _with_overflow(instruction: str) -> Any:
@@ -104,6 +106,11 @@ def bit_length(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def bit_count(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
 def power(typing: Any, base: Any, exponent: Any) -> Any:
     """The C library's, which Python calls. LLVM's short cuts differ from it in the last bit."""
 
@@ -132,16 +139,52 @@ def words_at(typing: Any, address: Any) -> Any:
     return types.CPointer(types.int64)(types.int64), emit
 
 
+def _fixed_load(builder: Any, heap: Any, place: Any) -> Any:
+    word = builder.load(builder.gep(heap, [place]))
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return word
+
+
 @intrinsic
 def fixed_word(typing: Any, heap: Any, place: Any) -> Any:
     """Read a word that does not change while trials are played."""
+    return types.int64(heap, types.int64), lambda _, builder, __, both: _fixed_load(builder, *both)
+
+
+@intrinsic
+def fixed_small(typing: Any, heap: Any, place: Any) -> Any:
+    """Read a fixed word that is a small whole number. Sums of such need no check for overflow."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        word = builder.load(builder.gep(values[0], [values[1]]))
-        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+        word = _fixed_load(builder, *values)
+        word.set_metadata("range", builder.module.add_metadata([_WORD(-SMALL), _WORD(SMALL)]))
         return word
 
     return types.int64(heap, types.int64), emit
+
+
+@intrinsic
+def is_seldom(typing: Any, condition: Any) -> Any:
+    """Give the condition, and let the code for when it holds lie out of the way."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [values[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), emit
+
+
+@intrinsic
+def either(typing: Any, condition: Any, first: Any, second: Any) -> Any:
+    """Choose between two words without a branch, where one would often be mispredicted."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
 
 
 @intrinsic
@@ -154,22 +197,32 @@ def stack_words(typing: Any) -> Any:
     return types.CPointer(types.int64)(), emit
 
 
-class _Four:
-    """Four words of the heap at once, with the operators that a twister needs."""
+def _halves(builder: Any, heap: Any, index: Any, shape: Any) -> Any:
+    pointer = builder.gep(builder.bitcast(heap, _HALF.as_pointer()), [index])
+    return builder.bitcast(pointer, shape.as_pointer())
 
-    _TYPE = ir.VectorType(_WORD, 4)
+
+@intrinsic
+def half_at(typing: Any, heap: Any, index: Any) -> Any:
+    """Read 32 bits. The index counts halves of words."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.load(_halves(builder, *values, _HALF)), _WORD)
+
+    return types.int64(heap, types.int64), emit
+
+
+class _Eight:
+    """Eight halves of words at once, with the operators that a twister needs."""
+
+    TYPE = ir.VectorType(_HALF, 8)
 
     def __init__(self, builder: Any, value: Any) -> None:
         self._builder, self.value = builder, value
 
-    @classmethod
-    def at(cls, builder: Any, heap: Any, place: Any) -> "_Four":
-        pointer = builder.bitcast(builder.gep(heap, [place]), cls._TYPE.as_pointer())
-        return cls(builder, builder.load(pointer, align=8, typ=cls._TYPE))
-
-    def _combined(self, instruction: str, other: "_Four | int") -> "_Four":
-        second = other.value if isinstance(other, _Four) else self._TYPE([other] * 4)
-        return _Four(self._builder, getattr(self._builder, instruction)(self.value, second))
+    def _combined(self, instruction: str, other: "_Eight | int") -> "_Eight":
+        second = other.value if isinstance(other, _Eight) else self.TYPE([other] * 8)
+        return _Eight(self._builder, getattr(self._builder, instruction)(self.value, second))
 
     __and__, __or__, __xor__, __mul__, __lshift__, __rshift__ = (
         *map(
@@ -178,15 +231,16 @@ class _Four:
     )
 
 
-def four_at_once(formula: Callable[..., Any]) -> Any:
-    """Make what stores a formula's values for four words in a row, from each of some places."""
+def eight_at_once(formula: Callable[..., Any]) -> Any:
+    """Make what stores a formula's values for eight halves in a row, from each of some indexes."""
 
     def store(typing: Any, heap: Any, target: Any, sources: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            places = cgutils.unpack_tuple(builder, values[2])
-            result = formula(*(_Four.at(builder, values[0], each) for each in places)).value
-            pointer = builder.bitcast(builder.gep(values[0], [values[1]]), result.type.as_pointer())
-            builder.store(result, pointer, align=8)
+            at = functools.partial(_halves, builder, values[0], shape=_Eight.TYPE)
+            indexes = cgutils.unpack_tuple(builder, values[2])
+            loaded = (builder.load(at(each), align=4, typ=_Eight.TYPE) for each in indexes)
+            result = formula(*(_Eight(builder, each) for each in loaded))
+            builder.store(result.value, at(values[1]), align=4)
             return context.get_dummy_value()
 
         return types.none(heap, types.int64, sources), emit

@@ -22,12 +22,14 @@ from playout.compiler.runtime.heap import (
     is_float,
     is_small,
     kind_of,
+    offsets,
     place_of,
     require,
     tagged,
 )
 
 BITS, DTYPE = range(2)  # the words of one of NumPy's scalars
+(_DIGITS,) = offsets("big", range(1))
 _EXACT = 2**53  # up to here a float holds every whole number
 _LIMIT = 2.0**63
 # From 2.28, glibc's `pow` errs by at most 0.55 of the last place. So where the exact power lies
@@ -37,16 +39,28 @@ _IS_POW_CLOSE = _LIBRARY == "glibc" and [*map(int, _VERSION.split(".")[:2])] >= 
 _MARGIN = 1.125
 
 
-@rare
-def box_big(h: Heap, number: int) -> Word:
+@inline
+def box_int(h: Heap, number: int) -> Word:
+    if not intrinsics.is_seldom(not is_small(number)):
+        return number
     place = allocate(h, 1)
-    h[place] = number
+    h[place + _DIGITS] = number
     return tagged(BIG, place)
 
 
 @inline
-def box_int(h: Heap, number: int) -> Word:
-    return number if is_small(number) else box_big(h, number)
+def unbox_int(h: Heap, word: Word) -> int:
+    return h[place_of(word) + _DIGITS] if intrinsics.is_seldom(kind_of(word) == BIG) else word
+
+
+@inline
+def int_at(h: Heap, slot: int) -> int:
+    return intrinsics.fixed_small(h, slot)
+
+
+@inline
+def float_at(h: Heap, slot: int) -> float:
+    return unbox_float(intrinsics.fixed_word(h, slot))
 
 
 @inline
@@ -72,6 +86,18 @@ def is_whole(word: Word) -> bool:
 @inline
 def is_number(word: Word) -> bool:
     return is_whole(word) | is_float(word)
+
+
+@inline
+def are_bare(a: Word, b: Word) -> bool:
+    """Whether both are numbers that lie in their words."""
+    return (is_small(a) | is_float(a)) & (is_small(b) | is_float(b))
+
+
+@inline
+def bare_float(word: Word) -> float:
+    whole, real = intrinsics.bits_of(float(word)), intrinsics.bits_of(unbox_float(word))
+    return intrinsics.float_of(intrinsics.either(is_small(word), whole, real))
 
 
 @inline

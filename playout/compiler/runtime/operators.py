@@ -23,7 +23,7 @@ from playout.compiler.kinds import (
     Word,
 )
 from playout.compiler.reasons import ERROR, TYPE
-from playout.compiler.routines import inline, rare, routine
+from playout.compiler.routines import apart, inline, rare, routine
 from playout.compiler.runtime import arrays, numbers, sequences, sets, tables
 from playout.compiler.runtime.comparing import index_of
 from playout.compiler.runtime.heap import (
@@ -35,9 +35,11 @@ from playout.compiler.runtime.heap import (
     require,
 )
 from playout.compiler.runtime.numbers import (
+    are_bare,
     as_exact_float,
     as_float,
     as_int,
+    bare_float,
     box_bool,
     box_float,
     box_int,
@@ -45,11 +47,11 @@ from playout.compiler.runtime.numbers import (
     is_whole,
     unbox_float,
 )
-from playout.compiler.runtime.sequences import checked_length, data, item, length, position
-from playout.compiler.runtime.strings import find_text, finished, is_text
+from playout.compiler.runtime.sequences import checked_length, data, item, length
+from playout.compiler.runtime.strings import appended, find_text, finished, is_text
 
 
-@rare
+@apart
 def other_add(h: Heap, a: Word, b: Word) -> Word:
     if is_whole(a) & is_whole(b):
         return box_int(h, numbers.int_add(as_int(h, a), as_int(h, b)))
@@ -58,19 +60,19 @@ def other_add(h: Heap, a: Word, b: Word) -> Word:
     if (a == OPAQUE_WORD) | (b == OPAQUE_WORD):
         require(is_text(a) & is_text(b), ERROR)
         return OPAQUE_WORD
-    return finished(h, sequences.concatenated(h, a, b))
+    return appended(h, a, expect(b, STR)) if kind_of(a) == STR else sequences.concatenated(h, a, b)
 
 
 @inline
 def any_add(h: Heap, a: Word, b: Word) -> Word:
     if is_small(a) & is_small(b):
         return box_int(h, a + b)
-    if is_float(a) & is_float(b):
-        return box_float(unbox_float(a) + unbox_float(b))
+    if are_bare(a, b):
+        return box_float(bare_float(a) + bare_float(b))
     return other_add(h, a, b)
 
 
-@rare
+@apart
 def other_iadd(h: Heap, a: Word, b: Word) -> Word:
     if kind_of(a) != LIST:
         return other_add(h, a, b)
@@ -83,12 +85,12 @@ def other_iadd(h: Heap, a: Word, b: Word) -> Word:
 def any_iadd(h: Heap, a: Word, b: Word) -> Word:
     if is_small(a) & is_small(b):
         return box_int(h, a + b)
-    if is_float(a) & is_float(b):
-        return box_float(unbox_float(a) + unbox_float(b))
+    if are_bare(a, b):
+        return box_float(bare_float(a) + bare_float(b))
     return other_iadd(h, a, b)
 
 
-@rare
+@apart
 def other_sub(h: Heap, a: Word, b: Word) -> Word:
     if is_whole(a) & is_whole(b):
         return box_int(h, numbers.int_sub(as_int(h, a), as_int(h, b)))
@@ -99,12 +101,12 @@ def other_sub(h: Heap, a: Word, b: Word) -> Word:
 def any_sub(h: Heap, a: Word, b: Word) -> Word:
     if is_small(a) & is_small(b):
         return box_int(h, a - b)
-    if is_float(a) & is_float(b):
-        return box_float(unbox_float(a) - unbox_float(b))
+    if are_bare(a, b):
+        return box_float(bare_float(a) - bare_float(b))
     return other_sub(h, a, b)
 
 
-@rare
+@apart
 def other_mul(h: Heap, a: Word, b: Word) -> Word:
     if is_whole(a) & is_whole(b):
         return box_int(h, numbers.int_mul(as_int(h, a), as_int(h, b)))
@@ -118,8 +120,8 @@ def other_mul(h: Heap, a: Word, b: Word) -> Word:
 def any_mul(h: Heap, a: Word, b: Word) -> Word:
     if is_small(a) & is_small(b):
         return box_int(h, numbers.int_mul(a, b))
-    if is_float(a) & is_float(b):
-        return box_float(unbox_float(a) * unbox_float(b))
+    if are_bare(a, b):
+        return box_float(bare_float(a) * bare_float(b))
     return other_mul(h, a, b)
 
 
@@ -209,15 +211,14 @@ def truth(h: Heap, word: Word) -> bool:
 @inline
 def get_item(h: Heap, holder: Word, key: Word) -> Word:
     if is_among(holder, STR, DEQUE):
-        return h[position(h, holder, as_int(h, key))]
+        return sequences.item_by_index(h, holder, as_int(h, key))
     return tables.lookup(h, holder, key)
 
 
 @inline
 def set_item(h: Heap, holder: Word, key: Word, value: Word) -> None:
     if (kind_of(holder) == LIST) | (kind_of(holder) == DEQUE):
-        sequences.touch_header(h, holder)
-        h[position(h, holder, as_int(h, key))] = value
+        sequences.set_by_index(h, holder, as_int(h, key), value)
     else:
         require(is_among(holder, DICT, COUNTER), TYPE)
         tables.put(h, holder, key, value)
@@ -266,12 +267,19 @@ def iterable(h: Heap, items: Word) -> Word:
     return sets.in_set_order(h, items) if is_among(items, SET, FROZENSET) else items
 
 
-@routine
+@inline
 def listed(h: Heap, items: Word, kind: int) -> Word:
     """Make a new sequence of the items."""
     items, count = iterable(h, items), length(h, items)
-    if kind_of(items) < VALUES:
-        return sequences.copied(h, kind, data(h, items), count)
+    if kind_of(items) > VALUES:
+        return listed_view(h, items, kind)
+    start = tables.row(h, items, 1) if kind_of(items) == VALUES else data(h, items)
+    return sequences.copied(h, kind, start, count)
+
+
+@routine
+def listed_view(h: Heap, items: Word, kind: int) -> Word:
+    count = length(h, items)
     result = sequences.new_sequence(h, kind, count, count)
     for index in range(count):
         sequences.put_item(h, result, index, view_item(h, items, index))

@@ -1,5 +1,7 @@
 """Strings, tuples, lists and deques: a header that points at a row of words."""
 
+import numpy as np
+
 from playout.compiler.kinds import (
     ARRAY,
     DEQUE,
@@ -13,21 +15,24 @@ from playout.compiler.kinds import (
     Word,
 )
 from playout.compiler.reasons import ERROR, INDEX_ERROR, TYPE
-from playout.compiler.routines import inline, rare, routine
+from playout.compiler.routines import apart, inline, routine
 from playout.compiler.runtime.heap import (
+    IN_ROW,
     allocate,
     is_among,
     kind_of,
     move,
+    offsets,
     place_of,
     require,
     tagged,
     touch,
 )
+from playout.compiler.runtime.intrinsics import is_seldom
 from playout.compiler.runtime.numbers import as_int, box_int, int_add, int_mul, int_sub
 
 # The header, which tables share. CHANGES counts removals, for iterators to notice.
-LENGTH, DATA, ROOM, CHANGES, EXTRA, HEADER = range(6)
+LENGTH, DATA, ROOM, CHANGES, EXTRA, HEADER = offsets("header", range(6))
 
 
 @inline
@@ -42,13 +47,13 @@ def data(h: Heap, items: Word) -> int:
 
 @inline
 def item(h: Heap, items: Word, index: int) -> Word:
-    return h[data(h, items) + index]
+    return h[data(h, items) + index + IN_ROW]
 
 
 @inline
 def put_item(h: Heap, items: Word, index: int, word: Word) -> None:
     """Into a new sequence."""
-    h[data(h, items) + index] = word
+    h[data(h, items) + index + IN_ROW] = word
 
 
 @inline
@@ -90,7 +95,7 @@ def touch_header(h: Heap, items: Word) -> int:
     return place_of(items)
 
 
-@rare
+@apart
 def grow(h: Heap, items: Word, size: int) -> None:
     place, room = place_of(items), max(2 * length(h, items), size, 8)
     start = allocate(h, room)
@@ -103,7 +108,7 @@ def lengthen(h: Heap, items: Word, count: int) -> int:
     """Gives the place of the first new item."""
     place = touch_header(h, items)
     size = h[place + LENGTH]
-    if size + count > h[place + ROOM]:
+    if is_seldom(size + count > h[place + ROOM]):
         grow(h, items, size + count)
     h[place + LENGTH] = size + count
     return h[place + DATA] + size
@@ -111,7 +116,7 @@ def lengthen(h: Heap, items: Word, count: int) -> int:
 
 @inline
 def append(h: Heap, items: Word, word: Word) -> None:
-    h[lengthen(h, items, 1)] = word
+    h[lengthen(h, items, 1) + IN_ROW] = word
 
 
 @routine
@@ -125,10 +130,21 @@ def extend(h: Heap, items: Word, row: Word) -> None:
 def position(h: Heap, items: Word, index: int) -> int:
     """The place of an item, by Python's index."""
     size = length(h, items)
-    if (index < 0) | (index >= size):
+    if np.uint64(index) >= np.uint64(size):
         index += size if index < 0 else 0
         require((index >= 0) & (index < size), INDEX_ERROR)
     return data(h, items) + index
+
+
+@inline
+def item_by_index(h: Heap, items: Word, index: int) -> Word:
+    return h[position(h, items, index) + IN_ROW]
+
+
+@inline
+def set_by_index(h: Heap, items: Word, index: int, word: Word) -> None:
+    touch_header(h, items)
+    h[position(h, items, index) + IN_ROW] = word
 
 
 @routine
@@ -155,14 +171,18 @@ def pop_last(h: Heap, items: Word) -> Word:
     require(h[place + LENGTH] > 0, INDEX_ERROR)
     h[place + LENGTH] -= 1
     h[place + CHANGES] += 1
-    return h[h[place + DATA] + h[place + LENGTH]]
+    return item(h, items, h[place + LENGTH])
 
 
 @routine
 def pop_at(h: Heap, items: Word, index: int) -> Word:
-    at = position(h, items, index)
-    word = h[at]
-    splice(h, items, at - data(h, items), 1, 0)
+    at, place = position(h, items, index), touch_header(h, items)
+    word, size = h[at], h[place + LENGTH] - 1
+    if at == h[place + DATA]:  # the front moves, as a queue wants
+        h[place + DATA], h[place + ROOM] = at + 1, h[place + ROOM] - 1
+    else:
+        move(h, at, at + 1, h[place + DATA] + size - at)
+    h[place + LENGTH], h[place + CHANGES] = size, h[place + CHANGES] + 1
     return word
 
 

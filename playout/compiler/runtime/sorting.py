@@ -8,7 +8,7 @@ from playout.compiler.runtime.comparing import ordered
 from playout.compiler.runtime.heap import IS_MERGING, allocate, is_small, move
 from playout.compiler.runtime.sequences import data, length, touch_header
 
-_SHORT = 20
+_SHORT, _RANKED = 20, 16
 _ONE_RUN = 64  # CPython sorts fewer items than this by binary insertion alone
 _JOINS_EQUALS = sys.version_info >= (3, 13)  # in a run that descends
 
@@ -82,6 +82,20 @@ def insertion_sort(h: Heap, keys: int, apart: int, count: int) -> None:
 
 
 @routine
+def sort_by_rank(h: Heap, keys: int, apart: int, count: int) -> None:
+    """Sort a few small whole numbers by counting the lesser ones, which takes no branch."""
+    ranked, words = allocate(h, count), allocate(h, count)
+    for index in range(count):
+        h[ranked + index] = h[keys + index] * _RANKED + index  # so that equal keys keep their order
+        h[words + index] = h[keys + apart + index]
+    for index in range(count):
+        own, rank = h[ranked + index], 0
+        for other in range(ranked, ranked + count):
+            rank += h[other] < own
+        h[keys + apart + rank] = h[words + index]
+
+
+@routine
 def merge_sort(h: Heap, keys: int, apart: int, count: int, spare: int) -> None:
     if count <= _SHORT:
         insertion_sort(h, keys, apart, count)
@@ -117,7 +131,9 @@ def sort_by(h: Heap, items: Word, keys: Word) -> None:
     )
     for at in range(start, start + count):
         are_small &= is_small(h[at])
-    if are_small | (count >= _ONE_RUN):
+    if are_small & (count <= _RANKED):
+        sort_by_rank(h, start, apart, count)
+    elif are_small | (count >= _ONE_RUN):
         h[IS_MERGING] = True
         merge_sort(h, start, apart, count, allocate(h, count if count > _SHORT else 0))
         h[IS_MERGING] = False

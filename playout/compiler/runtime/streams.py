@@ -6,7 +6,7 @@ import numpy as np
 
 from playout.compiler.kinds import NONE_WORD, RNG, Heap, Word
 from playout.compiler.reasons import ERROR, OVERFLOW
-from playout.compiler.routines import draw, inline, rare, routine
+from playout.compiler.routines import apart, draw, inline, routine
 from playout.compiler.runtime.heap import (
     BUFFER_HEADER,
     SEED,
@@ -14,37 +14,65 @@ from playout.compiler.runtime.heap import (
     allocate,
     move,
     new_buffer,
+    offsets,
     place_of,
     require,
     tagged,
-    touch,
 )
-from playout.compiler.runtime.intrinsics import address_of, bit_length, four_at_once, stack_words
+from playout.compiler.runtime.intrinsics import (
+    address_of,
+    bit_length,
+    eight_at_once,
+    either,
+    half_at,
+    is_seldom,
+    stack_words,
+    words_at,
+)
 from playout.compiler.runtime.sequences import data, length, touch_header
 from playout.kernels.lanes import view
 from playout.kernels.streams import open_stream
 from playout.streams.rng_type import next_word, rng_at
 
 # A generator starts with xoshiro's four words. The main stream, at place 0, has only those.
-# A twister's STATE is a buffer, in which its outputs follow its words. NEXT and READY point there.
-NUMBER, SPARE, STATE, NEXT, READY, _IS_TWISTED, GENERATOR_SIZE = range(4, 11)
-_LENGTH, _MIDDLE, _AT_ONCE = 624, 397, 16
-_HALF = 2**32 - 1
+# A twister's STATE is a buffer, in which its outputs follow its words, each in half a word of the
+# heap. NEXT and READY are indexes of such halves.
+_A, _B, _C, _D, NUMBER, SPARE, STATE, NEXT, READY, GENERATOR_SIZE = offsets("stream", range(10))
+_LENGTH, _MIDDLE, _AT_ONCE = 624, 397, 48
 
 
 @inline
-def main_stream() -> Word:
+def open_words(h: Heap, place: int, seed: int, trial: int, number: int) -> None:
+    a, b, c, d = open_stream(np.uint64(seed), np.uint64(trial), number)
+    h[place + _A], h[place + _B], h[place + _C], h[place + _D] = a, b, c, d
+
+
+@inline
+def borrow(h: Heap, generator: Word, words: int) -> None:
+    """Copy a stream to an address that nothing else refers to, so that it may stay in registers."""
+    place, own = place_of(generator), words_at(words)
+    own[0], own[1], own[2], own[3] = h[place + _A], h[place + _B], h[place + _C], h[place + _D]
+
+
+@inline
+def give_back(h: Heap, generator: Word, words: int) -> None:
+    place, own = place_of(generator), words_at(words)
+    h[place + _A], h[place + _B], h[place + _C], h[place + _D] = own[0], own[1], own[2], own[3]
+
+
+@inline
+def open_main_stream(h: Heap) -> Word:
+    open_words(h, 0, h[SEED], h[TRIAL], 0)
     return tagged(RNG, 0)
 
 
 @routine
 def open_generator(h: Heap, generator: Word, number: int) -> None:
+    """One of the image is opened for each trial, and so need not be put back."""
     place = place_of(generator)
-    touch(h, place + GENERATOR_SIZE)
-    a, b, c, d = open_stream(np.uint64(h[SEED]), np.uint64(h[TRIAL]), number)
-    h[place], h[place + 1], h[place + 2], h[place + 3] = a, b, c, d
+    open_words(h, place, h[SEED], h[TRIAL], number)
     h[place + NUMBER], h[place + SPARE] = number, NONE_WORD
-    h[place + STATE] = h[place + NEXT] = h[place + READY] = h[place + _IS_TWISTED] = 0
+    h[place + STATE] = h[place + NEXT] = h[place + READY] = 0
 
 
 @routine
@@ -59,9 +87,8 @@ def named_generator(h: Heap, seed: int, trial: int) -> Word:
     """The main stream of any trial."""
     require((seed >= 0) & (trial >= 0), ERROR)
     place = allocate(h, GENERATOR_SIZE)
-    a, b, c, d = open_stream(np.uint64(seed), np.uint64(trial), 0)
-    h[place], h[place + 1], h[place + 2], h[place + 3], h[place + NUMBER] = a, b, c, d, 0
-    h[place + STATE] = 0
+    open_words(h, place, seed, trial, 0)
+    h[place + NUMBER] = h[place + STATE] = 0
     return tagged(RNG, place)
 
 
@@ -91,13 +118,21 @@ def stream_address(h: Heap, generator: Word) -> int:
 @inline
 def rng_below(h: Heap, rng: Word, count: int) -> int:
     require(count > 0, ERROR)
-    return rng_at(stream_address(h, rng))._below(count)
+    words = address_of(stack_words(), 0)
+    borrow(h, rng, words)
+    drawn = rng_at(words)._below(count)
+    give_back(h, rng, words)
+    return drawn
 
 
 @draw
 @inline
 def rng_random(h: Heap, rng: Word) -> float:
-    return rng_at(stream_address(h, rng)).random()
+    words = address_of(stack_words(), 0)
+    borrow(h, rng, words)
+    drawn = rng_at(words).random()
+    give_back(h, rng, words)
+    return drawn
 
 
 @draw
@@ -133,11 +168,12 @@ def swap(h: Heap, first: int, second: int) -> None:
 @routine
 def rng_shuffle(h: Heap, rng: Word, items: Word) -> None:
     touch_header(h, items)
-    start, place, stream = data(h, items), place_of(rng), stack_words()
-    stream[0], stream[1], stream[2], stream[3] = h[place], h[place + 1], h[place + 2], h[place + 3]
+    words = address_of(stack_words(), 0)
+    borrow(h, rng, words)
+    start = data(h, items)
     for index in range(length(h, items) - 1, 0, -1):
-        swap(h, start + index, start + rng_at(address_of(stream, 0))._below(index + 1))
-    h[place], h[place + 1], h[place + 2], h[place + 3] = stream[0], stream[1], stream[2], stream[3]
+        swap(h, start + index, start + rng_at(words)._below(index + 1))
+    give_back(h, rng, words)
 
 
 def _twisted(word: Any, following: Any, far: Any) -> Any:
@@ -153,60 +189,50 @@ def _tempered(bits: Any) -> Any:
     return bits ^ bits >> 18
 
 
-_twist_four, _temper_four = four_at_once(_twisted), four_at_once(_tempered)
+_twist_eight, _temper_eight = eight_at_once(_twisted), eight_at_once(_tempered)
 
 
 @routine
 def twist(h: Heap, state: int) -> None:
     """A copy of the first new words follows the last, in place of outputs that are used up."""
-    for index in range(0, _LENGTH, 4):
+    for index in range(0, _LENGTH, 8):
         at, far = state + index, index + _MIDDLE
-        _twist_four(h, at, (at, at + 1, state + (far - _LENGTH if far >= _LENGTH else far)))
+        _twist_eight(h, at, (at, at + 1, state + (far - _LENGTH if far >= _LENGTH else far)))
         if index == 0:
-            move(h, state + _LENGTH, state, 4)
+            move(h, state + _LENGTH >> 1, state >> 1, 4)
 
 
-@rare
+@apart
 def refill(h: Heap, twister: Word) -> None:
     """The first state is the stream's words in halves. Most trials need few, so they come late."""
     place = place_of(twister)
     if not h[place + STATE]:
-        h[place + STATE] = new_buffer(h, 2 * _LENGTH, False)
-        h[place + READY] = place_of(h[place + STATE]) + BUFFER_HEADER + _LENGTH
-    state, first = place_of(h[place + STATE]) + BUFFER_HEADER, h[place + READY]
+        h[place + STATE] = new_buffer(h, _LENGTH, False)
+        h[place + READY] = 2 * (place_of(h[place + STATE]) + BUFFER_HEADER) + _LENGTH
+    state, first = 2 * (place_of(h[place + STATE]) + BUFFER_HEADER), h[place + READY]
     if first == state + 2 * _LENGTH:
         twist(h, state)
-        first, h[place + _IS_TWISTED] = state + _LENGTH, True
-    if not h[place + _IS_TWISTED]:
-        stream = stack_words()
-        stream[0], stream[1], stream[2], stream[3] = (
-            h[place],
-            h[place + 1],
-            h[place + 2],
-            h[place + 3],
-        )
-        for at in range(first - _LENGTH, first - _LENGTH + _AT_ONCE, 2):
-            bits = view(next_word(rng_at(address_of(stream, 0))), np.int64)
-            h[at], h[at + 1] = bits & _HALF, bits >> 32 & _HALF
-        h[place], h[place + 1], h[place + 2], h[place + 3] = (
-            stream[0],
-            stream[1],
-            stream[2],
-            stream[3],
-        )
-    for at in range(first, first + _AT_ONCE, 4):
-        _temper_four(h, at, (at - _LENGTH,))
-    h[place + NEXT], h[place + READY] = first, first + _AT_ONCE
+        first, end = state + _LENGTH, first
+    else:
+        end = first + _AT_ONCE
+        words = address_of(stack_words(), 0)
+        borrow(h, twister, words)
+        for at in range(first - _LENGTH >> 1, end - _LENGTH >> 1):
+            h[at] = view(next_word(rng_at(words)), np.int64)
+        give_back(h, twister, words)
+    for at in range(first, end, 8):
+        _temper_eight(h, at, (at - _LENGTH,))
+    h[place + NEXT], h[place + READY] = first, end
 
 
 @inline
 def twister_half(h: Heap, twister: Word) -> int:
     place = place_of(twister)
-    if h[place + NEXT] == h[place + READY]:
+    if is_seldom(h[place + NEXT] == h[place + READY]):
         refill(h, twister)
     at = h[place + NEXT]
     h[place + NEXT] = at + 1
-    return h[at]
+    return half_at(h, at)
 
 
 @draw
@@ -227,21 +253,28 @@ def twister_bits(h: Heap, twister: Word, count: int) -> int:
     return lower | twister_half(h, twister) >> 64 - count << 32
 
 
+@apart
+def first_below(h: Heap, twister: Word, count: int) -> int:
+    require(count > 0, ERROR)
+    drawn = count
+    while drawn >= count:
+        drawn = twister_bits(h, twister, bit_length(count))
+    return drawn
+
+
 @draw
 @inline
 def twister_below(h: Heap, twister: Word, count: int) -> int:
-    require(count > 0, ERROR)
-    bits, drawn, at = bit_length(count), count, h[place_of(twister) + NEXT]
-    if (bits <= 32) & (at + 1 < h[place_of(twister) + READY]):  # two tries need no branch
-        first, second = h[at] >> 32 - bits, h[at + 1] >> 32 - bits
-        is_rejected = first >= count
-        h[place_of(twister) + NEXT] = at + 1 + is_rejected
-        drawn = first ^ (first ^ second) & -int(is_rejected)
-    while drawn >= count:
-        drawn = (
-            twister_half(h, twister) >> 32 - bits if bits <= 32 else twister_bits(h, twister, bits)
-        )
-    return drawn
+    """Python draws until a number is low enough. The first three tries take no branch here."""
+    place, spare_bits = place_of(twister), 32 - bit_length(count)
+    at = h[place + NEXT]
+    if not is_seldom((spare_bits < 0) | (count == 0) | (at + 2 >= h[place + READY])):
+        first, second, limit = half_at(h, at), half_at(h, at + 1), count << spare_bits
+        drawn = either(first < limit, first, either(second < limit, second, half_at(h, at + 2)))
+        h[place + NEXT] = either(first < limit, at + 1, at + 2 + (second >= limit))
+        if not is_seldom(drawn >= limit):
+            return drawn >> spare_bits
+    return first_below(h, twister, count)
 
 
 @draw
@@ -253,9 +286,10 @@ def twister_shuffle(h: Heap, twister: Word, items: Word) -> None:
     while index > 0:
         if h[place + NEXT] == h[place + READY]:
             refill(h, twister)
-        at, end = h[place + NEXT], h[place + READY]
+        at, end, spare_bits = h[place + NEXT], h[place + READY], 32 - bit_length(index + 1)
         while (at < end) & (index > 0):  # a rejected draw swaps an item with itself, for no branch
-            drawn = h[at] >> 32 - bit_length(index + 1)
+            drawn = half_at(h, at) >> spare_bits
             swap(h, start + index, start + min(drawn, index))
+            spare_bits = either(drawn <= index, 32 - bit_length(index), spare_bits)
             at, index = at + 1, index - (drawn <= index)
         h[place + NEXT] = at

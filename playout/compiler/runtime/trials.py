@@ -116,17 +116,15 @@ def drop_marks(h: Heap) -> None:
 
 
 @routine
-def play_trials(h: Heap, first: int, count: int, streams: int, stride: int, statuses: int) -> int:
+def play_trials(h: Heap, first: int, count: int, statuses: int) -> int:
     """Give how many were dealt with: fewer after a new mark, or if the output or the heap fills."""
-    out, words = words_at(h[OUTPUT]), words_at(streams)
+    out = words_at(h[OUTPUT])
     for number in range(count):
         if h[CHANGED] >= h[IMAGE]:
             move(h, h[IMAGE], h[IMAGE_END], min(h[CHANGED] + 1, h[IMAGE_END]) - h[IMAGE])
         h[TOP], h[CHANGED], h[DEPTH], h[TRIAL] = h[KEPT], 0, 0, first + number
         h[TRIAL_START], h[LIMIT], h[END] = h[KEPT], h[KEPT] + FIRST_LIMIT, h[LAST]
         h[EXCEPTION] = h[IS_MERGING] = h[PINS] = 0
-        h[0], h[1] = words[number], words[stride + number]
-        h[2], h[3] = words[2 * stride + number], words[3 * stride + number]
         open_generators(h)
         fields = out[FIELDS]
         status = attempt_trial(h)
