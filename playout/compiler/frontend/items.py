@@ -26,6 +26,7 @@ _LEAVING = {
     *(sequences.touch_header, sequences.reverse, operators.truth, tables.find),
 }
 _SHOWING = {operators.contains, comparing.index_of, comparing.count_of}  # to the user's `__eq__`
+_SHOWING_ALL = {comparing.equal, comparing.ordered, tables.count_keys}  # of any argument that is a row
 _READING_ALL = {results.put_field, results.put_result}  # of any of their arguments
 _REORDERING = {streams.rng_shuffle, streams.twister_shuffle, sorting.sort_by}  # likewise
 _GIVING_IN_TURN = {sequences.item, operators.next_item}  # which are a dict's keys
@@ -37,6 +38,10 @@ _TAKING_LAST |= {operators.set_item, tables.put, tables.put_new}
 _COPYING = {operators.get_slice, operators.any_mul, sequences.repeated}
 # With the items of their second argument.
 _JOINING = {sequences.extend, sequences.concatenated, operators.any_add}
+
+
+def _is_row_or_other(kind: int) -> bool:
+    return not isinstance(kind, Container) or TUPLE <= kind <= LIST
 
 
 def _place(own: Container, index: Operand) -> Part:
@@ -100,8 +105,9 @@ def result_type(facts: Facts, routine: Routine, arguments: Sequence[Operand]) ->
     """Note what a call does to containers. Give its result's type, if they tell that."""
     first, *rest = arguments or [Literal(INT, 0)]
     own = first.kind
-    if routine is tables.count_keys:  # which takes the items of its second as keys
-        facts.escape(facts.item_type(rest[0].kind))
+    if routine in _SHOWING_ALL and all(_is_row_or_other(each.kind) for each in arguments):
+        for each in arguments:
+            facts.escape(facts.item_type(each.kind))
         return None
     followed = rest[-1:] if isinstance(own, Container) and routine in _TAKING_LAST else []
     is_row = isinstance(own, Container) and TUPLE <= own <= LIST

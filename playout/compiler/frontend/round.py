@@ -148,10 +148,7 @@ class Round:
             frozenset(() if is_shared else facts.parts_of(each.kind).items()) for each in arguments
         )
         key = function, (plain, items)
-        types = [
-            facts.widen((key, index), facts.joined(each.kind, ANY) if kind == ANY else each.kind)
-            for index, (each, kind) in enumerate(zip(arguments, plain, strict=True))
-        ]
+        types = [facts.widen((key, index), each.kind) for index, each in enumerate(arguments)]
         self.name_for(*key, lambda name: self._define_version(function, key, types, name))
-        passed = [out.word(a) if k == ANY else a for a, k in zip(arguments, plain, strict=True)]
+        passed = [out.word(a) if k == ANY else a for a, k in zip(arguments, types, strict=True)]
         return self.invoke(out, key, passed, facts.type_of(key))
