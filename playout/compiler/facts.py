@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from playout.compiler import classes, kinds
 from playout.compiler.containers import Sites, is_same
 from playout.compiler.functions import Function
-from playout.compiler.kinds import ANY, INT, LIST, NEVER, STR, TUPLE
+from playout.compiler.kinds import INT, LIST, NEVER, STR, TUPLE
 from playout.compiler.library.registry import BUILT_IN, named
 from playout.compiler.numpy_kinds import general
 from playout.compiler.reasons import Obstacle

@@ -198,7 +198,7 @@ def _last_round(
     raise Obstacle("the program is too large to compile", place)
 
 
-def _told_items(facts: Facts, container: Container) -> tuple[int, ...]:
+def _told_items(facts: Facts, container: int) -> tuple[int, ...]:
     parts = facts.parts_of(container)
     places = sorted(each for each in parts if isinstance(each, int))
     wanted = [ITEMS] if ITEMS in parts or not places else places

@@ -111,7 +111,9 @@ class _Lower(Lower):
     def _word_at(self, holder: Any, index: Any) -> Any:
         return self.builder.gep(self.loadvar(holder.name), [self._cast_var(index, types.int64)])
 
-    def lower_getitem(self, result_type: Any, getting: Any, holder: Any, index: Any, *more: Any) -> Any:
+    def lower_getitem(
+        self, result_type: Any, getting: Any, holder: Any, index: Any, *more: Any
+    ) -> Any:
         if not (region := self._region(holder, index)):
             return super().lower_getitem(result_type, getting, holder, index, *more)
         (word := self.builder.load(self._word_at(holder, index))).set_metadata("tbaa", region)

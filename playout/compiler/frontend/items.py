@@ -26,7 +26,7 @@ _LEAVING = {
     *(sequences.touch_header, sequences.reverse, operators.truth, tables.find),
 }
 _SHOWING = {operators.contains, comparing.index_of, comparing.count_of}  # to the user's `__eq__`
-_SHOWING_ALL = {comparing.equal, comparing.ordered, tables.count_keys}  # of any argument that is a row
+_SHOWING_ALL = {comparing.equal, comparing.ordered, tables.count_keys}  # of each argument
 _READING_ALL = {results.put_field, results.put_result}  # of any of their arguments
 _REORDERING = {streams.rng_shuffle, streams.twister_shuffle, sorting.sort_by}  # likewise
 _GIVING_IN_TURN = {sequences.item, operators.next_item}  # which are a dict's keys

@@ -139,7 +139,7 @@ class CodeWriter(Builder):
 
     def number_at(self, key: Hashable, number: int | float) -> Operand:
         """Read a number that is the same in all trials, but is not written into the code."""
-        routine = numbers.int_at if type(number) is int else numbers.float_at
+        routine = numbers.fixed_int if type(number) is int else numbers.fixed_float
         return self.call(routine, self.facts.slot(key, number))
 
     def looked_up(self, held: Operand, values: Mapping[int, Any]) -> Value:

@@ -207,7 +207,7 @@ def half_at(typing: Any, heap: Any, index: Any) -> Any:
     """Read 32 bits. The index counts halves of words."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.load(_halves(builder, *values, _HALF)), _WORD)
+        return builder.zext(builder.load(_halves(builder, values[0], values[1], _HALF)), _WORD)
 
     return types.int64(heap, types.int64), emit
 

@@ -54,12 +54,12 @@ def unbox_int(h: Heap, word: Word) -> int:
 
 
 @inline
-def int_at(h: Heap, slot: int) -> int:
+def fixed_int(h: Heap, slot: int) -> int:
     return intrinsics.fixed_small(h, slot)
 
 
 @inline
-def float_at(h: Heap, slot: int) -> float:
+def fixed_float(h: Heap, slot: int) -> float:
     return unbox_float(intrinsics.fixed_word(h, slot))
 
 
