@@ -1,5 +1,6 @@
 """Unedited game models, compiled, against the same in CPython and PyPy."""
 
+import functools
 import math
 import os
 import shutil
@@ -7,7 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from playout.results.stats.numerals import rate_text
 
 ROUNDS = 3
 _SECONDS = 1.0  # of each contender in a round
-_FIRST_RELEASE = "cfbc88c"
+_FIRST_RELEASE, _LAST_RELEASE = "cfbc88c", "39b152b"
 _COMMAND = sys.executable, "-m", "playout", "run"
 
 
@@ -50,6 +51,15 @@ MODELS = [
     Model("snakes", "snakes", "rounds"),
     Model("fight", "fight", "rounds"),
 ]
+OTHER_MODELS = [
+    Model("zombie", "turn", "score"),
+    Model("boss", "fight", "rounds"),
+    Model("gacha", "pulls_for", "pulls"),
+    Model("cardgame", "play", "rounds"),
+    Model("pig_bots", "play", "value"),
+    Model("ising", "magnet", "magnetism"),
+]
+_FLOATS = "BASE=0.0001..0.0064..0.0001", "FEATURED=0.301..0.428..0.001"  # of `gacha`
 
 
 class Timing(NamedTuple):
@@ -88,20 +98,27 @@ def _ratio(model: Model, ours: list[Timing], theirs: list[Timing]) -> tuple[floa
     return ratio, f"{ratio:.1f}x ({rate_text(mine)}/s against {rate_text(other)}/s)"
 
 
-def _against_pythons(model: Model, over_cpython: list[float]) -> Iterator[Result]:
-    pythons = {"CPython": sys.executable, "PyPy": shutil.which("pypy3")}
-    first = compiled(model, 20_000)
+def _against_pythons(
+    model: Model, over_cpython: list[float], floors: Mapping[str, float | None]
+) -> Iterator[Result]:
+    """`floors` names the Pythons, each with its target if it has one."""
+    paths = {"CPython": sys.executable, "PyPy": shutil.which("pypy3")}
+    pythons = {name: paths[name] for name in floors}
+    first = compiled(model, 200)
+    for _ in range(2):
+        first = compiled(model, int(0.2 * first.trials / first.seconds) + 1)
     trials = int(_SECONDS * first.trials / first.seconds * 2)
     rounds = [
         [compiled(model, trials), *(path and plain(path, model) for path in pythons.values())]
         for _ in range(ROUNDS)
     ]
     ours, *others = map(list, zip(*rounds, strict=True))
-    for name, floor, theirs in zip(pythons, (4, 1), others, strict=True):
+    for (name, floor), theirs in zip(floors.items(), others, strict=True):
         if all(theirs):
             ratio, text = _ratio(model, ours, theirs)
             over_cpython += [ratio] if name == "CPython" else []
-            yield Result(f"{model.name}, against {name}", text, f"{floor}x", ratio >= floor)
+            target = (f"{floor:g}x", ratio >= floor) if floor else ()
+            yield Result(f"{model.name}, against {name}", text, *target)
         else:
             yield Result(f"{model.name}, against {name}", "which is missing, or too old for it")
 
@@ -109,13 +126,43 @@ def _against_pythons(model: Model, over_cpython: list[float]) -> Iterator[Result
 def game_models() -> Iterator[Result]:
     over_cpython: list[float] = []
     for model in MODELS:
-        yield from _against_pythons(model, over_cpython)
+        yield from _against_pythons(model, over_cpython, {"CPython": 12, "PyPy": 1.5})
     mean = statistics.geometric_mean(over_cpython)
-    yield at_least("The game models against CPython, geometric mean", mean, 15, "x")
+    yield at_least("The game models against CPython, geometric mean", mean, 40, "x")
+
+
+def other_models() -> Iterator[Result]:
+    over_cpython: list[float] = []
+    for model in OTHER_MODELS:
+        yield from _against_pythons(model, over_cpython, {"CPython": None})
+    mean = statistics.geometric_mean(over_cpython)
+    yield at_least("Six more models against CPython, geometric mean", mean, 45, "x")
+
+
+def swept_constants() -> Iterator[Result]:
+    """Whole commands with the code in the cache. The last release comes from git."""
+    with tempfile.TemporaryDirectory() as scratch:
+        unpack_release(_LAST_RELEASE, scratch)
+
+        def seconds(tree: Path | str, *cells: str) -> float:
+            out = Path(tempfile.mkdtemp(dir=scratch), "run")
+            words = *OTHER_MODELS[2].words, *cells, "-n", "100", "--mode", "compiled"
+            command = [*_COMMAND, *words, "--out", str(out)]
+            settings = os.environ | {"PYTHONPATH": str(tree)}
+            run = functools.partial(subprocess.run, check=True, capture_output=True)
+            return timed(lambda: run(command, cwd=tree, env=settings))[0]
+
+        for tree in (ROOT, scratch):
+            seconds(tree, "BASE=0.004,0.012", "FEATURED=0.3")
+        now, before = seconds(ROOT, *_FLOATS), seconds(scratch, *_FLOATS)
+    work = f"8,192 cells over float constants ({now:.1f} s), over release 1.1.0 ({before:.0f} s)"
+    yield at_most(work, now / before, 0.05, "x")
 
 
 def readme_script() -> Iterator[Result]:
-    return _against_pythons(Model("stickers", "fill_album", "packets"), [])
+    return _against_pythons(
+        Model("stickers", "fill_album", "packets"), [], {"CPython": None, "PyPy": None}
+    )
 
 
 def model_starts() -> Iterator[Result]:
@@ -153,4 +200,4 @@ def checked_pig() -> Iterator[Result]:
     yield at_least("A user's Pig with `rng.die`, against release 1.0.0", ratio, 0.85, "x")
 
 
-SUITES = [game_models, readme_script, model_starts, checked_pig]
+SUITES = [game_models, other_models, swept_constants, readme_script, model_starts, checked_pig]

@@ -19,7 +19,16 @@ _ROOT = Path(__file__).parent.parent.parent
 
 
 def path_of(name: str) -> Path:
+    if name == "cardgame":
+        return _ROOT / "tests/models/cardgame/sim.py"
     return _ROOT / ("examples" if name == "stickers" else "tests/models") / f"{name}.py"
+
+
+def _silent(path: Path) -> types.CodeType:
+    lines = [line for line in path.read_text().splitlines() if "print(" not in line]
+    text = "\n".join(line for line in lines if "playout.trace(" not in line)
+    text = text.rstrip().removesuffix('if __name__ == "__main__":')
+    return compile(text, path.name, "exec", __future__.annotations.compiler_flag)
 
 
 class Rng:
@@ -35,9 +44,10 @@ class Rng:
 def trial_of(name: str) -> Callable[[], float]:
     sys.modules["playout"] = types.SimpleNamespace(experiment=lambda function: function, Rng=Rng)
     path, module = path_of(name), types.ModuleType(name)
-    lines = [line for line in path.read_text().splitlines() if "print(" not in line]
-    text = "\n".join(lines).removesuffix('if __name__ == "__main__":')
-    code = compile(text, path.name, "exec", __future__.annotations.compiler_flag)
+    for sibling in ("cards", "factions", "engine", "bots") if name == "cardgame" else ():
+        sys.modules[sibling] = types.ModuleType(sibling)
+        exec(_silent(path.with_stem(sibling)), vars(sys.modules[sibling]))
+    code = _silent(path)
     sys.modules[name], module.input = module, lambda prompt: "100"
     exec(code, vars(module))
     model: Any = module
@@ -61,13 +71,19 @@ def trial_of(name: str) -> Callable[[], float]:
         "snakes": lambda: model.snakes(rng).rounds,
         "stickers": lambda: model.fill_album()["packets"],
         "fight": lambda: model.fight(rng).rounds,
+        "zombie": lambda: model.turn()["score"],
+        "boss": lambda: model.fight()["rounds"],
+        "gacha": lambda: model.pulls_for()["pulls"],
+        "cardgame": lambda: model.play()["rounds"],
+        "pig_bots": lambda: model.play(),
+        "ising": lambda: model.magnet()["magnetism"],
     }[name]
 
 
 def main(name: str, seconds: float) -> None:
     trial, began, count = trial_of(name), time.perf_counter(), 0
     while time.perf_counter() - began < seconds:  # which also lets PyPy compile
-        count += len([trial() for _ in range(50)])
+        count += len([trial() for _ in range(10)])
     began = time.perf_counter()
     answers = [trial() for _ in range(count)]
     taken = time.perf_counter() - began

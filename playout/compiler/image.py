@@ -7,7 +7,7 @@ import random
 import struct
 import sys
 import types
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -242,6 +242,14 @@ class Image(NamedTuple):
     mark_words: int = 0  # how many the program's marks take
 
 
+class Change(NamedTuple):
+    """Another number for a variable, an attribute or an item, or other items for an array."""
+
+    holder: Any  # a module's dict, a closure's cell, an object, a container or an array
+    key: str | int | None  # a name, or the index of an item or of a dict's value
+    value: Any
+
+
 class Objects:
     """All that the program can reach."""
 
@@ -362,3 +370,27 @@ class Objects:
         words[heap.CHARACTERS] = self.word(_ASCII)
         members = (value for value, _ in self.records.values() if isinstance(value, enum.Enum))
         return Image(words, self.word(unfinished), {self.word(each): each.name for each in members})
+
+    def _place_of(self, holder: Any, key: Any) -> int | None:
+        """Give the place of a value, unless compiled code cannot reach that."""
+        if slot := self.facts.slots.get((id(holder), key)):
+            return slot[0]
+        if id(holder) not in self.records:
+            return None
+        place, (_, record) = self._places[id(holder)], self.records[id(holder)]
+        if record.attributes is not None:
+            return place + self.facts.layout(record.kind)[key]
+        start = place - len(record.rows) * record.room
+        return int(start + record.room * isinstance(holder, dict) + key)
+
+    def changed(self, image: Image, changes: Iterable[Change]) -> Image:
+        """Give a copy of the image that was written, with other numbers in it."""
+        words = image.words.copy()
+        for holder, key, value in changes:
+            if key is not None:
+                if (place := self._place_of(holder, key)) is not None:
+                    words[place] = self.word(value)
+            elif (buffer := id(self.facts.buffers.get(id(holder)))) in self._places:
+                start = self._places[buffer] + heap.BUFFER_HEADER
+                words[start : start + value.size] = item_bits(value.ravel("K"))
+        return image._replace(words=words)

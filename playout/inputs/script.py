@@ -58,7 +58,13 @@ class Source(NamedTuple):
         linecache.cache[self.path] = len(self.text), None, self.text.splitlines(True), self.path
         if tree:
             sources.note_edited(self.path, tree)
-        return compile(tree or self.tree(), self.path, "exec", dont_inherit=True)
+        return _compiled(self, tree)
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(source: Source, tree: ast.Module | None) -> types.CodeType:
+    """A sweep over constants loads the same trees again and again."""
+    return compile(tree or source.tree(), source.path, "exec", dont_inherit=True)
 
 
 def _package_of(source: Source) -> str:

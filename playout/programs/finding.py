@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import dataclasses
-import functools
 import inspect
 import os
 import re
@@ -24,7 +23,7 @@ from playout.programs import history, listing, refusals
 from playout.programs.definition import Definition
 from playout.programs.experiment import UserExperiment, UserMatch
 from playout.programs.interpreter import seats, transport
-from playout.programs.interpreter.loading import load
+from playout.programs.interpreter.loading import loader
 from playout.programs.interpreter.program import Program, RunToken
 from playout.programs.loading import expressions, outline
 from playout.programs.loading.expressions import TRIAL, Results
@@ -142,7 +141,7 @@ def in_file(
     plan = program.plan(constants) if constants else plan
     refusals.refuse_doubts(script, trial, plan)
     key = "script", script.source.path, trial, results, *unanswered
-    module, drew_unseeded = files.once(key, functools.partial(load, program, unanswered))
+    module, drew_unseeded = files.once(key, lambda: loader(program, unanswered)(unanswered))
     files.once(("module", path), lambda: module)  # for parameters that name this file
     if not callable(function := getattr(module, name, None)):
         error = InputError(f"{trial} is no function of {script.reference}.")

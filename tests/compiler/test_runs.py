@@ -20,7 +20,7 @@ def own_cache(monkeypatch, tmp_path):
     return tmp_path / "cache"
 
 
-def test_a_second_start_compiles_nothing_and_an_edit_or_damage_compiles_again(write, own_cache):
+def test_only_new_code_or_damage_compiles_again(write, own_cache):
     def start(out):
         done = shell("run", "game.py:play", "-n", 200, "--mode", "compiled", "--out", out)
         assert done.returncode == 0, done.stderr
@@ -29,10 +29,12 @@ def test_a_second_start_compiles_nothing_and_an_edit_or_damage_compiles_again(wr
     write("game.py", GAME.format(4))
     assert [start("first"), start("second")] == [(True, 4), (False, 4)]
     write("game.py", GAME.format(6))
-    assert start("edited") == (True, 6)
+    assert start("another number") == (False, 6)
+    write("game.py", GAME.format(4) + " + 1")
+    assert start("other code") == (True, 5)
     for entry in own_cache.rglob("*.entry"):
         entry.write_bytes(entry.read_bytes()[:-20])
-    assert start("damaged") == (True, 6)
+    assert start("damaged") == (True, 5)
     assert {path.suffix for path in Path("first").rglob("*")} <= {"", ".json", ".parquet", ".lock"}
 
 

@@ -1,28 +1,32 @@
 """The kernels of a translated program."""
 
+import contextlib
 import functools
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playout.compiler import reasons
 from playout.compiler.backend import cache
-from playout.compiler.image import Image, number_word
+from playout.compiler.image import Image, Objects, number_word
 from playout.compiler.reasons import Explanations
 from playout.compiler.translation import translate
 from playout.contract.experiment import Cell
 from playout.programs.compiled import trial
+from playout.programs.compiled.differences import Unlike, changes_between
 from playout.programs.compiled.kernel import Kernel, start_of
 from playout.programs.interpreter import transport
 from playout.programs.interpreter.pool import NEVER, interpret
 from playout.programs.interpreter.program import LayoutQuestion
 from playout.programs.parameters import values
+from playout.programs.reach.walk import Reach
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment
 
 _KEPT_BYTES = 2**27  # of translations, each for one set of constants
+_KEPT_TEMPLATES = 8  # each of which keeps a load of the script alive
 _lock = threading.Lock()  # loading a script changes the process's modules for a while
 
 
@@ -58,58 +62,92 @@ class _Shared(NamedTuple):
         return self.words[name, _family(value)] if number is None else number
 
 
+class _Template(NamedTuple):
+    """A translation with the load that it was made from, which other loads are compared with."""
+
+    shared: _Shared
+    objects: Objects
+    reach: Reach
+
+
 class Translated:
-    """Cells with the same constants share one translation, which holds all of their arguments."""
+    """Cells share a translation, which holds all of their arguments, if their constants differ only
+    in numbers. Each set of constants then has its own image."""
 
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
         self._experiment = experiment
+        self._names = *experiment.program.constants, *experiment.program.outside
         self._groups: dict[Any, list[Cell]] = {}
         for cell in cells:
             self._groups.setdefault(self._group_of(cell), []).append(cell)
-        self._translations: dict[Any, _Shared] = {}
+        self._templates: dict[Any, _Template] = {}  # the latest of each group
+        self._translations: dict[Any, _Shared] = {}  # by group and constants
+        self._kept_bytes = 0
 
     def _group_of(self, cell: Cell) -> Any:
-        program = self._experiment.program
-        constants = tuple(_key(cell[name]) for name in (*program.constants, *program.outside))
-        return constants, tuple(
-            isinstance(each, values.OwnDefault) for each in cell.values.values()
-        )
+        defaults = tuple(isinstance(each, values.OwnDefault) for each in cell.values.values())
+        return tuple(_family(cell[name]) for name in self._names), defaults
 
-    def _translated(self, cells: Sequence[Cell]) -> _Shared:
+    @functools.cached_property
+    def _load(self) -> Callable[[Mapping[str, Any]], trial.Load]:
+        assert self._experiment.code
+        return trial.loader_of(self._experiment.program, self._experiment.code.function)
+
+    def _translated(self, cell: Cell) -> _Shared:
+        group, given = self._group_of(cell), values.arguments(cell)
+        constants = {name: given.pop(name) for name in self._names}
+        template = self._templates.get(group)
+        if template and not template.shared.takes(cell):
+            template = None
+        if not template:
+            cells = [*self._groups.get(group, ()), cell]
+            self._groups[group] = [*{(n, _family(c[n])): c for c in cells for n in given}.values()]
+        distinct = {(name, _family(c[name])): c for c in self._groups[group] for name in given}
+        with trial.modules_kept(self._experiment.program):
+            function, root = self._load(constants)
+            objects = {key: self._argument(each, key[0]) for key, each in distinct.items()}
+            if not constants:
+                return self._translation(cell, function, objects)[0]
+            transport.share_globals(objects.values(), function)
+            reach = Reach([root, trial.before_of(function), *objects.values()])
+            if template:
+                with contextlib.suppress(Unlike):
+                    changes = changes_between(template.reach, reach)
+                    image = template.objects.changed(template.shared.image, changes)
+                    return template.shared._replace(image=image)
+            made = _Template(*self._translation(cell, function, objects), reach)
+        self._templates = dict([*self._templates.items()][1 - _KEPT_TEMPLATES :]) | {group: made}
+        return made.shared
+
+    def _translation(
+        self, cell: Cell, function: Any, objects: Mapping[tuple[str, Any], Any]
+    ) -> tuple[_Shared, Objects]:
+        """`objects` are the arguments, by their names and families."""
         experiment, program = self._experiment, self._experiment.program
         assert experiment.code
-        given = values.arguments(cells[0])
-        constants = {name: given.pop(name) for name in (*program.constants, *program.outside)}
-        with trial.modules_kept(program):
-            function = trial.function_of(program, experiment.code.function, constants)
-            distinct = {(name, _family(cell[name])): cell for cell in cells for name in given}
-            objects = {
-                (name, key): self._argument(cell, name) for (name, key), cell in distinct.items()
-            }
-            options = {
-                "globals_vary": bool(constants),
-                "varies_seeds": program.request.vary_seeds == "one",
-            }
-            before = trial.before_of(function)
-            if experiment.has_prelude and (program.is_match or not before):
-                raise reasons.Obstacle(
-                    "what its script's loop does before each call is not compiled"
-                )
-            if constants:
-                transport.share_globals(objects.values(), function)
-            settings = trial.settings_for(function, before, experiment.code.filename, **options)
-            layouts = functools.cache(functools.partial(self._text_layouts, cells[0]))
-            settings = settings._replace(text_layouts=layouts)
-            if before or (program.is_nested and not program.is_whole):
-                function = trial.prepared(before, function, program, list(given))
-            if program.is_match:
-                function = trial.seated(function, program.takes_stream, list(given))
-            arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in given}
-            start = start_of(experiment.code)
-            made = translate(function, program.takes_stream, arguments, settings, start)
+        names = [name for name in values.arguments(cell) if name not in self._names]
+        before = trial.before_of(function)
+        if experiment.has_prelude and (program.is_match or not before):
+            raise reasons.Obstacle("what its script's loop does before each call is not compiled")
+        settings = trial.settings_for(
+            function,
+            before,
+            experiment.code.filename,
+            globals_vary=bool(self._names),
+            varies_seeds=program.request.vary_seeds == "one",
+            text_layouts=functools.cache(functools.partial(self._text_layouts, cell)),
+        )
+        if before or (program.is_nested and not program.is_whole):
+            function = trial.prepared(before, function, program, names)
+        if program.is_match:
+            function = trial.seated(function, program.takes_stream, names)
+        arguments = {name: [v for (n, _), v in objects.items() if n == name] for name in names}
+        start = start_of(experiment.code)
+        made = translate(function, program.takes_stream, arguments, settings, start)
         words = {key: made.objects.word(value) for key, value in objects.items()}
         check_key = hashlib.sha256(made.code + experiment.code.fingerprint.encode()).hexdigest()
-        return _Shared(made.code, made.image, made.explanations, made.slots, check_key, words)
+        shared = _Shared(made.code, made.image, made.explanations, made.slots, check_key, words)
+        return shared, made.objects
 
     def _text_layouts(self, cell: Cell) -> Any:
         experiment = self._experiment
@@ -128,12 +166,14 @@ class Translated:
         return transport.unpack(self._experiment.packed(cell)[name])
 
     def _shared(self, cell: Cell) -> _Shared:
-        group, kept = self._group_of(cell), self._translations
-        if group not in kept or not kept[group].takes(cell):
-            while sum(each.size for each in kept.values()) > _KEPT_BYTES:
-                del kept[next(iter(kept))]
-            kept[group] = self._translated([*self._groups.get(group, ()), cell])
-        return kept[group]
+        key = self._group_of(cell), *(_key(cell[name]) for name in self._names)
+        kept = self._translations
+        if key not in kept or not kept[key].takes(cell):
+            while self._kept_bytes > _KEPT_BYTES and kept:
+                self._kept_bytes -= kept.pop(next(iter(kept))).size
+            kept[key] = self._translated(cell)
+            self._kept_bytes += kept[key].size
+        return kept[key]
 
     def kernel(self, cell: Cell) -> Kernel:
         with _lock:

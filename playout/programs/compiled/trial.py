@@ -2,12 +2,13 @@
 
 import ast
 import contextlib
+import functools
 import inspect
 import io
 import sys
 from collections import namedtuple
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from playout.compiler import scripts
 from playout.compiler.facts import CompileOptions
@@ -17,7 +18,7 @@ from playout.compiler.reasons import Obstacle
 from playout.compiler.runtime.heap import trial_number
 from playout.inputs.script import VALUE_OF
 from playout.programs.interpreter import seats, streams
-from playout.programs.interpreter.loading import load
+from playout.programs.interpreter.loading import loader
 from playout.programs.interpreter.printout import MOST_VALUES, Recorder
 from playout.programs.interpreter.program import Program
 from playout.programs.loading import expressions, options, outline
@@ -56,6 +57,11 @@ def seen(line, slot, value):
 _FLATTENED = "_playout_flattened"
 
 
+class Load(NamedTuple):
+    function: Any
+    root: Any  # of all that the function can reach: itself, or the module of a whole script
+
+
 class _ConstantsAsNames(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if ast.unparse(node.func) != VALUE_OF:
@@ -86,7 +92,7 @@ def _command_line(program: Program, values: Mapping[str, Any]) -> dict[str, Any]
     }
 
 
-def _whole_script(program: Program, values: Mapping[str, Any]) -> Function:
+def _split(program: Program) -> scripts.SplitScript:
     assert program.script
     source, tree = program.script.source, program.tree()
     script = scripts.split(
@@ -95,6 +101,11 @@ def _whole_script(program: Program, values: Mapping[str, Any]) -> Function:
     own = [name for name in program.constants if "." not in name]
     given = "\n".join(f"{VALUE_OF}{name} = {VALUE_OF}({name!r})" for name in own)
     outline.put_first(script.module, ast.parse(given).body)
+    return script
+
+
+def _whole_script(program: Program, script: scripts.SplitScript, values: Mapping[str, Any]) -> Load:
+    assert program.script
     names = _command_line(program, values) | {VALUE_OF: values.__getitem__, SEEN: Recorder().seen}
     with streams.loading():
         module = program.script.run(
@@ -106,7 +117,8 @@ def _whole_script(program: Program, values: Mapping[str, Any]) -> Function:
         vars(each).update(compiled)
     result = expressions.row_text(program.results) if program.results else SHOWN
     is_flattened = program.is_nested or not program.results
-    return script.function(vars(module), source.path, f"{_FLATTENED * is_flattened}({result})")
+    path, returned = program.script.source.path, f"{_FLATTENED * is_flattened}({result})"
+    return Load(script.function(vars(module), path, returned), module)
 
 
 @contextlib.contextmanager
@@ -120,21 +132,28 @@ def modules_kept(program: Program) -> Iterator[None]:
         sys.modules.update(before)
 
 
-def function_of(program: Program, loaded: Any, constants: Mapping[str, Any]) -> Any:
-    """`loaded` is the function as it was found, with no constant edited."""
+def loader_of(program: Program, loaded: Any) -> Callable[[Mapping[str, Any]], Load]:
+    """Give what loads a program with some constants. `loaded` is its function with none edited."""
     if program.is_whole:
-        return _whole_script(program, constants)
+        return functools.partial(_whole_script, program, _split(program))
     if program.script and outline.orders_sets(program.tree(())):
         raise Obstacle(
             "its file goes through a set while it loads, whose order sorted() would settle"
         )
-    if not constants:
-        return loaded
-    if program.script:
-        function = getattr(load(program, dict(constants)).module, program.function_name)
-    else:
-        function = program.unpacked(constants)
-    return getattr(function, "py_func", function)
+    names = *program.constants, *program.outside
+    load_script = loader(program, names) if program.script and names else None
+
+    def load(constants: Mapping[str, Any]) -> Load:
+        if not constants:
+            return Load(loaded, loaded)
+        if load_script:
+            function = getattr(load_script(constants).module, program.function_name)
+        else:
+            function = program.unpacked(constants)
+        function = getattr(function, "py_func", function)
+        return Load(function, function)
+
+    return load
 
 
 def before_of(function: Any) -> Any:

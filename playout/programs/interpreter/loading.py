@@ -1,9 +1,10 @@
 """Load a user's script in this process."""
 
 import types
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from playout.inputs.script import VALUE_OF
+from playout.inputs.script import VALUE_OF, Edits
 from playout.programs.interpreter.program import Program
 from playout.programs.interpreter.streams import loading
 
@@ -13,10 +14,14 @@ class Loaded(NamedTuple):
     drew_unseeded: bool
 
 
-def load(program: Program, values: dict[str, Any]) -> Loaded:
-    """Load a script with these constants edited."""
-    assert program.script
-    with loading() as streams:
-        edits = program.edits(values, {VALUE_OF: values.__getitem__})
-        module = program.script.run(program.tree(list(values)), edits, is_muted=True)
-    return Loaded(module, streams.drew_unseeded)
+def loader(program: Program, names: Collection[str]) -> Callable[[Mapping[str, Any]], Loaded]:
+    """Give what loads a script with these constants edited, as often as their values change."""
+    script, tree, trees = program.script, program.tree(list(names)), program.edits(names, {}).trees
+    assert script
+
+    def load(values: Mapping[str, Any]) -> Loaded:
+        with loading() as streams:
+            module = script.run(tree, Edits(trees, {VALUE_OF: values.__getitem__}), is_muted=True)
+        return Loaded(module, streams.drew_unseeded)
+
+    return load
