@@ -30,7 +30,13 @@ from playout.compiler.kinds import (
 )
 from playout.compiler.library.iterables import ABSENT
 from playout.compiler.library.maths import whole
-from playout.compiler.library.primitives import copy_by, copy_of_object, hand_over, has_kind, is_pair
+from playout.compiler.library.primitives import (
+    copy_by,
+    copy_of_object,
+    hand_over,
+    has_kind,
+    is_pair,
+)
 from playout.compiler.library.registry import faithful, inlined, replaces
 from playout.compiler.reasons import ERROR, TYPE
 from playout.compiler.runtime.heap import place_of
