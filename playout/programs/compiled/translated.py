@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,7 @@ from playout.compiler.image import Image, Objects, number_word
 from playout.compiler.reasons import Explanations
 from playout.compiler.translation import translate
 from playout.contract.experiment import Cell
+from playout.errors import PlayoutError
 from playout.programs.compiled import trial
 from playout.programs.compiled.differences import Unlike, changes_between
 from playout.programs.compiled.kernel import Kernel, start_of
@@ -21,12 +23,14 @@ from playout.programs.interpreter.pool import NEVER, interpret
 from playout.programs.interpreter.program import LayoutQuestion
 from playout.programs.parameters import values
 from playout.programs.reach.walk import Reach
+from playout.support.scratch.guard import guarded
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment
 
 _KEPT_BYTES = 2**27  # of translations, each for one set of constants
 _KEPT_TEMPLATES = 8  # each of which keeps a load of the script alive
+_FEW_CELLS, _SECONDS_AHEAD = 40, 0.25
 _lock = threading.Lock()  # loading a script changes the process's modules for a while
 
 
@@ -83,6 +87,7 @@ class Translated:
         self._templates: dict[Any, _Template] = {}  # the latest of each group
         self._translations: dict[Any, _Shared] = {}  # by group and constants
         self._kept_bytes = 0
+        self._ahead = iter(cells if self._names else ())  # which a run will mostly ask for in turn
 
     def _group_of(self, cell: Cell) -> Any:
         defaults = tuple(isinstance(each, values.OwnDefault) for each in cell.values.values())
@@ -93,12 +98,15 @@ class Translated:
         assert self._experiment.code
         return trial.loader_of(self._experiment.program, self._experiment.code.function)
 
-    def _translated(self, cell: Cell) -> _Shared:
+    def _translated(self, cell: Cell, may_translate: bool) -> _Shared:
+        """Raises `Unlike` if the cell would need a translation of its own, and may not have one."""
         group, given = self._group_of(cell), values.arguments(cell)
         constants = {name: given.pop(name) for name in self._names}
         template = self._templates.get(group)
         if template and not template.shared.takes(cell):
             template = None
+        if not (template or may_translate):
+            raise Unlike
         if not template:
             cells = [*self._groups.get(group, ()), cell]
             self._groups[group] = [*{(n, _family(c[n])): c for c in cells for n in given}.values()]
@@ -111,7 +119,7 @@ class Translated:
             transport.share_globals(objects.values(), function)
             reach = Reach([root, trial.before_of(function), *objects.values()])
             if template:
-                with contextlib.suppress(Unlike):
+                with contextlib.suppress(*[Unlike] * may_translate):
                     changes = changes_between(template.reach, reach)
                     image = template.objects.changed(template.shared.image, changes)
                     return template.shared._replace(image=image)
@@ -165,19 +173,31 @@ class Translated:
             return value
         return transport.unpack(self._experiment.packed(cell)[name])
 
-    def _shared(self, cell: Cell) -> _Shared:
+    def _shared(self, cell: Cell, may_translate: bool = True) -> _Shared:
         key = self._group_of(cell), *(_key(cell[name]) for name in self._names)
         kept = self._translations
         if key not in kept or not kept[key].takes(cell):
             while self._kept_bytes > _KEPT_BYTES and kept:
                 self._kept_bytes -= kept.pop(next(iter(kept))).size
-            kept[key] = self._translated(cell)
+            kept[key] = self._translated(cell, may_translate)
             self._kept_bytes += kept[key].size
         return kept[key]
 
+    def _look_ahead(self) -> None:
+        """Load the script for the next cells too, since loads are much quicker in a row."""
+        deadline = time.monotonic() + _SECONDS_AHEAD
+        with guarded(None), contextlib.suppress(Unlike, PlayoutError):  # which will come again
+            for cell in self._ahead:
+                self._shared(cell, may_translate=False)
+                if time.monotonic() > deadline:
+                    break
+
     def kernel(self, cell: Cell) -> Kernel:
         with _lock:
+            known = len(self._translations)
             shared = self._shared(cell)
+            if len(self._translations) > known > _FEW_CELLS:
+                self._look_ahead()
         words = {slot: shared.word(name, cell[name]) for name, slot in shared.slots.items()}
         program = self._experiment.program
         lines = program.lines if program.is_whole else []

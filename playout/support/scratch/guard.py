@@ -153,8 +153,11 @@ def _patch() -> None:
 
 
 @contextlib.contextmanager
-def guarded(view: FileView) -> Iterator[None]:
-    """Show the view to this thread, and to those that it starts."""
+def guarded(view: FileView | None) -> Iterator[None]:
+    """Show the view to this thread, and to those that it starts.
+
+    The outermost call takes some milliseconds, so one with no view speeds up many within it.
+    """
     global _users
     with _lock:
         if not _users:

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import os
 import secrets
 import shutil
@@ -90,13 +91,24 @@ class FileView:
         self._has_moved = False
         self._of_load = self._layer = Layer(Disk(), os.path.join(home, "load"))
         self._of_trial = Layer(self._of_load, os.path.join(home, "trial"))
-        temporary = Path(home).parent
-        inside = [p for p in map(Path, _starts(folders)) if p.is_relative_to(temporary)]
-        self._projects = _starts(Path(*p.parts[: len(temporary.parts) + 1]) for p in inside)
-        self._temporary = _starts([temporary])
-        caches = [*_CACHES, *filter(None, map(os.environ.get, _CACHE_VARIABLES)), *_DEVICES]
-        own = _starts(folders)
-        self._free = tuple(c for c in _starts(caches) if not any(f.startswith(c) for f in own))
+        self._folders = tuple(folders)
+        self._caches = *_CACHES, *filter(None, map(os.environ.get, _CACHE_VARIABLES)), *_DEVICES
+
+    @functools.cached_property
+    def _temporary(self) -> tuple[str, ...]:
+        """This and the next two take long to find, and most loads reach no file."""
+        return _starts([Path(self._home).parent])
+
+    @functools.cached_property
+    def _projects(self) -> tuple[str, ...]:
+        temporary = Path(self._home).parent
+        inside = [p for p in map(Path, _starts(self._folders)) if p.is_relative_to(temporary)]
+        return _starts(Path(*p.parts[: len(temporary.parts) + 1]) for p in inside)
+
+    @functools.cached_property
+    def _free(self) -> tuple[str, ...]:
+        own = _starts(self._folders)
+        return tuple(c for c in _starts(self._caches) if not any(f.startswith(c) for f in own))
 
     def start_load(self) -> None:
         os.chdir(self._first_folder)
