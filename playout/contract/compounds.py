@@ -36,9 +36,9 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Labels":
-        codes: dict[str, int] = {}
-        numbers = np.array([codes.setdefault(text, len(codes)) for text in values], np.int64)
-        return cls(list(codes), numbers)
+        texts = list(values)
+        codes = dict(zip(dict.fromkeys(texts), itertools.count()))
+        return cls(list(codes), np.fromiter(map(codes.__getitem__, texts), np.int64, len(texts)))
 
     def column(self, absent: Any = None) -> Any:
         return texts_to_arrow(self.texts).take(to_arrow(self.codes, absent))

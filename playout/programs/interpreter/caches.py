@@ -18,9 +18,11 @@ class Caches:
 
     def newly_filled(self) -> list[Any]:
         """The caches that count as pure, and have grown since the last call."""
-        misses = {cache: cache.cache_info().misses for cache in self._misses}
-        filled = [cache for cache, count in misses.items() if count != self._misses[cache]]
-        self._misses = misses
+        filled = []
+        for cache, before in self._misses.items():
+            if (misses := cache.cache_info().misses) != before:
+                self._misses[cache] = misses
+                filled.append(cache)
         return filled
 
     def distrust(self, caches: list[Any]) -> None:

@@ -1,15 +1,15 @@
 """From what trials return to flat NumPy arrays. The child interpreter does this, without Arrow."""
 
-import contextlib
 import dataclasses
 import decimal
 import enum
+import functools
 import itertools
 import numbers
 import struct
 from array import array
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, TypeAlias
 
@@ -26,6 +26,12 @@ _NUMBERS = frozenset((NoneType, bool, int, float))
 _AS_FLOAT = range(2**63, 2**1023)  # what only a result that is declared as float may round
 _PLAIN = _NUMBERS | {str}
 _VALUES = _PLAIN - {NoneType}
+_COUNTED, _TEXT = frozenset((NoneType, int, float)), frozenset((str,))
+_COUNTERS = Counter, defaultdict
+_NUMPY_SCALARS: dict[type, type] = {np.float64: float, np.int64: int, np.bool_: bool}
+_WHOLE_VALUES = frozenset((list, np.ndarray, *_NUMPY_SCALARS, *_COUNTERS))  # which have no fields
+_TYPE_CODES = {np.dtype(np.int64): "q", np.dtype(np.float64): "d"}
+_PACKED = {"B": INT, "q": INT, "d": FLOAT}  # by an array's type code
 
 
 def _label(value: Any) -> str:
@@ -63,6 +69,8 @@ def _is_count(values: Iterable[Any]) -> bool:
 
 def _members(value: Any) -> Any:
     """A container's items: a dict or a `Members` by name, or a list. None for anything else."""
+    if type(value) is list or (type(value) is dict and _TEXT.issuperset(map(type, value))):
+        return value
     if (names := getattr(value, "_fields", None)) and isinstance(value, tuple):
         return Members(zip(names, value, strict=True))
     if dataclasses.is_dataclass(value) and not isinstance(value, enum.Enum | type):
@@ -85,14 +93,64 @@ def _members(value: Any) -> Any:
     return np.asarray(value).tolist() if hasattr(value, "__array__") and np.ndim(value) else None
 
 
+def _packed_wholes(values: list[Any]) -> "array[int]":
+    try:
+        return array("B", bytearray(values))  # which is several times as quick
+    except ValueError:
+        return array("q", struct.pack(f"{len(values)}q", *values))
+
+
+def _quick_list(value: list[Any], is_item: bool) -> Any:
+    if not 0 < len(value) <= MAX_ITEMS:
+        return None
+    if type(value[0]) is int and not is_item:
+        try:  # one pass checks and converts
+            return _packed_wholes(value)
+        except (struct.error, TypeError):
+            pass
+    return value.copy() if _PLAIN.issuperset(map(type, value)) else None
+
+
+def _quick_array(value: Any, is_item: bool) -> Any:
+    if value.ndim != 1 or not 0 < len(value) <= MAX_ITEMS or value.dtype.kind not in "bif":
+        return None
+    code = _TYPE_CODES.get(value.dtype)
+    if code and not is_item:
+        return array(code, value.tobytes())
+    return value.tolist() if value.itemsize <= 8 else None
+
+
+def _quick_packed(value: "array[Any]", is_item: bool) -> Any:
+    return (
+        value[:]
+        if value.typecode in _PACKED and 0 < len(value) <= MAX_ITEMS and not is_item
+        else None
+    )
+
+
+def _quick_dict(value: dict[Any, Any], is_item: bool) -> Any:
+    if not 0 < len(value) <= MAX_ITEMS or not _TEXT.issuperset(map(type, value)):
+        return None
+    if (type(value) is not dict or not is_item) and _COUNTED.issuperset(map(type, value.values())):
+        return dict(value)
+    return None
+
+
+# What `_plain` gives for the commonest values, by their types. None leaves a value to its tests.
+_QUICK: dict[type, Callable[[Any, bool], Any]] = {
+    list: _quick_list,
+    array: _quick_packed,
+    np.ndarray: _quick_array,
+    **dict.fromkeys((dict, *_COUNTERS), _quick_dict),
+}
+
+
 def _plain(value: Any, name: str, wanted: Any = None, *, is_item: bool = False) -> Any:
     """A copy in Python's own types, as the next trial may change what was returned."""
-    if type(value) is list and 0 < len(value) <= MAX_ITEMS:  # common, so spared the tests below
-        if type(value[0]) is int and not is_item:
-            with contextlib.suppress(struct.error, TypeError):  # one pass checks and converts
-                return array("q", struct.pack(f"{len(value)}q", *value))
-        if _NUMBERS.issuperset(map(type, value)):
-            return value.copy()
+    if convert := _NUMPY_SCALARS.get(type(value)):
+        return convert(value)
+    if (quick := _QUICK.get(type(value))) and (copy := quick(value, is_item)) is not None:
+        return copy
     if type(value) in _PLAIN or (items := _members(value)) is None:
         return _leaf(value, name, wanted)
     if len(items) > MAX_ITEMS:
@@ -112,7 +170,10 @@ def _plain(value: Any, name: str, wanted: Any = None, *, is_item: bool = False) 
         return Members(items)
     if isinstance(value, Counter | defaultdict):
         return {key: _leaf(item, name) for key, item in items.items()}
-    return Members((k, _plain(v, name, is_item=True)) for k, v in items.items()) or None
+    copies = {
+        k: v if type(v) in _PLAIN else _plain(v, name, is_item=True) for k, v in items.items()
+    }
+    return Members(copies) or None
 
 
 def _spread(fields: Row, declared: Shape, left_out: list[Unfit], prefix: str = "") -> Row:
@@ -139,11 +200,21 @@ def is_nested(row: Row) -> bool:
     return any(":" in name for name in row) or any(type(item) not in _PLAIN for item in items)
 
 
+@functools.cache
+def _positions(count: int) -> list[str]:
+    return [f"value_{n}" for n in range(count)]
+
+
 def _fields(result: Any, declared: Shape) -> Row:
+    if type(result) is dict and _TEXT.issuperset(map(type, result)):
+        return result.copy()
     if isinstance(result, tuple):
         names = getattr(result, "_fields", None) or (len(declared) == len(result) and declared)
-        return dict(zip(names or (f"value_{n}" for n in itertools.count()), result, strict=False))
-    is_count = isinstance(result, Counter | defaultdict)
+        # `strict` would send zip down its slow way with keywords, for every trial.
+        return dict(zip(names or _positions(len(result)), result))  # noqa: B905
+    if type(result) in _WHOLE_VALUES:
+        return {"value": result}
+    is_count = isinstance(result, _COUNTERS)
     if isinstance(result, Mapping) and not is_count and all(type(key) is str for key in result):
         return dict(result)
     if dataclasses.is_dataclass(result) and not isinstance(result, enum.Enum):
@@ -153,34 +224,55 @@ def _fields(result: Any, declared: Shape) -> Row:
     return {} if result is None else {"value": result}
 
 
+def _copy_quickly(row: Row) -> bool:
+    """Put copies in Python's own types in place of a row's values. Gives whether all were quick."""
+    for name, value in row.items():
+        if (kind := type(value)) in _PLAIN:
+            continue
+        if convert := _NUMPY_SCALARS.get(kind):
+            row[name] = convert(value)
+        elif (quick := _QUICK.get(kind)) and (copy := quick(value, False)) is not None:
+            row[name] = copy
+        else:
+            return False
+    return True
+
+
 def row_of(result: Any, declared: Shape, notes: dict[str, None] | None = None) -> Row:
     """`notes` is told of what is left out."""
     row = {"value": result} if type(result) in _VALUES else _fields(result, declared)
-    if not _PLAIN.issuperset(map(type, row.values())):
+    if not _copy_quickly(row):
         row = _spread(row, declared, left_out := list[Unfit]())
         if left_out and (not row or notes is None):
             raise left_out[0]
         for unfit in left_out:
             notes[f"{str(unfit).partition('. ')[0]}, which cannot be stored and is left out"] = None  # type: ignore[index]
     for name, kind in declared.items():
-        if kind == BOOL and type(value := row.get(name)) not in (bool, NoneType):
+        if (value := row.get(name)) is None or type(value) is kind.python:
+            continue
+        if kind == BOOL:
             if value not in (0, 1):
                 raise BadResult(
                     f"{name} is declared as bool, and {value!r:.40} is no bool. Return a "
                     "comparison, or declare its real type."
                 )
             row[name] = bool(value)
-        elif kind == FLOAT and type(value := row.get(name)) is int and abs(value) in _AS_FLOAT:
+        elif kind == FLOAT and type(value) is int and abs(value) in _AS_FLOAT:
             row[name] = float(value)
     return row
 
 
 def _field(values: list[Any], name: str) -> Field:
-    if all(type(value) is array for value in values):
-        wholes = Field(INT, np.frombuffer(bytearray().join(values), np.int64))
-        return Field(Series(INT), wholes, None, np.array([*map(len, values)]))
+    is_packed = array in (types := set(map(type, values)))
+    codes = {each.typecode for each in values} if types == {array} else set()
+    if len(kinds := {_PACKED[code] for code in codes}) == 1:
+        pieces = [array(codes.pop(), b"".join(values))] if len(codes) == 1 else values
+        items = Field(kind := kinds.pop(), np.concatenate(pieces, dtype=kind.python))
+        return Field(Series(kind), items, None, np.array([*map(len, values)]))
+    if is_packed:
+        values = [value.tolist() if type(value) is array else value for value in values]
     try:
-        return field_of([value.tolist() if type(value) is array else value for value in values])
+        return field_of(values)
     except BadResult as error:
         raise BadResult(f"{name} {error}") from None
 

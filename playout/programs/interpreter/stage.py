@@ -63,6 +63,8 @@ class Stage:
         self._heard: dict[str, None] = {}  # the warnings of this trial
         self._first_rows: dict[tuple[int, int], tuple[str, float]] = {}  # with their seconds
         self._checking_allowance = _CHECKING_SECONDS
+        # Whether what cannot be put back is only compared after a batch, and not loaded each time.
+        self._trusts_pickles = self._has_seen_pickles_change = False
         warnings.simplefilter("always", append=True)
         warnings.showwarning = self._hear
         if program.script:
@@ -148,13 +150,14 @@ class Stage:
         program, is_new = self._program, self._function is None
         if not is_new:
             self.snapshot.restore()
+        is_spoilt = not (is_new or afresh) and self.snapshot.have_pickles_changed()
         is_edited = any(values.get(name) != self._values.get(name) for name in program.constants)
         drawing = set() if is_new else {cache.__qualname__ for cache in self.caches.random}
         if not afresh and (is_new or values != self._values):
             self._suspects, self.last_rows = None, []
             self._first_rows.clear()
         self._values = values
-        if is_new or is_edited or afresh:
+        if is_new or is_edited or is_spoilt or afresh:
             self._function = None
             self._function = self._load()
         elif drawing:
@@ -188,10 +191,13 @@ class Stage:
         """Call the function in the present state, with new arguments."""
         return row_of(self._caller(self._arguments())(trial), self._program.declared)
 
+    def _has_hidden_state(self) -> bool:
+        """Whether only a new load can put back what a trial may have changed."""
+        return bool(self.snapshot.cannot_restore) and not self._trusts_pickles
+
     def reset(self) -> None:
         """Go back to the state in which every trial starts."""
-        must_load = self.snapshot.cannot_restore or self.caches.needs_load
-        if must_load and not self._program.is_whole:
+        if (self._has_hidden_state() or self.caches.needs_load) and not self._program.is_whole:
             self.take_cell(self._values, afresh=True)
         self.snapshot.restore()
         if self.caches.random:
@@ -218,10 +224,13 @@ class Stage:
 
     def _row_despite_caches(self, seed: int, trial: int) -> Row:
         """A trial that adds to a cache is played again, to see if it then goes the same way."""
-        self.caches.newly_filled()
-        row, position = self._row(seed, trial), self.streams.position()
-        if not (filled := self.caches.newly_filled()) or self.snapshot.cannot_restore:
+        try:
+            row = self._row(seed, trial)
+        finally:
+            filled = self.caches.newly_filled()
+        if not filled or self._has_hidden_state():
             return row
+        position = self.streams.position()
         with (
             contextlib.redirect_stdout(None),
             self.view.guarding(),
@@ -229,7 +238,8 @@ class Stage:
             contextlib.suppress(Exception),
         ):
             if (repr(self._row(seed, trial)), self.streams.position()) == (repr(row), position):
-                return row
+                filled = []
+        self.caches.newly_filled()
         self.caches.distrust(filled)
         return row
 
@@ -237,6 +247,7 @@ class Stage:
         played, heard = Outcomes([], {}, []), self._heard
         row_for = self._row_despite_caches if self.caches else self._row
         heard.clear()
+        self.caches.newly_filled()
         for trial in trials:
             self._progress[0] = trial + 1
             try:
@@ -332,6 +343,19 @@ class Stage:
     def fill(self, order: Order) -> Batch:
         if order.values is not None:
             self.take_cell(order.values)
+        if order.is_replay or self._has_seen_pickles_change or self._program.allows_writes:
+            return self._batch(order)
+        if self.snapshot.is_pickled:
+            # Trials are spared a load each, for as long as none changes a library's object.
+            with replaced(self, "_trusts_pickles", True), contextlib.suppress(PlayoutError):
+                batch = self._batch(order)
+                if not self.snapshot.have_pickles_changed():
+                    return batch
+            self._has_seen_pickles_change = True
+            self._first_rows.clear()
+        return self._batch(order)
+
+    def _batch(self, order: Order) -> Batch:
         tracing.steps = [] if order.is_replay else None
         began, was_busy = time.perf_counter(), busy_seconds()
         play = self.play if order.is_replay else self.play_checked

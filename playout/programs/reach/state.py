@@ -11,6 +11,7 @@ import copy
 import functools
 import importlib
 import itertools
+import pickle
 import re
 import sys
 import types
@@ -104,6 +105,16 @@ def _is_library_object(node: Node) -> bool:
     return node.kind is Nature.OPAQUE and not homes <= {*sys.stdlib_module_names, "numba"}
 
 
+def _names_in(node: Node) -> list[str]:
+    return re.findall(r"\w+", node.name)
+
+
+def _pickle_of(value: Any) -> bytes | None:
+    with contextlib.suppress(Exception):  # which is whatever the object raises
+        return pickle.dumps(value)
+    return None
+
+
 class Snapshot:
     """The state that a function and its arguments can reach, as it is now.
 
@@ -114,7 +125,8 @@ class Snapshot:
         drawing_kernels: The user's Numba functions that draw from a global generator.
         library_objects: What a library keeps out of sight, and may hold a generator in.
         changed: What trials were seen to change, such as `deck` or `home.points`.
-        cannot_restore: What has state that can be neither compared nor put back.
+        cannot_restore: What has state that cannot be put back.
+        is_pickled: Whether there is such state, and pickles show all of it.
     """
 
     def __init__(self, roots: Iterable[Any]) -> None:
@@ -130,7 +142,17 @@ class Snapshot:
         self._restored: list[SavedState] = []
         self._watched: list[SavedState] = []
         self._renewals = list(self._renew_iterators(reach))
-        self._divide(reach)
+        written = _written_names({function.__code__: None for function in reach.functions})
+        hidden = [
+            n for n in reach.nodes if n.kind is Nature.OPAQUE and n.name in self.cannot_restore
+        ]
+        self._hidden = [node.value for node in hidden]
+        is_only_read = all(
+            _is_library_object(n) and written.isdisjoint(_names_in(n)) for n in hidden
+        )
+        self._pickle = _pickle_of(self._hidden) if hidden and is_only_read else None
+        self.is_pickled = self._pickle is not None
+        self._divide(reach, written)
         self._arrange()
         self._found_change = False
         self._countdown, self._interval = 1, 0
@@ -150,6 +172,9 @@ class Snapshot:
         self._look()
         found, self._found_change = self._found_change, False
         return found
+
+    def have_pickles_changed(self) -> bool:
+        return self.is_pickled and _pickle_of(self._hidden) != self._pickle
 
     def differing(self) -> list[SavedState]:
         """The records of all that is not as it was."""
@@ -178,10 +203,9 @@ class Snapshot:
             step()
         self._watch, self._watch_restored = Watch(self._watched), Watch(self._restored)
 
-    def _divide(self, reach: Reach) -> None:
+    def _divide(self, reach: Reach, written: set[str]) -> None:
         """Decide which records are restored for every trial, and which are watched."""
         codes = {function.__code__: None for function in reach.functions}
-        written = _written_names(codes)
         assigned = {name for code in codes for name in mentions(code).assigned_attributes}
         parts = (pair for node in reach.nodes for pair in node.parts)
         targets = {id(part) for label, part in parts if label.rpartition(".")[2] in written}
