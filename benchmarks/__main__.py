@@ -7,7 +7,7 @@ import sys
 from playout.engine.environment import environment
 
 _MODULES = (
-    *("models", "compiler", "python_mode", "kernels", "solvers", "pipeline", "scaling"),
+    *("models", "compiler", "python_mode", "starts", "kernels", "solvers", "pipeline", "scaling"),
     *("estimates", "shards", "data_sets", "searches", "scripts"),
 )
 _MET = {None: "", True: "yes", False: "no"}

@@ -11,6 +11,7 @@ from playout.contract.kinds import Kind
 from playout.contract.tally import Tally
 from playout.engine.reduce import tally_of
 from playout.errors import PlayoutError
+from playout.programs.interpreter.pool import seconds_waited
 from playout.results.store.columns import stored
 from playout.results.store.folder import layout_of
 from playout.results.store.ledger import Span
@@ -19,6 +20,7 @@ from playout.results.store.parts import GROUP_BYTES, ROW_GROUP, Block, EncodedPa
 from playout.support.arrays import joined, size_of
 
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
+_ORDER_SECONDS = 0.08  # of a call that an interpreter plays, as sending it takes a millisecond
 _FIRST_BATCHES = 16
 DEADLINE_SECONDS = 1.0  # after which a worker hands back what it has
 TASK_BYTES = 64_000_000  # of results before encoding, after which it does so too
@@ -77,10 +79,10 @@ class Pace:
         self._shortest = float("inf")
         self.stuck: Stuck | None = None
 
-    def note(self, count: int, seconds: float) -> None:
+    def note(self, count: int, seconds: float, usual: float = CALL_SECONDS) -> None:
         # A call may have a fixed cost, such as the audit of a big table. It must not dominate.
         self._shortest = min(self._shortest, seconds)
-        aim = max(CALL_SECONDS, min(10 * self._shortest, DEADLINE_SECONDS / 2))
+        aim = max(usual, min(10 * self._shortest, DEADLINE_SECONDS / 2))
         wanted = count * min(aim / max(seconds, 1e-9), 256)
         self.size = max(int(wanted) // self._batch, 1) * self._batch
 
@@ -105,6 +107,7 @@ def play_span(
     first, at, going, size = span.first, span.first, True, 0
     while going:
         count, began = min(pace.size, span.stop - at, first + ROW_GROUP - at), time.perf_counter()
+        waited = seconds_waited()
         try:
             pieces.append(sampler(job.layout.first_trial + at, count))
             at, size = at + count, size + size_of(pieces[-1])
@@ -113,7 +116,8 @@ def play_span(
                 seconds = time.perf_counter() - began if left.seconds is None else left.seconds
                 pace.stuck = Stuck(span.cell, left.trial, seconds)
         now = time.perf_counter()
-        pace.note(count, now - began)
+        is_interpreted = 2 * (seconds_waited() - waited) > now - began
+        pace.note(count, now - began, _ORDER_SECONDS if is_interpreted else CALL_SECONDS)
         going = at < span.stop and not stop[0] and now < deadline
         is_wide = size >= _WIDE_ROW * (at - first)  # then a short block stays in the cache
         is_full = size >= GROUP_BYTES or (is_wide and at - first >= _SHORT_BLOCK)

@@ -6,7 +6,6 @@ integer does not suit a kernel. Any other call is NumPy's own, over the same str
 
 # mypy: disable-error-code="override"
 
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from playout.streams.numbering import SUBSTREAMS
 
 _INTEGER = int, np.integer
 _FLAG = bool, np.bool_
+_ITEMS = list.__basicsize__ - 16  # a list ends with a pointer to its items, and its capacity
 _LARGE = 2**62  # the distance between two smaller integers fits a kernel's int64
 
 
@@ -185,7 +185,7 @@ class Rng(Distributions, Generator):
         if axis != 0:
             Generator.shuffle(self, x, axis)
         elif type(x) is list and len(x) > 1:
-            x[:] = itemgetter(*self._order(len(x)).tolist())(x)
+            calls.shuffle_list.call(self._address, id(x) + _ITEMS, len(x))
         elif isinstance(x, np.ndarray):
             x[...] = x[self._order(len(x))]
         else:

@@ -1,6 +1,7 @@
 """The entry points through which Python and NumPy use a stream, given by its address."""
 
 import numpy as np
+from numba import carray
 
 from playout.kernels.jit import Direct, Floats1, HalfWord, Ints1, Word, inline
 from playout.kernels.memory import pointer_to
@@ -109,3 +110,12 @@ def weighted_choice(address: int, count: int, p: Floats1) -> int:
 @Direct
 def shuffle(address: int, order: Ints1) -> None:
     rng_at(address).shuffle(order)
+
+
+@Direct
+def shuffle_list(address: int, place: int, count: int) -> None:
+    """Reorder a list's pointers to its items, which start where the word at `place` points.
+
+    That changes no reference count, and the GIL is held throughout.
+    """
+    rng_at(address).shuffle(carray(pointer_to(pointer_to(place, np.int64)[0], np.int64), count))

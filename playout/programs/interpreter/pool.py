@@ -30,7 +30,7 @@ from playout.support.scratch.view import new_home
 from playout.support.signals import cause_of_exit
 
 NEVER = np.zeros(1, np.uint8)  # a stop flag that nobody raises
-_PATIENCE_SECONDS = 0.1  # between looks at the stop flag
+_PATIENCE_SECONDS = 0.15  # between looks at the stop flag
 _idle: list["_Child"] = []
 _alive: set["_Child"] = set()
 _lock = threading.Lock()
@@ -168,7 +168,7 @@ def patience(seconds: float, outer: Any = NEVER) -> Iterator[Any]:
     stop, is_over, deadline = np.zeros(1, np.uint8), threading.Event(), time.monotonic() + seconds
 
     def watch() -> None:
-        while not is_over.wait(_PATIENCE_SECONDS / 2):
+        while not is_over.wait(_PATIENCE_SECONDS / 3):
             stop[0] = outer[0] or time.monotonic() > deadline
 
     threading.Thread(target=watch, daemon=True).start()

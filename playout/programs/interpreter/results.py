@@ -248,7 +248,7 @@ def row_of(result: Any, declared: Shape, notes: dict[str, None] | None = None) -
         for unfit in left_out:
             notes[f"{str(unfit).partition('. ')[0]}, which cannot be stored and is left out"] = None  # type: ignore[index]
     for name, kind in declared.items():
-        if (value := row.get(name)) is None or type(value) is kind.python:
+        if type(value := row.get(name)) is kind.python or value is None or kind.rank < 0:
             continue
         if kind == BOOL:
             if value not in (0, 1):
@@ -267,7 +267,7 @@ def _field(values: list[Any], name: str) -> Field:
     codes = {each.typecode for each in values} if types == {array} else set()
     if len(kinds := {_PACKED[code] for code in codes}) == 1:
         pieces = [array(codes.pop(), b"".join(values))] if len(codes) == 1 else values
-        items = Field(kind := kinds.pop(), np.concatenate(pieces, dtype=kind.python))
+        items = Field(kind := kinds.pop(), np.concatenate(pieces))  # a column widens bytes
         return Field(Series(kind), items, None, np.array([*map(len, values)]))
     if is_packed:
         values = [value.tolist() if type(value) is array else value for value in values]

@@ -141,10 +141,13 @@ class Stage:
     def _caller(self, arguments: dict[str, Any]) -> Callable[[int], Any]:
         program, function = self._program, self._function
         assert function
-        call = functools.partial(function, *[self.streams.rng] * program.takes_stream)
+        rng = self.streams.rng
         if program.is_match:
+            call = functools.partial(function, *[rng] * program.takes_stream)
             return seats.seated(call, seats.defaults(function, program.takes_stream) | arguments)
-        return lambda trial: call(**arguments)
+        if program.takes_stream:
+            return lambda trial: function(rng, **arguments)
+        return lambda trial: function(**arguments)
 
     def take_cell(self, values: dict[str, bytes], *, afresh: bool = False) -> None:
         program, is_new = self._program, self._function is None
@@ -191,13 +194,12 @@ class Stage:
         """Call the function in the present state, with new arguments."""
         return row_of(self._caller(self._arguments())(trial), self._program.declared)
 
-    def _has_hidden_state(self) -> bool:
-        """Whether only a new load can put back what a trial may have changed."""
-        return bool(self.snapshot.cannot_restore) and not self._trusts_pickles
-
     def reset(self) -> None:
         """Go back to the state in which every trial starts."""
-        if (self._has_hidden_state() or self.caches.needs_load) and not self._program.is_whole:
+        must_load = self.caches.needs_load or (
+            self.snapshot.cannot_restore and not self._trusts_pickles
+        )
+        if must_load and not self._program.is_whole:
             self.take_cell(self._values, afresh=True)
         self.snapshot.restore()
         if self.caches.random:
@@ -228,7 +230,7 @@ class Stage:
             row = self._row(seed, trial)
         finally:
             filled = self.caches.newly_filled()
-        if not filled or self._has_hidden_state():
+        if not filled or (self.snapshot.cannot_restore and not self._trusts_pickles):
             return row
         position = self.streams.position()
         with (
@@ -239,7 +241,6 @@ class Stage:
         ):
             if (repr(self._row(seed, trial)), self.streams.position()) == (repr(row), position):
                 filled = []
-        self.caches.newly_filled()
         self.caches.distrust(filled)
         return row
 

@@ -132,6 +132,11 @@ class Entries(SavedState):
         )
         self._saved = dict(self._base.items(live))
         self.size, self.views = len(live), [self._base.keys(live), self._base.values(live)]
+        if are_attributes and type(live) is dict:
+            # Once an instance's dict has been asked for, CPython reads its attributes quickly only
+            # if that dict shares no keys with its class.
+            live.clear()
+            live.update(self._saved)
 
     def changes(self) -> list[str]:
         live, saved = self._live, self._saved

@@ -8,6 +8,7 @@ import ast
 import collections
 import contextlib
 import copy
+import enum
 import functools
 import importlib
 import itertools
@@ -20,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from playout.programs.loading.outline import changed_in_place, last_name
-from playout.programs.reach.anatomy import Nature, is_cache, own_dict, package, slots
+from playout.programs.reach.anatomy import Nature, is_cache, is_special, own_dict, package, slots
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.mentions import mentions
 from playout.programs.reach.records import (
@@ -105,6 +106,13 @@ def _is_library_object(node: Node) -> bool:
     return node.kind is Nature.OPAQUE and not homes <= {*sys.stdlib_module_names, "numba"}
 
 
+def _is_frozen(value: Any) -> bool:
+    """Whether it is a frozen dataclass or a member of an Enum with no attributes of its own."""
+    if isinstance(value, enum.Enum):
+        return all(map(is_special, vars(value)))
+    return bool(getattr(vars(type(value)).get("__dataclass_params__"), "frozen", False))
+
+
 def _names_in(node: Node) -> list[str]:
     return re.findall(r"\w+", node.name)
 
@@ -130,7 +138,7 @@ class Snapshot:
     """
 
     def __init__(self, roots: Iterable[Any]) -> None:
-        reach = _with_imports(list(roots))
+        reach = _with_imports(roots := list(roots))
         self.generators = [node.value for node in reach.nodes if node.kind is Nature.GENERATOR]
         self.namespaces = list(reach.namespaces.values())
         self.caches = [node.value for node in reach.nodes if is_cache(node.value)]
@@ -152,7 +160,7 @@ class Snapshot:
         )
         self._pickle = _pickle_of(self._hidden) if hidden and is_only_read else None
         self.is_pickled = self._pickle is not None
-        self._divide(reach, written)
+        self._divide(reach, written, {id(root) for root in roots if type(root) is dict})
         self._arrange()
         self._found_change = False
         self._countdown, self._interval = 1, 0
@@ -203,8 +211,11 @@ class Snapshot:
             step()
         self._watch, self._watch_restored = Watch(self._watched), Watch(self._restored)
 
-    def _divide(self, reach: Reach, written: set[str]) -> None:
-        """Decide which records are restored for every trial, and which are watched."""
+    def _divide(self, reach: Reach, written: set[str], keywords: set[int]) -> None:
+        """Decide which records are restored for every trial, and which are watched.
+
+        The `keywords` are the ids of dicts of arguments, which a call only copies.
+        """
         codes = {function.__code__: None for function in reach.functions}
         assigned = {name for code in codes for name in mentions(code).assigned_attributes}
         parts = (pair for node in reach.nodes for pair in node.parts)
@@ -212,7 +223,7 @@ class Snapshot:
 
         self._restored += _assigned_variables(reach)
         families: dict[str, list[SavedState]] = collections.defaultdict(list)
-        written_families = set()
+        written_families, changeable_families = set(), set()
         for node in reach.nodes:
             family = _family(node.name)
             if node.kind in (Nature.FUNCTION, Nature.CLASS):
@@ -232,13 +243,15 @@ class Snapshot:
                 families[family].append(FrameState(node.name, node.value))
             if id(node.value) in targets or family.rpartition(".")[2].rstrip("[]") in written:
                 written_families.add(family)
+            if not (_is_frozen(node.value) or id(node.value) in keywords):
+                changeable_families.add(family)
 
         room = _SMALL
         costs = {f: sum(r.size + _COST_OF_A_RECORD for r in each) for f, each in families.items()}
         for family in sorted(families, key=costs.__getitem__):
             if family in written_families:
                 self._restored += families[family]
-            elif costs[family] <= room:
+            elif costs[family] <= room and family in changeable_families:
                 self._restored += families[family]
                 room -= costs[family]
             else:
