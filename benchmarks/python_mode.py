@@ -168,7 +168,7 @@ def _chunk_seconds(model: Model, trials: int) -> float:
 
 
 def _two_cores(model: Model) -> Iterator[Result]:
-    """Idle children are reused, so that the dropped first round bears the start-up on both sides."""
+    """Idle children are reused, so the dropped first round bears the start-up on both sides."""
     trials = _trials_in_a_round(model)
 
     def by_hand(jobs: int) -> tuple[float, Any]:

@@ -75,8 +75,9 @@ def run(
         level: Of the intervals and the stop rules, such as 0.99. It is stored with the run. The
             default is 0.95, or that of the run in `out`.
         time_limit: Stop, resumably, after this many seconds, or a time such as `"5m"`.
-        mode: For your own code: `"auto"` compiles it if that is possible, `"compiled"` refuses it
-            if not, and `"python"` never tries. The default is auto, or that of the run in `out`.
+        mode: For your own code: `"auto"` starts in the interpreter, and changes to compiled code
+            where that is faster. `"compiled"` waits for the compiler, and refuses what does not
+            compile. `"python"` never compiles. The default is auto, or as the run in `out`.
         on_error: `"record"` keeps going when a trial fails, and stores its error. Or `"stop"`.
         results: Variables or expressions, perhaps as `name=expression`, that take the place of
             what a script prints or a function returns.

@@ -3,6 +3,11 @@ import sys
 
 import pytest
 
+from playout.experiments import catalogue
+from playout.inputs.files import Files
+from playout.inputs.sweeps import one_cell
+from playout.programs.interpreter.pool import NEVER, interpret
+from playout.programs.interpreter.program import Order
 from playout.programs.reach.impurity import impure_sources
 from playout.programs.reach.state import Snapshot
 from tests.programs.scripts import load
@@ -90,6 +95,31 @@ def game(): return own.random(), other, squares, cached(), draw(), np.random.ran
     assert snapshot.generators == [module.own, module.other[0]]
     assert snapshot.namespaces == [vars(module)]
     assert sorted(snapshot.cannot_restore) == ["squares", "ticket"]
+
+
+LIBRARY_OBJECT = """
+import random
+import pandas as pd
+risk = pd.Series([1.0, 2.0]).array.copy()
+def double(items):
+    items.__setitem__(0, 2 * items[0])
+def game(chance=0.0):
+    if random.random() < chance:
+        double(risk)
+    return float(risk[0])
+"""
+
+
+def test_a_librarys_object_is_only_compared_until_a_trial_changes_it(write, tmp_path):
+    assert Snapshot([load(tmp_path / "other.py", LIBRARY_OBJECT).game]).is_pickled
+    files = Files()
+    found = catalogue.find(write("game.py", LIBRARY_OBJECT) + ":game", files, ["chance"])
+
+    def values(chance):
+        order = Order(found.packed(one_cell(found, {"chance": chance}, files)), 1, range(40))
+        return set(interpret(found.program, order, NEVER).fields["value"].values)
+
+    assert [values(chance) for chance in (0, 0.3, 0)] == [{1}, {1, 2}, {1}]
 
 
 def test_an_argument_is_restored_in_place():
