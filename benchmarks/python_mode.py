@@ -124,15 +124,20 @@ def _trials_in_a_round(model: Model) -> int:
     return int(SECONDS * 200 / _plain(model, 200)[0])
 
 
+def _hold_to(cores: list[int]) -> None:
+    for process in (psutil.Process(), *psutil.Process().children()):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.cpu_affinity(cores)
+
+
 @contextlib.contextmanager
 def _one_core() -> Iterator[None]:
-    """Hold this thread to one core, with the threads and processes that it starts."""
-    usual = psutil.Process().cpu_affinity()
-    psutil.Process().cpu_affinity(usual[-1:])
+    """Hold this thread and the idle interpreters to one core, with all that they start."""
+    _hold_to((usual := psutil.Process().cpu_affinity())[-1:])
     try:
         yield
     finally:
-        psutil.Process().cpu_affinity(usual)
+        _hold_to(usual)
 
 
 def against_a_loop(model: Model, mode: str) -> Result:
