@@ -1,5 +1,6 @@
 """Enter a request in a manifest: a new one, or a stored one that the request extends."""
 
+import itertools
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -134,9 +135,11 @@ def _completed(record: CellRecord, experiment: Experiment, named: Collection[str
 
 def _record(request: Request, cell: Cell, trials: int, digests: dict[int, str]) -> CellRecord:
     paired = is_paired(request.experiment, cell)
-    tables = {name: digests[id(table)] for name, table in cell.tables.items()}
-    code = {name: identity(each) for name, each in cell.code.items()}
-    record = CellRecord(cell.values, trials, paired, tables or _NONE, code or _NONE, _NONE)
+    record = CellRecord(cell.values, trials, paired, _NONE, _NONE, _NONE)
+    if cell.tables:
+        record.tables = {name: digests[id(table)] for name, table in cell.tables.items()}
+    if cell.code:
+        record.code = {name: identity(each) for name, each in cell.code.items()}
     record.trials = record.rounded(trials)
     if request.shard:
         share = request.shard.share(match=isinstance(request.experiment, Match))
@@ -148,7 +151,8 @@ def _exact_means(experiment: Experiment, cells: dict[int, Cell]) -> dict[int, di
     """Of the cells for which they are cheap."""
     if not isinstance(experiment, Solvable):
         return {}
-    quick = {number: cell for number, cell in cells.items() if experiment.solves_quickly(cell)}
+    cheap = (item for item in cells.items() if experiment.solves_quickly(item[1]))
+    quick = dict(itertools.islice(cheap, _MOST_SOLVED_CELLS + 1))
     if not 0 < len(quick) <= _MOST_SOLVED_CELLS:
         return {}
     return dict(zip(quick, experiment.solve(list(quick.values())), strict=True))

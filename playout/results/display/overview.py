@@ -21,7 +21,7 @@ from playout.results.store.summary import remarks
 from playout.support import units
 
 _LONG_FORM_ROWS = 30
-_WIDEST_GRID = 14
+_WIDEST_GRID, _TALLEST_GRID = 14, 50
 _MOST_ACROSS = 10  # metrics
 
 
@@ -134,7 +134,7 @@ def _grid_axes(values: Sequence[dict[str, Any]]) -> list[tuple[str, list[Any]]] 
     if len(axes) != 2:
         return None
     axes = axes[::-1] if len(axes[1][1]) > _WIDEST_GRID else axes
-    return axes if len(axes[1][1]) <= _WIDEST_GRID and len(axes[0][1]) <= 50 else None
+    return axes if len(axes[1][1]) <= _WIDEST_GRID and len(axes[0][1]) <= _TALLEST_GRID else None
 
 
 def _grid_form(folder: Folder, metric: str, axes: list[tuple[str, list[Any]]]) -> Grid:
@@ -169,7 +169,8 @@ def _estimates(folder: Folder, metrics: Sequence[str]) -> Document:
         return _long_form(folder, metrics)
     if len(metrics) > max(cells, _MOST_ACROSS):
         return _tall_form(folder, metrics)
-    if cells > _LONG_FORM_ROWS and (axes := _grid_axes(folder.values)):
+    may_fit_a_grid = _LONG_FORM_ROWS < cells <= _WIDEST_GRID * _TALLEST_GRID
+    if may_fit_a_grid and (axes := _grid_axes(folder.values)):
         grids: Document = [_grid_form(folder, metric, axes) for metric in metrics]
         return [
             *grids,

@@ -156,7 +156,7 @@ class Encoder:
             column_encoding=encodings,
             compression="zstd",
             compression_level=dict.fromkeys(kinds, 1) | levels,
-            write_statistics=["cell"],
+            write_statistics=[] if self._layout.has_one_cell else ["cell"],
             max_rows_per_page=ROW_GROUP,
             write_page_checksum=True,
             write_batch_size=8192,
@@ -172,6 +172,7 @@ class Encoder:
             return
         sizes = [block.span.size for block in blocks]
         cells = [block.span.cell for block in blocks]
+        is_large = min(sizes) >= _LARGE
         columns = [
             _one_cell(cells[0], sizes[0]) if len(cells) == 1 else _repeated(cells, INT, sizes),
             to_arrow(_trials([block.span for block in blocks], self._layout.first_trial)),
@@ -180,7 +181,6 @@ class Encoder:
             columns.append(_repeated([block.parameters[place] for block in blocks], kind, sizes))
         for name in self._layout.fields:
             pieces = [block.fields[name] for block in blocks]
-            is_large = min(sizes) >= _LARGE
             columns.append(
                 pa.chunked_array(map(to_arrow, pieces if is_large else [joined(pieces)]))
             )
