@@ -43,6 +43,19 @@ def fib(n):
 INPUTS = {"n": [3], "big": [2**63 - 1], "x": [2.5], "nan": [float("nan")], "w": ["a b,c"]}
 
 _FINISHED = {
+    "types": """
+v = n if x > 1 else x if x > 0 else None ¦return v + 1, v * x, v < x, v <= 3, v - n, type(v).__name__, v is None
+pair = (n, [x]) if n else (0, [0.5]) ¦a, b = pair ¦b.append(w) ¦return a, pair[1], pair[-1], pair[::-1][0], (pair + pair)[3], list(pair)[1]
+p = Pair(n, w) ¦q = p * 2 ¦return p.low + 1, p.high + "!", q[3], p[:1], [*p], p < (4, ""), (n, n > 0) < (n, 2), (1, n) == (1, 3)
+d = {1: x, "a": n} ¦d[(n, n)] = w ¦d[1.0] = 0 ¦return [*d], list(d.values()), [k for k, _ in d.items()], d[True], d.get(2)
+d = {} ¦for k in range(20): d[k * 1024] = k; d[-1] = d.get(-2, 0) + k; d[-2] = k ¦del d[0] ¦return d, 1024.0 in d, 5 in d
+d = {k: [k] for k in "ab"} ¦e = copy.deepcopy(d) ¦e["a"].append(x) ¦[*d.values()][1].append(w) ¦return d, e
+return [list(Counter(h).items()) for h in ([n, 1, n, n, 1, 2], w, [n, 3.0, True, 1], [*range(8), 7], (), [*range(8)])]
+c = Counter([n]) ¦c.update([n, 1, 1]) ¦c.update("abcdefgh") ¦c[n] += big - 9 ¦return list(c.items())
+return sorted([n, -1, 2**47, n, 0]), sorted(w, key=ord), sorted(range(17), key=lambda k: k % n), sorted(range(16), key=lambda k: -k % n, reverse=True)
+row = [n, 1, 2, 5] ¦row += (x,) ¦return row.pop(0), row.pop(1), row.pop(-1), row + [w], row * 2, row
+log = "" ¦for k in range(60): old = log; log += str(k) + w ¦a, b = old + "x", old + "yz" ¦return log, a, b, a == old + "x", {log: 1}[log[:-1] + "c"], log + "" == log
+""",
     "numbers": """
 return n // -2, -n % 2, n / 2, n**2, n**-1, -n >> 70, n << 60, ~n, +n, n & 6, n | 4, n ^ 1
 return x // -1, -x % 2, x**n, x + (n > 0), (n > 0) & True, (n > 0) + True, big - 1, -big - 1

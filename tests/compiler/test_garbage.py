@@ -30,12 +30,14 @@ def play():
     chain, recent, names, by_link, members, big = None, deque(maxlen=5), Counter(), {}, set(), 2**60
     lists, total, view, box = defaultdict(list), running(), np.arange(9.0)[1::3], [None]
     next(total)
+    diary = ""
     last = lambda: recent[-1]
     for turn in range(6000):
         waste = {n: [n] * 20 for n in range(random.randint(5, 30))}
         recent.append((turn, len(waste), np.float64(turn) / 3))
         names[f"name {turn % 50}"] += 1
         view += 1
+        diary += str(turn) if turn % 20 == 0 else ""
         TOTALS[turn % 3] += view[:2]
         big += total.send(turn)
         if turn % 500 == 0:
@@ -49,7 +51,7 @@ def play():
     found = [by_link[link] + (link in members) for link in KEPT]
     counts = [names[f"name {n}"] for n in range(50)]
     return [*found, *counts, *last(), *view, *TOTALS.ravel(), measure(), big % 1000, box[0][0],
-            len(chain.name), len(lists[2][1]), random.random()]
+            len(chain.name), len(lists[2][1]), random.random(), int(diary[-40:-30])]
 """
 
 
