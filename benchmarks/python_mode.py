@@ -23,7 +23,7 @@ from playout.results.run import open_folder
 from playout.support.swapping import replaced
 
 MODELS = ROOT / "tests" / "models"
-SECONDS = 3.0  # of one core's work in a round
+SECONDS = 1.5  # of one core's work in a round
 ROUNDS = 3
 _CHUNKS_A_JOB = 8
 _SHORTEST_JUDGED = 20e-6  # seconds a trial
@@ -62,7 +62,7 @@ _MODELS = [
     Model("boss", "fight", "won"),
     Model("cardgame/sim", "play", "rounds"),
     *(Model("finance", *each) for each in [("asian", "arith"), ("retire", "final")]),
-    Model("finance", "beam_is", "w"),
+    Model("finance", "beam_is", "pf"),
     Model("portfolio", "loss", "value"),
     _TWO_SAMPLE,
     Model("faults/global_dataframe", "lifetime", "value"),
