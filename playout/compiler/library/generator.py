@@ -10,6 +10,7 @@ from playout.compiler.library.numpy_primitives import dtype_code, exported, scal
 from playout.compiler.library.primitives import as_kind, hand_over, has_kind, refuse
 from playout.compiler.library.registry import inlined, methods_of, replaces
 from playout.compiler.library.samplers import (
+    MAY_FUSE,
     Sampler,
     check,
     drawn,
@@ -85,10 +86,12 @@ class Generator(Sampler):
         return chosen[first:]
 
     def _standard_normal(self: Any) -> Any:
-        return native_float(self, "standard_normal")
+        return draws.numpy_draw_normal(self, exported("standard_normal"))
 
     def _normal(self: Any, loc: Any, scale: Any) -> Any:
-        return native_float(self, "normal", loc, not_negative(scale))
+        if MAY_FUSE:
+            return native_float(self, "normal", loc, not_negative(scale))
+        return real(loc) + not_negative(scale) * self._standard_normal()
 
     def _lognormal(self: Any, mean: Any, sigma: Any) -> Any:
         return native_float(self, "lognormal", mean, not_negative(sigma))

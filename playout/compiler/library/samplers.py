@@ -27,7 +27,7 @@ from playout.compiler.runtime import arrays, draws, sequences, streams, strings,
 from playout.compiler.runtime.dtypes import FLOAT64, INT64, LABEL
 
 # Elsewhere, NumPy's compiler may have fused a product with a sum, which then round only once.
-_MAY_FUSE = platform.machine() not in ("x86_64", "AMD64")
+MAY_FUSE = platform.machine() not in ("x86_64", "AMD64")
 _SLACK = 1e-8  # in a sum of chances. NumPy allows a little more.
 
 
@@ -175,7 +175,7 @@ class Sampler:
 
     def _uniform(self: Any, low: Any, high: Any) -> Any:
         check(0 <= real(high) - real(low) < math.inf)
-        if _MAY_FUSE:
+        if MAY_FUSE:
             return native_float(self, "uniform", low, real(high) - real(low))
         return real(low) + (real(high) - real(low)) * self._random()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from playout.compiler.kinds import BOOL, FLOAT, INT
 from playout.compiler.library.primitives import hand_over, has_kind
-from playout.compiler.library.registry import helper, replaces, replaces_by_name
+from playout.compiler.library.registry import helper, inlined, replaces, replaces_by_name
 from playout.compiler.reasons import ERROR, TYPE
 
 
@@ -69,6 +69,7 @@ class Stretch:
     def __len__(self) -> int:
         return self._size
 
+    @inlined
     def __getitem__(self, index: int) -> Any:
         return self._start + index * self._step if 0 <= index < self._size else hand_over(ERROR)
 

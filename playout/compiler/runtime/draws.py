@@ -9,11 +9,12 @@ from playout.compiler.runtime.intrinsics import (
     address_of,
     bit_length,
     bits_of,
+    float_of,
     shifted_right,
     stack_words,
     wrapping_product,
 )
-from playout.compiler.runtime.native import sample_float, sample_int
+from playout.compiler.runtime.native import LAYERS, ZIGGURAT, entry, sample_float, sample_int
 from playout.compiler.runtime.numbers import int_add
 from playout.compiler.runtime.streams import rng_below, stream_address
 from playout.kernels.lanes import view
@@ -63,6 +64,21 @@ def scaled_up_to(h: Heap, rng: Word, most: int) -> int:
     while product & _HALF <= most and product & _HALF < (_HALF - most) % (most + 1):
         product = wrapping_product(upper_bits(h, rng, True), most + 1)
     return shifted_right(product, 32)
+
+
+@draw
+@inline
+def numpy_draw_normal(h: Heap, rng: Word, place: int) -> float:
+    """Take the ziggurat's short way, as 99% of draws do. The others start again in NumPy's code."""
+    at = place_of(rng)
+    a, b, c, d = h[at], h[at + 1], h[at + 2], h[at + 3]
+    bits = upper_bits(h, rng, False)
+    layer, size = ZIGGURAT + (bits & LAYERS - 1), bits >> 9 & 2**52 - 1
+    if size < entry(layer):
+        sign = (bits >> 8 & 1) << 63
+        return float_of(bits_of(size * float_of(entry(layer + LAYERS))) ^ sign)
+    h[at], h[at + 1], h[at + 2], h[at + 3] = a, b, c, d
+    return numpy_draw_float(h, rng, place, 0.0, 0.0, 0.0)
 
 
 @draw

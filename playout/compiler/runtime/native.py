@@ -17,6 +17,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.random._constants import ki_double, wi_double
 
 from playout.compiler.runtime.dtypes import DTYPES, FLOAT64, INT64, LABEL
 from playout.streams import bit_generator
@@ -44,7 +45,11 @@ UFUNCS = {
 MATMUL = UFUNCS.pop(np.matmul)
 SORTS = MATMUL + LOOP_SIZE * len(DTYPES)  # of int64, and then of float64
 SORT, ARGSORT, STABLE_ARGSORT, SORTS_SIZE = 0, 3, 5, 6
-PROMOTIONS = SORTS + 2 * SORTS_SIZE
+ZIGGURAT, LAYERS = (
+    SORTS + 2 * SORTS_SIZE,
+    256,
+)  # the limits of the normal's layers, then their widths
+PROMOTIONS = ZIGGURAT + 2 * LAYERS
 _PROMOTED: list[Any] = [*DTYPES, np.dtype(str), 0, 0.0]  # with a label, and Python's own numbers
 ALL_DTYPES = len(_PROMOTED)
 _SYMBOL = "playout_numpy_table"
@@ -112,11 +117,13 @@ def _fill_loops() -> None:
         word for each in (*UFUNCS, np.matmul) for dtype in DTYPES for word in _loop(each, dtype)
     ]
     sorts = [*_sorts(DTYPES[INT64]), *_sorts(DTYPES[FLOAT64])]
+    layers = [*ki_double.view(np.int64), *wi_double.view(np.int64)]
     pairs = itertools.product(range(ALL_DTYPES), repeat=2)
     _table[BORROWING + 1 :] = [
         *exported().values(),
         *loops,
         *sorts,
+        *layers,
         *itertools.starmap(_promoted, pairs),
     ]
 
