@@ -12,6 +12,7 @@ from playout.compiler.ir.ops import Literal, Operand
 from playout.compiler.kinds import DICT, INT, LIST, RANGE, STR, TUPLE, VALUES
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import (
+    arrays,
     comparing,
     operators,
     results,
@@ -19,6 +20,7 @@ from playout.compiler.runtime import (
     sorting,
     streams,
     tables,
+    ufuncs,
 )
 
 _LEAVING = {
@@ -28,6 +30,8 @@ _LEAVING = {
 _SHOWING = {operators.contains, comparing.index_of, comparing.count_of}  # to the user's `__eq__`
 _SHOWING_ALL = {comparing.equal, comparing.ordered, tables.count_keys}  # of each argument
 _READING_ALL = {results.put_field, results.put_result}  # of any of their arguments
+_READING_ALL |= {arrays.array_of, arrays.as_array, arrays.is_nested, arrays.widest_dtype}
+_READING_ALL |= {arrays.new_array, arrays.overwrite, arrays.assign, ufuncs.applied, ufuncs.chosen}
 _REORDERING = {streams.rng_shuffle, streams.twister_shuffle, sorting.sort_by}  # likewise
 _GIVING_IN_TURN = {sequences.item, operators.next_item}  # which are a dict's keys
 _GIVING_BY_INDEX = {sequences.item, sequences.item_by_index}

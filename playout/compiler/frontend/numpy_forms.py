@@ -18,7 +18,7 @@ from playout.compiler.numpy_kinds import general, held_as, is_typed, ndim_of, ty
 from playout.compiler.reasons import Obstacle
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import arrays, native, numpy_operators, scalars, ufuncs, views
-from playout.compiler.runtime.dtypes import DTYPES, FLOAT64, INT64
+from playout.compiler.runtime.dtypes import DTYPES, FLAG, FLOAT64, INT64
 
 _ROWS = ARRAY, LIST, TUPLE, RANGE
 
@@ -161,9 +161,12 @@ def _put_at(frame: Frame, array: Value, at: Value, value: Value) -> Value:
 
 def _call_ufunc(frame: Frame, routine: Routine, ufunc: Any, operands: Sequence[Operand]) -> Value:
     """Call a routine that takes words. One input is given twice."""
-    out, given = frame.out, {general(each.kind) for each in operands}
+    out = frame.out
+    given = {kind for each in operands for kind in out.possible_kinds(each)}
     out.facts.make(ARRAY)
-    kind = ARRAY if ARRAY in given else NUMPY_SCALAR if given <= {*SCALARS, NUMPY_SCALAR} else ANY
+    kind = ARRAY if any(general(each.kind) == ARRAY for each in operands) else ANY
+    if given <= {*SCALARS, NUMPY_SCALAR}:
+        kind = typed(FLAG, 0) if ufunc in numpy_scalars.RELATIONS else NUMPY_SCALAR
     words = [*map(out.word, operands)]
     if routine is ufuncs.applied:
         result = out.call(routine, native.UFUNCS[ufunc], words[0], words[-1], 0, kind=kind)

@@ -29,8 +29,8 @@ _ARITHMETIC: dict[Any, str] = {
 }
 _ARITHMETIC |= {np.floor_divide: "floordiv", np.remainder: "mod", np.power: "pow"}
 _BITS: dict[Any, str] = {np.bitwise_and: "and", np.bitwise_or: "or", np.bitwise_xor: "xor"}
-_RELATIONS: dict[Any, type] = {np.equal: ast.Eq, np.not_equal: ast.NotEq, np.less: ast.Lt}
-_RELATIONS |= {np.less_equal: ast.LtE, np.greater: ast.Gt, np.greater_equal: ast.GtE}
+RELATIONS: dict[Any, type] = {np.equal: ast.Eq, np.not_equal: ast.NotEq, np.less: ast.Lt}
+RELATIONS |= {np.less_equal: ast.LtE, np.greater: ast.Gt, np.greater_equal: ast.GtE}
 
 
 def _loop_dtypes(ufunc: Any, operands: Sequence[Operand]) -> list[int]:
@@ -58,15 +58,15 @@ def as_item(out: CodeWriter, number: Operand, dtype: int) -> Operand | None:
 
 def operated(frame: Frame, ufunc: Any, a: Operand, b: Operand) -> Operand | None:
     out, dtypes = frame.out, _loop_dtypes(ufunc, (a, b))
-    is_known = ufunc in _RELATIONS or ufunc in _BITS or ufunc in _ARITHMETIC
+    is_known = ufunc in RELATIONS or ufunc in _BITS or ufunc in _ARITHMETIC
     if not (is_known and dtypes and all(is_bare(typed(each, 0)) for each in dtypes)):
         return None
     takes, _, gives = dtypes
     if takes == FLAG and ufunc in _ARITHMETIC:
         return None
     x, y = (out.converted(out.plain(each), held_as(typed(takes, 0))) for each in (a, b))
-    if ufunc in _RELATIONS:
-        return as_item(out, out.settle(operators.compare(frame, _RELATIONS[ufunc], x, y)), FLAG)
+    if ufunc in RELATIONS:
+        return as_item(out, out.settle(operators.compare(frame, RELATIONS[ufunc], x, y)), FLAG)
     for each in (a, b):  # NumPy refuses a number of Python's that the other's dtype cannot hold
         other = b if each is a else a
         if each.kind == INT and is_bare(other.kind) and held_as(other.kind) == INT:

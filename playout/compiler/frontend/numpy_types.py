@@ -7,7 +7,7 @@ Compiled code checks that it holds, so a type that depends on values can only co
 import contextlib
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,45 +23,54 @@ from playout.compiler.runtime.dtypes import DTYPES, FLAG, FLOAT64
 _SAMPLES = {INT: 1, FLOAT: 1.0, NONE: None, SLICE: slice(None)}
 
 
-def _sample_of_kind(out: CodeWriter, kind: int, extent: int) -> Any:
+class _Sizes(NamedTuple):
+    """The sizes of some samples."""
+
+    extent: int  # of each axis of an array
+    length: int  # of a list
+
+
+def _sample_of_kind(out: CodeWriter, kind: int, sizes: _Sizes) -> Any:
     if is_typed(kind):
-        dtype, ndim = DTYPES[dtype_of(kind)], ndim_of(kind)
+        dtype, ndim, extent = DTYPES[dtype_of(kind)], ndim_of(kind), sizes.extent
         return np.eye(extent, dtype=dtype) if ndim == 2 else np.ones([extent] * ndim, dtype)[()]
-    if kind == LIST and held_as(out.facts.item_type(kind)) == FLOAT:  # as an empty list gives too
-        return [1.0] * extent
+    if kind == LIST and held_as(item := out.facts.item_type(kind)) in (INT, FLOAT):
+        return [_sample_of_kind(out, item, sizes)] * sizes.length
     return _SAMPLES[kind]
 
 
-def _sample(out: CodeWriter, value: Value, extent: int) -> Any:
+def _sample(out: CodeWriter, value: Value, sizes: _Sizes) -> Any:
     """Raise `KeyError` if too little is known of the value."""
     match value:
         case Items(parts):
-            return tuple(_sample(out, each, extent) for each in parts)
+            return tuple(_sample(out, each, sizes) for each in parts)
         case Constant(tuple() as parts):
-            return tuple(_sample(out, Constant(each), extent) for each in parts)
+            return tuple(_sample(out, Constant(each), sizes) for each in parts)
         case Constant(bool() | str() | type() | np.dtype() as constant):
             return constant
         case Constant(int() as number):  # which may be a size or an index
             return max(-1, min(number, 1))
         case Constant(constant):
-            return _sample_of_kind(out, out.round.objects.admit(constant), extent)
-    return _sample_of_kind(out, value.kind if isinstance(value, Operand) else ANY, extent)
+            return _sample_of_kind(out, out.round.objects.admit(constant), sizes)
+    return _sample_of_kind(out, value.kind if isinstance(value, Operand) else ANY, sizes)
 
 
 def _result_type(
     out: CodeWriter, function: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> int:
-    for extent in (2, 1):  # the first has room for an index, and the second fits any new shape
+    """All samples that work must agree. An extent of 1 fits any new shape, and 2 an index."""
+    found = set()
+    for sizes in (_Sizes(extent, length) for extent in (1, 2) for length in range(3)):
         with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
             result = function(
-                *(_sample(out, each, extent) for each in arguments),
-                **{name: _sample(out, each, extent) for name, each in keywords.items()},
+                *(_sample(out, each, sizes) for each in arguments),
+                **{name: _sample(out, each, sizes) for name, each in keywords.items()},
             )
-            is_array = type(result) is np.ndarray and result.ndim > 0
-            return (
-                numpy_kinds.type_of(result) if is_array or isinstance(result, np.generic) else ANY
+            is_numpys = isinstance(result, np.generic) or (
+                type(result) is np.ndarray and result.ndim
             )
-    return ANY
+            found.add(numpy_kinds.type_of(result) if is_numpys else ANY)
+    return found.pop() if len(found) == 1 else ANY
 
 
 def narrowed(

@@ -16,6 +16,7 @@ from playout.compiler.runtime.heap import (
     is_small,
     kind_of,
     new_buffer,
+    offsets,
     place_of,
     require,
     tagged,
@@ -35,7 +36,8 @@ from playout.compiler.runtime.sequences import DATA, LENGTH, data, item, length,
 from playout.compiler.runtime.strings import twinned
 
 # After LENGTH and DATA, which are as a list's. Each axis then has its size and its stride.
-DTYPE, BUFFER, NDIM, IS_WRITABLE, AXES = range(2, 7)
+DTYPE, BUFFER, NDIM, IS_WRITABLE, AXES = offsets("array", range(2, 7))
+(IN_BUFFER,) = offsets("buffer", range(1))  # of any item
 MOST_DIMENSIONS = 8
 OWN_DTYPE = -1
 
@@ -52,18 +54,18 @@ def dimensions(h: Heap, array: Word) -> int:
 
 @inline
 def extent(h: Heap, array: Word, axis: int) -> int:
-    return h[place_of(array) + AXES + 2 * axis]
+    return h[place_of(array) + 2 * axis + AXES]
 
 
 @inline
 def stride(h: Heap, array: Word, axis: int) -> int:
-    return h[place_of(array) + AXES + 2 * axis + 1]
+    return h[place_of(array) + 2 * axis + 1 + AXES]
 
 
 @inline
 def set_axis(h: Heap, array: Word, axis: int, size: int, step: int) -> None:
     place = place_of(array)
-    h[place + AXES + 2 * axis], h[place + AXES + 2 * axis + 1] = size, step
+    h[place + 2 * axis + AXES], h[place + 2 * axis + 1 + AXES] = size, step
     if axis == 0:
         h[place + LENGTH] = size
 
@@ -225,17 +227,17 @@ def scalar_at(h: Heap, array: Word, at: int) -> Word:
 
 @inline
 def int_at(h: Heap, at: int, dtype: int) -> int:
-    return widened(h[at], dtype)
+    return widened(h[at + IN_BUFFER], dtype)
 
 
 @inline
 def float_at(h: Heap, at: int) -> float:
-    return float_of(h[at])
+    return float_of(h[at + IN_BUFFER])
 
 
 @inline
 def flag_at(h: Heap, at: int) -> bool:
-    return widened(h[at], FLAG) != 0
+    return widened(h[at + IN_BUFFER], FLAG) != 0
 
 
 @inline
@@ -468,4 +470,4 @@ def float_bits(number: float) -> int:
 @inline
 def put_bits(h: Heap, array: Word, index: int, bits: int) -> None:
     """Fill an item of a new array."""
-    h[data(h, array) + index] = bits
+    h[data(h, array) + index + IN_BUFFER] = bits

@@ -28,7 +28,7 @@ from playout.compiler.runtime.heap import (
     tagged,
 )
 
-BITS, DTYPE = range(2)  # the words of one of NumPy's scalars
+BITS, DTYPE = offsets("scalar", range(2))  # the words of one of NumPy's scalars
 (_DIGITS,) = offsets("big", range(1))
 _EXACT = 2**53  # up to here a float holds every whole number
 _LIMIT = 2.0**63

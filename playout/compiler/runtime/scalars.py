@@ -88,8 +88,10 @@ def is_scalar_among(h: Heap, word: Word, wanted: int) -> bool:
 @inline
 def weak_dtype(h: Heap, word: Word) -> int:
     """Give the dtype of an array or a scalar, and what stands for one in Python's own values."""
-    if (kind_of(word) == NUMPY_SCALAR) | (kind_of(word) == ARRAY):
-        return h[place_of(word) + DTYPE + (kind_of(word) == ARRAY)]
+    if kind_of(word) == NUMPY_SCALAR:
+        return h[place_of(word) + DTYPE]
+    if kind_of(word) == ARRAY:
+        return h[place_of(word) + DTYPE + 1]
     if is_float(word):
         return WEAK_FLOAT
     if is_int(word):

@@ -5,6 +5,7 @@ from playout.compiler.reasons import ERROR, INDEX_ERROR, TYPE
 from playout.compiler.routines import inline, routine
 from playout.compiler.runtime import arrays, dtypes, vectors
 from playout.compiler.runtime.arrays import (
+    IN_BUFFER,
     IS_WRITABLE,
     dimensions,
     dtype_of,
@@ -69,7 +70,7 @@ def place_of_cell(h: Heap, array: Word, row: int, column: int) -> int:
 def put_item_bits(h: Heap, array: Word, at: int, bits: int) -> None:
     require(h[place_of(array) + IS_WRITABLE] != 0, TYPE)
     touch(h, at)
-    h[at] = bits
+    h[at + IN_BUFFER] = bits
 
 
 @routine
