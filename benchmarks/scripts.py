@@ -75,7 +75,8 @@ def compiled(script: Script, trials: int) -> Timing:
         summary = run.summary()
         is_named = isinstance(script.field, str)
         row = summary["metric"].index_of(script.field) if is_named else script.field or 0
-        seconds = open_folder(out).manifest.timings[0]["seconds"]
+        # A run that widens its columns starts again, with a timing for each attempt.
+        seconds = sum(each["seconds"] for each in open_folder(out).manifest.timings)
         return Timing(trials, seconds, *summary["mean", "std"].row(row))
 
 
