@@ -76,7 +76,8 @@ def compiled(model: Model, trials: int) -> Timing:
         out = Path(scratch, "run")
         run = playout.run(model.words[0], trials=trials, jobs=1, mode="compiled", out=out, **whole)
         mean, spread = run.summary().filter(metric=model.metric)["mean", "std"].row(0)
-        return Timing(trials, open_folder(out).manifest.timings[0]["seconds"], mean, spread)
+        seconds = sum(each["seconds"] for each in open_folder(out).manifest.timings)
+        return Timing(trials, seconds, mean, spread)
 
 
 def plain(python: str, model: Model) -> Timing | None:
@@ -140,7 +141,10 @@ def other_models() -> Iterator[Result]:
 
 
 def swept_constants() -> Iterator[Result]:
-    """Whole commands with the code in the cache. The last release comes from git."""
+    """Whole commands with the code in the cache.
+
+    The last release, which comes from git, is timed on a sixteenth of the cells, and scaled up.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         unpack_release(_LAST_RELEASE, scratch)
 
@@ -154,7 +158,9 @@ def swept_constants() -> Iterator[Result]:
 
         for tree in (ROOT, scratch):
             seconds(tree, "BASE=0.004,0.012", "FEATURED=0.3")
-        now, before = seconds(ROOT, *_FLOATS), seconds(scratch, *_FLOATS)
+        start = seconds(scratch, "BASE=0.004,0.012", "FEATURED=0.3")
+        part = seconds(scratch, "BASE=0.0001..0.0004..0.0001", _FLOATS[1])
+        now, before = seconds(ROOT, *_FLOATS), start + 16 * (part - start)
     work = f"8,192 cells over float constants ({now:.1f} s), over release 1.1.0 ({before:.0f} s)"
     yield at_most(work, now / before, 0.05, "x")
 

@@ -142,7 +142,10 @@ class Machine:
         again = functools.partial(
             self.play, code, image, arguments, seed, trials, stop, verified, waits
         )
-        if self._loaded is image and self._heap[heap.KEPT] > len(self._heap) // 4:
+        room = len(self._heap) // 4
+        if code in _collecting:  # whose trials are long, and need most of the heap
+            trials, room = trials[:1], len(image.words) + strings.BUCKETS + len(self._heap) // 64
+        if self._loaded is image and self._heap[heap.KEPT] > room:
             if self._heap[heap.CACHE]:
                 self._grow()
             self._loaded = None  # which drops the strings and caches that have piled up
