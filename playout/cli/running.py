@@ -95,29 +95,42 @@ def merge(
 
 
 def exact(
+    context: typer.Context,
     experiment: options.ExperimentArgument,
     words: options.Words = None,
+    chance: Annotated[
+        str | None, option("CONDITION", 'Give its chance, as of "turns<=5".', "--chance")
+    ] = None,
     distribution: Annotated[
         str | None,
         option("METRIC", "Give this metric's probabilities, not the means.", "--distribution"),
     ] = None,
+    plot: Annotated[
+        str | None, option("FILE", "Also save a chart, as .png, .svg or .pdf.", "--plot")
+    ] = None,
+    max_states: Annotated[
+        str | None, option("N", "The most states of a cell. [default: 1.5M]", "--max-states")
+    ] = None,
     cells: options.CellsOption = None,
     code: options.CodeOption = None,
+    results: options.ResultsOption = None,
+    reset: options.ResetOption = False,
+    vary_seeds: options.VarySeedsOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Solve an experiment exactly.
+    """Work out exact means and chances, where each draw has finitely many outcomes.
+
+    For example: playout exact game.py:play TARGET=50,100 --chance "turns<=5"
 
     Parameters and sweeps are those of `run`.
     """
     from playout.experiments import catalogue
     from playout.results.display import answers
 
-    table = playout.exact(
-        experiment, options.parameters(words), distribution=distribution, cells=cells, code=code
-    )
-    found = catalogue.built_in(experiment)
-    title, count = f"{found.name}, exact", len(found.parameters)
-    options.show(table, style, lambda: answers.of_exact(title, found.remark, table, count))
+    given = options.passed_on(context, playout.exact)
+    table = playout.exact(experiment, options.parameters(words), **given)
+    remark = catalogue.built_in(experiment).remark if experiment in catalogue.BUILT_IN else ""
+    options.show(table, style, lambda: answers.of_exact(f"{experiment}, exact", remark, table))
 
 
 def study(

@@ -34,6 +34,8 @@ class CompileOptions(NamedTuple):
     varies_seeds: bool = True  # else a trial that gives a seed is handed over
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
     text_layouts: Callable[[], Mapping[frozenset[Any], Layout]] = dict  # in the interpreter
+    stand_ins: Mapping[Any, Any] = {}  # what to call in place of some functions and routines
+    is_solved: bool = False  # then a draw that has no stand-in is refused
 
 
 class Symbol(NamedTuple):
@@ -73,6 +75,7 @@ class Facts(Sites):
             for first in (kinds.FIRST_ATOM, TUPLE + 1, kinds.FIRST_COMPARED)
         }
         self.buffers: dict[int, Any] = {}  # of the image's arrays, by the id of their owner
+        self.names: dict[Hashable, str] = {}  # of the user's globals, by slot's key or object's id
         self._sizes: dict[int, int] = {}
         self.function: Callable[[Any], Function] = functools.cache(self._function)
         self.written_out = functools.cache(classes.written_out)

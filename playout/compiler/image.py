@@ -239,6 +239,8 @@ class Image(NamedTuple):
     words: Any  # from the first register on
     unfinished: int  # the word of a tuple of the strings and tables, for `prepare`
     labels: dict[int, str]  # the names of Enums' members, by their words
+    changeable: Any  # a row for each thing that a trial may change: its word, start and end
+    names: dict[int, str]  # of the user's globals among those, by their places
     mark_words: int = 0  # how many the program's marks take
 
 
@@ -369,7 +371,21 @@ class Objects:
         words[heap.SLOTS_END] = heap.FIRST_SLOT + len(self.facts.slots)
         words[heap.CHARACTERS] = self.word(_ASCII)
         members = (value for value, _ in self.records.values() if isinstance(value, enum.Enum))
-        return Image(words, self.word(unfinished), {self.word(each): each.name for each in members})
+        labels = {self.word(each): each.name for each in members}
+        free = [key for key in order if not is_fixed[key]]
+        places = {key: at for key, (at, _) in self.facts.slots.items()} | self._places
+        names = {places[key]: name for key, name in self.facts.names.items() if key in places}
+        return Image(words, self.word(unfinished), labels, self._extents(assigned, free), names)
+
+    def _extents(self, slots: list[int], keys: list[Hashable]) -> Any:
+        """List some slots and objects by their places, and then a row that lies past them all."""
+        rows = [(kinds.CELL << 32 | at, at, at + 1) for at in slots]
+        for key in keys:
+            place, (_, record) = self._places[key], self.records[key]
+            before, after = self._sizes(record)
+            if not kinds.RNG <= record.kind <= kinds.RANDOM_STATE:  # which each trial opens anew
+                rows.append((record.kind << 32 | place, place - before, place + after))
+        return np.array([*rows, (0, 2**62, 0)], np.int64)
 
     def _place_of(self, holder: Any, key: Any) -> int | None:
         """Give the place of a value, unless compiled code cannot reach that."""

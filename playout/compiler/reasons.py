@@ -10,6 +10,7 @@ REASON_BITS = 12
 # These hand the trial over. ERROR is also the status of an exception that Numba's own code raises.
 ERROR, OVERFLOW, TYPE, MEMORY, DEPTH_OF_CALLS, SET_ORDER, INEXACT, SEEDED = range(1, 9)
 STOPPED, FULL = 9, 10
+PAUSED, NOT_FINITE = 11, 12  # only in a program that is being solved
 FIRST_UNSUPPORTED = 16  # and those after it, one for each thing in a program that is not compiled
 
 # These are exceptions that the user's code may catch. With RAISED, a register holds its object.
@@ -65,12 +66,14 @@ class Explanations(NamedTuple):
         causes: From the reason FIRST_UNSUPPORTED on.
         marks: The place of each of the check's marks.
         dead_ends: The constructs that are not compiled for any type of value, with the causes.
+        stood_in: Where each function that has a stand-in is called, by its name.
     """
 
     places: tuple[Place, ...]
     causes: tuple[str, ...]
     marks: tuple[Place, ...]
     dead_ends: dict[Place, str]
+    stood_in: dict[str, list[Place]]
 
     def of(self, status: int) -> Obstacle:
         reason, place = status % 2**REASON_BITS, self.places[max(status >> REASON_BITS, 0)]

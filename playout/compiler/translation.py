@@ -37,7 +37,7 @@ from playout.compiler.passes.boxing import box_scalars
 from playout.compiler.passes.temporaries import reuse_temporaries
 from playout.compiler.passes.tidying import tidy
 from playout.compiler.reasons import Explanations, Obstacle, Place
-from playout.compiler.runtime import heap, results, streams
+from playout.compiler.runtime import heap, pauses, results, streams
 from playout.compiler.runtime.heap import MARKS_IN_WORD
 
 _MOST_ROUNDS, _MOST_FRAMES = 200, 10_000
@@ -106,7 +106,10 @@ def _write_trial(
         for name in names
     }
     out.dispatch(Literal(BOOL, True), tuple, tuple)  # so that the first trial sets a new mark
-    _store(frame, out.settle(calls.call(frame, Constant(function), stream, keywords)))
+    result = out.settle(calls.call(frame, Constant(function), stream, keywords))
+    if facts.settings.is_solved:
+        out.call(pauses.reach_end)
+    _store(frame, result)
     return Constant(0)
 
 
@@ -230,7 +233,8 @@ def translate(
     module = Module(round.procedures, sizes)
     marks = tuple(each or place for each in round.marked)
     dead_ends = {at: cause for at, cause in round.refused.items() if at and at not in round.passed}
-    explanations = Explanations((place, *round.places), tuple(round.causes), marks, dead_ends)
+    places, causes = (place, *round.places), tuple(round.causes)
+    explanations = Explanations(places, causes, marks, dead_ends, round.stood_in)
     slots = {name: facts.slot(("argument", name), UNSET) for name in arguments}
     return Translation(
         pickle.dumps(module),

@@ -21,6 +21,21 @@ def chance_distribution(chance: float) -> Distribution:
     return Distribution(np.array([0, 1]), np.array([1 - chance, chance]))
 
 
+UNEXPLORED = 1e-12  # the most of a trial's chance that an exact answer may leave out
+
+
+class Outcomes(NamedTuple):
+    """The rows that a trial can give, each with its chance. A row may come more than once."""
+
+    columns: dict[str, Any]
+    shape: dict[str, Any]
+    chances: NDArray[np.float64]
+    unexplored: float = 0.0
+    endless: float = 0.0  # the chance that the trial never ends
+    raised: Mapping[str, float] = {}  # that of each exception, by what it is and where
+    states: int = 0
+
+
 class Solvable(Experiment, ABC):
     """It has exact answers, which check a simulation and never stand in for it."""
 

@@ -75,10 +75,10 @@ def _fresh_folder(experiment: Experiment) -> Path:
     return _fresh_folder(experiment) if path.exists() else path
 
 
-def _cell_words(cells: Sweep, table: CellTable | None, path: Path, files: Files) -> list[str]:
+def cell_words(cells: Sweep, table: CellTable | None, path: Path | None, files: Files) -> list[str]:
     if isinstance(table, str | os.PathLike):
         return [*cells.words, "--cells", str(files.folder / local_path(table))]
-    return ["--cells", str(path / CELLS)] if cells.from_table else cells.words
+    return ["--cells", str(path / CELLS)] if cells.from_table and path else cells.words
 
 
 def _seeds_to_vary(given: Sequence[int] | str | None) -> str | None:
@@ -90,6 +90,12 @@ def _seeds_to_vary(given: Sequence[int] | str | None) -> str | None:
             f"--vary-seeds takes all, none, or numbers of lines such as 4,7, not {shorten(text)!r}."
         )
     return ",".join(map(str, sorted(set(map(int, text.split(","))))))
+
+
+def script_reading(
+    reset: bool, vary_seeds: Sequence[int] | str | None, allow_writes: bool = False
+) -> ScriptReading:
+    return ScriptReading(reset, _seeds_to_vary(vary_seeds), allow_writes)
 
 
 def _settings(
@@ -179,7 +185,7 @@ def build_request(
         )
     usual_level = stored.level if stored else intervals.LEVEL
     confidence = usual_level if level is None else intervals.checked_level(level)
-    reading = ScriptReading(reset, _seeds_to_vary(vary_seeds), allow_writes)
+    reading = script_reading(reset, vary_seeds, allow_writes)
     memory = None if memory_limit is None else machine.memory_limit(memory_limit)
     settings = _settings(stored, seed, mode, on_error, reading)
     given = given_names(parameters, cells, files)
@@ -193,7 +199,7 @@ def build_request(
     name = found.code.reference if found.code else found.name
     words = [
         name or f"FILE.py:{found.name}",
-        *_cell_words(swept, cells, path, files),
+        *cell_words(swept, cells, path, files),
         *files.words(),
     ]
     options = {

@@ -1,6 +1,7 @@
 """What the user asks a search to be, checked before any trial is played."""
 
 import itertools
+import importlib.util
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from playout.engine.identity import refusal
 from playout.engine.request import MAX_TRIALS, Request, build_request
 from playout.errors import InputError
 from playout.exploration.goal import Goal, Targets
-from playout.inputs.designs import latin_shares, require_extra
+from playout.inputs.designs import latin_shares
 from playout.inputs.files import Files
 from playout.inputs.spaces import Point, Space
 from playout.inputs.sweeps import Sweep
@@ -120,7 +121,8 @@ def checked_brief(
 ) -> Brief:
     """The arguments are those of `playout.search`."""
     goal = Goal.parse(max, min, target)
-    require_extra("A search", "optuna", "scipy")
+    if not importlib.util.find_spec("optuna"):
+        raise InputError("A search needs optuna. Run: pip install optuna")
     chosen: list[tuple[Space, list[Point]]] = []
 
     def first_cells(found: Experiment, seed: int) -> Sweep:

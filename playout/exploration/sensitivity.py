@@ -15,7 +15,7 @@ from playout.engine.request import MAX_TRIALS, build_request
 from playout.errors import InputError, PlayoutError, unknown
 from playout.exploration import sobol
 from playout.exploration.question import command_of, mode_of
-from playout.inputs.designs import SAMPLED_DIGITS, require_extra
+from playout.inputs.designs import SAMPLED_DIGITS
 from playout.inputs.files import Files
 from playout.inputs.spaces import Space
 from playout.inputs.sweeps import MAX_CELLS, Sweep
@@ -142,7 +142,6 @@ def sensitivity(
     >>> found.table["total"].round(1).to_list()
     [1.0, 0.0]
     """
-    require_extra("Sensitivity", "scipy")
     workers, files = choose(backend, jobs, scheduler, worker_timeout, memory_limit), Files()
     least = _PAIR * sobol.GROUPS
     count = None if trials is None else units.whole("The number of trials", trials, 1, MAX_TRIALS)

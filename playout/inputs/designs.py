@@ -15,13 +15,6 @@ SAMPLED_DIGITS = 7  # so that rounding hardly ever moves a point out of its stra
 _METHODS = ("sobol", "lhs")
 
 
-def require_extra(purpose: str, *modules: str) -> None:
-    if not all(map(importlib.util.find_spec, modules)):
-        raise InputError(
-            f"{purpose} needs {' and '.join(modules)}. Run: pip install {' '.join(modules)}"
-        )
-
-
 def sobol_shares(count: int, dimensions: int, rng: Any) -> Any:
     """The start of one scrambled sequence, so a larger count only adds points."""
     from scipy.stats import qmc
@@ -44,7 +37,6 @@ class Design(NamedTuple):
         method, colon, size = str(given).strip().lower().partition(":")
         if method not in _METHODS or not colon:
             raise InputError(f"Write --design as sobol:N or lhs:N, not {shorten(str(given))!r}.")
-        require_extra("A design", "scipy")
         return cls(method, units.whole("The size of a design", size, 2, sweeps.MAX_CELLS))
 
     def sweep(

@@ -41,7 +41,7 @@ ACTIONS = {
         *("parameters", "max", "min", "target", "where", "budget"),
         *("seed", "level", "mode", "on_error", "results", "reset", "vary_seeds"),
     ),
-    "exact": ("parameters", "cells", "distribution"),
+    "exact": ("parameters", "cells", "results", "chance", "distribution", "max_states"),
     "plot": (
         *("metric", "kind", "cell", "versus", "goals", "trial", "level"),
         *("x", "y", "colour", "color", "facet", "where", "contour"),

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from playout.api.exact import solvable, solve
+from playout.api.exact import Question, prepared
 from playout.api.plot import check_kind, plot
 from playout.api.report import picture
+from playout.contract.abilities import ScriptReading
 from playout.engine import questions
 from playout.engine.backends.base import Backend
 from playout.engine.declaration import declare
@@ -19,7 +20,7 @@ from playout.errors import InputError, unknown
 from playout.experiments import catalogue
 from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
-from playout.inputs.sweeps import sweep
+from playout.inputs.sweeps import given_names, sweep
 from playout.results.analysis.conditions import all_of, is_metric
 from playout.results.analysis.statistic import Statistic
 from playout.results.display import answers, document, match_overview, overview
@@ -108,11 +109,14 @@ class StudyContext:
 
     def _exact(self, step: Step) -> Action:
         option = step.options.get
-        experiment = solvable(catalogue.find(step.subject, self.files), option("distribution"))
+        given = given_names(option("parameters"), option("cells"), self.files)
+        experiment = catalogue.find(step.subject, self.files, given, option("results"))
         swept = sweep(experiment, option("parameters"), option("cells"), self.files)
+        question = Question.checked(option("chance"), option("distribution"), option("max_states"))
+        solve = prepared(experiment, swept, question, ScriptReading(), swept.words)
 
         def answer() -> Document:
-            table = solve(experiment, swept.cells, option("distribution"))
+            table = solve()
             self.tables[step.name] = table
             title = f"{experiment.name}, exact"
             shown = answers.of_exact(title, experiment.remark, table, len(experiment.parameters))

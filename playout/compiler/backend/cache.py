@@ -35,7 +35,7 @@ def folder() -> Path:
 def _surroundings() -> str:
     """All that can change machine code or a verdict on a script, apart from its own source."""
     digest = hashlib.sha256(source_digest().encode())
-    for package in ("compiler", "contract", "programs"):
+    for package in ("compiler", "contract", "programs", "solver"):
         for path in sorted((Path(__file__).parents[2] / package).rglob("*.py")):
             digest.update(path.read_bytes())
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__

@@ -55,7 +55,7 @@ def _mark_of(block: Block) -> int | None:
 
 def _inlining(procedure: Procedure) -> str:
     """A trial stays a call, so that no access moves into the next, which uses its words anew."""
-    if procedure.name == "attempt_trial":
+    if procedure.name.startswith("attempt_"):
         return "noinline"
     own = [op for block in procedure.blocks for op in block.ops if type(op) is not ops.Assign]
     is_leaf = not any(isinstance(op, ops.Invoke) for op in own)

@@ -73,8 +73,8 @@ class Output(NamedTuple):
 class Machine:
     """A heap, which belongs to one thread."""
 
-    def __init__(self) -> None:
-        self._heap = np.empty(FIRST_HEAP_WORDS, np.int64)
+    def __init__(self, words: int = FIRST_HEAP_WORDS) -> None:
+        self._heap = np.empty(words, np.int64)
         self.values = HeapValues(self._heap)
         self._answer = np.zeros(2, np.int64)
         self._loaded: Image | None = None
@@ -99,6 +99,12 @@ class Machine:
         self._heap, self._loaded = np.empty(len(self._heap) * _GROWTH, np.int64), None
         self.values = HeapValues(self._heap)
         return True
+
+    def _make_way(self) -> None:
+        """Drop the strings and cached results that have piled up. The latter get more room."""
+        if self._heap[heap.CACHE]:
+            self._grow()
+        self._loaded = None
 
     def _find_room(self, code: bytes) -> bool:
         """Give whether a trial that filled the heap has a better chance now."""
@@ -146,9 +152,7 @@ class Machine:
         if code in _collecting:  # whose trials are long, and need most of the heap
             trials, room = trials[:1], len(image.words) + strings.BUCKETS + len(self._heap) // 64
         if self._loaded is image and self._heap[heap.KEPT] > room:
-            if self._heap[heap.CACHE]:
-                self._grow()
-            self._loaded = None  # which drops the strings and caches that have piled up
+            self._make_way()
         if self._loaded is not image:
             self._load(prepare, image, stop.ctypes.data)
         h, count = self._heap, len(trials)

@@ -35,7 +35,7 @@ from playout.compiler.library import registry
 from playout.compiler.library.primitives import DONE
 from playout.compiler.reasons import ERROR
 from playout.compiler.routines import Routine
-from playout.compiler.runtime import heap
+from playout.compiler.runtime import heap, pauses
 
 _CACHED = type(functools.cache(len))
 _NO_KEYWORDS: Mapping[str, Value] = {}
@@ -107,6 +107,10 @@ def _call_constant(
     frame: Frame, callee: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     out, callee = frame.out, registry.replacement(callee)
+    if isinstance(callee, Routine | types.FunctionType) and callee in out.facts.settings.stand_ins:
+        name = callee.name if isinstance(callee, Routine) else callee.__name__
+        out.round.stood_in.setdefault(name, []).extend(filter(None, [out.place]))
+        callee = out.facts.settings.stand_ins[callee]
     if isinstance(callee, registry.Form):
         if SPREAD in keywords and callee.name != "dict":
             out.refuse(f"{callee.name} is not compiled with **. Name the arguments")
@@ -118,6 +122,8 @@ def _call_constant(
     if isinstance(callee, Routine):
         if keywords or len(arguments) != len(callee.parameters):
             out.give_up(ERROR)
+        if callee.is_draw and out.facts.settings.is_solved and callee is not pauses.offer:
+            out.refuse("this draw is continuous, or has no list of outcomes")
         return out.call(callee, *arguments)
     if isinstance(callee, types.FunctionType | Function):
         result = _call_function(frame, out.facts.function(callee), arguments, keywords)

@@ -173,7 +173,7 @@ def _try(frame: Frame, node: ast.Try) -> None:
 def _raise(frame: Frame, node: ast.Raise) -> None:
     out = frame.out
     if not out.facts.is_marked(_CATCHES):  # then its message need not be worked out
-        out.give_up(ERROR)
+        out.give_up(RAISED)
     if not node.exc:
         frame.reraise()
         return

@@ -225,6 +225,13 @@ def _copy_by(frame: Frame, copier: Value, original: Value) -> Value:
     return out.from_word(out.copy(out.word(copy), kinds.ANY), held.kind)
 
 
+@form(primitives.is_a)
+def _is_a(frame: Frame, value: Value, own: Constant) -> Value:
+    out, held = frame.out, frame.out.settle(value)
+    fitting = [kind for kind in out.possible_kinds(held) if out.facts.class_of(kind) is own.value]
+    return operators.flag(out.is_among(held, fitting))
+
+
 @form(primitives.has_kind)
 def _has_kind(frame: Frame, value: Value, *wanted: Value) -> Value:
     if isinstance(value, Lazy | Keywords):

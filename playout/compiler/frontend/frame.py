@@ -35,6 +35,7 @@ def handles(*node_types: type) -> Callable[[Handler], Handler]:
 def read_shared(out: CodeWriter, owner: Any, name: str, value: Any, is_users: bool) -> Value:
     """Read a variable of a module, a class or a closure: a constant, unless some trial sets it."""
     key = id(owner), name
+    out.facts.names[key] = out.facts.names[id(value)] = name
     if out.facts.is_marked(key):
         return out.read_field(HEAP, _shared_slot(out, key, value), out.facts.type_of(key))
     if value is ABSENT:

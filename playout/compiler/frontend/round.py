@@ -41,6 +41,7 @@ class Round:
         self.last_obstacle: Obstacle | None = None
         self.refused: dict[Place | None, str] = {}
         self.passed: set[Place | None] = set()
+        self.stood_in: dict[str, list[Place]] = {}
         self.marked: list[Place | None] = []
         self.procedures: list[Procedure] = []
         self.inlining: list[Function] = []

@@ -145,10 +145,24 @@ replaces(oct)(lambda number, /: _in_base(number, 3, "0o"))
 replaces(hex)(lambda number, /: _in_base(number, 4, "0x"))
 
 
+@replaces(math.floor)
+@inlined
+def floor(x: Any) -> Any:
+    if has_special(x, "__floor__"):
+        return special(x, "__floor__")
+    return numbers.floored(x) if has_kind(plain(x), FLOAT) else whole(x)
+
+
+@replaces(math.ceil)
+@inlined
+def ceil(x: Any) -> Any:
+    if has_special(x, "__ceil__"):
+        return special(x, "__ceil__")
+    return -numbers.floored(-real(x)) if has_kind(plain(x), FLOAT) else whole(x)
+
+
 replaces(divmod)(lambda a, b: hand_over(TYPE) if has_special(a, "__divmod__") else (a // b, a % b))
 replaces(pow)(lambda a, b: a**b)
-replaces(math.floor)(lambda x: numbers.floored(x) if has_kind(plain(x), FLOAT) else whole(x))
-replaces(math.ceil)(lambda x: -numbers.floored(-real(x)) if has_kind(plain(x), FLOAT) else whole(x))
 replaces(math.trunc)(lambda x: numbers.truncated(x) if has_kind(x, FLOAT) else whole(x))
 replaces(math.pow)(numbers.float_pow)
 replaces(math.fabs)(numbers.float_abs)

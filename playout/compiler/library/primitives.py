@@ -22,6 +22,10 @@ def has_kind(value: Any, *kinds: int) -> Any:
     """Whether it is of one of these kinds. An iterator is of none."""
 
 
+def is_a(value: Any, own: type) -> Any:
+    """Whether it is of one of the library's classes, which `isinstance` may not reveal."""
+
+
 def special(receiver: Any, name: str, *arguments: Any) -> Any:
     """What a special method gives, or NotImplemented where there is none."""
 

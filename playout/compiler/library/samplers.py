@@ -91,7 +91,7 @@ def drawn(draw: Any, dtype: int, size: Any, *parameters: Any) -> Any:
 
 
 @inlined
-def _random_items(rng: Any, size: Any) -> Any:
+def random_items(rng: Any, size: Any) -> Any:
     items = new_array(size, FLOAT64)
     draws.fill_random(rng, sequences.data(items), arrays.size_of(items))
     return items
@@ -197,7 +197,7 @@ class Sampler:
         return native_float(self, "gumbel", loc, positive(scale))
 
     def random(self: Any, size: Any = None) -> Any:
-        return self._random() if size is None else _random_items(self, size)
+        return self._random() if size is None else random_items(self, size)
 
     def uniform(self: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         return drawn(self._uniform, FLOAT64, size, low, high)

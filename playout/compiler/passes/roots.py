@@ -64,7 +64,7 @@ def _add_frame(procedure: Procedure, *, is_hook: bool) -> None:
     ]
 
 
-def _object_size(sizes: dict[int, int]) -> Procedure:
+def object_sizes(sizes: dict[int, int]) -> Procedure:
     """Write the hook that tells the collector the size of an object of the program's own."""
     word, blocks = Register(ANY), list[Block]()
     for kind, size in sizes.items():
@@ -81,4 +81,4 @@ def make_collecting(module: Module) -> None:
         _add_frame(
             procedure, is_hook=procedure.name in RUNTIME and procedure.name != "attempt_trial"
         )
-    module.procedures.append(_object_size(module.sizes))
+    module.procedures.append(object_sizes(module.sizes))

@@ -66,8 +66,9 @@ def offsets(owner: str, numbers: range) -> list[Offset]:
     LAST,  # the heap's size. Frames lie between END and here.
     LIMIT,  # past which garbage is collected
     PINS,  # how many calls keep it from that
+    BOOK,  # the address of the words that `pauses` describes, if the program is being solved
     FIRST_SLOT,  # parameters, constants and globals follow
-) = offsets("register", range(4, 30))
+) = offsets("register", range(4, 31))
 
 MARKS_IN_WORD = 64
 BUFFER_HEADER = 2  # how many words follow, and whether they are values

@@ -139,6 +139,14 @@ def words_at(typing: Any, address: Any) -> Any:
     return types.CPointer(types.int64)(types.int64), emit
 
 
+@intrinsic
+def bytes_at(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], cgutils.voidptr_t)
+
+    return types.CPointer(types.uint8)(types.int64), emit
+
+
 def _fixed_load(builder: Any, heap: Any, place: Any) -> Any:
     word = builder.load(builder.gep(heap, [place]))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))

@@ -115,17 +115,24 @@ def drop_marks(h: Heap) -> None:
         words_at(h[MARKS])[index] = words_at(h[VERIFIED])[index]
 
 
+@inline
+def start_trial(h: Heap) -> None:
+    """Put the image back as it was, and drop all that the last trial made."""
+    if h[CHANGED] >= h[IMAGE]:
+        move(h, h[IMAGE], h[IMAGE_END], min(h[CHANGED] + 1, h[IMAGE_END]) - h[IMAGE])
+    h[TOP], h[CHANGED], h[DEPTH] = h[KEPT], 0, 0
+    h[TRIAL_START], h[LIMIT], h[END] = h[KEPT], h[KEPT] + FIRST_LIMIT, h[LAST]
+    h[EXCEPTION] = h[IS_MERGING] = h[PINS] = 0
+    open_generators(h)
+
+
 @routine
 def play_trials(h: Heap, first: int, count: int, statuses: int) -> int:
     """Give how many were dealt with: fewer after a new mark, or if the output or the heap fills."""
     out = words_at(h[OUTPUT])
     for number in range(count):
-        if h[CHANGED] >= h[IMAGE]:
-            move(h, h[IMAGE], h[IMAGE_END], min(h[CHANGED] + 1, h[IMAGE_END]) - h[IMAGE])
-        h[TOP], h[CHANGED], h[DEPTH], h[TRIAL] = h[KEPT], 0, 0, first + number
-        h[TRIAL_START], h[LIMIT], h[END] = h[KEPT], h[KEPT] + FIRST_LIMIT, h[LAST]
-        h[EXCEPTION] = h[IS_MERGING] = h[PINS] = 0
-        open_generators(h)
+        h[TRIAL] = first + number
+        start_trial(h)
         fields = out[FIELDS]
         status = attempt_trial(h)
         words_at(statuses)[number] = status

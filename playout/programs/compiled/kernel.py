@@ -52,7 +52,7 @@ class Kernel:
     def why(self, status: int) -> str:
         return explained(self.explanations.of(status))
 
-    def _fields(self, output: Output, value_of: Any) -> dict[str, Field]:
+    def fields(self, output: Output, value_of: Any) -> dict[str, Field]:
         if self.lines is None:
             return fields_in(output, self.declared, value_of)
         results = nested_results(output, value_of)
@@ -75,7 +75,7 @@ class Kernel:
             raise Abandoned(trials.start)
         done = trials[: len(output.statuses)]
         try:
-            fields = self._fields(output, functools.partial(machine.value_of, image=self.image))
+            fields = self.fields(output, functools.partial(machine.value_of, image=self.image))
         except BadResult:  # for the interpreter to explain
             return Played({}, len(done), dict.fromkeys(done, reasons.ERROR), output.marks * 0)
         failed = (

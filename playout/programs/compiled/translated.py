@@ -78,8 +78,9 @@ class Translated:
     """Cells share a translation, which holds all of their arguments, if their constants differ only
     in numbers. Each set of constants then has its own image."""
 
-    def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell]) -> None:
-        self._experiment = experiment
+    def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell], **options: Any) -> None:
+        """`options` are among the `CompileOptions`."""
+        self._experiment, self._options = experiment, options
         self._names = *experiment.program.constants, *experiment.program.outside
         self._groups: dict[Any, list[Cell]] = {}
         for cell in cells:
@@ -144,6 +145,7 @@ class Translated:
             globals_vary=bool(self._names),
             varies_seeds=program.request.vary_seeds == "one",
             text_layouts=functools.cache(functools.partial(self._text_layouts, cell)),
+            **self._options,
         )
         if before or (program.is_nested and not program.is_whole):
             function = trial.prepared(before, function, program, names)

@@ -4,7 +4,7 @@ The text is never run. Only what `language` lists is translated, so it has no wa
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import sqlglot
@@ -99,3 +99,9 @@ def parse(text: str, is_name: Callable[[str], bool], takes_text: Callable[[str],
         return None if isinstance(expression, exp.Alias) else _as_python_reads(expression)
     except (SqlglotError, RecursionError, TypeError, ValueError):
         return None
+
+
+def names_in(text: str, names: Collection[str]) -> list[str]:
+    """Give those of some names that an expression has."""
+    tree = parse(text, names.__contains__, lambda name: False)
+    return [name for name in names if tree and name in {c.name for c in tree.find_all(exp.Column)}]

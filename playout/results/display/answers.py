@@ -7,7 +7,8 @@ from playout.results.display import document
 from playout.results.display.document import Document
 from playout.support import units
 
-_RUNNERS_UP = 15
+_RUNNERS_UP, _MOST_COLUMNS = 15, 8
+_ANSWERS = "metric", "condition", "value"  # the first column after the parameters is one of these
 
 
 def of_comparison(comparison: Comparison, parameters: int) -> Document:
@@ -22,18 +23,30 @@ def of_comparison(comparison: Comparison, parameters: int) -> Document:
     return [*shown, *more, comparison.conclusion, comparison.method]
 
 
-def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int) -> Document:
+def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int = -1) -> Document:
     """Exact answers under the rules that they share. Several cells' means take a row each."""
+    if parameters < 0:
+        parameters = next(n for n, name in enumerate(table.columns) if name in _ANSWERS)
     shared = {n: table[n][0] for n in table.columns[:parameters] if table[n].n_unique() == 1}
-    hidden: tuple[str, ...] = ()
-    note = []
+    hidden, notes = ["omitted"], []
+    if "states" in table.columns:
+        (states, left), cells = (
+            table.select("states", "unexplored").max().row(0),
+            table["cell"].max(),
+        )
+        rest = f"A chance of {left:.1e} is unexplored" if left else "Nothing is unexplored"
+        notes = [f"{'Up to ' if cells else ''}{units.counted(states, 'state')}. {rest}."]
+        table = table.drop("states", "unexplored")
     if "probability" in table.columns:
         if len(table) > document.MOST_ROWS:
-            note = [f"Showing the likeliest of {len(table):,} rows. --format csv gives them all."]
+            notes += [f"Showing the likeliest of {len(table):,} rows. --format csv gives them all."]
             table = table.filter(pl.col("probability").rank("ordinal", descending=True) <= 100)
-        table = table.rename({"value": table["metric"][0]}, strict=False)
-        hidden = ("metric", "omitted")
+        if (metric := table["metric"].first()) and metric not in table.columns:
+            table = table.rename({"value": str(metric)})
+        hidden.append("metric")
     elif "metric" in table.columns and table["cell"].n_unique() > 1:
-        table = table.pivot("metric", values="mean", maintain_order=True)
+        is_narrow = table["metric"].n_unique() <= _MOST_COLUMNS
+        if is_narrow and not table["metric"].is_in(table.columns).any():
+            table = table.pivot("metric", values="mean", maintain_order=True)
     heading = "\n".join(filter(None, [title, units.assignments(shared), remark]))
-    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True), *note]
+    return [heading, *document.of_frame(table, parameters, hide=hidden, whole=True), *notes]
