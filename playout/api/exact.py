@@ -173,7 +173,9 @@ def _of_built_in(
             return
         for number, cell in enumerate(cells):
             values, chances, omitted = experiment.distribution(cell, metric)
-            found: list[Any] = [(*each, metric) for each in zip(values.tolist(), chances.tolist(), strict=True)]
+            found: list[Any] = [
+                (*each, metric) for each in zip(values.tolist(), chances.tolist(), strict=True)
+            ]
             if question.chance is not None:
                 found = question.put_to(Outcomes({metric: values}, {metric: INT}, chances)).rows
             yield from ((number, *row, omitted) for row in found)

@@ -1,7 +1,7 @@
 """What the user asks a search to be, checked before any trial is played."""
 
-import itertools
 import importlib.util
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -1,6 +1,5 @@
 """A few cells spread evenly over ranges, by SciPy's quasi-random sequences."""
 
-import importlib.util
 from typing import Any, NamedTuple
 
 from playout.contract.experiment import Experiment

@@ -134,7 +134,11 @@ class Graph:
     def _grow(self, word: int) -> bool:
         """Double a table. Gives whether the limit allows that."""
         most = self.most_states
-        limits = {STATES: most, EDGES: _EDGES_EACH * most + 2**20, BYTES: _WORDS_EACH * most + 2**20}
+        limits = {
+            STATES: most,
+            EDGES: _EDGES_EACH * most + 2**20,
+            BYTES: _WORDS_EACH * most + 2**20,
+        }
         room = min(2 * len(self._tables[word]), limits[word])
         if room <= len(self._tables[word]):
             return False
