@@ -37,7 +37,7 @@ def obstacle_of(graph: Graph, status: int) -> Obstacle:
     if reason == reasons.NOT_FINITE:
         return Obstacle(cause, obstacle.place)
     if reason == reasons.TYPE and draws:
-        lines = " or ".join(dict.fromkeys(str(place.line) for place in draws[:_NAMED]))
+        lines = " or ".join([*dict.fromkeys(str(place.line) for place in draws)][:_NAMED])
         cause = cause.replace("a uniform draw", f"it seems that the uniform draw of line {lines}")
         return Obstacle(cause, obstacle.place)
     return obstacle

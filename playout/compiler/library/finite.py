@@ -37,8 +37,7 @@ def outcome(count: Any, weights: Any = None) -> int:
         hand_over(VALUE_ERROR)
     if count == 1:
         return 0
-    pauses.offer(pauses.DRAW, count, weights)
-    return pauses.outcome_taken()
+    return pauses.offer(pauses.DRAW, count, weights)
 
 
 class _Span:

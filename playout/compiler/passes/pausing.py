@@ -5,7 +5,7 @@ of its site. To resume, each procedure pops these again, and calls the next.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from playout.compiler.ir import ops
@@ -127,25 +127,40 @@ def _keeping(live: Sequence[Register], tallies: Sequence[Tally]) -> tuple[list[O
     return saving, restoring
 
 
+def _naming(blocks: list[Block]) -> Callable[[Register], str]:
+    """Name a register by its variable, or by the one that it is a copy of."""
+    copies = {
+        op.target: op.sources[0].name
+        for block in blocks
+        for op in block.ops
+        if isinstance(op, ops.Assign) and isinstance(op.sources[0], Register)
+    }
+    return lambda register: register.name or copies.get(register, "")
+
+
 def _make_resumable(
     procedure: Procedure, names: set[str], tallies: Sequence[Tally], sites: list[list[str]]
 ) -> None:
     blocks, liveness, site = procedure.blocks, Liveness(procedure), Register(ANY)
     otherwise = _added(blocks, ops.Fail(None, [Literal(INT, TYPE)]))
-    pausing = sorted(_pausing_blocks(blocks, names))
+    pausing, called = sorted(_pausing_blocks(blocks, names)), _naming(blocks)
     lives = [liveness.across(blocks[number], Op)[blocks[number].ops[0]] for number in pausing]
     for number, live in zip(pausing, lives, strict=True):
         block, own = blocks[number], Literal(ANY, len(sites))
         (op, _), (onward,) = block.ops, block.successors
-        sites.append([each.name for each in live if not any(each in t for t in tallies)])
+        sites.append([called(each) for each in live if not any(each in t for t in tallies)])
         saving, restoring = _keeping(live, tallies)
         saving += [_call(pauses.push, own), ops.Fail(None, [Literal(INT, PAUSED)])]
         if isinstance(op, ops.Invoke):  # whose arguments are not looked at when it resumes
             block.handler = _on_pause(blocks, _added(blocks, *saving), block.handler)
             resuming = _added(blocks, *restoring, _goto(number))
         else:
-            assert op.target
-            block.ops[1] = ops.Branch(None, [op.target], [_added(blocks, *saving), onward])
+            assert op.target and isinstance(op, ops.Draw)
+            if op.routine == pauses.offer.name:
+                block.ops[1] = _goto(_added(blocks, *saving))
+                restoring.append(_call(pauses.outcome_taken, target=op.target))
+            else:
+                block.ops[1] = ops.Branch(None, [op.target], [_added(blocks, *saving), onward])
             resuming = _added(blocks, *restoring, _call(pauses.end_resuming), _goto(onward))
         test = ops.Binary(is_it := Register(BOOL), [site, own], "==")
         otherwise = _added(blocks, test, ops.Branch(None, [is_it], [resuming, otherwise]))

@@ -41,15 +41,18 @@ def open_stack(h: Heap, sort: int, count: int, weights: Word) -> None:
     stack[SORT], stack[COUNT], stack[WEIGHTS], stack[CALL_DEPTH] = sort, count, weights, h[DEPTH]
 
 
-# Each of the next three gives whether the trial is to pause.
-
-
 @draw
 @inline
-def offer(h: Heap, sort: int, count: int, weights: Word) -> bool:
-    """Wait for one of some outcomes, with a list of their weights or else None."""
+def offer(h: Heap, sort: int, count: int, weights: Word) -> int:
+    """Wait for one of some outcomes, with a list of their weights or else None.
+
+    The trial always pauses here, and resumes with `outcome_taken` in place of this result.
+    """
     open_stack(h, sort, count, weights)
-    return True
+    return 0
+
+
+# Each of the next two gives whether the trial is to pause.
 
 
 @draw
