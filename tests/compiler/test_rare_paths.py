@@ -27,7 +27,6 @@ def test_exact_sums_give_the_interpreters_rows(name):
 
 
 def test_a_default_is_worked_out_where_the_script_defines_its_function():
-    run = playout.run(
-        f"{FOLDER}/script_hoisting.py", results="value", trials=2000, seed=1, mode="compiled"
-    )
+    run = playout.run(f"{FOLDER}/script_hoisting.py", results="value", trials=2000, seed=1)
+    assert run.mode == "python"
     assert set(run.trials().collect()["value"]) == {0, 3}

@@ -89,12 +89,12 @@ def test_scattered_cells_share_their_constants_translation_while_there_is_room(
     monkeypatch.setattr(kernels, "translate", counted)
     if not has_room:
         monkeypatch.setattr(kernels, "_KEPT_BYTES", 0)
-    write("game.py", "BASE = 1\ndef play(word='a'): return 10 * BASE + len(word)")
-    cells = [{"BASE": base, "word": word} for word in ("a", "bb") for base in range(20)]
+    write("game.py", "BASE = 'x'\ndef play(word='a'): return 10 * len(BASE) + len(word)")
+    cells = [{"BASE": "x" * size, "word": word} for word in ("a", "bb") for size in range(1, 11)]
     options = {"mode": "compiled", "jobs": 1, "vary_seeds": "none"}  # so none is made on a guess
     run = playout.run("game.py:play", cells=cells, trials=2, **options)
-    assert run.summary()["mean"].to_list() == [10 * c["BASE"] + len(c["word"]) for c in cells]
-    assert len(translations) == 20 if has_room else len(translations) >= 40
+    assert run.summary()["mean"].to_list() == [10 * len(c["BASE"]) + len(c["word"]) for c in cells]
+    assert len(translations) == 10 if has_room else len(translations) >= 20
 
 
 def test_a_modules_own_rng_gets_a_stream_of_the_trial(write):
