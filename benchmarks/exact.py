@@ -50,12 +50,17 @@ def exact_models() -> Iterator[Result]:
 def exact_against_icepool() -> Iterator[Result]:
     from benchmarks.baselines import in_icepool
 
-    for work, ours, theirs in (
-        ("Risk, 10 v 10", lambda _: _mean(_RISK), lambda _: in_icepool.risk(10, 10)),
-        ("Pig's mean rolls", lambda _: _mean(_PIG), lambda _: in_icepool.pig_rolls(100, 20)),
-    ):
-        other = Contender("icepool", theirs, 1, 10)
-        yield from race(work, Contender("Playout", ours, 1), other, rounds=3)
+    yield from race(
+        "Risk, 10 v 10",
+        Contender("Playout", lambda _: _mean(_RISK), 1),
+        Contender("icepool", lambda _: in_icepool.risk(10, 10, has_table=False), 1, 10),
+        Contender("icepool with a table", lambda _: in_icepool.risk(10, 10, has_table=True), 1, 10),
+    )
+    yield from race(
+        "Pig's mean rolls to 50",
+        Contender("Playout", lambda _: _mean(_PIG), 1),
+        Contender("icepool", lambda _: in_icepool.pig_rolls(50, 20), 1, 10),
+    )
 
 
 def exact_scaling() -> Iterator[Result]:

@@ -1,24 +1,27 @@
 """Risk and Pig written again for icepool, with its pools and its absorbing chains."""
 
+import functools
+
 import icepool
 from icepool import d6
 
 
-def risk(attackers: int, defenders: int) -> float:
+def _throw(attack_dice: int, defence_dice: int) -> icepool.Die:
     def losses(attack: tuple[int, ...], defence: tuple[int, ...]) -> tuple[int, int]:
         wins = [high > other for high, other in zip(attack[::-1], defence[::-1], strict=False)]
         return wins.count(False), wins.count(True)
 
-    throws = {
-        (a, d): icepool.map(losses, d6.pool(a).expand(), d6.pool(d).expand())
-        for a in (1, 2, 3)
-        for d in (1, 2)
-    }
+    return icepool.map(losses, d6.pool(attack_dice).expand(), d6.pool(defence_dice).expand())
+
+
+def risk(attackers: int, defenders: int, *, has_table: bool) -> float:
+    """With a table, each of the six kinds of throw is worked out once."""
+    throw = functools.cache(_throw) if has_table else _throw
 
     def step(a: int, d: int) -> object:
         if not (a and d):
             return a, d
-        return throws[min(a, 3), min(d, 2)].map(lambda x, y: (a - x, d - y))
+        return throw(min(a, 3), min(d, 2)).map(lambda x, y: (a - x, d - y))
 
     ends = icepool.Die([(attackers, defenders)]).map(step, repeat="inf")
     return float(ends.map(lambda a, d: d == 0).mean())

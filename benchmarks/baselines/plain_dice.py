@@ -15,7 +15,7 @@ def risk(attackers=10, defenders=10):
     return defenders == 0
 
 
-def pig_rolls(goal=100, hold=20):
+def pig_rolls(goal=50, hold=20):
     rolls = points = pot = 0
     while points + pot < goal:
         face = random.randint(1, 6)
