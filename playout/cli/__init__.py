@@ -4,18 +4,67 @@ Each command imports what it needs when it runs, so that `--help` loads neither 
 """
 
 import gc
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+import typer.core
 
 import playout
 from playout.cli import analysis, bench, data, exploring, folders, games, listing, pictures, running
 from playout.cli.games import play
 from playout.cli.guard import Command, guarded, prepare_process
 
+# Every command, by name, under the heading that it has in `--help`.
+_TASKS: dict[str, dict[str, Callable[..., None]]] = {
+    "Run an experiment": {
+        "list": listing.list_experiments,
+        "run": running.run,
+        "exact": running.exact,
+        "study": running.study,
+    },
+    "Read the results": {
+        "summary": folders.summary,
+        "compare": analysis.compare,
+        "distribution": analysis.distribution,
+        "estimate": analysis.estimate,
+        "match": analysis.match,
+        "replay": folders.replay,
+        "plot": pictures.plot,
+        "report": pictures.report,
+    },
+    "Find what works best": {
+        "search": exploring.search,
+        "sensitivity": exploring.sensitivity,
+    },
+    "Look after runs": {
+        "runs": data.runs,
+        "export": data.export,
+        "align": data.align,
+        "merge": running.merge,
+        "verify": folders.verify,
+        "bench": bench.bench,
+    },
+    "Built-in games": {"play": play.play},  # and each game's own tools
+}
 
-def _group(description: str) -> typer.Typer:
+
+class _ByTask(typer.core.TyperGroup):
+    """Its help lists the commands by task, each with the whole first line of its own help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = {task: list(commands) for task, commands in _TASKS.items()}
+        sections["Built-in games"] += games.GROUPS
+        width = max(map(len, self.commands))
+        for task, names in sections.items():
+            helps = [(self.commands[name].help or "").partition("\n")[0] for name in names]
+            with formatter.section(task):
+                formatter.write_dl([(n.ljust(width), h) for n, h in zip(names, helps, strict=True)])
+
+
+def _group(description: str, **options: Any) -> typer.Typer:
     return typer.Typer(
+        **options,
         help=description,
         no_args_is_help=True,
         add_completion=False,
@@ -31,7 +80,11 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-app = _group("Run millions of random trials on every core, and say what they mean.")
+app = _group(
+    "Run millions of random trials on every core, and say what they mean.",
+    cls=_ByTask,
+    epilog="For a command's options: playout COMMAND --help",
+)
 
 
 @app.callback()
@@ -44,30 +97,9 @@ def _options(
     pass
 
 
-app.command("list", cls=Command)(guarded(listing.list_experiments))
-for _command in (
-    running.run,
-    running.merge,
-    running.exact,
-    exploring.search,
-    exploring.sensitivity,
-    folders.summary,
-    analysis.compare,
-    analysis.distribution,
-    analysis.estimate,
-    analysis.match,
-    pictures.plot,
-    pictures.report,
-    data.runs,
-    data.export,
-    data.align,
-    running.study,
-    folders.replay,
-    folders.verify,
-    play.play,
-    bench.bench,
-):
-    app.command(cls=Command)(guarded(_command))
+for _commands in _TASKS.values():
+    for _name, _command in _commands.items():
+        app.command(_name, cls=Command)(guarded(_command))
 for _name, (_description, _tools) in games.GROUPS.items():
     _tool_group = _group(_description)
     app.add_typer(_tool_group, name=_name)

@@ -2,6 +2,7 @@ import io
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,22 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+import typer
 
 import playout
+from playout.cli import app
 from playout.engine import progress
 from tests.support import PLAYOUT, posix_only
+
+
+def test_help_groups_every_command_by_task(cli):
+    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", cli("--help").stdout, re.M)
+    listed = {task: re.findall(r"^  (\w+)", lines, re.M) for task, lines in sections}
+    assert listed["Built-in games"] == ["play", "pig", "risk", "reversi"]
+    assert {"search", "sensitivity"} <= set(listed["Find what works best"])
+    names = [name for each in listed.values() for name in each]
+    assert sorted(names) == sorted(typer.main.get_command(app).commands)
+    assert "..." not in "".join(lines for _, lines in sections)
 
 
 def test_help_imports_neither_numba_nor_polars():
