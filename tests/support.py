@@ -86,7 +86,13 @@ def band_of(band, places):
 
 
 def assert_as_released(summary, released):
-    """Bit for bit, but that the releases wrote their intervals with Linux's sin, cos and tan."""
+    """Bit for bit, but that the releases wrote their intervals with Linux's sin, cos and tan.
+
+    They also called an ordinary tail a rare event. That caveat may be lifted, and none added.
+    """
+    is_lifted = (released["caveat"] == "a rare event").fill_null(False) & ~summary["thin"]
+    is_kept = ~(is_lifted & (released["ci_method"] == "Student's t"))
+    released = released.with_columns(pl.when(is_kept).then("caveat"), pl.col("thin") & is_kept)
     summary, ends = summary.select(released.columns), ["low", "high"] if WINDOWS else []
     assert_frame_equal(summary.drop(ends), released.drop(ends), check_exact=True)
     assert_frame_equal(summary.select(ends), released.select(ends), rel_tol=1e-13, abs_tol=0)

@@ -170,7 +170,8 @@ class StopRule:
         """
         kind, sums = self.kinds.kind(metric), self.kinds.sums(tally, metric)
         trials = sums.count
-        _, _, low, high, _, caveat = intervals.mean_of(kind, sums, trials, paired, self.level)
+        estimate = intervals.mean_of(kind, sums, trials, paired, self.level, wary=True)
+        _, _, low, high, _, caveat = estimate
         if caveat or low is None or high is None:
             return False
         wanted = self.settings["precision"][metric]

@@ -124,6 +124,40 @@ def test_a_thin_sample_is_flagged_and_never_certain(values):
     assert found.low is None or found.low < found.high
 
 
+def waits_in_a_queue(rng, shape):
+    """The twentieth customer's, by Lindley's recursion, at a server that is half used."""
+    waits = np.zeros(shape)
+    for _ in range(20):
+        waits = np.maximum(waits + rng.exponential(0.5, shape) - rng.exponential(1, shape), 0)
+    return waits
+
+
+@pytest.mark.parametrize(
+    ("draw", "is_sound"),
+    [
+        (waits_in_a_queue, True),
+        (lambda rng, shape: rng.exponential(1, shape), True),
+        (lambda rng, shape: rng.standard_t(3, shape), True),
+        (lambda rng, shape: rng.exponential(1, shape) * (rng.random(shape) < 0.03), False),
+        (lambda rng, shape: rng.lognormal(0, 2, shape), False),
+        (lambda rng, shape: rng.pareto(1.5, shape), False),
+    ],
+    ids=["queue", "exponential", "t3", "seldom", "lognormal", "pareto"],
+)
+def test_samples_of_200_are_thin_where_their_intervals_cover_badly(draw, is_sound):
+    samples = draw(np.random.default_rng(1), (2000, 200))
+    found = [estimate(sample) for sample in samples]
+    truth = samples.mean()
+    covered = np.mean([each.se > 0 and each.low <= truth <= each.high for each in found])
+    thin = np.mean([each.caveat is not None for each in found])
+    if is_sound:
+        assert covered > 0.915
+        assert thin < 0.12
+    else:
+        assert covered < 0.87
+        assert thin > 0.63
+
+
 def test_risk_1_against_10_is_flagged(cli):
     assert "Too thin a sample" in cli("run risk attackers=1 --seed 1 --out out").stdout
     summary = playout.load("out").summary()

@@ -52,9 +52,9 @@ class _Moments:
         varies = self.greatest - self.least > noise
         mean = self.mean if varies or abs(self.mean) > noise else 0.0
         spread = math.sqrt(self.scatter / (self.count - 1)) if varies else 0.0
-        reach = max(self.greatest - mean, mean - self.least)
+        short, reach = sorted((self.greatest - mean, mean - self.least))
         scaled = mean * unit, spread * unit, self.count, reach * unit
-        result = intervals.student(*scaled, whole=whole, level=level)
+        result = intervals.student(*scaled, whole=whole, level=level, short_reach=short * unit)
         return result._replace(method="paired t") if varies else result
 
 

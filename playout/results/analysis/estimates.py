@@ -68,8 +68,11 @@ def _mean(parts: Sequence[_Moments], level: float) -> Estimate:
     scatter = sum(part.scatter + part.size * (part.mean - mean) ** 2 for part in parts)
     ends = [float(end) for part in parts if part.size for end in part.ends]
     spread = math.sqrt(scatter / (count - 1)) if min(ends) < max(ends) else 0.0
-    reach = max(abs(end - mean) for end in ends)
-    return intervals.student(mean, spread, count, reach, whole=dtype.is_integer(), level=level)
+    short, reach = sorted((max(ends) - mean, mean - min(ends)))
+    whole = dtype.is_integer()
+    return intervals.student(
+        mean, spread, count, reach, whole=whole, level=level, short_reach=short
+    )
 
 
 class _Batch(NamedTuple):

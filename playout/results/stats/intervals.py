@@ -14,6 +14,7 @@ from playout.support import units
 LEVEL = 0.95
 FEWEST_TRIALS = 30
 FEWEST_EVENTS = 10
+_FEWEST_SHARING = 15  # values that a skewed mean must in effect rest on
 
 NO_TRIALS = "no trials yet"
 FEW_TRIALS = "too few trials"
@@ -100,10 +101,34 @@ def proportion(share: float, count: int, level: float = LEVEL) -> Estimate:
     return Estimate(share, se, *wilson(share, count, level), "Wilson", caveat)
 
 
+def _has_ordinary_tail(count: int, near: float, far: float) -> bool:
+    """Whether a sample trails off no more slowly than waiting times do, over enough values.
+
+    Its two ends lie `near` and `far` standard deviations from its mean. Measured from the near
+    end, it is matched by two moments with values that are zero or else exponential. The largest
+    of k exponentials is about log(k) times their mean, and seldom over log(k) + 2 times.
+    """
+    mean_square = near * near + 1
+    sharing = count * near * near / mean_square  # Kish's effective size, which is k / 2
+    if sharing < _FEWEST_SHARING:
+        return False
+    return near + far <= mean_square / (2 * near) * (math.log(2 * sharing) + 2)
+
+
 def student(
-    mean: float, spread: float, count: int, reach: float, *, whole: bool, level: float = LEVEL
+    mean: float,
+    spread: float,
+    count: int,
+    reach: float,
+    *,
+    whole: bool,
+    level: float = LEVEL,
+    short_reach: float = 0.0,
 ) -> Estimate:
-    """`spread` is the standard deviation, and `reach` the farthest value from the mean."""
+    """`spread` is the standard deviation, and `reach` how far the farthest value is from the mean.
+
+    `short_reach` is the same on the other side. Without it, no far value counts as ordinary.
+    """
     if count < 2:
         return Estimate(mean, caveat=FEW_TRIALS)
     if spread == 0 and not whole:
@@ -114,7 +139,8 @@ def student(
     # For a yes/no metric this is the same as having fewer than FEWEST_EVENTS events. The bar is
     # higher in a small sample, where even normal values would cross it.
     dominated = (reach / spread) ** 2 > max(count / FEWEST_EVENTS, 16)
-    caveat = FEW_TRIALS if count < FEWEST_TRIALS else RARE_EVENT if dominated else None
+    is_rare = dominated and not _has_ordinary_tail(count, short_reach / spread, reach / spread)
+    caveat = FEW_TRIALS if count < FEWEST_TRIALS else RARE_EVENT if is_rare else None
     se = spread / math.sqrt(count)
     half = t_quantile(count - 1, level) * se
     return Estimate(mean, se, mean - half, mean + half, "Student's t", caveat)
@@ -135,8 +161,13 @@ def deviation(total: Exact, squares: Exact, count: int) -> float:
     return scaled * 2.0 ** (halves // 2) * 2.0 ** (halves - halves // 2)
 
 
-def mean_of(kind: Scalar, sums: Sums, trials: int, paired: bool, level: float = LEVEL) -> Estimate:
-    """A metric's mean, with its interval."""
+def mean_of(
+    kind: Scalar, sums: Sums, trials: int, paired: bool, level: float = LEVEL, *, wary: bool = False
+) -> Estimate:
+    """A metric's mean, with its interval.
+
+    A stop rule is `wary` even of an ordinary tail, since it looks often and takes the first pass.
+    """
     whole, flag = kind.is_whole, kind.is_flag
     if any(sums.nonfinite):
         values = zip((math.nan, math.inf, -math.inf), sums.nonfinite, strict=True)
@@ -144,12 +175,13 @@ def mean_of(kind: Scalar, sums: Sums, trials: int, paired: bool, level: float = 
     if sums.least is None or sums.greatest is None:
         return Estimate(caveat=NO_TRIALS)
     mean = float(sums.total / trials)
-    reach = max(sums.greatest - mean, mean - sums.least)
+    short, reach = sorted((sums.greatest - mean, mean - sums.least))
     if not paired:
         if flag:
             return proportion(mean, trials, level)
         spread = deviation(sums.total, sums.squares, trials)
-        return student(mean, spread, trials, reach, whole=whole, level=level)
+        short = 0.0 if wary else short
+        return student(mean, spread, trials, reach, whole=whole, level=level, short_reach=short)
 
     pairs = trials // 2
     spread = deviation(sums.total, sums.pair_squares, pairs) / 2
