@@ -16,7 +16,7 @@ from playout.cli.games import play
 from playout.cli.guard import Command, guarded, prepare_process
 
 # Every command, by name, under the heading that it has in `--help`.
-_TASKS: dict[str, dict[str, Callable[..., None]]] = {
+_TASKS: dict[str, dict[str, Any]] = {
     "Run an experiment": {
         "list": listing.list_experiments,
         "run": running.run,
