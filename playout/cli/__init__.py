@@ -4,7 +4,6 @@ Each command imports what it needs when it runs, so that `--help` loads neither 
 """
 
 import gc
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
