@@ -64,7 +64,7 @@ def exact_against_icepool() -> Iterator[Result]:
 
 
 def exact_scaling() -> Iterator[Result]:
-    sizes = [{"attackers": armies, "defenders": armies} for armies in (30, 92)]
+    sizes = [{"attackers": armies, "defenders": armies} for armies in (25, 77)]
     (few, many), tables = in_turns([functools.partial(playout.exact, _RISK, s) for s in sizes], 2)
     small, large = (each[0]["states"][0] for each in tables)
     growth = np.median(many / few) * 10 * small / large

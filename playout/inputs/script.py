@@ -31,7 +31,7 @@ from playout.support.swapping import replaced
 
 VALUE_OF = "__playout_value__"  # the function that gives an edited constant its value
 _DEEPEST = 3  # of the folders without `__init__.py` that may be packages
-_IMPORTED = "__playout_siblings__"
+IMPORTED = "__playout_siblings__"  # the global that holds the siblings as a load got them
 _VIEW = "__playout_files__"
 
 
@@ -231,7 +231,11 @@ class Script:
 
     def imported(self, module: types.ModuleType) -> dict[str, types.ModuleType]:
         """The siblings as a load of the script got them."""
-        return vars(module).get(_IMPORTED, {})  # type: ignore[no-any-return]
+        return vars(module).get(IMPORTED, {})  # type: ignore[no-any-return]
+
+    def modules(self, module: types.ModuleType) -> dict[str, types.ModuleType]:
+        """A load of the script and its siblings, by their names."""
+        return {self.module_name: module} | self.imported(module)
 
     def forget_siblings(self) -> dict[str, types.ModuleType]:
         """Take them, and the packages that hold them, out of the modules that are imported."""
@@ -253,7 +257,7 @@ class Script:
         finally:
             sys.path[:], sys.meta_path[:], sys.argv, sys.stdin, builtins.input = saved
             imported = {name: sys.modules[name] for name in self.siblings if name in sys.modules}
-            vars(sys.modules[self.module_name])[_IMPORTED] = imported
+            vars(sys.modules[self.module_name])[IMPORTED] = imported
             sys.modules.update(before)
 
 

@@ -33,7 +33,7 @@ from playout.contract.parameters import Parameter
 from playout.contract.shapes import Shape
 from playout.errors import InputError, PlayoutError
 from playout.inputs.files import Files
-from playout.programs import meaning, sampling
+from playout.programs import meaning, sampling, twins
 from playout.programs.columns import columns_of, rows_of
 from playout.programs.compiled import modes
 from playout.programs.compiled.kernel import Kernel
@@ -41,6 +41,7 @@ from playout.programs.compiled.translated import Translated
 from playout.programs.interpreter import transport
 from playout.programs.interpreter.pool import NEVER, Crash, interpret
 from playout.programs.interpreter.program import Batch, Order, Program
+from playout.programs.interpreter.replacing import holder_of
 from playout.programs.loading import outline
 from playout.programs.loading.plan import BEFORE, ScriptPlan
 from playout.programs.parameters import values
@@ -85,7 +86,7 @@ class UserExperiment(Adaptable):
         self.program, self.code, self.parameters, self._check = program, code, parameters, check
         self.name, self.description, self.mode = program.name, "", "python"
         self.constants = sorted(set(others) - {each.name for each in parameters})
-        self.modules: list[ModuleType] = []  # that the child loads too
+        self.modules: dict[str, ModuleType] = {}  # that the child loads too
         self.loaded: dict[int, tuple[str, str]] = {}  # where it then finds their functions, by id
         self.plan: ScriptPlan | None = None  # of the script that holds its function
         self.files, self.packages = [], []
@@ -99,7 +100,7 @@ class UserExperiment(Adaptable):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
-        unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": [], "code": None}
+        unneeded: dict[str, Any] = {"parameters": (), "_check": None, "modules": {}, "code": None}
         return (
             vars(self) | unneeded | {"_compiled": None, "_codes": set(), "loaded": {}, "plan": None}
         )
@@ -135,10 +136,27 @@ class UserExperiment(Adaptable):
     def packed(self, cell: Cell) -> dict[str, bytes]:
         if isinstance(cell, PackedCell):
             return cell.packed
+        copies = list(twins.twins_in(cell.code.values(), self.modules))
+        loaded = self.loaded
+        for twin, name in copies:
+            loaded = loaded | twins.shared_names(twin, self.modules[name], name)
         with transport.by_value(m for code in cell.code.values() for m in code.modules()):
             return {
-                name: transport.pack(v, self.loaded) for name, v in values.arguments(cell).items()
+                name: transport.pack(value, loaded | self._originals(name, copies))
+                for name, value in values.arguments(cell).items()
             }
+
+    def _originals(
+        self, name: str, copies: Sequence[tuple[ModuleType, str]]
+    ) -> dict[int, tuple[str, str]]:
+        """Within a function that replaces another, that other one is still itself."""
+        if name not in self.program.replaced:
+            return {}
+        reader: Any = next(each.reader for each in self.parameters if each.name == name)
+        modules = {own: twin for twin, own in copies}
+        holders = (holder_of(name, vars(twin), modules) for twin in modules.values())
+        found = [reader.default, *(each.function for each in holders if each)]
+        return dict.fromkeys(map(id, found), (transport.ORIGINALS, name))
 
     def _kernel(self, cell: Cell) -> Kernel | None:
         if isinstance(cell, PackedCell):

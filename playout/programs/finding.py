@@ -9,7 +9,7 @@ import re
 import secrets
 import sys
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from playout.programs.experiment import UserExperiment, UserMatch
 from playout.programs.interpreter import seats, transport
 from playout.programs.interpreter.loading import loader
 from playout.programs.interpreter.program import Program, RunToken
+from playout.programs.interpreter.replacing import holder_of
 from playout.programs.loading import expressions, outline
 from playout.programs.loading.expressions import TRIAL, Results
 from playout.programs.loading.plan import BEFORE
@@ -160,7 +161,11 @@ def in_file(
         code = dataclasses.replace(
             code, fingerprint=whole, aliases=() if constants else (code.fingerprint,)
         )
-    extra = [constant(each, script, vars(module)) for each in constants]
+    modules = script.modules(module)
+    others = [name for name in given if name not in constants]
+    functions = _replaceable(function, others, vars(module), modules)
+    program = dataclasses.replace(program, replaced=tuple(each.name for each in functions))
+    extra = [*(constant(each, script, vars(module)) for each in constants), *functions]
     found = _experiment(function, program, code, given, extra, nameable)
     defaults = outline.defaults(node) if node and constants else {}
     derived = [name for name, default in defaults.items() if outline.free_names(default)]
@@ -168,10 +173,9 @@ def in_file(
         dataclasses.replace(each, default=OWN_DEFAULT) if each.name in derived else each
         for each in found.parameters
     ]
-    for module_name, each in ({script.module_name: module} | script.imported(module)).items():
+    for module_name, each in modules.items():
         found.loaded |= transport.defined_in(vars(each), module_name)
-    found.modules = [module, *script.imported(module).values()]
-    found.plan = plan
+    found.modules, found.plan = modules, plan
     if drew_unseeded:
         found.warnings.append(_UNSEEDED.format(script.reference, trial))
     return found
@@ -194,10 +198,9 @@ def of_function(
     if (constants or results or any("." in each for each in given)) and is_in_file:
         found = in_file(Script.read(path), name, results, given, files)
         assert found.program.script
-        same = {
-            n: v for n, v in namespace.items() if n == "__name__" or hasattr(found.modules[0], n)
-        }
-        found.loaded |= transport.defined_in(same, found.program.script.module_name)
+        module = found.modules[module_name := found.program.script.module_name]
+        same = {n: v for n, v in namespace.items() if n == "__name__" or hasattr(module, n)}
+        found.loaded |= transport.defined_in(same, module_name)
         return found
     code = UserCode.of(definition)
     derived = history.derivations(plain, constants) if constants else history.Derivations()
@@ -207,9 +210,29 @@ def of_function(
         _without_own_default(signature.parameter_for(n, namespace[n], _EMPTY, namespace))
         for n in constants
     ]
-    packed = transport.pack_function(definition.py_func, code, derived.values)
-    program = Program(name, packed=packed, derivations=derived.text, constants=tuple(constants))
-    return _experiment(definition, program, code, given, extra, ())
+    functions = _replaceable(definition, given, namespace, {})
+    replaced = tuple(each.name for each in functions)
+    holders = {head: namespace[head] for head in (each.partition(".")[0] for each in replaced)}
+    packed = transport.pack_function(definition.py_func, code, {**derived.values, **holders})
+    program = Program(
+        name, packed=packed, derivations=derived.text, constants=tuple(constants), replaced=replaced
+    )
+    return _experiment(definition, program, code, given, [*extra, *functions], ())
+
+
+def _replaceable(
+    trial: Any, names: Iterable[str], namespace: dict[str, Any], modules: Mapping[str, Any]
+) -> list[Parameter]:
+    """Make a parameter of each name that is a function of the user's, for another to replace."""
+    definition = trial if isinstance(trial, Definition) else Definition(trial)
+    own = [*inspect.signature(definition.py_func).parameters]
+    own += seats.PARAMETERS * definition.is_match
+    holders = {name: holder_of(name, namespace, modules) for name in names if name not in own}
+    return [
+        signature.parameter_for(name, holder.function, _EMPTY, namespace)
+        for name, holder in holders.items()
+        if holder
+    ]
 
 
 def _without_secret(parameter: Parameter) -> Parameter:

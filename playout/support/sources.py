@@ -7,6 +7,7 @@ import collections
 import contextlib
 import copy
 import functools
+import hashlib
 import inspect
 import linecache
 import types
@@ -25,6 +26,24 @@ _edited: collections.deque[tuple[str, ast.Module]] = collections.deque(maxlen=32
 def note_edited(filename: str, tree: ast.Module) -> None:
     """Say that code under this file's name was compiled from a tree that differs from its text."""
     _edited.appendleft((filename, tree))
+
+
+def written(text: str) -> types.CodeType:
+    """Compile a text that no file holds, under a name by which its source can be found."""
+    filename = f"<written {hashlib.sha256(text.encode()).hexdigest()[:12]}>"
+    linecache.cache[filename] = len(text), None, text.splitlines(True), filename
+    return compile(text, filename, "exec", dont_inherit=True)
+
+
+def passed_on(signature: inspect.Signature) -> str:
+    """Write the arguments with which a function hands all of its own to another."""
+    kinds = inspect.Parameter
+    forms: dict[Any, str] = {
+        kinds.VAR_POSITIONAL: "*{0}",
+        kinds.KEYWORD_ONLY: "{0}={0}",
+        kinds.VAR_KEYWORD: "**{0}",
+    }
+    return ", ".join(forms.get(p.kind, "{0}").format(p.name) for p in signature.parameters.values())
 
 
 def nested(code: types.CodeType) -> list[types.CodeType]:

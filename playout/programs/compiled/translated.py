@@ -18,11 +18,12 @@ from playout.errors import PlayoutError
 from playout.programs.compiled import trial
 from playout.programs.compiled.differences import Unlike, changes_between
 from playout.programs.compiled.kernel import Kernel, start_of
-from playout.programs.interpreter import transport
+from playout.programs.interpreter import replacing, transport
 from playout.programs.interpreter.pool import NEVER, interpret
 from playout.programs.interpreter.program import LayoutQuestion
 from playout.programs.parameters import values
 from playout.programs.reach.walk import Reach
+from playout.programs.twins import twins_in
 from playout.support.scratch.guard import guarded
 
 if TYPE_CHECKING:
@@ -42,6 +43,18 @@ def _key(value: Any) -> Any:
 def _family(value: Any) -> Any:
     """A translation that takes one plain number takes all of its type."""
     return _key(value) if number_word(value) is None else type(value)
+
+
+class _Constants(dict[str, Any]):
+    """A function among them is unpacked when the script asks for it, so as to be that load's."""
+
+    def __init__(self, plain: Mapping[str, Any], packed: Mapping[str, bytes]) -> None:
+        super().__init__(plain)
+        self._packed = packed
+
+    def __getitem__(self, name: str) -> Any:
+        is_packed = name in self._packed
+        return transport.unpack(self._packed[name]) if is_packed else super().__getitem__(name)
 
 
 class _Shared(NamedTuple):
@@ -81,7 +94,7 @@ class Translated:
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell], **options: Any) -> None:
         """`options` are among the `CompileOptions`."""
         self._experiment, self._options = experiment, options
-        self._names = *experiment.program.constants, *experiment.program.outside
+        self._names = experiment.program.set_by_loading
         self._groups: dict[Any, list[Cell]] = {}
         for cell in cells:
             self._groups.setdefault(self._group_of(cell), []).append(cell)
@@ -89,6 +102,7 @@ class Translated:
         self._translations: dict[Any, _Shared] = {}  # by group and constants
         self._kept_bytes = 0
         self._ahead = iter(cells if self._names else ())  # which a run will mostly ask for in turn
+        self._varies_globals = len(self._names) > len(experiment.program.replaced)
 
     def _group_of(self, cell: Cell) -> Any:
         defaults = tuple(isinstance(each, values.OwnDefault) for each in cell.values.values())
@@ -96,13 +110,24 @@ class Translated:
 
     @functools.cached_property
     def _load(self) -> Callable[[Mapping[str, Any]], trial.Load]:
-        assert self._experiment.code
-        return trial.loader_of(self._experiment.program, self._experiment.code.function)
+        experiment = self._experiment
+        assert experiment.code
+        return trial.loader_of(experiment.program, experiment.code.function, experiment.modules)
+
+    def _loaded_for(self, cell: Cell) -> trial.Load:
+        program, given = self._experiment.program, values.arguments(cell)
+        constants = {name: given[name] for name in (*program.constants, *program.outside)}
+        functions = [n for n, value in constants.items() if program.script and callable(value)]
+        replaced = [name for name in program.replaced if name in given]
+        packed = self._experiment.packed(cell) if functions or replaced else {}
+        load = self._load(_Constants(constants, {name: packed[name] for name in functions}))
+        replacing.replace({name: packed[name] for name in replaced}, load.names, load.modules)
+        return load
 
     def _translated(self, cell: Cell, may_translate: bool) -> _Shared:
         """Raises `Unlike` if the cell would need a translation of its own, and may not have one."""
         group, given = self._group_of(cell), values.arguments(cell)
-        constants = {name: given.pop(name) for name in self._names}
+        given = {name: value for name, value in given.items() if name not in self._names}
         template = self._templates.get(group)
         if template and not template.shared.takes(cell):
             template = None
@@ -113,9 +138,9 @@ class Translated:
             self._groups[group] = [*{(n, _family(c[n])): c for c in cells for n in given}.values()]
         distinct = {(name, _family(c[name])): c for c in self._groups[group] for name in given}
         with trial.modules_kept(self._experiment.program):
-            function, root = self._load(constants)
-            objects = {key: self._argument(each, key[0]) for key, each in distinct.items()}
-            if not constants:
+            function, root, _, modules = self._loaded_for(cell)
+            objects = {key: self._argument(c, key[0], modules) for key, c in distinct.items()}
+            if not self._varies_globals:
                 return self._translation(cell, function, objects)[0]
             transport.share_globals(objects.values(), function)
             reach = Reach([root, trial.before_of(function), *objects.values()])
@@ -142,7 +167,7 @@ class Translated:
             function,
             before,
             experiment.code.filename,
-            globals_vary=bool(self._names),
+            globals_vary=self._varies_globals,
             varies_seeds=program.request.vary_seeds == "one",
             text_layouts=functools.cache(functools.partial(self._text_layouts, cell)),
             **self._options,
@@ -168,12 +193,14 @@ class Translated:
         parts = "layouts", experiment.code.fingerprint, experiment.program.script, question
         return cache.cached(parts, lambda: interpret(experiment.program, question, NEVER))
 
-    def _argument(self, cell: Cell, name: str) -> Any:
-        """A cell's argument. After another load, a function or an object must be that load's."""
+    def _argument(self, cell: Cell, name: str, modules: Mapping[str, Any]) -> Any:
+        """Give a cell's argument, in which the script's functions and objects are this load's."""
         value = values.argument(cell[name])
-        if number_word(value) is not None or not self._experiment.program.constants:
+        if number_word(value) is not None:
             return value
-        return transport.unpack(self._experiment.packed(cell)[name])
+        if self._names or any(twins_in(cell.code.values(), self._experiment.modules)):
+            return transport.unpack(self._experiment.packed(cell)[name], modules)
+        return value
 
     def _shared(self, cell: Cell, may_translate: bool = True) -> _Shared:
         key = self._group_of(cell), *(_key(cell[name]) for name in self._names)

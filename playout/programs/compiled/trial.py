@@ -25,6 +25,7 @@ from playout.programs.loading import expressions, options, outline
 from playout.programs.loading.plan import BEFORE
 from playout.programs.loading.printing import SEEN, SHOWN
 from playout.programs.reach.anatomy import Nature, is_cache
+from playout.programs.reach.helpers import plain
 from playout.programs.reach.impurity import draws
 from playout.programs.reach.state import is_kernel
 from playout.programs.reach.walk import Reach
@@ -60,6 +61,8 @@ _FLATTENED = "_playout_flattened"
 class Load(NamedTuple):
     function: Any
     root: Any  # of all that the function can reach: itself, or the module of a whole script
+    names: dict[str, Any]  # its globals
+    modules: Mapping[str, Any]  # in which what went by name is found
 
 
 class _ConstantsAsNames(ast.NodeTransformer):
@@ -118,7 +121,8 @@ def _whole_script(program: Program, script: scripts.SplitScript, values: Mapping
     result = expressions.row_text(program.results) if program.results else SHOWN
     is_flattened = program.is_nested or not program.results
     path, returned = program.script.source.path, f"{_FLATTENED * is_flattened}({result})"
-    return Load(script.function(vars(module), path, returned), module)
+    function = script.function(vars(module), path, returned)
+    return Load(function, module, vars(module), program.script.modules(module))
 
 
 @contextlib.contextmanager
@@ -132,28 +136,33 @@ def modules_kept(program: Program) -> Iterator[None]:
         sys.modules.update(before)
 
 
-def loader_of(program: Program, loaded: Any) -> Callable[[Mapping[str, Any]], Load]:
-    """Give what loads a program with some constants. `loaded` is its function with none edited."""
+def loader_of(
+    program: Program, loaded: Any, modules: Mapping[str, Any]
+) -> Callable[[Mapping[str, Any]], Load]:
+    """Give what loads a program with some constants. The rest is its load with none edited."""
     if program.is_whole:
         return functools.partial(_whole_script, program, _split(program))
     if program.script and outline.orders_sets(program.tree(())):
         raise Obstacle(
             "its file goes through a set while it loads, whose order sorted() would settle"
         )
-    names = *program.constants, *program.outside
-    load_script = loader(program, names) if program.script and names else None
+    if not program.set_by_loading:
+        return lambda constants: Load(loaded, loaded, {}, modules)
+    if not (script := program.script):
+        return functools.partial(_unpacked, program)
+    load_script = loader(program, program.constants)
 
     def load(constants: Mapping[str, Any]) -> Load:
-        if not constants:
-            return Load(loaded, loaded)
-        if load_script:
-            function = getattr(load_script(constants).module, program.function_name)
-        else:
-            function = program.unpacked(constants)
-        function = getattr(function, "py_func", function)
-        return Load(function, function)
+        module = load_script(constants).module
+        function = plain(getattr(module, program.function_name))
+        return Load(function, function, vars(module), script.modules(module))
 
     return load
+
+
+def _unpacked(program: Program, constants: Mapping[str, Any]) -> Load:
+    function = plain(program.unpacked(constants))
+    return Load(function, function, inspect.unwrap(function).__globals__, {})
 
 
 def before_of(function: Any) -> Any:

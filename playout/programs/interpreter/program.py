@@ -43,6 +43,7 @@ class Program:
     arguments: tuple[str, ...] | None = None  # of the name, if that is an expression
     constants: tuple[str, ...] = ()  # the parameters that are assigned in the user's files
     outside: tuple[str, ...] = ()  # those that a whole script reads: its options and its answers
+    replaced: tuple[str, ...] = ()  # those that take the place of one of the user's functions
     options: tuple[Option, ...] = ()
     running_line: int = 0  # on which the script itself asks for this run
     takes_stream: bool = False
@@ -58,6 +59,11 @@ class Program:
     def key(self) -> str:
         """Programs that share it can share a child. Each order says what request it is for."""
         return hashlib.sha256(repr(self).encode()).hexdigest()
+
+    @property
+    def set_by_loading(self) -> tuple[str, ...]:
+        """The parameters that are no arguments of the function."""
+        return *self.constants, *self.outside, *self.replaced
 
     @property
     def function_name(self) -> str:
@@ -121,7 +127,7 @@ class Program:
         if isinstance(found := unpack(self.packed), PlayoutError):
             raise found
         function, others = found
-        if self.constants:
+        if self.constants or self.replaced:
             names = inspect.unwrap(getattr(function, "py_func", function)).__globals__
             names.update(others | values)
             exec(self.derivations, names)

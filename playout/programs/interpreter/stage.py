@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import sys
 import time
 import traceback
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 from playout.contract.kinds import BadResult
 from playout.errors import PlayoutError, shorten
 from playout.inputs.script import VALUE_OF, explaining
-from playout.programs.interpreter import clocks, seats
+from playout.programs.interpreter import clocks, replacing, seats
 from playout.programs.interpreter.caches import Caches
 from playout.programs.interpreter.printout import Recorder, row_printed
 from playout.programs.interpreter.program import Batch, Order, Program, RunToken
@@ -97,7 +98,7 @@ class Stage:
         program, script = self._program, self._program.script
         with unguarded():
             self.view.start_load()
-        if script and any("." in name for name in program.constants):
+        if script and (program.replaced or any("." in name for name in program.constants)):
             script.forget_siblings()
         if program.is_whole:
             return self._run_script
@@ -108,7 +109,12 @@ class Stage:
                 self._names = vars(script.new_module(self.edits))
                 exec(self._code, self._names)
             function = self._names[program.function_name]
-        return getattr(function, "py_func", function)  # type: ignore[no-any-return]
+        function = getattr(function, "py_func", function)
+        if given := {n: self._values[n] for n in program.replaced if n in self._values}:
+            replacing.replace(
+                given, self._names or inspect.unwrap(function).__globals__, sys.modules
+            )
+        return function  # type: ignore[no-any-return]
 
     def _run_script(self) -> Row:
         program = self._program
@@ -129,11 +135,7 @@ class Stage:
         return row_printed(program.lines, self._printed.events)
 
     def _arguments(self) -> dict[str, Any]:
-        given = {
-            n: self._value(n)
-            for n in self._values
-            if n not in (*self._program.constants, *self._program.outside)
-        }
+        given = {n: self._value(n) for n in self._values if n not in self._program.set_by_loading}
         if self._program.constants:
             share_globals(given.values(), self._function)
         return given
@@ -154,7 +156,8 @@ class Stage:
         if not is_new:
             self.snapshot.restore()
         is_spoilt = not (is_new or afresh) and self.snapshot.have_pickles_changed()
-        is_edited = any(values.get(name) != self._values.get(name) for name in program.constants)
+        edited = *program.constants, *program.replaced
+        is_edited = any(values.get(name) != self._values.get(name) for name in edited)
         drawing = set() if is_new else {cache.__qualname__ for cache in self.caches.random}
         if not afresh and (is_new or values != self._values):
             self._suspects, self.last_rows = None, []

@@ -22,7 +22,9 @@ from playout.errors import InputError
 from playout.programs.reach.code import UserCode
 from playout.programs.reach.walk import Reach, globals_in
 
+ORIGINALS = "<originals>"  # stands for a module of the functions that others have replaced
 _CACHED = type(functools.cache(len))
+_MARSHAL_VERSION = 2  # the last whose bytes do not depend on counts of references
 _lock = threading.RLock()  # cloudpickle's registry is one for all threads
 
 
@@ -36,7 +38,7 @@ def _cached(function: Any, settings: dict[str, Any]) -> Any:
 
 
 def _code(data: bytes, lines: list[str]) -> Any:
-    """Rebuild code from a notebook's cell, which keeps its name and brings its source."""
+    """Rebuild code under the name of its file. That of a notebook's cell brings its source."""
     code = marshal.loads(data)
     if lines:
         linecache.cache[code.co_filename] = 0, None, lines, code.co_filename
@@ -61,16 +63,25 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, _CACHED):  # which pickles by name, and so needs its module
             return _cached, (item.__wrapped__, item.cache_parameters())
-        if isinstance(item, types.CodeType) and not os.path.isfile(item.co_filename):
-            return _code, (marshal.dumps(item), linecache.getlines(item.co_filename))
+        if isinstance(item, types.CodeType):
+            is_saved = os.path.isfile(item.co_filename)
+            lines = [] if is_saved else linecache.getlines(item.co_filename)
+            return _code, (marshal.dumps(item, _MARSHAL_VERSION), lines)
         if type(item).__name__ == "JitClassType":  # which refuses to be pickled
             return _jitclass, (item.__base__, list(item.class_type.struct.items()))
         return super().reducer_override(item)
 
 
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, modules: Mapping[str, Any]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._modules = modules
+
     def persistent_load(self, name: Any) -> Any:
-        return _shared()[name] if isinstance(name, str) else getattr(sys.modules[name[0]], name[1])
+        if isinstance(name, str):
+            return _shared()[name]
+        module = self._modules[name[0]]
+        return getattr(module, name[1]) if name[1] else module
 
 
 @contextmanager
@@ -92,7 +103,7 @@ def defined_in(namespace: Mapping[str, Any], module_name: str) -> dict[int, tupl
     """By id, where the child finds a module's own functions and classes once it has loaded it."""
     return {
         id(item): (module_name, name)
-        for name, item in namespace.items()
+        for name, item in reversed([*namespace.items()])  # so that an alias does not count
         if callable(item) and getattr(item, "__module__", None) == namespace["__name__"]
     }
 
@@ -103,8 +114,9 @@ def pack(item: Any, loaded: Mapping[int, tuple[str, str]]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes) -> Any:
-    return _Unpickler(io.BytesIO(data)).load()
+def unpack(data: bytes, modules: Mapping[str, Any] = sys.modules) -> Any:
+    """What went by name is looked up in the modules."""
+    return _Unpickler(data, modules).load()
 
 
 def share_globals(values: Iterable[Any], function: Any) -> None:
