@@ -1,6 +1,7 @@
 """For the tests and for the examples in docstrings."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,6 @@ os.environ["PLAYOUT_CACHE_DIR"] = str(Path(__file__).parent / ".pytest_cache" / 
 def in_scratch_folder(tmp_path, monkeypatch, doctest_namespace):
     monkeypatch.chdir(tmp_path)
     doctest_namespace["playout"] = playout
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

@@ -2,12 +2,41 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+import traceback
+from collections.abc import Callable, Iterable
 
-_MOST_CHOICES = 40
+_MOST_CHOICES, _MOST_STEPS = 40, 3
+
+# Messages are written for the command line. Where they are read elsewhere, as in a notebook, a
+# function here puts them into that reader's terms.
+translators: list[Callable[[str], str]] = []
 
 
-class PlayoutError(Exception):
+def worded(message: str) -> str:
+    """Put a message into the terms of whoever reads it."""
+    for translate in translators:
+        message = translate(message)
+    return message
+
+
+class _Explained(BaseException):
+    """An error whose message says all that its reader needs."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
+
+    def _render_traceback_(self) -> list[str]:
+        """Give what IPython shows: the user's lines that led here, and none of Playout's."""
+        steps = traceback.walk_tb(self.__traceback__)
+        own = [step for step in steps if step[0].f_globals.get("__name__") == "__main__"]
+        places = [
+            f"{worded(step.filename)}, line {step.lineno}: {step.line}"
+            for step in traceback.StackSummary.extract(iter(own[-_MOST_STEPS:]))
+        ]
+        return [*map(printable, [*places, f"{type(self).__name__}: {self}"])]
+
+
+class PlayoutError(_Explained, Exception):
     """The work failed. The command line exits with 1."""
 
 
@@ -15,7 +44,7 @@ class InputError(PlayoutError, ValueError):
     """The request was refused before any work started. The command line exits with 2."""
 
 
-class Interrupted(KeyboardInterrupt):
+class Interrupted(_Explained, KeyboardInterrupt):
     """A signal stopped a run. Its finished work is saved, and the message says how to resume."""
 
 

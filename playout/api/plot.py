@@ -1,20 +1,25 @@
 """Pick a chart for a run, and fetch what only its experiment knows, such as exact values."""
 
 import contextlib
+import io
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from playout.errors import InputError, unknown
 from playout.results.charts import (
     canvas,
+    fan,
+    finishing,
     heatmap,
     keyed,
     layout,
     means,
     samples,
     search,
+    sheet,
     steps,
     tables,
     tradeoff,
@@ -33,19 +38,35 @@ _OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
     **dict.fromkeys(layout.KINDS, ("x", "y", "colour", "facet", "where")),
     "distribution": ("cell", "where"),
     "convergence": ("cell", "where"),
+    "fan": ("cell", "where"),
     "tradeoff": ("where",),
     "search": (),
     **dict.fromkeys(("trace", "path"), ("cell", "x", "y", "colour")),
 }
 KINDS = tuple(_OPTIONS)
-_LARGEST = 1e100
+
+
+class Choices(NamedTuple):
+    """What a chart is to show, as `plot` takes it."""
+
+    metric: str | None = None
+    kind: str | None = None
+    wishes: Wishes = Wishes()
+    where: str | Sequence[str] | None = None
+    cell: CellName | None = None
+    contour: float | str | None = None
+    references: Sequence[float] = ()
+    versus: str | None = None
+    goals: str = "max,max"
+    trial: Count = 0
+    code: Code | None = None
 
 
 def is_drawable(folder: Folder, name: str) -> bool:
     """Whether a name is a metric, or a whole label, dict or series."""
     metrics = set(families.named(folder, name))
     return all(
-        tally.metrics[metric].reach <= _LARGEST
+        tally.metrics[metric].reach <= canvas.LARGEST
         for tally in folder.ledger.tallies
         for metric in metrics & tally.metrics.keys()
     )
@@ -70,7 +91,9 @@ def _steps(folder: Folder, cell: int, trial: Any, code: Any) -> tuple[Any, Seque
     """The table of one trial, the columns worth drawing, and a title."""
     from playout.api.replay import replay
 
-    again = replay(Run(folder), trial, cell=cell, code=code)
+    printed = io.StringIO()  # a chart is wanted, and not the game's log
+    with contextlib.redirect_stdout(printed):
+        again = replay(Run(folder), trial, cell=cell, code=code)
     if again.events.is_empty():
         raise InputError(
             "That trial has no steps. In your own code, record them with playout.trace(...)."
@@ -86,12 +109,13 @@ def _trace(folder: Folder, cell: int, trial: Any, code: Any, wishes: Wishes) -> 
     return tables.trace(events, series, title)
 
 
-def _means(
-    folder: Folder, name: str, cells: Sequence[int], kind: str | None, wishes: Wishes, contour: Any
-) -> Any:
-    points, chosen = keyed.arrange(folder, name, cells, kind, wishes)
+def _means(folder: Folder, name: str, cells: Sequence[int], asked: Choices) -> Any:
+    points, chosen = keyed.arrange(folder, name, cells, asked.kind, asked.wishes)
     points.note += kept_note(folder, cells)
     if chosen.kind == "heatmap":
+        if asked.references:
+            raise InputError("A heat map takes no --reference. Use --contour, or --kind line.")
+        contour = None if asked.contour is None else units.share("The contour", asked.contour)
         return heatmap.heatmap(points, chosen, contour)
     draw = {"bars": means.bars, "line": means.line, "scatter": means.scatter}[chosen.kind]
     return draw(points, chosen)
@@ -122,7 +146,7 @@ def _check_options(kind: str | None, is_family: bool, **given: Any) -> None:
     if given["cell"] is not None and kind in (None, *layout.KINDS, "tradeoff"):
         if not is_family:
             raise InputError(
-                f"A {kind or 'means'} chart shows all cells. For one, add --kind distribution."
+                f"A {kind or 'means'} chart shows all cells. For one, use --kind distribution."
             )
         takes = (*takes, "cell")
     for name, value in given.items():
@@ -136,17 +160,85 @@ def _checked_metric(folder: Folder, name: str | None, kind: str | None) -> str:
     """Only a chart of means can show a whole label, dict or series."""
     if name is None and folder.manifest.search and folder.manifest.search.metric in folder.metrics:
         name = folder.manifest.search.metric
-    if kind in ("distribution", "convergence", "tradeoff", "search"):
+    if kind == "fan":
+        name = fan.check_series(folder, name)
+    elif kind in ("distribution", "convergence", "tradeoff", "search"):
         if name is not None and (first := families.named(folder, name)[0]) != name:
             raise InputError(f"A {kind} chart shows one metric of {name}, such as {first}.")
         name = folder.metric(name)
     name = name or next(iter(families.members(folder)))
     if not is_drawable(folder, name):
         raise InputError(
-            f"{name} has values past {_LARGEST:g}, which no chart can show. "
+            f"{name} has values past {canvas.LARGEST:g}, which no chart can show. "
             "Let the experiment return its logarithm."
         )
     return name
+
+
+def _kind(folder: Folder, asked: Choices) -> str | None:
+    """The kind that was asked for or is implied. None leaves it to the layout of the sweep."""
+    if asked.kind or asked.versus or asked.contour is not None:
+        return asked.kind or ("tradeoff" if asked.versus else "heatmap")
+    if any(asked.wishes):
+        return None
+    if folder.manifest.search and not asked.where and asked.cell is None:
+        return "search" if asked.metric is None or asked.metric in folder.metrics else None
+    is_one = asked.cell is not None or len(cells_where(folder, asked.where)) == 1
+    is_plain = _checked_metric(folder, asked.metric, None) in folder.metrics
+    return "distribution" if is_one and is_plain else None
+
+
+def _checked(folder: Folder, asked: Choices) -> Choices:
+    """Settle the kind and the metrics, and refuse what does not go with them."""
+    if (kind := _kind(folder, asked)) is not None:
+        check_kind(folder, kind)
+    if (kind == "tradeoff") != (asked.versus is not None):
+        raise InputError("A trade-off, and no other chart, takes a second metric with --versus.")
+    if asked.contour is not None and kind != "heatmap":
+        raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
+    if asked.references and kind not in (None, *KINDS):
+        raise InputError(f"A {kind} chart takes no --reference.")
+    name = _checked_metric(folder, asked.metric, kind)
+    versus = asked.versus and _checked_metric(folder, asked.versus, kind)
+    given = {"cell": asked.cell, "where": asked.where, **asked.wishes._asdict()}
+    _check_options(kind, name not in folder.metrics, **given)
+    return asked._replace(kind=kind, metric=name, versus=versus)
+
+
+def _cells(folder: Folder, asked: Choices) -> list[int]:
+    if asked.cell is None:
+        return cells_where(folder, asked.where)
+    return [folder.cell_number(asked.cell)]
+
+
+def _path(folder: Folder, asked: Choices) -> steps.Path:
+    events, _, title = _steps(folder, min(_cells(folder, asked)), asked.trial, asked.code)
+    return steps.Path(events, title, *asked.wishes[:3])
+
+
+def _draw(folder: Folder, asked: Choices) -> Any:
+    """Draw checked choices, and give the figure or a path that holds it."""
+    name, kind, cells = str(asked.metric), asked.kind, _cells(folder, asked)
+    if kind is None or kind in layout.KINDS:
+        return _means(folder, name, cells, asked)
+    few, goals = sweep.spread(cells, canvas.MOST_CELLS), asked.goals.split(",")
+    charts: dict[str, Callable[[], Any]] = {
+        "tradeoff": lambda: tradeoff.tradeoff(folder, cells, name, str(asked.versus), goals),
+        "distribution": lambda: samples.distribution(folder, name, few, _exact(folder, name, few)),
+        "convergence": lambda: samples.convergence(folder, name, few),
+        "fan": lambda: fan.fan(folder, name, few),
+        "search": lambda: search.search(folder, name),
+        "trace": lambda: _trace(folder, min(cells), asked.trial, asked.code, asked.wishes),
+        "path": lambda: _path(folder, asked),
+    }
+    return charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))
+
+
+def chart(folder: Folder, metric: str | None = None, kind: str | None = None) -> Figure:
+    """Draw a chart for a page, which pyplot is not to show."""
+    figure = _draw(folder, _checked(folder, Choices(metric, kind)))
+    canvas.untangle(figure)
+    return cast(Figure, figure)
 
 
 def plot(
@@ -161,6 +253,7 @@ def plot(
     facet: str | None = None,
     where: str | Sequence[str] | None = None,
     contour: float | str | None = None,
+    reference: float | str | Sequence[float | str] | None = None,
     level: float | str | None = None,
     cell: CellName | None = None,
     versus: str | None = None,
@@ -168,6 +261,7 @@ def plot(
     trial: Count = 0,
     code: Code | None = None,
     out: FilePath | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """Draw a run, and return the matplotlib figure.
 
@@ -175,7 +269,8 @@ def plot(
         run: A `Run`, or its folder.
         metric: A metric, or a whole label, dict or series. The default is the first.
         kind: `bars`, `line`, `heatmap` or `scatter`, of which the default suits the sweep. Or
-            `distribution`, `convergence`, `tradeoff`, `search`, `trace`, `path`, or a game's own.
+            `distribution`, which is the default for one cell, `fan`, `convergence`, `tradeoff`,
+            `search`, `trace`, `path`, or a game's own.
         x: The parameter that goes across. In a trace or a path, a traced value.
         y: The parameter that goes up a heat map, or a traced value.
         colour: The parameter, or the traced value, that colours tell apart.
@@ -183,16 +278,18 @@ def plot(
         facet: The parameter that gets a panel for each value.
         where: Keep the cells whose parameters or means meet this, as in `"goal>=50"`.
         contour: Draw a heat map's contour at this mean, as in 0.5 or `"50%"`.
+        reference: Draw a line at this value of the metric, or at each of up to ten.
         level: Of the intervals, as in 0.99.
         cell: For the kinds that show single cells: a number, or a dict of parameters.
         versus: The other metric of a trade-off.
         goals: Which way `metric` and `versus` are better in a trade-off.
         trial: The trial of a trace or a path.
         code: The user's file or function, for a trace or a path.
-        out: Also save it, as PNG, SVG or PDF. A path can be an animated GIF.
+        out: Save it, as PNG, SVG or PDF. A path can be an animated GIF.
+        ax: Matplotlib axes to draw on, or as many of them as the chart has panels.
 
     Returns:
-        The figure.
+        The figure. Unless it was saved to `out`, `plt.show()` shows it.
 
     >>> plot(playout.run("pig", {"goal": range(10, 20)}, trials=100)).get_suptitle()
     'pig: mean turns'
@@ -200,51 +297,24 @@ def plot(
     folder = open_folder(run, level)
     if None not in (colour, color) and colour != color:
         raise InputError("colour and color are one option. Give only one.")
-    wishes, where = Wishes(x, y, colour or color, facet), where or None
-    is_gif = out is not None and local_path(out).suffix.lower() == ".gif"
-    if not kind and versus:
-        kind = "tradeoff"
-    elif not kind:
-        kind = None if contour is None else "heatmap"
-    if folder.manifest.search and not any([kind, where, *wishes]) and cell is None:
-        kind = "search" if metric is None or metric in folder.metrics else None
-    if kind is not None:
-        check_kind(folder, kind)
-    if (kind == "tradeoff") != (versus is not None):
-        raise InputError("A trade-off, and no other chart, takes a second metric with --versus.")
-    if contour is not None:
-        if kind != "heatmap":
-            raise InputError("Only a heat map takes --contour.")
-        contour = units.share("The contour", contour)
-    name = _checked_metric(folder, metric, kind)
-    other = _checked_metric(folder, versus, kind) if versus else name
-    _check_options(kind, name not in folder.metrics, cell=cell, where=where, **wishes._asdict())
-    if out is not None and not (is_gif and kind == "path"):
+    wishes, lines = Wishes(x, y, colour or color, facet), finishing.checked_references(reference)
+    asked = _checked(
+        folder,
+        Choices(
+            metric, kind, wishes, where or None, cell, contour, lines, versus, goals, trial, code
+        ),
+    )
+    is_gif = out is not None and local_path(out).suffix.lower() == ".gif" and kind == "path"
+    if is_gif and ax is not None:
+        raise InputError("A GIF needs a figure of its own. Leave out ax.")
+    if out is not None and not is_gif:
         canvas.file_format(out)
     folder.check_parts(read=False)
-    cells = cells_where(folder, where) if cell is None else [folder.cell_number(cell)]
-    few = sweep.spread(cells, canvas.MOST_CELLS)
-
-    if kind is None or kind in layout.KINDS:
-        figure = _means(folder, name, cells, kind, wishes, contour)
-    elif kind == "path":
-        events, _, title = _steps(folder, min(cells), trial, code)
-        path = steps.Path(events, title, x, y, wishes.colour)
-        figure = path.figure
-    else:
-        charts: dict[str, Callable[[], Any]] = {
-            "tradeoff": lambda: tradeoff.tradeoff(folder, cells, name, other, goals.split(",")),
-            "distribution": lambda: samples.distribution(
-                folder, name, few, _exact(folder, name, few)
-            ),
-            "convergence": lambda: samples.convergence(folder, name, few),
-            "search": lambda: search.search(folder, name),
-            "trace": lambda: _trace(folder, min(cells), trial, code, wishes),
-        }
-        figure = charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))
-    canvas.untangle(figure)
+    with sheet.opened(ax) as drawn:
+        made = _draw(folder, asked)
+        finishing.draw_references(drawn, lines)
+        canvas.untangle(canvas.figure_of(drawn.panels[0]))
     if out is not None and is_gif:
-        disk.save(out, path.gif())
-    elif out is not None:
-        canvas.save(figure, out)
-    return cast(Figure, figure)
+        disk.save(out, made.gif())
+        return cast(Figure, made.figure)
+    return cast(Figure, finishing.deliver(drawn, out))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from playout.api.plot import is_drawable, plot
+from playout.api.plot import chart, is_drawable
 from playout.api.study_record import STUDY, study_page
 from playout.errors import InputError
 from playout.results.charts import canvas
@@ -56,7 +56,7 @@ def _caveats(folder: Folder) -> list[str]:
 
 
 def _charts(folder: Folder) -> Document:
-    run, kinds, is_sweep = Run(folder), folder.metrics, len(folder.values) > 1
+    kinds, is_sweep = folder.metrics, len(folder.values) > 1
     every = families.members(folder)
     names = [name for name in every if is_drawable(folder, name)]
     metrics = [name for name in names if name in kinds]
@@ -64,12 +64,15 @@ def _charts(folder: Folder) -> Document:
     charted = wholes[:_MOST_CHARTS]
     if is_sweep:
         charted += metrics[:_MOST_CHARTS]
-    figures = [plot(run, name) for name in names if name in charted]
+    figures = [chart(folder, name) for name in names if name in charted]
+    if not folder.manifest.summary_only:
+        series = [name for name in wholes if families.is_series(folder, name)]
+        figures += [chart(folder, name, "fan") for name in series[:1]]
     numeric = [metric for metric in metrics if not kinds[metric].is_flag]
     for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:
-        figures.append(plot(run, metric, kind="distribution"))
+        figures.append(chart(folder, metric, "distribution"))
     if metrics and not folder.manifest.summary_only:
-        figures.append(plot(run, metrics[0], kind="convergence"))
+        figures.append(chart(folder, metrics[0], "convergence"))
     notes = [f"{name} is too large to draw." for name in every if name not in names]
     if left := [name for name in (names if is_sweep else wholes) if name not in charted]:
         more = units.counted(len(left), "more metric")
@@ -83,9 +86,9 @@ def _charts_of_search(folder: Folder, fresh: Folder) -> Document:
     goal = folder.manifest.search.metric
     ranked = sorted(folder.metrics, key=lambda metric: metric != goal)[:_MOST_CHARTS]
     metrics = [metric for metric in ranked if is_drawable(folder, metric) and folder.swept]
-    figures = [plot(Run(folder), metric) for metric in metrics]
+    figures = [chart(folder, metric) for metric in metrics]
     if goal in fresh.metrics and is_drawable(fresh, goal):
-        figures.append(plot(Run(fresh), goal, kind="distribution"))
+        figures.append(chart(fresh, goal, "distribution"))
     return [*map(picture, figures)]
 
 

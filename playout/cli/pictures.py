@@ -16,8 +16,8 @@ def plot(
         str | None,
         option(
             "KIND",
-            "bars, line, heatmap or scatter (chosen for you), or distribution, convergence, "
-            "tradeoff, search, trace, path, or a game's own, such as policy.",
+            "bars, line, heatmap or scatter (chosen for you), or distribution, fan, "
+            "convergence, tradeoff, search, trace, path, or a game's own, such as policy.",
             "--kind",
         ),
     ] = None,
@@ -35,6 +35,10 @@ def plot(
     ] = None,
     contour: Annotated[
         str | None, option("MEAN", "A heat map's contour, as in 50%.", "--contour")
+    ] = None,
+    reference: Annotated[
+        str | None,
+        option("VALUE,...", "Draw a line at a value of the metric, as in 50%.", "--reference"),
     ] = None,
     level: options.LevelOption = None,
     cell: options.CellOption = None,
@@ -65,6 +69,7 @@ def plot(
         facet=facet,
         where=where,
         contour=contour,
+        reference=reference,
         level=level,
         cell=cell,
         versus=versus,

@@ -12,6 +12,7 @@ from playout.results.stats import intervals, numerals
 from playout.support.hints import FilePath
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _TOO_WIDE = 0.5  # an interval's width, of an index that lies between 0 and 1
@@ -31,14 +32,13 @@ class Sensitivity:
     metric: str
     run: Run  # the cells that were played
 
-    def plot(self, out: FilePath | None = None) -> "Figure":
-        """Draw the indices as bars. `out` also saves them, as PNG, SVG or PDF."""
-        from playout.results.charts import canvas, tables
+    def plot(self, out: FilePath | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw the indices as bars, on `ax` if given. `out` saves them, as PNG, SVG or PDF."""
+        from playout.results.charts import finishing, sheet, tables
 
-        figure = tables.indices(self.table, self._title(), intervals.percent(self.run.level))
-        if out is not None:
-            canvas.save(figure, out)
-        return cast("Figure", figure)
+        with sheet.opened(ax) as drawn:
+            tables.indices(self.table, self._title(), intervals.percent(self.run.level))
+        return cast("Figure", finishing.deliver(drawn, out))
 
     def _title(self) -> str:
         return f"{open_folder(self.run).manifest.experiment}: what moves the mean of {self.metric}"
@@ -68,4 +68,4 @@ class Sensitivity:
     def _repr_html_(self) -> str:
         from playout.results.display import page
 
-        return page.fragment(self.document())
+        return page.for_notebook(self.document())

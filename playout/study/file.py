@@ -44,7 +44,7 @@ ACTIONS = {
     "exact": ("parameters", "cells", "results", "chance", "distribution", "max_states"),
     "plot": (
         *("metric", "kind", "cell", "versus", "goals", "trial", "level"),
-        *("x", "y", "colour", "color", "facet", "where", "contour"),
+        *("x", "y", "colour", "color", "facet", "where", "contour", "reference"),
     ),
     "compare": ("metric", "baseline", "level"),
     "best": ("metric", "goal", "where", "level"),

@@ -11,13 +11,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, get_backend
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 
-from playout.errors import InputError, printable, shorten
+from playout.errors import InputError, printable, shorten, worded
+from playout.results.charts import sheet
 from playout.support import disk
 from playout.support.paths import local_path
 
@@ -28,12 +28,22 @@ COLOUR_MAP = "viridis"
 RAMP = ListedColormap(colormaps[COLOUR_MAP](np.linspace(0, 0.88)))  # its yellow is too faint a line
 FORMATS = ("png", "svg", "pdf")
 MOST_CELLS, MOST_PANELS = 6, 24
+LARGEST = 1e100  # that can be drawn
+OPTIONAL = "optional"  # the id of a text that may go where it would touch another
 _MOST_TICKS = 14
 _NOTE: dict[str, Any] = {"fontsize": 9, "color": "#555555"}
 
 
 class Chart(Figure):
-    """A figure that shows itself in a notebook without pyplot."""
+    """A figure that shows itself in a notebook, and only once."""
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        """Leave pyplot when shown as a cell's value, or it would show the figure again."""
+        if self.canvas.manager and "inline" in get_backend():
+            from matplotlib import pyplot
+
+            pyplot.close(self)
+        return {}
 
     def _repr_png_(self) -> bytes:
         return encode(self, "png")
@@ -50,8 +60,14 @@ def tick(text: str, limit: int) -> str:
     return literal(text if len(text) <= limit else f"{text[:half]}...{text[-half:]}", limit)
 
 
+def colour(number: int) -> str:
+    """Colours that the user's axes hold already come last, so that two runs can share them."""
+    taken = sheet.current().taken
+    return sorted(COLOURS, key=lambda each: each.lower() in taken)[number % len(COLOURS)]
+
+
 def style(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+    return {"color": colour(number), "marker": MARKERS[number % len(MARKERS)]}
 
 
 def _new_figure(title: str, width: float, height: float) -> Chart:
@@ -60,8 +76,23 @@ def _new_figure(title: str, width: float, height: float) -> Chart:
     return figure
 
 
-def _wrapped(note: str) -> str:
-    return textwrap.fill(literal(note.strip(), 500), 84)
+def _wrapped(note: str, width: int = 84) -> str:
+    return textwrap.fill(literal(worded(note.strip()), 500), width)
+
+
+def _inches(axes: Any) -> float:
+    return float(axes.bbox.width / axes.figure.dpi)
+
+
+def _borrowed(title: str, x: str, y: str, names: Sequence[str], note: str) -> list[Any]:
+    """Label the user's axes, and leave their figure and their style alone."""
+    panels = sheet.current().borrow(len(names))
+    for number, (axes, name) in enumerate(zip(panels, names, strict=True)):
+        width = max(int(13 * _inches(axes)), 20)
+        lines = [name] if number else [title, note, name]
+        axes.set_title("\n".join(_wrapped(line, width) for line in lines if line.strip()), size=9)
+        axes.set(xlabel=literal(x), ylabel=literal(y))
+    return panels
 
 
 def _dress(axes: Any) -> None:
@@ -71,8 +102,17 @@ def _dress(axes: Any) -> None:
     axes.ticklabel_format(scilimits=(-4, 7))
 
 
-def new_axes(title: str, x: str, y: str, *, note: str = "", height: float = 4.2) -> Any:
+def new_axes(
+    title: str, x: str, y: str, *, note: str = "", height: float = 4.2, values: str = "y"
+) -> Any:
+    """Begin a chart of one panel. `values` names the axis along which it shows the metric."""
+    drawn = sheet.current()
+    drawn.values = values
+    if drawn.lent:
+        drawn.panels = _borrowed(title, x, y, [""], note)
+        return drawn.panels[0]
     axes = _new_figure(title, 6.8, height).add_subplot()
+    drawn.panels = [axes]
     if note:
         axes.set_title(_wrapped(note), **_NOTE)
     axes.set_xlabel(literal(x), fontsize=11)
@@ -104,6 +144,9 @@ def new_panels(
     """Axes under one title, one for each name. `height` is that of a chart with only one."""
     if len(names) == 1:
         return [new_axes(title, x, y, note=f"{names[0]} {note}", height=height)]
+    if (drawn := sheet.current()).lent:
+        drawn.panels = _borrowed(title, x, y, names, note)
+        return drawn.panels
     across = 1 if stacked else _across(len(names))
     down = -(-len(names) // across)
     size = (
@@ -125,7 +168,8 @@ def new_panels(
         axes.set_title("\n".join(textwrap.fill(line, 26) for line in lines), fontsize=9)
         axes.tick_params(labelsize=9)
         _dress(axes)
-    return grid[: len(names)]
+    drawn.panels = grid[: len(names)]
+    return drawn.panels
 
 
 def figure_of(axes: Any) -> Any:
@@ -157,7 +201,7 @@ def untangle(figure: Any) -> None:
     """Turn tick labels that would touch, and drop the names of points that would."""
     with quietly():
         figure.draw_without_rendering()
-        for axes in figure.axes:
+        for axes in sheet.current().lent or figure.axes:
             ticks = [label for label in axes.get_xticklabels() if label.get_text()]
             if any(itertools.starmap(_collide, itertools.pairwise(ticks))):
                 is_tight = axes.bbox.width / len(ticks) < 0.26 * figure.dpi
@@ -165,7 +209,7 @@ def untangle(figure: Any) -> None:
                     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
                     label.set(**{"rotation": 90} if is_tight else slant)
             kept: list[Any] = []
-            for name in [text for text in axes.texts if isinstance(text, Annotation)]:
+            for name in [text for text in axes.texts if text.get_gid() == OPTIONAL]:
                 if any(_collide(name, other) for other in kept):
                     name.remove()
                 else:
@@ -178,10 +222,14 @@ def whole_ticks(axis: Any, values: Any) -> None:
 
 
 def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
-    """Under the chart, where it hides nothing."""
+    """Put it under the chart, where it hides nothing, or within axes that are the user's."""
     across = max(min(len(names), 66 // (max(map(len, names)) + 6)), 1)
     labels = [f" {literal(name)}" for name in names]  # matplotlib would hide a leading underscore
-    figure_of(axes).legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
+    if sheet.current().lent:
+        axes.legend(handles, labels, fontsize=8)
+    else:
+        below = {"loc": "outside lower center", "ncols": across, "frameon": False}
+        figure_of(axes).legend(handles, labels, **below)
 
 
 @contextlib.contextmanager

@@ -6,14 +6,19 @@ import numpy as np
 import polars as pl
 
 from playout.results.charts import canvas
+from playout.results.display import sweep
 from playout.support import units
 
-_MOST_METRICS, _MOST_BARS = 6, 60
+_MOST_METRICS, _MOST_BARS, _FEW_CELLS = 6, 60, 3
 _FAINT = 1e-4  # the share of each tail of a distribution that is left out
 
 
 def _names(table: pl.DataFrame, swept: list[str]) -> list[str]:
     return [units.assignments(row) for row in table.select(swept).iter_rows(named=True)]
+
+
+def _first(most: int, count: int, what: str) -> str:
+    return f" Showing the first {most} of {count:,} {what}." if count > most else ""
 
 
 def _middle(cell: pl.DataFrame) -> pl.DataFrame:
@@ -23,17 +28,23 @@ def _middle(cell: pl.DataFrame) -> pl.DataFrame:
 
 def _distribution(table: pl.DataFrame, swept: list[str], title: str) -> Any:
     cells, metric = table.partition_by("cell"), table["metric"][0]
-    note = f"The first {canvas.MOST_CELLS} of {len(cells)} cells." * (
-        len(cells) > canvas.MOST_CELLS
-    )
-    axes = canvas.new_axes(f"{title}: exact distribution of {metric}", metric, "chance", note=note)
+    note, cells = _first(canvas.MOST_CELLS, len(cells), "cells"), cells[: canvas.MOST_CELLS]
     labels = table["value"].unique().sort().to_list() if table["value"].dtype == pl.String else []
-    cells, handles = [c if labels else _middle(c) for c in cells[: canvas.MOST_CELLS]], []
+    rows, handles = sum(map(len, cells)), []
+    cells = cells if labels else [*map(_middle, cells)]
+    if sum(map(len, cells)) < rows:
+        note += f" The outer {_FAINT:.2%} of each tail is left out."
+    axes = canvas.new_axes(f"{title}: exact distribution of {metric}", metric, "chance", note=note)
+    values = pl.concat(cells)["value"].unique().sort()
+    has_bars = bool(labels) or len(values) <= max(_MOST_BARS // len(cells) ** 2, 3)
+    gap = 1.0
+    if not labels and len(values) > 1:
+        gap = max(np.diff(values).min(), np.ptp(values.to_numpy()) / 200)
     for number, cell in enumerate(cells):
         places = np.array([*map(labels.index, cell["value"])] if labels else cell["value"], float)
         look = canvas.style(number)
-        if labels or (len(cells) == 1 and len(cell) <= _MOST_BARS):
-            width = 0.8 * np.diff(places).min(initial=1.0) / len(cells)
+        if has_bars:
+            width = 0.8 * gap / len(cells)
             places += width * (number - (len(cells) - 1) / 2)
             handles.append(axes.bar(places, cell["probability"], width, color=look["color"]))
         else:
@@ -51,54 +62,62 @@ def _distribution(table: pl.DataFrame, swept: list[str], title: str) -> Any:
     return canvas.figure_of(axes)
 
 
-def _over_cells(axes: Any, table: pl.DataFrame, swept: list[str], column: str) -> list[Any]:
-    """Draw lines over the first swept parameter if that is a number, and else a bar a cell."""
-    values = table[column].to_numpy()
-    if len(values) > 1 and np.nanmin(values) > 0 and np.nanmax(values) > 1e3 * np.nanmin(values):
-        axes.set_yscale("log")
-    if not table[swept[0]].dtype.is_numeric():
-        axes.bar(range(len(table)), values, color=canvas.COLOURS[0])
-        texts = [", ".join(map(units.as_text, row)) for row in table.select(swept).rows()]
-        canvas.label_levels(axes.xaxis, texts)
-        return []
-    canvas.whole_ticks(axes.xaxis, table[swept[0]])
-    lines = table.partition_by(swept[1:]) if swept[1:] else [table]
-    return [
-        (
-            axes.plot(*line.sort(swept[0])[swept[0], column], markersize=4, **canvas.style(n))[0],
-            line,
-        )
-        for n, line in enumerate(lines)
-    ]
+def _bars(names: list[str], values: Any, title: str, x: str, y: str = "") -> Any:
+    """Draw a bar for each value, with its digits."""
+    note, names = _first(_MOST_BARS, len(names), "answers"), names[:_MOST_BARS]
+    axes = canvas.new_axes(title, x, y, note=note, height=1.8 + 0.3 * len(names))
+    bars = axes.barh(range(len(names)), values[:_MOST_BARS].fill_null(0), color=canvas.colour(0))
+    texts = ["left out" if value is None else f"{value:.6g}" for value in values[:_MOST_BARS]]
+    axes.bar_label(bars, texts, padding=3)
+    axes.set_yticks(range(len(names)), [canvas.tick(name, 32) for name in names])
+    axes.grid(axis="y", visible=False)
+    axes.margins(x=0.2)
+    axes.invert_yaxis()
+    return canvas.figure_of(axes)
 
 
-def chart(table: pl.DataFrame, parameters: int, title: str) -> Any:
+def _texts(table: pl.DataFrame, columns: list[str]) -> list[str]:
+    return [", ".join(map(units.as_text, row)) for row in table.select(columns).rows()]
+
+
+def _lines(table: pl.DataFrame, swept: list[str], name: str, column: str, title: str) -> Any:
+    """Draw a panel for each metric, over the first swept parameter, with a line for the others."""
+    parts, (across, *others) = table.partition_by(name), swept
+    every = list(dict.fromkeys(_names(table, others))) if others else [""]
+    drawn = sweep.spread(every, len(canvas.COLOURS))
+    note = _first(_MOST_METRICS, len(parts), "metrics")
+    note += f" Showing {len(drawn)} of {len(every):,} lines." * (len(drawn) < len(every))
+    names = [part[name][0] for part in parts[:_MOST_METRICS]] if parts[1:] else [""]
+    panels = canvas.new_panels(title, across, column, names, note=note, share="x")
+    for axes, part in zip(panels, parts, strict=False):
+        values = part[column].drop_nulls().to_numpy()
+        if len(values) and values.min() > 0 and np.median(values) < values.max() / 20:
+            axes.set_yscale("log")
+        canvas.whole_ticks(axes.xaxis, part[across])
+        line_of = pl.Series(_names(part, others) if others else [""] * len(part))
+        for number, each in enumerate(drawn):
+            line = part.filter(line_of == each).sort(across)
+            size = 4 if len(line) <= _MOST_BARS else 0
+            axes.plot(line[across], line[column], markersize=size, **canvas.style(number))
+    if others:
+        canvas.legend(panels[0], panels[0].lines, drawn)
+    return canvas.figure_of(panels[0])
+
+
+def chart(table: pl.DataFrame, parameters: int, experiment: str) -> Any:
     """Draw a table of `playout.exact`, whose first columns are so many parameters."""
     swept = [name for name in table.columns[:parameters] if table[name].n_unique() > 1]
     swept.sort(key=lambda name: (not table[name].dtype.is_numeric(), -table[name].n_unique()))
     name, column = ("condition", "chance") if "chance" in table.columns else ("metric", "mean")
+    is_one = table[name].n_unique() == 1
+    title = f"{experiment}: exact {column}" + (f" of {table[name][0]}" if is_one else "s")
     if "probability" in table.columns:
-        figure = _distribution(table, swept, title)
-    elif not swept:
-        table = table.drop_nulls(column).head(_MOST_BARS)
-        height = 1.6 + 0.3 * len(table)
-        axes = canvas.new_axes(f"{title}: exact {column}", column, "", height=height)
-        bars = axes.barh(range(len(table)), table[column], color=canvas.COLOURS[0])
-        axes.bar_label(bars, fmt="%.6g", padding=3)
-        axes.set_yticks(range(len(table)), [canvas.tick(each, 32) for each in table[name]])
-        axes.margins(x=0.2)
-        axes.invert_yaxis()
-        figure = canvas.figure_of(axes)
+        figure = _distribution(table, swept, experiment)
+    elif swept and table[swept[0]].dtype.is_numeric() and table["cell"].n_unique() > _FEW_CELLS:
+        figure = _lines(table, swept, name, column, title)
     else:
-        parts = table.partition_by(name)[:_MOST_METRICS]
-        across = swept[0] if table[swept[0]].dtype.is_numeric() else ", ".join(swept)
-        names = [part[name][0] for part in parts]
-        panels = canvas.new_panels(f"{title}: exact {column}", across, column, names, share="x")
-        for axes, part in zip(panels, parts, strict=True):
-            lines = _over_cells(axes, part, swept, column)
-        if len(lines) > 1:
-            labels = [_names(line.head(1), swept[1:])[0] for _, line in lines]
-            canvas.legend(axes, [handle for handle, _ in lines], labels)
-        figure = canvas.figure_of(axes)
+        table = pl.concat(table.partition_by(name))  # so that a metric's cells stand together
+        labels = swept if is_one and swept else [name, *swept]
+        figure = _bars(_texts(table, labels), table[column], title, column, ", ".join(labels))
     canvas.untangle(figure)
     return figure

@@ -36,7 +36,7 @@ class Palette:
         """The colour of each point."""
         if self._axis and self._ramp:
             return self._ramp.to_rgba(np.array(self._axis.values))
-        return np.array(canvas.COLOURS)[self.places]
+        return np.array([*map(canvas.colour, range(len(canvas.COLOURS)))])[self.places]
 
     def explain(self, panels: list[Any], **style: Any) -> None:
         if self._axis and self._ramp:
@@ -83,7 +83,9 @@ def bars(points: Points, layout: ChartLayout) -> Any:
     places = rows + gap * (np.cumsum(is_first) - 1)
     label = ", ".join(axis.name for axis in named) or "cell"
     height = 2 + (0.32 if all(is_first) else 0.21) * (places[-1] + 1)
-    axes = canvas.new_axes(points.title, points.quantity, label, note=note, height=height)
+    axes = canvas.new_axes(
+        points.title, points.quantity, label, note=note, height=height, values="x"
+    )
     means, thickness = np.nan_to_num(points.mean), 0.65 if all(is_first) else 0.9
     axes.barh(places, means, thickness, xerr=points.errors, color=palette.colours(), capsize=3)
     starts = np.flatnonzero(is_first)

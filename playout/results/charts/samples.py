@@ -10,7 +10,8 @@ from matplotlib.ticker import LogFormatter
 from playout.contract.tally import Histogram
 from playout.results.analysis import distributions, evidence
 from playout.results.charts import canvas
-from playout.results.stats import intervals
+from playout.results.charts.selection import kept_note
+from playout.results.stats import intervals, numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import units
@@ -60,6 +61,25 @@ def _shared_exponent(histograms: Collection[Histogram], whole: bool) -> int:
     return exponent
 
 
+def _mean_note(folder: Folder, metric: str, cell: int) -> str:
+    mean, _, low, high, *_ = folder.estimate(cell, metric)
+    name = "Chance of yes" if folder.metrics[metric].is_flag else "Mean (dashed)"
+    note = f"{name}: {numerals.number(mean, numerals.decimals_for(low, high))}"
+    if low is not None:
+        note += f", {intervals.percent(folder.level)} interval {numerals.interval_text(low, high)}"
+    return note + "."
+
+
+def _mark_mean(axes: Any, estimate: intervals.Estimate, is_flag: bool) -> None:
+    if is_flag:  # whose mean is the height of yes
+        axes.plot([1, 1], estimate.ends, color="black", marker="_", markersize=10)
+        return
+    colour = canvas.colour(0)
+    axes.axvline(estimate.mean, color=colour, linestyle="--", linewidth=1.2)
+    if estimate.low is not None and not estimate.caveat:
+        axes.axvspan(*estimate.ends, color=colour, alpha=0.2, linewidth=0)
+
+
 def distribution(
     folder: Folder, metric: str, cells: Sequence[int], exact: Mapping[int, tuple[Any, Any]]
 ) -> Any:
@@ -71,13 +91,18 @@ def distribution(
     width = 2.0**exponent
     label = "share of trials" + ("" if whole and width == 1 else f" in each bin of {width:g}")
     title = f"{folder.manifest.experiment}: distribution of {metric}"
-    note = _note(folder, metric, cells, shown)
+    is_flag, note = folder.metrics[metric].is_flag, _note(folder, metric, cells, shown)
+    has_mean = len(cells) == len(shown) == 1 and evidence.is_finite(
+        folder.estimate(cells[0], metric)
+    )
+    if has_mean:
+        note = _mean_note(folder, metric, cells[0]) + kept_note(folder, cells) + note
     if cut := sum(int(found[cell].counts.sum() - h.counts.sum()) for cell, h in shown.items()):
         note += f" The far tails, with up to {units.counted(cut, 'trial')}, are cut off."
-    axes = canvas.new_axes(title, metric, label, note=note)
+    axes = canvas.new_axes(title, metric, label, note=note, values="x")
     names, handles = [], []
     for number, (cell, trimmed) in enumerate(shown.items()):
-        shift, colour = min(exponent - trimmed.exponent, 63), canvas.COLOURS[number]
+        shift, colour = min(exponent - trimmed.exponent, 63), canvas.colour(number)
         first, last = trimmed.bins[[0, -1]] >> shift
         bins = found[cell].bins >> shift
         inside = (first <= bins) & (bins <= last)
@@ -93,7 +118,11 @@ def distribution(
             chances = np.histogram(exact[cell][0], edges, weights=exact[cell][1])[0]
             middles = edges[:-1] + width / 2
             axes.plot(middles[chances > 0], chances[chances > 0], color=colour, **_EXACT_DOTS)
-    if whole:
+    if has_mean:
+        _mark_mean(axes, folder.estimate(cells[0], metric), is_flag)
+    if is_flag:
+        canvas.label_levels(axes.xaxis, ["no", "yes"])
+    elif whole:
         canvas.whole_ticks(axes.xaxis, [0])
     if exact:
         handles.append(Line2D([], [], color="black", **_EXACT_DOTS))
@@ -148,7 +177,7 @@ def convergence(folder: Folder, metric: str, cells: Sequence[int]) -> Any:
     axes.xaxis.set_minor_formatter(LogFormatter())  # as plain numbers, which do not collide
     handles = []
     for number, (cell, (total, squares)) in enumerate(_running_sums(folder, metric, marks).items()):
-        record, counts, colour = folder.manifest.cells[cell], marks[cell], canvas.COLOURS[number]
+        record, counts, colour = folder.manifest.cells[cell], marks[cell], canvas.colour(number)
         mean = folder.estimate(cell, metric).mean + total / counts
         freedom = counts // (2 if record.paired else 1) - 1
         se = np.sqrt((squares / counts - (total / counts) ** 2).clip(0) / freedom)

@@ -65,16 +65,19 @@ def trace(
     tracks, names = _tracks(events, colour), [""] * len(series)
     panels = canvas.new_panels(title, time, "", names, note=note, share="x", stacked=True)
     for axes, name in zip(panels, series, strict=True):
+        lines = []
         drawing = "default" if events[name].dtype.is_float() else "steps-post"
         for number, track in enumerate(tracks.values()):
             known, look = track.drop_nulls([time, name]), canvas.style(number)
             size = 3 if len(known) <= 60 else 0
-            axes.plot(*map(_floats, known[[time, name]]), ds=drawing, lw=1.2, ms=size, **look)
+            lines += axes.plot(
+                *map(_floats, known[[time, name]]), ds=drawing, lw=1.2, ms=size, **look
+            )
         axes.set_ylabel(canvas.literal(name, 16))
         for axis, column in ((axes.xaxis, time), (axes.yaxis, name)):
             if not events[column].dtype.is_float():
                 canvas.whole_ticks(axis, [0])
-    _explain(panels[0], panels[0].lines, list(tracks))
+    _explain(panels[0], lines, list(tracks))
     return canvas.figure_of(panels[0])
 
 
@@ -105,19 +108,20 @@ class Path:
         self._tracks = [[_floats(t[name]) for name in ("#clock", x, y)] for t in tracks.values()]
 
         axes = canvas.new_axes(title, x, y, note="A dot marks where a path ends.", height=5.4)
+        self._lines = []
         for number, (_, xs, ys) in enumerate(self._tracks):
             look = canvas.style(number) | {"marker": "o"}
-            axes.plot(xs, ys, linewidth=1.1, markersize=9, markevery=[-1], **look)
+            self._lines += axes.plot(xs, ys, linewidth=1.1, markersize=9, markevery=[-1], **look)
         width, height = axes.dataLim.size
         if height / 4 < width < 4 * height:  # then the two probably share a unit
             axes.set_aspect("equal")
-        _explain(axes, axes.lines, list(tracks))
+        _explain(axes, self._lines, list(tracks))
         self.figure, self._axes = axes.figure, axes
 
     def gif(self) -> bytes:
         """The path as it grows. Only the lines are drawn anew for each frame."""
         screen: Any = FigureCanvasAgg(self.figure)
-        lines, frames = list(self._axes.lines), []
+        lines, frames = self._lines, []
         with canvas.quietly():
             for line in lines:
                 line.set_animated(True)

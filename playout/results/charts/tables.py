@@ -21,7 +21,7 @@ def trace(events: pl.DataFrame, series: Sequence[str], title: str) -> Any:
     for number, name in enumerate(series):
         dashes = ("-", "--")[number % 2]
         handles += axes.step(
-            time, events[name], dashes, where="post", color=canvas.COLOURS[number], linewidth=1.2
+            time, events[name], dashes, where="post", color=canvas.colour(number), linewidth=1.2
         )
     if time.dtype.is_integer():
         canvas.whole_ticks(axes.xaxis, [0])

@@ -55,14 +55,14 @@ def tradeoff(
     note += kept_note(folder, cells) + upward.doubts()
     axes = canvas.new_axes(title, across.quantity, upward.quantity, note=note, height=4.8)
     errors = upward.errors, across.errors
-    cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.COLOURS[0], alpha=0.55)
+    cloud = axes.errorbar(x, y, *errors, fmt="o", markersize=3, color=canvas.colour(0), alpha=0.55)
     up, right = (1 if goal == "max" else -1 for goal in goals)
     front = _front(right * x, up * y)
     beaten = _surely_beaten(
         _shown_ranges(folder, cells, versus, right), _shown_ranges(folder, cells, metric, up)
     )
     close = np.setdiff1d(np.flatnonzero(~beaten & np.isfinite(x + y)), front)
-    rings = axes.plot(x[close], y[close], "o", markersize=7, mfc="none", mec=canvas.COLOURS[1])
+    rings = axes.plot(x[close], y[close], "o", markersize=7, mfc="none", mec=canvas.colour(1))
     canvas.cross_out(axes, x[thin], y[thin])
     edge = axes.plot(x[front], y[front], markersize=4, **canvas.style(1), zorder=3)
     axes.margins(0.12, 0.08)
@@ -74,7 +74,12 @@ def tradeoff(
             side = {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
             where = (x[cell], y[cell]), (4 * right, 2 * up)
             axes.annotate(
-                literal(f"({name})", 30), *where, textcoords="offset points", size=8, **side
+                literal(f"({name})", 30),
+                *where,
+                textcoords="offset points",
+                size=8,
+                gid=canvas.OPTIONAL,
+                **side,
             )
             last = x[cell], y[cell]
     entries = {"cells": cloud, f"best means ({goals[0]} {metric}, {goals[1]} {versus})": edge[0]}

@@ -5,7 +5,7 @@ import html
 from importlib import resources
 from typing import Any
 
-from playout.errors import printable
+from playout.errors import printable, worded
 from playout.results.display.document import Command, Document, Grid, Heading, Picture
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -19,7 +19,7 @@ def _table(grid: Grid) -> str:
     def row(texts: Any, tag: str) -> str:
         fields = []
         for column, text in enumerate(texts):
-            style = ' class="label"' if column < grid.labels else ""
+            style = ' style="text-align: left"' if column < grid.labels else ""
             fields.append(f"<{tag}{style}>{_text(text.strip())}</{tag}>")
         return f"<tr>{''.join(fields)}</tr>"
 
@@ -37,15 +37,20 @@ def _part(item: Any) -> str:
     if isinstance(item, Heading):
         return f"<h{item.level:d}>{_text(item.text)}</h{item.level:d}>"
     if isinstance(item, Command):
-        return f"<pre>{_text(item.text)}</pre>"
+        return f"<pre>{_text(worded(item.text))}</pre>"
     if isinstance(item, Picture):
         data = base64.b64encode(item.svg.encode()).decode()
         return f'<img alt="{_text(item.description)}" src="data:image/svg+xml;base64,{data}">'
-    return f"<p>{'<br>'.join(map(_text, item.splitlines()))}</p>"
+    return f"<p>{'<br>'.join(map(_text, worded(item).splitlines()))}</p>"
 
 
 def fragment(document: Document) -> str:
     return "\n".join(map(_part, document))
+
+
+def for_notebook(document: Document) -> str:
+    """The classes keep a notebook from reading a user's dollar signs as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">\n{fragment(document)}\n</div>'
 
 
 def whole(title: str, document: Document) -> str:
