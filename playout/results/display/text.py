@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 from rich.cells import cell_len
 
-from playout.errors import printable
+from playout.errors import printable, worded
 from playout.results.display.document import Command, Document, Grid, Heading
 
 FORMULA = r"\s*[-=+@]"  # how text starts that a spreadsheet would run
@@ -52,7 +52,7 @@ def render(document: Document, room: int = 120) -> str:
     def part(item: Any) -> str:
         if isinstance(item, Grid):
             return _grid(item, room)
-        return printable(item.text if isinstance(item, Heading | Command) else item)
+        return printable(worded(item.text if isinstance(item, Heading | Command) else item))
 
     return "\n\n".join(map(part, document))
 

@@ -1,0 +1,42 @@
+"""Playout in a Jupyter kernel, where messages speak of Python and of cells."""
+
+import linecache
+import logging
+import re
+
+from playout import errors
+from playout.support.blame import short_path
+from playout.support.jupyter import kernel_shell
+
+_MAY_ADVISE = re.compile(r"(?<![\w-])--?[a-z]|playout [a-z]|same command")
+
+
+def _with_cell_names(message: str) -> str:
+    """Call a cell what the notebook calls it, and not by the file that the kernel made up."""
+    if ".py" not in message:
+        return message
+    for file in list(linecache.cache):
+        if name := kernel_shell().compile.format_code_name(file):
+            for spelling in (file, short_path(file)):
+                message = message.replace(spelling, " ".join(name))
+    return message
+
+
+def _with_python_advice(message: str) -> str:
+    if not _MAY_ADVISE.search(message):
+        return message
+    from playout.notebook.advice import in_python  # which loads the command line
+
+    return in_python(message)
+
+
+def _reword(record: logging.LogRecord) -> bool:
+    record.msg, record.args = errors.printable(errors.worded(record.getMessage())), None
+    return True
+
+
+def prepare() -> None:
+    """Have every error, notice, table and chart reworded, if this process is a kernel."""
+    if kernel_shell() and not errors.translators:
+        errors.translators += [_with_cell_names, _with_python_advice]
+        logging.getLogger("playout").addFilter(_reword)
