@@ -16,10 +16,12 @@ from .api.verify import verify as verify
 from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .errors import PlayoutError as PlayoutError
+from .exploration.learning.learn import learn as learn
 from .exploration.search import search as search
 from .exploration.sensitivity import sensitivity as sensitivity
 from .programs.definition import experiment as experiment
 from .programs.definition import match as match
+from .results.learned import Learned as Learned
 from .results.run import Run as Run
 from .results.run import load as load
 from .results.search import Search as Search

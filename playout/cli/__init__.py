@@ -10,7 +10,18 @@ import typer
 import typer.core
 
 import playout
-from playout.cli import analysis, bench, data, exploring, folders, games, listing, pictures, running
+from playout.cli import (
+    analysis,
+    bench,
+    data,
+    exploring,
+    folders,
+    games,
+    learning,
+    listing,
+    pictures,
+    running,
+)
 from playout.cli.games import play
 from playout.cli.guard import Command, guarded, prepare_process
 
@@ -35,6 +46,7 @@ _TASKS: dict[str, dict[str, Any]] = {
     "Find what works best": {
         "search": exploring.search,
         "sensitivity": exploring.sensitivity,
+        "learn": learning.learn,
     },
     "Look after runs": {
         "runs": data.runs,

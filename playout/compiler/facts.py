@@ -35,6 +35,7 @@ class CompileOptions(NamedTuple):
     globals_vary: bool = False  # then numbers are not written into the code, which cells can share
     text_layouts: Callable[[], Mapping[frozenset[Any], Layout]] = dict  # in the interpreter
     stand_ins: Mapping[Any, Any] = {}  # what to call in place of some functions and routines
+    extra_fields: Mapping[str, Any] = {}  # objects that join each result, as the trial leaves them
     is_solved: bool = False  # then a draw that has no stand-in is refused
 
 

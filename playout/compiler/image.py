@@ -243,6 +243,15 @@ class Image(NamedTuple):
     names: dict[int, str]  # of the user's globals among those, by their places
     mark_words: int = 0  # how many the program's marks take
 
+    def with_items(self, name: str, items: Any) -> "Image":
+        """Give a copy in which the array of a global has other items, as many as before."""
+        objects = (
+            word & kinds.PLACE for word in self.changeable[:, 0] if word >> 32 == kinds.ARRAY
+        )
+        place, words = next(at for at in objects if self.names.get(at) == name), self.words.copy()
+        words[words[place + DATA] :][: items.size] = item_bits(items)
+        return self._replace(words=words)
+
 
 class Change(NamedTuple):
     """Another number for a variable, an attribute or an item, or other items for an array."""

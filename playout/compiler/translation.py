@@ -109,6 +109,8 @@ def _write_trial(
     result = out.settle(calls.call(frame, Constant(function), stream, keywords))
     if facts.settings.is_solved:
         out.call(pauses.reach_end)
+    for number, (name, value) in enumerate(facts.settings.extra_fields.items()):
+        out.call(results.put_field, number, Constant(name), Constant(value))
     _store(frame, result)
     return Constant(0)
 

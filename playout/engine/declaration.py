@@ -77,6 +77,7 @@ def declare(request: Request, stored: Folder | None) -> Declaration:
         files=before.manifest.files | provenance.files_of(experiment),
         packages=before.manifest.packages | provenance.packages_of(experiment),
         search=request.search or before.manifest.search,
+        learning=request.learning or before.manifest.learning,
         level=request.level,
         stop_rule=_stop_rule(request, before, cells),
         command=_command(request, before.manifest.seed, trials),

@@ -22,7 +22,14 @@ from playout.inputs.files import Files
 from playout.inputs.sweeps import Sweep, given_names, sweep
 from playout.programs.loading.expressions import as_text, results_in
 from playout.results.stats import intervals
-from playout.results.store.manifest import Manifest, SearchRecord, Shard, is_run, read_manifest
+from playout.results.store.manifest import (
+    LearningRecord,
+    Manifest,
+    SearchRecord,
+    Shard,
+    is_run,
+    read_manifest,
+)
 from playout.results.store.names import CELLS
 from playout.results.store.writer import is_vacant
 from playout.support import machine, units
@@ -62,6 +69,7 @@ class Request:
     results: str  # as --results gave them
     keep: bool = True  # False holds the run in memory, and writes nothing to `path`
     search: SearchRecord | None = None  # of which this is one round
+    learning: LearningRecord | None = None  # whose bots it measures
     command: str | None = None  # that resumes it, if that is not `playout run`
 
 

@@ -37,6 +37,14 @@ def played(request: Request, cells: Sequence[Cell], trials: int, backend: Backen
         return open_folder(execute(some, backend))
 
 
+def follow_widening(request: Request, folder: Folder) -> Request:
+    """Give the request for a folder's next round, with the columns that it has come to have."""
+    if not isinstance(request.experiment, Adaptable):
+        return request
+    shape = {name: kind for name, kind in folder.manifest.fields.items() if kind != FAILURE}
+    return replace(request, experiment=request.experiment.widened(shape))
+
+
 class Track:
     def __init__(
         self,
@@ -67,7 +75,7 @@ class Track:
         trials = groups * self._group
         if lacking := [each.cell for each in candidates if self._lacks(each, trials)]:
             self.folder = played(self.request, lacking, trials, self._backend)
-            self._follow_widening()
+            self.request = follow_widening(self.request, self.folder)
         for candidate in candidates:
             number = self._number(candidate)
             assert number is not None
@@ -84,9 +92,3 @@ class Track:
             groups = np.arange(first, first := first + block.shape[1]) // self._group
             for metric, values in zip(self._metrics, block, strict=True):
                 candidate.take(metric, groups, values)
-
-    def _follow_widening(self) -> None:
-        assert self.folder
-        if isinstance(experiment := self.request.experiment, Adaptable):
-            shape = {n: k for n, k in self.folder.manifest.fields.items() if k != FAILURE}
-            self.request = replace(self.request, experiment=experiment.widened(shape))

@@ -96,7 +96,7 @@ class UserExperiment(Adaptable):
         self.insists = False  # on compiled code, even where that is late or slower
         self._compiled: Translated | None = None
         self._codes: set[bytes] = set()  # of some of its cells
-        self._trial_seconds = 0.0  # in the interpreter
+        self.trial_seconds = 0.0  # in the interpreter
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker only plays trials, and its cells bring their kernels."""
@@ -105,7 +105,7 @@ class UserExperiment(Adaptable):
             vars(self) | unneeded | {"_compiled": None, "_codes": set(), "loaded": {}, "plan": None}
         )
 
-    def _copy(self) -> Self:
+    def copy(self) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))  # `copy.copy` would go through `__getstate__`
         return twin
@@ -172,7 +172,7 @@ class UserExperiment(Adaptable):
         return PackedCell(labels, packed=self.packed(cell), kernel=self._kernel(cell))
 
     def ready(self, cells: Sequence[Cell], settings: Settings) -> Self:
-        ready, stored = self._copy(), dict(settings.shape or {})
+        ready, stored = self.copy(), dict(settings.shape or {})
         ready._error = next((name for name, kind in stored.items() if kind == FAILURE), "")
         stored.pop(ready._error, None)
         ready.shape = shapes.joined(stored or shapes.UNKNOWN, self.program.declared)
@@ -202,7 +202,7 @@ class UserExperiment(Adaptable):
             ready.usual_trials = _fitting_trials(meant.findings.seconds * len(cells))
         ready.warnings += [meant.notice] * bool(meant.notice)
         ready.insists = settings.mode == "compiled" or settings.is_timed
-        ready._trial_seconds = meant.findings.seconds
+        ready.trial_seconds = meant.findings.seconds
         if settings.mode != "python":
             ready._compile(early or Translated(ready, cells), cells, settings.mode, meant)
         if not stored:
@@ -225,7 +225,7 @@ class UserExperiment(Adaptable):
             raise PlayoutError(
                 f"{self.name} has a result called {min(clashes)}, as the rows do. Rename it."
             )
-        wider = self._copy()
+        wider = self.copy()
         wider.shape = shape
         return wider
 
@@ -256,7 +256,7 @@ class UserExperiment(Adaptable):
         self._codes = set()
 
     def interpreted(self, disagreement: Disagreement) -> Self:
-        (twin := self._copy())._distrust(disagreement)
+        (twin := self.copy())._distrust(disagreement)
         return twin
 
     def _failure(self, cell: Cell, trial: int, message: str) -> PlayoutError:
@@ -308,7 +308,7 @@ class UserExperiment(Adaptable):
         return columns | {NOTES: np.array([*batch.warnings, *failures], object)}
 
     def witness(self, cell: Cell) -> list[str]:
-        guarded = self._copy()
+        guarded = self.copy()
         guarded.program = dataclasses.replace(self.program, allows_writes=False)
         return sampling.digests(guarded, cell)
 
@@ -317,7 +317,7 @@ class UserExperiment(Adaptable):
 
     def expect(self, trials: int) -> None:
         for code in self._codes:
-            seconds = trials * self._trial_seconds / len(self._codes)
+            seconds = trials * self.trial_seconds / len(self._codes)
             machine.want(code, _RUN_SECONDS / len(self._codes), seconds)
 
     def sampler(self, cell: Cell, seed: int, stop: Any) -> Sampler:

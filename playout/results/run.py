@@ -45,8 +45,8 @@ class Run:
     @property
     def is_partial(self) -> bool:
         """Whether the run is still going, or was stopped before its end."""
-        search = self._folder.manifest.search
-        return self._folder.is_partial or bool(search and not search.conclusion)
+        asked = self._folder.manifest.search or self._folder.manifest.learning
+        return self._folder.is_partial or bool(asked and not asked.conclusion)
 
     @property
     def stop_reason(self) -> str | None:

@@ -40,6 +40,14 @@ def outcome(count: Any, weights: Any = None) -> int:
     return pauses.offer(pauses.DRAW, count, weights)
 
 
+def open_choice(count: int, seen: int) -> int:
+    """Let a bot choose any whole number below the count. `seen` is a hash of what it is given.
+
+    That is never negative. It is used so that no draw behind it stays unsettled, or is dropped.
+    """
+    return pauses.offer(pauses.CHOICE, count + (seen < 0), None)
+
+
 class _Span:
     """The part of [0, 1) in which a uniform draw is known to lie, by what it was compared with."""
 

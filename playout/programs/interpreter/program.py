@@ -51,6 +51,7 @@ class Program:
     request: RunToken = field(default=RunToken(), repr=False)
     is_nested: bool = field(default=False, repr=False)  # whether its first results are
     allows_writes: bool = False
+    notes_visits: bool = False  # whether the lists of `support.visits` join each row
     declared: Shape = field(default_factory=dict)
     folder: str = ""  # the current one, and
     import_path: tuple[str, ...] = ()  # sys.path

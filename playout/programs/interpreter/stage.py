@@ -25,7 +25,7 @@ from playout.programs.loading.plan import BEFORE, TURNS
 from playout.programs.loading.printing import SEEN
 from playout.programs.reach import impurity
 from playout.programs.reach.state import Snapshot
-from playout.support import tracing
+from playout.support import tracing, visits
 from playout.support.blame import blame, place_of
 from playout.support.machine import busy_seconds
 from playout.support.scratch.guard import unguarded
@@ -214,6 +214,8 @@ class Stage:
     def _row(self, seed: int, trial: int) -> Row:
         self.reset()
         self.streams.start(seed, trial)
+        if self._program.notes_visits:
+            visits.clear()
         return row_of(self._trial(trial), self._program.declared, self._heard)
 
     def trace(self, trial: int, tracer: Any) -> None:
@@ -250,6 +252,7 @@ class Stage:
     def play(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
         played, heard = Outcomes([], {}, []), self._heard
         row_for = self._row_despite_caches if self.caches else self._row
+        notes_visits = self._program.notes_visits
         heard.clear()
         self.caches.newly_filled()
         for trial in trials:
@@ -267,6 +270,8 @@ class Stage:
                 if heard:
                     played.warnings.extend(heard)
                     heard.clear()
+            if notes_visits:
+                played.rows[-1].update(visits.noted())
         self.last_rows, self._progress[0] = played.rows, 0
         return played
 

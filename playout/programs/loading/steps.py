@@ -13,7 +13,7 @@ from playout.programs.loading import outline
 from playout.programs.loading.outline import bound, now
 from playout.support.sources import is_main_guard
 
-_STARTERS = "playout.run", "playout.search", "playout.sensitivity"
+_STARTERS = "playout.run", "playout.search", "playout.sensitivity", "playout.learn"
 
 
 class ScriptStep(NamedTuple):

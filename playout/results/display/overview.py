@@ -228,6 +228,8 @@ def results(folder: Folder, metric: str | None = None) -> Document:
     parts.append("\n".join([_interval_notes(folder, metrics), *left_out]))
     if folder.manifest.match and not metric:
         parts += of_match(folder)
+    if (learning := folder.manifest.learning) and learning.conclusion:
+        parts.append("\n".join(learning.conclusion))
     return [*parts, *warnings_of(folder), *filter(None, [stop_note(folder)])]
 
 

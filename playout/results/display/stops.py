@@ -63,6 +63,9 @@ def stop_note(folder: Folder) -> str | None:
             return "These trials chose the search's winner, and so they flatter it."
         where = command_line(["--out", str(folder.path)])
         return f"This search is not finished. Resume with:\n{folder.manifest.command} {where}"
+    if (learning := folder.manifest.learning) and not learning.conclusion:
+        where = command_line(["--out", str(folder.path)])
+        return f"No bot is learned yet. Resume with:\n{folder.manifest.command} {where}"
     if folder.is_partial:
         wanted = folder.trials_done + sum(map(folder.trials_missing, range(cells)))
         why = _STOPS.get(folder.manifest.stop_reason, "Some cells have trials left.")

@@ -71,6 +71,16 @@ class SearchRecord:
     conclusion: list[str] = field(default_factory=list)  # sentences, once it is finished
 
 
+@dataclass(frozen=True)
+class LearningRecord:
+    question: str  # the parameters and the options, as they are typed
+    decide: str
+    metric: str
+    budget: int
+    figures: dict[str, float | None] = field(default_factory=dict)  # of the conclusion
+    conclusion: list[str] = field(default_factory=list)  # sentences, once it is finished
+
+
 @dataclass
 class Manifest:
     format_version: int
@@ -98,6 +108,7 @@ class Manifest:
     variety: str = ""  # how to make a match's games differ, should most be duplicates
     given_in_python: bool = False  # whether `command` lacks functions that no file holds
     search: SearchRecord | None = None
+    learning: LearningRecord | None = None
     level: float = LEVEL  # of the intervals, unless a command asks for another
     shard: Shard | None = None  # then each cell wants only its share, from `first_trial` on
     results: str | None = None  # the expressions that --results gave
@@ -112,6 +123,7 @@ class Manifest:
         settings = vars(self) | {"format_version": FORMAT_VERSION}
         del settings["cells"]
         settings["search"] = self.search and vars(self.search)
+        settings["learning"] = self.learning and vars(self.learning)
         settings["metrics"] = settings.pop("fields")
         settings["shard"] = asdict(self.shard) if self.shard else None
         head = json.dumps(settings, indent=2, default=lambda kind: kind.name)
@@ -140,6 +152,8 @@ def _cells(listed: list[dict[str, Any]], columns: dict[str, Kind]) -> list[CellR
 def _parse(data: dict[str, Any]) -> Manifest:
     if search := data.get("search"):
         data = data | {"search": SearchRecord(**_known(SearchRecord, search))}
+    if learning := data.get("learning"):
+        data = data | {"learning": LearningRecord(**_known(LearningRecord, learning))}
     if data["format_version"] == 1:
         data = earlier.manifest_data(data)
     elif "checksum" not in data:

@@ -6,6 +6,8 @@ MANIFEST, LEDGER, JOURNAL = "manifest.json", "ledger.json", "journal"
 CELLS, SUMMARY, TRIALS = "cells.parquet", "summary.parquet", "trials.parquet"
 TABLES, TEMPORARY = "tables", "tmp"
 FRESH = "fresh"  # in a search: the run that measures its winner again
+# Of a learned bot: its table, its code, and what its rounds have shown until it is finished.
+POLICY, BOT, EVIDENCE = "policy.parquet", "learned.py", "evidence.npz"
 PART_NAME = re.compile(r"part-(\d{6,})\.parquet")
 
 

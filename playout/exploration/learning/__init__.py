@@ -1,0 +1,1 @@
+"""Learn a table for the function that makes a game's decisions."""

@@ -1,0 +1,130 @@
+"""Write the functions that stand in for the user's bot while it is watched, taught and bounded."""
+
+import ast
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from playout.compiler.library.finite import open_choice
+from playout.exploration.learning import explorer, sketches
+from playout.exploration.learning.choices import Choices
+from playout.exploration.learning.situations import Part, key_expression
+from playout.support import sources, visits
+
+TABLE = "EXPLORER_TABLE"
+# Their own names have underscores, to keep clear of the bot's parameters.
+_SPY = """
+{heading}
+    _visits.TEXTS.extend(map(_sketch, [{arguments}]))
+    _answer = {call}
+    _visits.TEXTS.append(_sketch(_answer))
+    return _answer
+"""
+_EXPLORER = """
+{heading}
+    _at = row_of(EXPLORER_TABLE, {code})
+    _entry = int(EXPLORER_TABLE[_at | ENTRY])
+    _arm = arm_at(_at, _entry)
+    if _arm != OWN:
+        note(_entry, _arm, 0)
+        return CHOICES[_arm]
+    if not _entry:
+        _visits.TEXTS.append(text_of({key}))
+    _answer = {call}
+    note(_entry, arm_of(_answer), 1)
+    return _answer
+"""
+_OPEN = """
+{heading}
+    return _choices[_open_choice(len(_choices), {code})]
+"""
+
+
+class Bot(NamedTuple):
+    """The user's function that decides."""
+
+    name: str  # of the parameter or the function, as --decide gave it
+    function: Callable[..., Any]
+
+    @property
+    def own_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.function)
+
+    def call(self, original: str) -> str:
+        return f"{original}({sources.passed_on(self.signature)})"
+
+    def heading(self, name: str, original: str) -> str:
+        """Write the `def` line of a function that takes the same arguments."""
+        bare = [
+            each.replace(annotation=each.empty, default=_default(each, original))
+            for each in self.signature.parameters.values()
+        ]
+        return f"def {name}{inspect.Signature(bare)}:"
+
+
+class _Source(str):
+    __repr__ = str.__str__
+
+
+def _default(parameter: inspect.Parameter, original: str) -> Any:
+    with contextlib.suppress(ValueError, SyntaxError):
+        if parameter.default is not parameter.empty:
+            ast.literal_eval(repr(parameter.default))
+        return parameter.default
+    signature = f'__import__("inspect").signature({original})'
+    return _Source(f'{signature}.parameters["{parameter.name}"].default')
+
+
+def defined(text: str, name: str, given: Mapping[str, Any], after: Mapping[str, Any] = {}) -> Any:
+    """Run a module's text with some globals given, and others set after it. Give one function."""
+    names = {"__name__": "learned", **given}
+    exec(sources.written(text), names)
+    names.update(after)
+    return names[name]
+
+
+def _code(parts: Sequence[Part]) -> str:
+    return functools.reduce(lambda code, part: f"mixed({code}, {part.expression})", parts, "1")
+
+
+def code_of(key: tuple[Any, ...]) -> int:
+    """Give the code that the explorer works out for a situation."""
+    return functools.reduce(explorer.mixed, key, 1)
+
+
+def spy(bot: Bot) -> Any:
+    """Make a bot that notes a sketch of each argument and of the answer."""
+    text = _SPY.format(
+        heading=bot.heading("_bot", "_original"),
+        arguments=", ".join(bot.signature.parameters),
+        call=bot.call("_original"),
+    )
+    given = {"_original": bot.function, "_visits": visits, "_sketch": sketches.sketch}
+    return defined(text, "_bot", given)
+
+
+def exploring(
+    bot: Bot, parts: Sequence[Part], choices: Choices, most_decisions: int, table: Any
+) -> Any:
+    text = inspect.getsource(explorer) + _EXPLORER.format(
+        heading=bot.heading("_bot", "_original"),
+        code=_code(parts),
+        key=key_expression(parts),
+        call=bot.call("_original"),
+    )
+    settings = {TABLE: table, "CHOICES": choices.values, "IS_FLAG": choices.is_flag}
+    given = {"_original": bot.function, "_visits": visits}
+    return defined(text, "_bot", given, settings | {"MOST_DECISIONS": most_decisions})
+
+
+def undecided(bot: Bot, parts: Sequence[Part], choices: Choices) -> Any:
+    """Make a bot that leaves each choice to the solver."""
+    text = _OPEN.format(heading=bot.heading("_bot", "_original"), code=_code(parts))
+    given = {"_original": bot.function, "_choices": choices.values, "_open_choice": open_choice}
+    return defined(inspect.getsource(explorer) + text, "_bot", given)

@@ -1,0 +1,140 @@
+"""Learning from start to end: play the original, improve a table round by round, measure both."""
+
+import contextlib
+import io
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from playout.api.exact import stoppably
+from playout.engine.backends.base import Backend, Kept
+from playout.engine.execution import explaining_disk_errors, locked_run
+from playout.engine.progress import meter
+from playout.errors import Interrupted
+from playout.exploration.learning import findings, saving, schedule
+from playout.exploration.learning.changes import changes_in
+from playout.exploration.learning.evidence import Evidence
+from playout.exploration.learning.lesson import Lesson
+from playout.exploration.learning.optimum import optimum_of
+from playout.exploration.track import follow_widening, played
+from playout.kernels import credit
+from playout.results.analysis.differences import against
+from playout.results.learned import SIGNATURE
+from playout.results.stats.intervals import Estimate
+from playout.results.store import names
+from playout.results.store.folder import Folder
+from playout.results.store.writer import Writer
+from playout.support import disk
+from playout.support.shell import command_line
+from playout.support.signals import interruptibly
+
+_SECONDS_BETWEEN_SAVES = 2
+
+
+def _keep(folder: Path, name: str, data: bytes) -> None:
+    disk.replace(folder / name, folder / f".{name}.tmp", data)
+
+
+def _trained(lesson: Lesson, tell: Callable[[int], None]) -> Evidence:
+    """A round follows from the seed and those before it, so any saved one will do to resume."""
+    path, saved_at = lesson.request.path, time.monotonic()
+    evidence = Evidence(len(lesson.decision.choices.values))
+    with contextlib.suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
+        evidence = Evidence.from_bytes((path / names.EVIDENCE).read_bytes())
+    seed = int(np.random.SeedSequence(lesson.request.seed).generate_state(1)[0])
+    rounds = schedule.rounds(lesson.record.budget - 3 * lesson.fresh_trials)
+    tell(sum(map(len, rounds[: evidence.rounds])))
+    for trials in rounds[evidence.rounds :]:
+        table = evidence.table(schedule.chances(evidence))
+        outcome = lesson.rounds.play(evidence, table, seed, trials, tell)
+        evidence.add(outcome.sums, len(trials), schedule.fading(evidence))
+        for choices in outcome.failures:
+            evidence.blame(choices)
+        evidence.meet(sorted(outcome.texts))
+        evidence.improve(schedule.CAUTION)
+        evidence.rounds += 1
+        if time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES:
+            _keep(path, names.EVIDENCE, evidence.to_bytes())
+            saved_at = time.monotonic()
+    evidence.improve(schedule.LAST_CAUTION)
+    return evidence
+
+
+def _visits(lesson: Lesson, evidence: Evidence, tell: Callable[[int], None]) -> Any:
+    """Count the fresh trials' visits to each situation, once no change keeps one from ending."""
+    seed, trials = lesson.request.seed, range(lesson.fresh_trials)
+    while True:
+        outcome = lesson.rounds.play(evidence, evidence.table(), seed, trials, tell)
+        if not sum(map(evidence.blame, outcome.failures)):
+            return outcome.sums[:, credit.VISITS].reshape(len(evidence.keys), -1).sum(axis=1)
+        tell(-len(trials))
+
+
+def _gain(lesson: Lesson, folder: Folder) -> Estimate:
+    estimate = against(folder, lesson.aim.metric, 0, lesson.request.level)[1].estimate
+    if lesson.aim.sign > 0:
+        return estimate
+    mean, high, low = (v and -v for v in (estimate.mean, estimate.low, estimate.high))
+    return estimate._replace(mean=mean, low=low, high=high)
+
+
+def _conduct(lesson: Lesson, backend: Backend, progress: bool) -> None:
+    request, game, aim, done = lesson.request, lesson.game, lesson.aim, 0
+    with meter(progress) as show:
+
+        def tell(more: int) -> None:
+            nonlocal done
+            show(done := done + more, lesson.record.budget)
+
+        folder = played(request, [game.cell], lesson.fresh_trials, backend)
+        tell(lesson.fresh_trials)
+        lesson.rounds.centre = aim.sign * (folder.estimate(0, aim.metric).mean or 0.0)
+        with locked_run(request.path):
+            evidence = interruptibly(lambda: _trained(lesson, tell))
+            visits = interruptibly(lambda: _visits(lesson, evidence, tell))
+        changes = changes_in(evidence)
+        purpose = f"{SIGNATURE}: {request.command}"
+        saved = saving.saved(game.bot, lesson.decision, lesson.original, changes, purpose)
+        learned = game.with_bot("learned", saved.function)
+        folder = played(follow_widening(request, folder), [learned], lesson.fresh_trials, backend)
+        tell(lesson.fresh_trials)
+
+    optimum = stoppably(
+        lambda stop: optimum_of(game, learned, lesson.decision, aim, lesson.most_states, stop)
+    )
+    found, gain = (
+        findings.Findings(game.bot.name, lesson.decision, evidence, visits),
+        _gain(lesson, folder),
+    )
+    figures = {"gain": gain.mean, "se": gain.se, "low": gain.low, "high": gain.high}
+    figures |= found.shares() | {"exact": optimum.exact, "bound": optimum.bound}
+    conclusion = [
+        findings.on_gain(aim, gain, lesson.fresh_trials, request.level),
+        found.on_shares(),
+        *found.on_changes(changes, aim.metric),
+        findings.on_optimum(aim, optimum),
+    ]
+    found.table().write_parquet(table := io.BytesIO())
+    with locked_run(request.path) as folder:
+        _keep(request.path, names.POLICY, table.getvalue())
+        _keep(request.path, names.BOT, saved.text.encode())
+        folder.manifest.learning = replace(lesson.record, figures=figures, conclusion=conclusion)
+        Writer(folder).write_manifest()
+        (request.path / names.EVIDENCE).unlink(missing_ok=True)
+
+
+def conduct(lesson: Lesson, workers: Backend, progress: bool) -> None:
+    request = lesson.request
+    try:
+        with workers, explaining_disk_errors(request.path), contextlib.closing(lesson.rounds):
+            _conduct(lesson, Kept(workers), progress)
+    except KeyboardInterrupt:
+        where = command_line(["--out", str(request.path)])
+        raise Interrupted(
+            f"Interrupted, with the work saved. Resume with:\n{request.command} {where}"
+        ) from None

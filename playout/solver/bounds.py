@@ -1,0 +1,106 @@
+"""The best mean that any bot can reach, in a game whose choices are left open."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from playout.compiler.runtime import pauses
+from playout.contract.experiment import Abandoned
+from playout.contract.shapes import Shape
+from playout.kernels.values import sweep
+from playout.solver import refusals, stepping
+from playout.solver.chain import Edges
+from playout.solver.graph import Graph, TallyUnfit
+from playout.solver.refusals import Unsolvable
+from playout.solver.solving import FIRST_QUOTA, Solver
+
+Score = Callable[[Any, Shape], Any]  # gives the reward of each row in some columns
+
+_FAR = 1e9  # times the largest reward: what a state may be worth of which nothing is known
+_SETTLED, _MEETING = 1e-14, 1e-10  # as shares of the largest reward
+_MOST_WORK, _MOST_SWEEPS = 4 * 10**9, 10**6  # edges that are looked at, and passes over them
+_PROBED_ROWS, _FEWEST_PROBES, _MOST_PROBES = 10**6, 8, 200
+
+
+def _unpacked(steps: Any, graph: Graph) -> Any:
+    """Give a column for each tally."""
+    bits = stepping.STEP_BITS // max(graph.pauses.tallies, 1)
+    return steps[:, None] >> bits * np.arange(graph.pauses.tallies) & (1 << bits) - 1
+
+
+def _probes(graph: Graph, ends: int) -> Any:
+    """Choose tallies at which to look at the ends: none, one of each, and then others."""
+    count, bits = graph.pauses.tallies, stepping.STEP_BITS // max(graph.pauses.tallies, 1)
+    if not count:
+        return np.zeros(1, np.int64)
+    sizes = [*range(1, np.clip(_PROBED_ROWS // ends, _FEWEST_PROBES, _MOST_PROBES)), 999, 99_999]
+    units = [1 << bits * number for number in range(count)]
+    mixed = [sum(unit * (size + n) for n, unit in enumerate(units)) for size in sizes]
+    return np.array([0, *units, *mixed])
+
+
+def _rewards(solver: Solver, ends: Any, score: Score) -> tuple[Any, Any]:
+    """Give the reward of each end, and what each tally adds to it. Raises `TallyUnfit`."""
+    probes = _probes(solver.graph, len(ends))
+    columns, shape, statuses = solver.rows(np.tile(ends, len(probes)), probes.repeat(len(ends)))
+    rewards: Any = np.full(len(statuses), np.nan)
+    rewards[statuses == 0] = score(columns, shape)
+    rewards = rewards.reshape(len(probes), len(ends))
+    slopes = rewards[1 : 1 + solver.graph.pauses.tallies, 0] - rewards[0, 0]
+    if len(slopes):
+        linear = rewards[0] + (_unpacked(probes, solver.graph) @ slopes)[:, None]
+        if not np.allclose(rewards, linear, rtol=1e-12, atol=0):
+            raise TallyUnfit
+    if not np.isfinite(rewards).all():
+        raise Unsolvable("some of its ends give no finite result.")
+    return rewards[0], slopes
+
+
+def _range_of_best(solver: Solver, score: Score) -> tuple[float, float, float]:
+    """Give the best mean if all that is unknown is very bad, and if very good, and their unit."""
+    graph, edges = solver.graph, Edges.of(solver.graph)
+    sorts = graph.states[:, stepping.SORT]
+    if not len(ends := np.flatnonzero(sorts == pauses.END)):
+        return -np.inf, np.inf, 1.0
+    rewards, slopes = _rewards(solver, ends, score)
+    unit = max(np.abs(rewards).max(), np.abs(slopes).max(initial=0)) or 1.0
+    edges = Edges(*(each[np.argsort(edges.sources, kind="stable")] for each in edges))
+    starts = np.searchsorted(edges.sources, np.arange(len(sorts) + 1))
+    gains = _unpacked(edges.steps, graph) @ slopes / unit
+    game = starts, edges.targets, edges.chances, gains, (sorts == pauses.CHOICE).view(np.uint8)
+    # Values rise from below, so a bot that stalls for ever or raises gets nothing by that.
+    values = np.full(len(sorts), -_FAR)
+    values[ends] = rewards / unit
+
+    def settle(ceiling: float) -> float:
+        for _ in range(min(_MOST_WORK // len(gains), _MOST_SWEEPS)):
+            if graph.stop[0]:
+                raise Abandoned
+            if sweep(*game, values) < _SETTLED or values[0] > ceiling:
+                return float(values[0])
+        raise Unsolvable("the value of its best bot does not settle, and may be infinite.")
+
+    low = settle(np.inf)
+    is_unknown = graph.is_open | (sorts < 0) & ~refusals.is_exception(-sorts)
+    values[is_unknown] = _FAR
+    return low * unit, settle(low + _MEETING) * unit, unit
+
+
+def best_mean(solver: Solver, score: Score) -> float:
+    """Explore until what is left can no longer move the answer. Raises `Unsolvable`."""
+
+    def explored() -> float:
+        graph = solver.graph
+        while True:
+            count = len(graph.states)
+            graph.explore(np.zeros(count), 0.0, max(FIRST_QUOTA, count))
+            low, high, unit = _range_of_best(solver, score)
+            if high - low <= _MEETING * unit and low > -_FAR * _MEETING**0.5 * unit:
+                return high
+            if graph.is_full:
+                raise Unsolvable(f"with the choices left open it has over {count:,} states.")
+            if not graph.is_open.any():
+                raise Unsolvable("some ways of playing it cannot be followed to an end.")
+
+    return solver.with_fit_tallies(explored)
