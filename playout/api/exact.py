@@ -19,8 +19,8 @@ from playout.experiments import catalogue
 from playout.inputs.files import Files
 from playout.inputs.sweeps import Sweep, given_names, sweep
 from playout.programs.loading.expressions import as_text, results_in
-from playout.results.analysis.conditions import syntax
 from playout.results.analysis.exact import Reply, Weighted
+from playout.results.analysis.names import syntax
 from playout.results.stats.fields import Fields
 from playout.results.store.columns import with_parameters
 from playout.support import shell, units

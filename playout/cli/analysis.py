@@ -96,9 +96,14 @@ def distribution(
 
 def estimate(
     run: options.RunArgument,
-    expression: Annotated[
-        str, options.argument("EXPRESSION", "A statistic of the metrics, in SQL.")
+    expressions: Annotated[
+        list[str],
+        options.argument("EXPRESSION...", "Statistics in SQL, each with any NAME= first."),
     ],
+    by: Annotated[
+        list[str] | None,
+        option("FIELD", "A label, a number or a record's field to group by.", "--by"),
+    ] = None,
     where: Annotated[
         list[str] | None,
         option("CONDITION", 'Only the trials that meet one such as "major and days>9".', "--where"),
@@ -106,17 +111,19 @@ def estimate(
     level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Give any statistic an interval, for each cell.
+    """Give any statistics their intervals, for each cell or group.
 
-    For example "sum(a)/sum(b)", "stddev(x)" or "sqrt(avg(error*error))".
+    For example "sum(a)/sum(b)", "stddev(x)" or "bias=mean(est-truth)".
+
+    "mean(players.won)" --by players.faction looks into a list of records.
 
     "tail_mean(loss, 0.99)" is the mean beyond the 99% quantile.
     """
     from playout.results.display.estimates import of_estimates
 
     loaded, parameters = _open(run, level)
-    table = loaded.estimate(expression, where=where)
-    options.show(table, style, lambda: of_estimates(table, parameters, loaded.level))
+    table = loaded.estimate(expressions, by=by, where=where)
+    options.show(table, style, lambda: of_estimates(table, parameters))
 
 
 def match(

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from playout.errors import InputError, shorten, unknown
 from playout.results.analysis.best import on_means
-from playout.results.analysis.conditions import Clause, Condition, is_metric
+from playout.results.analysis.conditions import Clause, Condition
+from playout.results.analysis.names import is_metric
 from playout.results.store.folder import Folder
 from playout.support import units
 

@@ -19,7 +19,7 @@ from playout.inputs.designs import SAMPLED_DIGITS
 from playout.inputs.files import Files
 from playout.inputs.spaces import Space
 from playout.inputs.sweeps import MAX_CELLS, Sweep
-from playout.results.analysis.conditions import is_metric
+from playout.results.analysis.names import is_metric
 from playout.results.run import Run, open_folder
 from playout.results.sensitivity import Sensitivity
 from playout.results.stats.groups import add_to_groups, group_values

@@ -9,7 +9,9 @@ import polars as pl
 from playout.errors import InputError
 from playout.results.analysis import best, compare, distributions, estimates, matches, ratings
 from playout.results.analysis.compare import Comparison
+from playout.results.analysis.grouping import By
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
+from playout.results.analysis.statistic import Expressions
 from playout.results.display.warnings import warnings_of
 from playout.results.store import columns
 from playout.results.store.folder import Folder, layout_of
@@ -138,16 +140,20 @@ class Run:
 
     def estimate(
         self,
-        expression: str | pl.Expr,
-        *,
+        expression: Expressions,
+        *more: Expressions,
+        by: By = None,
         where: str | Sequence[str] | None = None,
         level: Level = None,
     ) -> pl.DataFrame:
-        """For each cell, any statistic with its interval, over the trials that meet `where`.
+        """For each cell, any statistics with their intervals, over the trials that meet `where`.
 
-        The expression is SQL, such as `"sum(a)/sum(b)"` or `"tail_mean(loss, 0.99)"`, or Polars.
+        An expression is SQL, such as `"sum(a)/sum(b)"` or `"bias=mean(est-truth)"`, or Polars.
+        A dict gives several by their names. `by` is a label, a number or a record's field, such as
+        `"players.faction"`, whose values each get a row. `playout.plot` draws the table.
         """
-        return estimates.estimate_table(self._folder.at_level(level), expression, where)
+        folder = self._folder.at_level(level)
+        return estimates.estimate_table(folder, [expression, *more], where, by)
 
     def match(self, *, level: Level = None) -> pl.DataFrame:
         """For each cell of a match: wins, draws and losses, by seat too, and Elo."""

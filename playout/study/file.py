@@ -48,7 +48,7 @@ ACTIONS = {
     ),
     "compare": ("metric", "baseline", "level"),
     "best": ("metric", "goal", "where", "level"),
-    "estimate": ("expression", "where", "level"),
+    "estimate": ("expression", "by", "where", "level"),
     "chance": ("condition", "level"),
     "quantiles": ("metric", "shares", "level"),
     "histogram": ("metric", "bins", "level"),
@@ -60,14 +60,14 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         (*ACTIONS, *BUILT_IN, "title", "text", "name", "cells", "metric", "distribution"), str
     ),
-    **dict.fromkeys(("kind", "versus", "goals", "goal", "condition", "expression"), str),
+    **dict.fromkeys(("kind", "versus", "goals", "goal", "condition"), str),
     **dict.fromkeys(("x", "y", "colour", "color", "facet", "max", "min"), str),
     "parameters": dict,
     "summary_only": bool,
     "show": bool,
     "shares": list,
     "step": list,
-    "where": (str, list),
+    **dict.fromkeys(("where", "expression", "by"), (str, list)),
     **dict.fromkeys(("precision", "target"), (str, dict)),
 }
 _TYPE_NAMES = {str: "text in quotes", dict: "a table in {}", bool: "true or false", list: "a list"}

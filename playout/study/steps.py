@@ -21,8 +21,9 @@ from playout.experiments import catalogue
 from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
 from playout.inputs.sweeps import given_names, sweep
-from playout.results.analysis.conditions import all_of, is_metric
-from playout.results.analysis.statistic import Statistic
+from playout.results.analysis.conditions import all_of
+from playout.results.analysis.names import is_metric
+from playout.results.analysis.statistic import checked_statistics
 from playout.results.display import answers, document, match_overview, overview
 from playout.results.display.document import Document
 from playout.results.display.estimates import of_estimates
@@ -163,7 +164,7 @@ class StudyContext:
                 return match_overview.of_ratings(folder)
             if step.action == "estimate":
                 self.tables[step.name] = result
-                return of_estimates(result, parameters, folder.level)
+                return of_estimates(result, parameters)
             return self._keep(step, result, parameters, folder.level)
 
         return analyse
@@ -188,4 +189,4 @@ def _check_options(step: Step, planned: Folder) -> None:
     if step.action == "estimate":
         if not option("expression"):
             raise InputError('An estimate needs a statistic, as in expression = "stddev(x)".')
-        Statistic(planned, step.options["expression"], ())
+        checked_statistics(planned, step.options["expression"], where, option("by"))

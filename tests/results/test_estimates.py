@@ -10,10 +10,10 @@ from scipy import stats
 
 import playout
 from playout.errors import InputError
-from playout.results.analysis import estimates
-from playout.results.analysis.statistic import Statistic
+from playout.results.analysis import estimates, jackknife
+from playout.results.analysis.samples import PlainMean, Resampled
+from playout.results.analysis.statistic import checked_statistics
 from playout.results.run import open_folder
-from playout.results.store.ledger import Span
 from tests.support import rows_of
 
 
@@ -185,17 +185,16 @@ def test_coverage(run, monkeypatch, text, floor, truth):
     The rows come from NumPy, and there are fewer sections, to keep it quick.
     """
     rng, size, covered = np.random.default_rng(1), 3000, 0
-    statistic, span = Statistic(open_folder(run), text, ()), Span(0, 0, size)
+    formula = checked_statistics(open_folder(run), text, (), ())[0].formula(0)
+    monkeypatch.setattr(jackknife, "SECTIONS", 4)
+    monkeypatch.setattr(type(formula), "refuse_a_total", lambda *_: None)
     for _ in range(2000):
         xs, bs = rng.normal(size=size), 1 + rng.random(size)
         rows = {"trial": np.arange(size), "x": xs, "a": bs * bs + xs, "b": bs}
         kept = pl.DataFrame({name: values[xs > floor] for name, values in rows.items()})
-        monkeypatch.setattr(statistic, "rows", lambda _, kept=kept: kept)
-        monkeypatch.setattr(statistic, "refuse_a_total", lambda _: None)
-        batch = estimates._jackknife(statistic, span, estimates._cut(span, 4, 1))
-        if batch.moments:
-            found = estimates._mean([batch.moments], 0.95)
-        else:
-            found = estimates._pooled([batch], len(kept), 0.95)
+        is_mean = formula.averaged is not None
+        sample = PlainMean(formula) if is_mean else Resampled(formula, range(size), 1, 1)
+        sample.add(kept)
+        found = sample.estimate(0.95)
         covered += found.low <= truth <= found.high
     assert abs(covered / 2000 - 0.95) <= 0.02

@@ -11,62 +11,16 @@ import numpy as np
 import polars as pl
 
 from playout.contract.compounds import Label
-from playout.errors import InputError, shorten, unknown
-from playout.results.store import columns
+from playout.errors import InputError, shorten
+from playout.results.analysis import names
+from playout.results.analysis.names import exp, is_metric, language, parsed
 from playout.results.store.folder import Folder
 from playout.support import units
-from playout.support.lazy import LazyModule
-
-# Only a command that is given an expression waits for the parser.
-exp = LazyModule("sqlglot.expressions")
-language = LazyModule("playout.results.analysis.language")
-syntax = LazyModule("playout.results.analysis.syntax")
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 T = TypeVar("T")
 Where: TypeAlias = str | Sequence[str] | None  # conditions that must all hold
-
-
-def is_metric(folder: Folder, name: str) -> bool:
-    """Whether a name is a metric. Before the first trial, any key may yet turn up."""
-    if name in folder.metrics:
-        return True
-    return not folder.trials_done and folder.manifest.fields.source(name) is not None
-
-
-def parsed(text: str, folder: Folder) -> Any:
-    """The syntax tree of an expression over a run's names, or None."""
-    fields, parameters = folder.manifest.fields, folder.values[0]
-
-    def is_name(name: str) -> bool:
-        return name in fields or name in parameters or name in folder.metrics
-
-    def takes_text(name: str) -> bool:
-        is_text = name in parameters and any(
-            isinstance(c[name], str | tuple) for c in folder.values
-        )
-        return isinstance(fields[name], Label) if name in fields else is_text
-
-    return syntax.parse(text, is_name, takes_text)
-
-
-def column_of(folder: Folder, name: str, cell: int) -> pl.Expr:
-    """A field, a metric or a parameter, over a cell's rows."""
-    if name in folder.manifest.fields:
-        return pl.col(name)
-    if is_metric(folder, name):
-        return folder.manifest.fields.expression(name)
-    if name not in folder.values[0]:
-        raise unknown("metric", name, [*folder.metrics, *folder.swept])
-    kind = folder.manifest.columns.get(name) or columns.kind_of([folder.values[cell][name]])
-    return pl.lit(columns.stored(folder.values[cell][name], kind)).alias(name)
-
-
-def no_rows(folder: Folder) -> pl.LazyFrame:
-    """A table with the run's columns, on which an expression shows most of its mistakes."""
-    kinds = {name: kind.polars for name, kind in folder.manifest.fields.items()}
-    return pl.LazyFrame(schema={"trial": pl.Int64, **kinds})
 
 
 def _quoted(text: str) -> str:
@@ -105,8 +59,7 @@ class Clause:
     def expression(self, folder: Folder, cell: int) -> pl.Expr:
         if self.is_parameter:
             return pl.lit(self.holds(folder.values[cell][self.name]))
-        met = language.translated(self.tree, functools.partial(column_of, folder, cell=cell))
-        return met.cast(pl.Boolean) != self.is_negated  # type: ignore[no-any-return]
+        return names.values_of(folder, self.tree, cell).cast(pl.Boolean) != self.is_negated
 
     def __str__(self) -> str:
         if self.is_formula:
@@ -155,6 +108,11 @@ class Condition:
     @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.clauses for name in each.metrics))
+
+    @property
+    def names(self) -> list[str]:
+        """Those that it reads from rows."""
+        return [name for each in self.clauses if each.tree for name in names.names_of(each.tree)]
 
     @property
     def metric(self) -> str:
@@ -233,27 +191,25 @@ def _part(node: Any, folder: Folder, is_negated: bool) -> Condition | Clause:
     if not isinstance(node, exp.Predicate | exp.Column):
         raise TypeError
     relation, sides = language.RELATIONS.get(type(node), ("",))[0], (node.this, node.expression)
-    if isinstance(node, exp.Column):
+    if names.list_among(folder, names.names_of(node)):
+        clause = _formula(node, folder)
+    elif isinstance(node, exp.Column):
         clause = _clause(node.name, "", "0", folder)
     elif relation and isinstance(sides[0], exp.Column) and (bound := _written(sides[1])):
         clause = _clause(sides[0].name, relation, bound, folder)
     elif relation and isinstance(sides[1], exp.Column) and (bound := _written(sides[0])):
         clause = _clause(sides[1].name, _MIRRORED.get(relation, relation), bound, folder)
     else:
-        if node.find(exp.AggFunc):
-            raise TypeError
-        formula = language.translated(node, functools.partial(column_of, folder, cell=0))
-        try:
-            no_rows(folder).select(formula).collect()
-        except pl.exceptions.PolarsError:
-            raise TypeError from None
-        names = tuple(
-            each.name for each in node.find_all(exp.Column) if each.name in folder.metrics
-        )
-        clause = Clause(
-            node.sql("duckdb").replace("POWER_OF", "POW"), tree=node, metrics=names, is_formula=True
-        )
+        clause = _formula(node, folder)
     return replace(clause, is_negated=clause.is_negated != is_negated)
+
+
+def _formula(node: Any, folder: Folder) -> Clause:
+    if names.type_of(folder, node) != pl.Boolean:
+        raise TypeError
+    metrics = tuple(name for name in names.names_of(node) if name in folder.metrics)
+    text = re.sub(r'"([\w.]+)"', r"\1", node.sql("duckdb")).replace("POWER_OF", "POW")
+    return Clause(text, tree=node, metrics=metrics, is_formula=True)
 
 
 def _clause(name: str, relation: str, bound: str, folder: Folder) -> Clause:
@@ -272,7 +228,7 @@ def _clause(name: str, relation: str, bound: str, folder: Folder) -> Clause:
         tree = kind(this=as_number, expression=exp.Literal(this=repr(number), is_string=False))
         return Clause(name, relation, number, tree=tree, metrics=(name,))
     if name not in folder.values[0]:
-        raise unknown("metric", name, [*folder.metrics, *folder.swept])
+        raise names.unknown_name(folder, name)
     if not relation and not isinstance(folder.values[0][name], bool):
         raise TypeError
     if isinstance(value := _comparable(bound), str) and not is_equality:

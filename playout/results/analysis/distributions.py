@@ -15,6 +15,7 @@ from playout.contract.tally import MAX_BINS, Histogram, bin_exponent, bin_of
 from playout.errors import InputError
 from playout.results.analysis.conditions import Clause, Condition
 from playout.results.analysis.evidence import independent
+from playout.results.analysis.names import list_among
 from playout.results.stats import intervals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -172,6 +173,11 @@ def _chance(folder: Folder, condition: Condition, cell: int) -> tuple[Any, ...]:
 
 def chance_table(folder: Folder, text: str) -> pl.DataFrame:
     condition = Condition.parse(text, folder, on_rows=True)
+    if owner := list_among(folder, condition.names):
+        raise InputError(
+            f"A chance is a share of the trials, and {condition} is about each record of {owner}. "
+            f'For the share of those, estimate "avg({condition})".'
+        )
     is_formula = any(each.is_formula for each in condition.clauses)
     if not condition.metrics and not is_formula:
         raise InputError(f"{condition} is not left to chance. Name a metric in the condition.")

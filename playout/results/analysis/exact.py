@@ -10,7 +10,7 @@ import polars as pl
 from playout.contract.abilities import Outcomes
 from playout.contract.compounds import Label
 from playout.errors import InputError, shorten, unknown
-from playout.results.analysis.conditions import language, syntax
+from playout.results.analysis.names import language, syntax
 from playout.results.stats.fields import Fields
 from playout.support.arrays import to_arrow
 

@@ -16,7 +16,7 @@ from playout.errors import InputError, shorten
 from playout.support import units
 
 _FUNCTIONS = (
-    "avg sum count stddev variance median quantile tail_mean corr covar_samp "
+    "avg mean sum count stddev variance median quantile tail_mean corr covar_samp "
     "abs sqrt exp ln log10 pow floor ceil least greatest coalesce nullif if"
 )
 _HARMLESS_OPTIONS = {"big_int", "typed", "safe", "ignore_nulls"}  # which the parser sets itself
@@ -128,8 +128,22 @@ def _arguments(node: Any) -> list[Any]:
     return [item for item in flat if isinstance(item, exp.Expression)]
 
 
+def is_aggregate(node: Any) -> bool:
+    """Whether a node is a function over trials."""
+    is_tail = isinstance(node, exp.Anonymous) and node.name.lower() == "tail_mean"
+    return is_tail or isinstance(node, exp.AggFunc)
+
+
+def has_aggregate(tree: Any) -> bool:
+    return any(map(is_aggregate, tree.walk()))
+
+
 def _of_share(function: Callable[[pl.Expr, float], pl.Expr], values: Any, share: Any) -> pl.Expr:
-    number = units.real("A quantile", share.sql(), 1e-9, 1 - 1e-9)
+    try:
+        given = pl.select(translated(share)).item()
+    except pl.exceptions.PolarsError:  # it is no constant
+        given = share.sql()
+    number = units.real("A quantile", given, 1e-9, 1 - 1e-9)
     return function(translated(values).cast(pl.Float64).drop_nans(), number)
 
 
@@ -158,7 +172,7 @@ def translated(node: Any, column: Callable[[str], pl.Expr] = pl.col) -> pl.Expr:
         aggregate = node.this.copy()
         aggregate.set("this", exp.If(this=node.expression.this, true=aggregate.this))
         return inner(aggregate)
-    if kind is exp.Anonymous and node.name.lower() == "tail_mean":
+    if kind is exp.Anonymous and is_aggregate(node):
         return _of_share(tail_mean, *arguments)
     if kind is exp.Anonymous and node.name == "power_of":
         kind = exp.Pow

@@ -20,6 +20,14 @@ COMPARISONS = exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s()<>=!"'])+|[<>=!]=|<>|\S""")
 _PART = re.compile(r""""[^"]*"|'[^']*'|[^\W\d]\w*(?::-?\d+(?:\.\d+)?\b|:\w+|\.\w+)*|--|/\*""")
 _EQUALITIES = "=", "==", "!=", "<>"
+# The names that NumPy and pandas give to functions. The parser would read SQL's own pow as `^`.
+_FUNCTIONS = {
+    "mean": "avg",
+    "std": "stddev",
+    "var": "variance",
+    "pow": "power_of",
+    "power": "power_of",
+}
 
 
 def _quoted(text: str, mark: str) -> str:
@@ -35,8 +43,8 @@ def _as_sql(text: str, is_name: Callable[[str], bool], takes_text: Callable[[str
         if found[0] in ("--", "/*"):  # which SQL would take for a comment
             return " ".join(found[0])
         if is_called and found.end() == len(found.string):
-            return "power_of" if found[0].lower() in ("pow", "power") else found[0]
-        is_bare = found[0][0] not in "\"'" and (":" in found[0] or is_name(found[0]))
+            return _FUNCTIONS.get(found[0].lower(), found[0])
+        is_bare = found[0][0] not in "\"'" and (bool({*":."} & {*found[0]}) or is_name(found[0]))
         return _quoted(found[0], '"') if is_bare else found[0]
 
     for place, word in enumerate(words):

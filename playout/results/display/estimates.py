@@ -1,4 +1,4 @@
-"""The estimates of a statistic as a document."""
+"""The estimates of some statistics as a document."""
 
 import polars as pl
 
@@ -7,8 +7,10 @@ from playout.results.display.document import Document
 from playout.results.stats import intervals
 
 
-def of_estimates(table: pl.DataFrame, parameters: int, level: float) -> Document:
-    hidden = ["statistic", "se", "ci_method", "thin"]
+def of_estimates(table: pl.DataFrame, parameters: int) -> Document:
+    """Give each statistic a grid of its own. The groups' columns follow the parameters."""
+    level, labels = table["level"][0], table.columns.index("statistic")
+    hidden = ["statistic", "se", "ci_method", "thin", "expression", "level"]
     methods = "; ".join(table["ci_method"].drop_nulls().unique(maintain_order=True)) or "none yet"
     notes = [f"{intervals.percent(level)} intervals: {methods}."]
     if table["missing"].sum():
@@ -19,5 +21,10 @@ def of_estimates(table: pl.DataFrame, parameters: int, level: float) -> Document
         notes.append(
             "Where a caveat tells of too little, the sample is too thin to trust the interval."
         )
-    grid = document.of_frame(table, parameters, hide=hidden, level=level)
-    return [table["statistic"][0], *grid, "\n".join(notes)]
+    parts: Document = []
+    groups = table.columns[parameters:labels]
+    for rows in table.partition_by("statistic"):
+        name, text = rows.select("statistic", "expression").row(0)
+        parts.append(text if name == text else f"{name} = {text}")
+        parts += document.of_frame(rows, labels, hide=hidden, named=groups, level=level)
+    return [*parts, "\n".join(notes)]
