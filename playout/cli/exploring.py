@@ -12,7 +12,10 @@ from playout.cli.options import Format, argument, option
 
 _Ranges = Annotated[
     list[str] | None,
-    argument("[NAME=LOW..HIGH]...", "Ranges, choices such as a,b,c, and fixed values."),
+    argument(
+        "[NAME=LOW..HIGH]...",
+        "Ranges, also as log:1e-7..1.0, choices such as a,b,c, and fixed values.",
+    ),
 ]
 _OutOption = Annotated[
     str | None, option("DIR", "The run folder. What is there already is not played again.", "--out")

@@ -42,7 +42,8 @@ def search(
     Args:
         experiment: A built-in name, `"file.py:function"`, `"file.py"` or a function.
         parameters: Values by name. `"0..120"`, a `range` or `(low, high)` is searched, and so is a
-            list of choices. Any other value is fixed.
+            list of choices. `"log:1e-7..1.0"` gives each power of ten equal room. Any other value
+            is fixed.
         max: The metric whose mean should be greatest.
         min: The metric whose mean should be least.
         target: A metric and the mean that it should have, as `"win=0.5"` or `{"win": 0.5}`.

@@ -1,5 +1,7 @@
 """Ranges of parameters that are sampled, where a sweep would unroll them."""
 
+import bisect
+import functools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +17,7 @@ from playout.inputs.files import Files
 from playout.support import units
 
 MAX_DIMENSIONS = 50
+LOG = "log:"  # before a range whose every power of ten counts equally
 _DIGITS = 4  # an interval of floats has at least 10^4 values, and so cells have short names
 
 Point = tuple[int, ...]  # an index for each dimension
@@ -35,18 +38,62 @@ class Dimension:
 
     def index_at(self, share: float) -> int:
         """The index at a share of the way through, from 0 to 1."""
-        return min(int(share * self.size), self.size - 1)
+        return self.first_with_value(min(int(share * self.size), self.size - 1))
+
+    def first_with_value(self, index: int) -> int:
+        """The first index that has the same value as this one."""
+        return index
+
+
+@dataclass(frozen=True, eq=False)
+class LogDimension(Dimension):
+    """Its values rise by an even ratio, rounded to no more digits than tell them apart."""
+
+    high: Decimal = Decimal(1)
+    is_whole: bool = False
+
+    @functools.cached_property
+    def _log_ratio(self) -> float:
+        """The power of ten from one value to the next."""
+        return float((self.high / self.low).log10()) / (self.size - 1)
+
+    def _value(self, index: int) -> Decimal:
+        if index in (0, self.size - 1):
+            return self.high if index else self.low
+        power, fraction = divmod(index * self._log_ratio, 1)
+        exact = self.low.scaleb(int(power)) * Decimal(10**fraction)
+        if self.is_whole:
+            return exact.to_integral_value()
+        gap = exact * Decimal(self._log_ratio * math.log(10))
+        return round(exact, -gap.adjusted())
+
+    def text(self, index: int) -> str:
+        return f"{self._value(index).normalize():f}"
+
+    def first_with_value(self, index: int) -> int:
+        if not self.is_whole:
+            return index
+        return bisect.bisect_left(range(index), self._value(index), key=self._value)
 
 
 def _numbers(name: str, text: str, takes_floats: bool, digits: int) -> Dimension:
     """`LOW..HIGH` is whole numbers, unless the parameter or an end is a float."""
-    ends = text.strip().split("..")
+    ends = text.strip().removeprefix(LOG).split("..")
     low, high, *steps = (units.decimal(part) or Decimal(0) for part in ends)
     if high <= low or any(step <= 0 for step in steps):
         raise InputError(
             f"The range {name}={shorten(text)} is empty. Write LOW..HIGH, with LOW the less."
         )
-    is_whole = not takes_floats and "." not in "".join(ends) and low % 1 == high % 1 == 0
+    is_whole = (
+        not takes_floats and "." not in "".join(ends) and int(low) == low and int(high) == high
+    )
+    if text.startswith(LOG):
+        if low <= 0 or steps:
+            raise InputError(
+                f"{name}={shorten(text)} is no log range. That has two ends above 0 and no step, "
+                "as in log:1e-6..1.0"
+            )
+        return LogDimension(name, 10**digits + 1, low, high=high, is_whole=is_whole)
     usual = Decimal(1) if is_whole else Decimal(1).scaleb((high - low).adjusted() - digits)
     step = steps[0] if steps else usual
     return Dimension(name, int((high - low) / step) + 1, low, step)
@@ -108,18 +155,30 @@ class Space:
         """The text in pieces, if it is one value with ranges in it."""
         if not isinstance(given, str) or "," in given:
             return []
+        is_term = isinstance(parameter.default, str)  # such as a bot that is called log
+        if given.startswith(LOG) and not is_term:
+            return [self._log_range(parameter, given)]
         fields = re.split(r"([:+])" if parameter.is_list else "(:)", given)
         ranged = [n for n, field in enumerate(fields) if sweeps.RANGE.fullmatch(field.strip())]
         if not ranged:
             return []
-        takes_floats = len(fields) == 1 and isinstance(
-            sweeps.one_value(given.partition("..")[0], parameter, self._files), float
-        )
+        takes_floats = len(fields) == 1 and self._takes_floats(parameter, given)
         pieces: list[str | Dimension] = list(fields)
         for number, place in enumerate(ranged):
             name = parameter.name if len(ranged) == 1 else f"{parameter.name}[{number}]"
             pieces[place] = _numbers(name, fields[place], takes_floats, self._digits)
         return pieces
+
+    def _takes_floats(self, parameter: Parameter, ends: str) -> bool:
+        low = sweeps.one_value(ends.partition("..")[0], parameter, self._files)
+        return isinstance(low, float)
+
+    def _log_range(self, parameter: Parameter, given: str) -> Dimension:
+        if not sweeps.RANGE.fullmatch(ends := given.removeprefix(LOG).strip()):
+            raise InputError(
+                f"{parameter.name}={shorten(given)} is no log range. Write it like log:1e-6..1.0"
+            )
+        return _numbers(parameter.name, given, self._takes_floats(parameter, ends), self._digits)
 
     @property
     def size(self) -> int:

@@ -15,7 +15,9 @@ def _rivals(folder: Folder) -> Document:
     if len(search.ranked) == 1:
         return []
     conditioned = Condition.parse(search.where, folder).metrics if search.where else []
-    metrics = [m for m in dict.fromkeys([search.metric, *conditioned]) if m in folder.metrics]
+    targets = [metric for metric in folder.metrics if f" --target {metric}=" in search.question]
+    asked = dict.fromkeys([search.metric, *targets, *conditioned])
+    metrics = [metric for metric in asked if metric in folder.metrics]
     rows = [
         [
             *(units.as_text(folder.values[cell][name]) for name in folder.swept),
