@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from playout.errors import InputError, PlayoutError, shorten
+from playout.results.analysis.origin import commit_of, fingerprint_of
 from playout.results.run import Run, RunOrPath, open_folder
 from playout.results.store.folder import Folder
 from playout.results.store.manifest import is_run
@@ -28,6 +29,8 @@ _SCHEMA = {
     "trials": pl.Int64,
     "seed": pl.UInt64,
     "started": pl.String,
+    "fingerprint": pl.String,
+    "commit": pl.String,
     "swept": pl.String,
     "summary_only": pl.Boolean,
     "mode": pl.String,
@@ -118,6 +121,8 @@ def _facts(path: Path) -> dict[str, Any]:
         "cells": len(manifest.cells),
         "trials": folder.trials_done,
         "started": manifest.timings[0]["started"] if manifest.timings else None,
+        "fingerprint": fingerprint_of(manifest),
+        "commit": commit_of(manifest),
         "swept": " ".join(folder.swept),
     }
 

@@ -11,6 +11,7 @@ from playout.api.runs import Runs, open_runs
 from playout.contract.compounds import FAILURE, LABEL, Label
 from playout.contract.kinds import NOTHING, AlwaysNone, Kind, Result, Scalar
 from playout.errors import InputError
+from playout.results.analysis.origin import commit_of, fingerprint_of
 from playout.results.run import Level
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -95,7 +96,14 @@ class DataSet:
             last = {headings[n]: _result(folder, n, kind) for n, kind in self._results.items()}
         headings = columns.labels(self._parameters, [*first, *last])
         middle = {headings[n]: _parameter(folder, n, kind) for n, kind in self._parameters.items()}
-        return [column.alias(name) for name, column in (first | middle | last).items()]
+        shared = first | middle | last
+        origin = {
+            "fingerprint": fingerprint_of(folder.manifest),
+            "commit": commit_of(folder.manifest),
+        }
+        headings = columns.labels(origin, shared, prefix="run_")
+        shared |= {headings[name]: pl.lit(text, pl.String) for name, text in origin.items()}
+        return [column.alias(name) for name, column in shared.items()]
 
     def lazy(self) -> pl.LazyFrame:
         if self._is_summary:
@@ -146,7 +154,8 @@ def scan(runs: Runs, *, summary: bool = False, level: Level = None) -> pl.LazyFr
 
     Returns:
         The columns `run`, `cell` and `trial`, the parameters and the results, each in a type that
-        holds every run's values. What a run lacks is null.
+        holds every run's values. What a run lacks is null. Last come the `fingerprint` and the git
+        `commit` of the run's code.
 
     >>> _ = playout.run("pig", trials=10, out="runs/usual")
     >>> _ = playout.run("pig", {"goal": 20}, trials=20, out="runs/short")

@@ -18,23 +18,26 @@ if TYPE_CHECKING:
 def _listing(table: "pl.DataFrame") -> "Document":
     from playout.results.display.document import Grid, shortened
 
-    header = ["run", "experiment", "state", "started (UTC)", "swept", "cells", "trials", "seed"]
-    rows = [
-        [
-            run["run"],
-            run["experiment"] or "",
-            run["state"] + (", no rows" if run["summary_only"] else ""),
-            (run["started"] or "")[:16].replace("T", " "),
-            run["swept"] or "",
-            *(
-                ("", "", "")
-                if run["problem"]
-                else (f"{run['cells']:,}", f"{run['trials']:,}", str(run["seed"]))
-            ),
-        ]
-        for run in table.iter_rows(named=True)
-    ]
-    return [*shortened(Grid(header, rows, 5)), *table["problem"].drop_nulls()]
+    texts = {
+        "run": table["run"],
+        "experiment": table["experiment"],
+        "state": table["state"]
+        + table["summary_only"].replace_strict(True, ", no rows", default=""),
+        "started (UTC)": table["started"].str.head(16).str.replace("T", " "),
+        "fingerprint": table["fingerprint"].str.head(8),
+        "commit": table["commit"],
+        "swept": table["swept"],
+    }
+    shown = {
+        name: column.fill_null("").to_list()
+        for name, column in texts.items()
+        if name not in ("fingerprint", "commit") or column.count()
+    }
+    labels = len(shown)
+    for name, form in (("cells", ","), ("trials", ","), ("seed", "")):
+        shown[name] = ["" if value is None else format(value, form) for value in table[name]]
+    grid = Grid(list(shown), list(zip(*shown.values(), strict=True)), labels)
+    return [*shortened(grid), *table["problem"].drop_nulls()]
 
 
 def runs(

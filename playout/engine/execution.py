@@ -13,6 +13,7 @@ import numpy as np
 
 from playout.contract.abilities import Adaptable
 from playout.contract.experiment import Cell, Disagreement, Outgrown, Runaway
+from playout.engine import provenance
 from playout.engine.backends.base import Backend
 from playout.engine.continuity import check_continuity
 from playout.engine.coordinator import Coordinator
@@ -94,6 +95,8 @@ def _attempt(
         if isinstance(job.experiment, Adaptable):
             job.experiment.expect(sum(span.size for span in coordinator.spans))
         interruptibly(lambda: _warm_up(job, cells))
+        is_first = request.keep and not folder.manifest.timings
+        commit = provenance.commit_of(request.experiment, cells.values()) if is_first else None
         held.enter_context(backend)
         folder.manifest.state, folder.manifest.stop_reason = "running", None
         if stored:
@@ -105,7 +108,7 @@ def _attempt(
             held.enter_context(writer.creating(tables))
         with (
             _naming_runaways(request),
-            _recording(writer, coordinator, backend),
+            _recording(writer, coordinator, backend, commit),
             held_signals() as signals,
         ):
             with meter(progress) as show:
@@ -191,7 +194,9 @@ def _warm_up(job: Job, cells: Mapping[int, Cell]) -> None:
 
 
 @contextlib.contextmanager
-def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> Iterator[None]:
+def _recording(
+    writer: Writer, coordinator: Coordinator, backend: Backend, commit: str | None
+) -> Iterator[None]:
     """However the playing ends, commit what was finished and record why."""
     folder, manifest, before = writer.folder, writer.folder.manifest, writer.folder.trials_done
     timing = {"started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")}
@@ -199,7 +204,7 @@ def _recording(writer: Writer, coordinator: Coordinator, backend: Backend) -> It
     def close() -> None:
         done = {"seconds": round(coordinator.seconds, 4), "trials": folder.trials_done - before}
         how = {"backend": backend.name, "jobs": backend.jobs, "command": manifest.command}
-        manifest.timings.append(timing | done | how)
+        manifest.timings.append(timing | done | how | ({"commit": commit} if commit else {}))
         is_cut_short = folder.is_partial or manifest.stop_reason == "interrupted"
         manifest.state = "stopped" if is_cut_short else "complete"
         writer.write_manifest()

@@ -5,10 +5,12 @@ import hashlib
 import importlib.metadata
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from playout.contract.abilities import Adaptable
-from playout.contract.experiment import Experiment
+from playout.contract.experiment import Cell, Experiment
 from playout.results.store.manifest import Manifest
+from playout.support import git
 from playout.support.blame import short_path
 
 
@@ -38,6 +40,12 @@ def files_of(experiment: Experiment) -> dict[str, str]:
 def packages_of(experiment: Experiment) -> dict[str, str]:
     names: Iterable[str] = experiment.packages if isinstance(experiment, Adaptable) else ()
     return {name: _version(name) for name in names}
+
+
+def commit_of(experiment: Experiment, cells: Iterable[Cell]) -> str | None:
+    """The git commit of the user's experiment, or else of their first function in a cell."""
+    code = experiment.code or next((each for cell in cells for each in cell.code.values()), None)
+    return git.commit_of(Path(code.filename).resolve()) if code and code.filename else None
 
 
 def changed_files(stored: Manifest, experiment: Experiment) -> list[str]:

@@ -12,10 +12,10 @@ import polars as pl
 from playout.engine.environment import environment
 from playout.errors import InputError
 from playout.inputs.files import Files
-from playout.support import units
+from playout.support import git, units
 from playout.support.hints import Count, ExperimentName, FilePath, Parameters
 from playout.support.signals import interruptibly
-from playout.tracking import baselines, git, regression, timing, workloads
+from playout.tracking import baselines, regression, timing, workloads
 from playout.tracking import history as histories
 from playout.tracking import versus as commits
 from playout.tracking.regression import Verdict

@@ -10,10 +10,10 @@ from pathlib import Path
 from playout.errors import InputError
 from playout.inputs.files import Files
 from playout.inputs.references import Reference
+from playout.support.git import Checkout
 from playout.support.ownership import is_users
 from playout.support.paths import local_path
 from playout.tracking import workloads
-from playout.tracking.git import Checkout
 from playout.tracking.process import Process
 from playout.tracking.workloads import Choice, Workload
 

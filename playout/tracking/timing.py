@@ -17,8 +17,8 @@ import polars as pl
 
 from playout.kernels.reference import spin
 from playout.support import units
+from playout.support.git import Checkout
 from playout.tracking import past
-from playout.tracking.git import Checkout
 from playout.tracking.workloads import TIMING_SECONDS, Work, Workload, seconds
 
 SAMPLE_SECONDS = 0.8  # for one sample of all workloads together

@@ -9,8 +9,9 @@ import polars as pl
 
 from playout.errors import InputError
 from playout.inputs.files import Files
+from playout.support import git
 from playout.support.signals import interruptibly
-from playout.tracking import git, past, regression, timing, workloads
+from playout.tracking import past, regression, timing, workloads
 from playout.tracking.regression import Verdict
 from playout.tracking.timing import Effort, Side
 from playout.tracking.workloads import Choice

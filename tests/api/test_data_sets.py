@@ -17,6 +17,8 @@ import playout
 from playout.api.scan import DataSet
 from tests.support import ROOT, WINDOWS, snapshot
 
+ORIGIN = "fingerprint", "commit"
+
 TEXTS = ["=1+1", " @x", 'a,"b"\nc', "ünï", "-3"]
 
 
@@ -72,7 +74,7 @@ def test_scan_fills_in_defaults_and_equals_each_runs_own_rows(pigs):
     assert rows.filter(goal=50).collect()["run"].to_list() == ["bots"] * 600 + ["more/goals"] * 200
     for name, run in zip(("bots", "more/goals"), pigs, strict=True):
         ours = rows.filter(run=name).drop("run").collect()
-        assert_frame_equal(ours, run.trials().collect(), check_column_order=False)
+        assert_frame_equal(ours.drop(ORIGIN), run.trials().collect(), check_column_order=False)
     assert_frame_equal(playout.scan([*pigs, "runs/bots"]), rows)
 
 
@@ -92,7 +94,16 @@ def test_types_are_reconciled(first, second, joined):
     rows = playout.scan(runs).collect()
     assert repr(rows["x"].gather([0, -1]).to_list()) == repr(joined)
     assert rows["size"].to_list() == [1, 1, 2, 2, 0.5, 0.5]
-    assert rows.columns == ["run", "cell", "trial", "size", "x", "result_run"]
+    assert rows.columns == [
+        "run",
+        "cell",
+        "trial",
+        "size",
+        "x",
+        "result_run",
+        "fingerprint",
+        "commit",
+    ]
 
 
 def test_what_one_run_lacks_is_null_and_what_cannot_be_joined_is_refused(pigs):
@@ -110,7 +121,7 @@ def test_summaries_need_no_rows(pigs, cli, caplog):
         playout.scan([*pigs, light])
     cli("export runs --summary --level 99% --out all.parquet")
     found = pl.read_parquet("all.parquet").filter(run="light", level=0.99).drop("run", "level")
-    assert_frame_equal(found, light.summary(level=0.99), check_column_order=False)
+    assert_frame_equal(found.drop(ORIGIN), light.summary(level=0.99), check_column_order=False)
 
 
 def test_fastparquet_and_others_read_every_kind_of_column():
@@ -150,7 +161,9 @@ def test_format_1_is_exported_and_left_as_it_is():
     shutil.copytree(ROOT / "tests/fixtures/format-1", "old")
     before = snapshot("old")
     rows = pl.read_parquet(playout.export("old/rows", "rows.parquet")).drop("run")
-    assert_frame_equal(rows, playout.load("old/rows").trials().collect(), check_column_order=False)
+    assert_frame_equal(
+        rows.drop(ORIGIN), playout.load("old/rows").trials().collect(), check_column_order=False
+    )
     summaries = pl.read_csv(playout.export("old", "all.csv", summary=True))
     assert set(summaries["run"]) == {"rows", "summary-only"}
     assert snapshot("old") == before

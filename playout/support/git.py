@@ -40,6 +40,15 @@ def head(folder: Path) -> str | None:
     return f"{commit}-dirty" if changes else commit
 
 
+def commit_of(file: Path) -> str | None:
+    """The `head` of the repository that tracks a file, if one does."""
+    try:
+        _git(file.parent, "--literal-pathspecs", "ls-files", "--error-unmatch", "--", file.name)
+    except (OSError, _Refused):
+        return None
+    return head(file.parent)
+
+
 @dataclass(frozen=True)
 class Checkout:
     """A copy of a commit's files, which stands in for the work tree."""
