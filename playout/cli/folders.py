@@ -50,7 +50,17 @@ def summary(
 
 def replay(
     run: options.RunArgument,
-    trial: Annotated[str, option("K", "The trial, from 0.", "--trial")],
+    trial: Annotated[str | None, option("K", "The trial, from 0.", "--trial")] = None,
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'The first trial that meets one such as "turns>20".', "--where"),
+    ] = None,
+    greatest: Annotated[
+        str | None, option("METRIC", "The trial with the most of this.", "--max")
+    ] = None,
+    least: Annotated[
+        str | None, option("METRIC", "The trial with the least of this.", "--min")
+    ] = None,
     cell: options.CellOption = None,
     code: options.CodeOption = None,
     style: options.FormatOption = Format.table,
@@ -58,7 +68,10 @@ def replay(
     """Play one trial again, step by step. Other formats give the steps as a table."""
     import polars as pl
 
-    again = playout.replay(run, trial, cell=cell or 0, code=code)
+    in_cell = {"cell": cell} if cell else {}
+    again = playout.replay(run, trial, where=where, max=greatest, min=least, code=code, **in_cell)
+    if trial is None and style != Format.table:
+        notice(f"This is trial {again.trial} of cell {again.cell}.")
     table = pl.DataFrame([again.row]) if again.events.is_empty() else again.events
     options.show(table, style, lambda: [again.text])
 

@@ -88,6 +88,8 @@ class Replay:
     lines: Sequence[str] = ()
     steps: Sequence[dict[str, Any]] = ()  # the first field is time, or what stands for it
     series: tuple[str, ...] = ()  # the fields worth drawing over time
+    cell: int = 0
+    trial: int = 0
 
     @functools.cached_property
     def events(self) -> pl.DataFrame:
