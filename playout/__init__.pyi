@@ -3,6 +3,7 @@ from . import pig as pig
 from . import reversi as reversi
 from . import risk as risk
 from .api.align import align as align
+from .api.compare import compare as compare
 from .api.describe import describe as describe
 from .api.exact import exact as exact
 from .api.export import export as export

@@ -98,7 +98,7 @@ def _of_run(folder: Folder) -> Document:
     parts += [Heading("Results"), *overview.results(folder), Heading("Charts")]
     parts += _charts_of_search(folder, fresh) if (fresh := winner_of(folder)) else _charts(folder)
     if 1 < len(folder.values) <= 30 and not folder.manifest.search:
-        comparison = answers.of_comparison(Run(folder).compare(), len(folder.values[0]))
+        comparison = answers.of_comparison(Run(folder).compare())
         parts += [Heading("Comparison"), *comparison]
     return [
         *parts,

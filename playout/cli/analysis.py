@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import playout
 from playout.cli import options
 from playout.cli.guard import notice
 from playout.cli.options import Format, option
@@ -25,10 +26,20 @@ def _open(path: str, level: str | None) -> tuple["Run", int]:
 
 def compare(
     run: options.RunArgument,
-    metric: options.MetricOption = None,
+    after: Annotated[
+        str | None, options.argument("[RUN]", "A later version, to compare with the first.")
+    ] = None,
+    metric: Annotated[
+        str | None, option("METRIC", "[default: the first, or of two runs all]", "--metric")
+    ] = None,
     baseline: Annotated[
         str | None,
-        option("CELL", 'A cell\'s number, or "name=value ...". [default: 0]', "--baseline"),
+        option(
+            "CELL",
+            'A cell\'s number, or "name=value ...", which may fit one cell in each scenario. '
+            "[default: 0]",
+            "--baseline",
+        ),
     ] = None,
     best: Annotated[
         str | None,
@@ -41,18 +52,26 @@ def compare(
     level: options.LevelOption = None,
     style: options.FormatOption = Format.table,
 ) -> None:
-    """Compare cells with a baseline, or find the best."""
+    """Compare two runs, or cells with a baseline, or find the best cell.
+
+    Two runs with the same seed are paired trial by trial, which shows what an edit changed.
+    """
     from playout.results.display import answers
 
+    if after is not None and (best or baseline or where):
+        raise InputError(
+            "Of two runs, the first is the baseline. Drop --baseline, --best, --where."
+        )
     if (best and baseline) or (where and not best):
         raise InputError("Give --baseline alone, or --best max|min with any --where.")
-    loaded, parameters = _open(run, level)
-    result = (
-        loaded.best(metric, goal=best, where=where or ())
-        if best
-        else loaded.compare(metric, baseline=baseline or 0)
-    )
-    options.show(result.table, style, lambda: answers.of_comparison(result, parameters))
+    loaded, _ = _open(run, level)
+    if after is not None:
+        result = playout.compare(loaded, after, metric, level=level)
+    elif best:
+        result = loaded.best(metric, goal=best, where=where or ())
+    else:
+        result = loaded.compare(metric, baseline=baseline or 0)
+    options.show(result.table, style, lambda: answers.of_comparison(result))
     if style != Format.table:
         notice(f"{result.conclusion}\n{result.method}")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.goal import Goal
 from playout.inputs.spaces import Space
-from playout.results.analysis import best, compare, evidence
+from playout.results.analysis import best, comparison, evidence
 from playout.results.stats import intervals, numerals
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -74,7 +74,8 @@ def _on_edges(space: Space, winner: Candidate) -> Iterator[str]:
         each.name
         for each, index in zip(space.dimensions, winner.point, strict=True)
         if not each.choices
-        and min(index, each.size - 1 - index) <= int(_EDGE * (each.size - 1) - 0.5)
+        and min(each.first_with_value(index), each.size - 1 - index)
+        <= int(_EDGE * (each.size - 1) - 0.5)
     ]
     if edges:
         named = " and ".join(edges)
@@ -105,6 +106,6 @@ def conclusion(
             for line in _on_further(goal, metric, fresh, tried)
         ),
         *_on_condition(goal, fresh),
-        f"It could not be told from {compare.listed(rivals)}." if rivals else alone,
+        f"It could not be told from {comparison.listed(rivals)}." if rivals else alone,
         *_on_edges(space, ranked[0]),
     ]

@@ -8,7 +8,8 @@ import polars as pl
 
 from playout.errors import InputError
 from playout.results.analysis import best, compare, distributions, estimates, matches, ratings
-from playout.results.analysis.compare import Comparison
+from playout.results.analysis.compare_runs import compare_runs
+from playout.results.analysis.comparison import Comparison
 from playout.results.analysis.grouping import By
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
 from playout.results.analysis.statistic import Expressions
@@ -101,10 +102,18 @@ class Run:
         return rows.select("cell", "trial", *stored, *constants, *metrics)
 
     def compare(
-        self, metric: str | None = None, *, baseline: CellName = 0, level: Level = None
+        self, metric: "str | Run | None" = None, *, baseline: CellName = 0, level: Level = None
     ) -> Comparison:
-        """Each cell less the baseline, which is a cell's number or a dict of its parameters."""
-        return compare.compare(self._folder.at_level(level), metric, baseline)
+        """Each cell less the baseline, which is a cell's number or a dict of its parameters.
+
+        If several cells fit, as with `{"method": "ols"}`, each is the baseline of its scenario.
+        `before.compare(after)`, with another run, is `playout.compare(before, after)`.
+        """
+        if not isinstance(metric, Run):
+            return compare.compare(self._folder.at_level(level), metric, baseline)
+        if baseline != 0:
+            raise InputError("Of two runs, the first is the baseline. Drop baseline=.")
+        return compare_runs(self._folder, metric._folder.at_level(level), None)
 
     def best(
         self,

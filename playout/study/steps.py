@@ -21,8 +21,9 @@ from playout.experiments import catalogue
 from playout.exploration.question import checked_brief
 from playout.inputs.files import Files
 from playout.inputs.sweeps import given_names, sweep
+from playout.results.analysis.compare import check_baseline
 from playout.results.analysis.conditions import all_of
-from playout.results.analysis.names import is_metric
+from playout.results.analysis.names import is_metric, record_field
 from playout.results.analysis.statistic import checked_statistics
 from playout.results.display import answers, document, match_overview, overview
 from playout.results.display.document import Document
@@ -158,7 +159,7 @@ class StudyContext:
             result = getattr(run, str(step.action))(**options)
             if step.action in ("compare", "best"):
                 self.tables[step.name] = result.table
-                return answers.of_comparison(result, parameters)
+                return answers.of_comparison(result)
             if step.action == "ratings":
                 self.tables[step.name] = result
                 return match_overview.of_ratings(folder)
@@ -172,7 +173,9 @@ class StudyContext:
 
 def _check_metric(planned: Folder, name: str | None) -> None:
     """The name may be that of a whole label, dict or series."""
-    if name is not None and name not in planned.manifest.fields and not is_metric(planned, name):
+    if name is None or name in planned.manifest.fields or record_field(planned, name):
+        return
+    if not is_metric(planned, name):
         raise unknown("metric", name, planned.metrics)
 
 
@@ -181,8 +184,8 @@ def _check_options(step: Step, planned: Folder) -> None:
     for key in ("metric", "versus"):
         _check_metric(planned, option(key))
     planned.at_level(option("level"))
-    for key in ("cell", "baseline"):
-        planned.cell_number(option(key, 0))
+    planned.cell_number(option("cell", 0))
+    check_baseline(planned, option("baseline", 0))
     check_kind(planned, option("kind", "bars"))
     where = option("condition", "") if step.action == "chance" else option("where")
     all_of(where, planned, on_rows=step.action in ("chance", "estimate"))

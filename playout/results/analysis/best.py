@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from playout.errors import InputError
-from playout.results.analysis import compare, differences, evidence
-from playout.results.analysis.compare import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
+from playout.results.analysis import compare, comparison, evidence
+from playout.results.analysis.comparison import NO_ESTIMATE, NOT_TOLD_APART, TOO_THIN, Comparison
 from playout.results.analysis.conditions import Clause, Condition, Where, all_of
+from playout.results.analysis.differences import Pairing, differences, of_all_trials
 from playout.results.stats import intervals, numerals
+from playout.results.stats.intervals import Estimate
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 
@@ -67,7 +69,7 @@ def _conclusion(
     for cell, verdict in verdicts.items():
         if cell != leader:
             others[verdict].append(cell)
-    named = {v: compare.listed([names[cell] for cell in cells]) for v, cells in others.items()}
+    named = {v: comparison.listed([names[cell] for cell in cells]) for v, cells in others.items()}
     value = numerals.estimate_text(folder.estimate(leader, metrics[0]))
     extreme = f"{'highest' if goal == 'max' else 'lowest'} {metrics[0]}"
     found = f"is {value}, at {names[leader]}."
@@ -118,10 +120,12 @@ def best(folder: Folder, metric: str | None, goal: str, where: Where) -> Compari
             raise InputError(f"No cell can be ranked ({why}). {advice}.")
         raise InputError(f"There is no cell with {given}. Widen the sweep or ease the condition.")
     leader = max(candidates, key=lambda cell: (standing[cell], merit[cell]))
-    results = differences.against(folder, metric, leader, 1 - 2 * (1 - folder.level) / count)
+    pairing = Pairing(folder, folder, dict.fromkeys(cells, leader))
+    results = differences(pairing, [metric], 1 - 2 * (1 - folder.level) / count)[metric]
+    results[leader] = of_all_trials(folder, leader, metric, Estimate(0.0))
 
     def verdict_of(cell: int) -> str:
-        against_leader = compare.verdict_of(results[cell])
+        against_leader = comparison.verdict_of(results[cell])
         if standing[cell] == Meets.NO:
             return RULED_OUT
         if standing[leader] == Meets.YES and against_leader == ("lower" if sign > 0 else "higher"):
@@ -137,6 +141,7 @@ def best(folder: Folder, metric: str | None, goal: str, where: Where) -> Compari
         verdicts[leader] = BEST_RANKED if NO_ESTIMATE in verdicts.values() else BEST
     order = sorted(cells, key=lambda c: (c != leader, _ORDER.index(verdicts[c]), -merit.get(c, 0)))
     verdicts = {cell: verdicts[cell] for cell in order}
+    rows = (comparison.row_of(pairing, c, metric, results[c], verdicts[c]) for c in order)
 
     method = f"Differences are from {columns.cell_names(folder.values)[leader]}. "
     level = intervals.percent(folder.level)
@@ -145,8 +150,8 @@ def best(folder: Folder, metric: str | None, goal: str, where: Where) -> Compari
         method += f" Conditions are judged by each cell's own {level} interval."
     conclusion = _conclusion(folder, metrics, goal, given, leader, verdicts)
     return Comparison(
-        compare.table_of(folder, metric, results, verdicts),
-        conclusion + compare.warning_of(folder, results),
+        columns.with_parameters(folder.values, rows, comparison.SCHEMA),
+        conclusion + comparison.warning_of(results.values(), is_partial=folder.is_partial),
         compare.method_of(folder, method),
         columns.varying(folder.values),
         is_ranking=True,

@@ -56,7 +56,7 @@ def _largest_batch(sizes: Collection[int]) -> int:
     return BATCH
 
 
-def _samples(statistic: Statistic, cell: int) -> dict[Key, Sample]:
+def samples_of(statistic: Statistic, cell: int) -> dict[Key, Sample]:
     """Read a cell's rows into a sample for each group that has any."""
     folder, formula = statistic.folder, statistic.formula(cell)
     first, is_paired = folder.manifest.first_trial, folder.manifest.cells[cell].paired
@@ -79,7 +79,7 @@ def _samples(statistic: Statistic, cell: int) -> dict[Key, Sample]:
 
 
 def _rows(statistic: Statistic, cell: int) -> Iterator[tuple[Any, ...]]:
-    folder, samples = statistic.folder, _samples(statistic, cell)
+    folder, samples = statistic.folder, samples_of(statistic, cell)
     asked = statistic.text, folder.level
     for key in sorted(samples, key=in_order):
         sample = samples[key]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from playout.results.analysis.compare import Comparison
+from playout.results.analysis.comparison import Comparison
 from playout.results.display import document
 from playout.results.display.document import Document
 from playout.support import units
@@ -11,14 +11,21 @@ _RUNNERS_UP, _MOST_COLUMNS = 15, 8
 _ANSWERS = "metric", "condition", "value"  # the first column after the parameters is one of these
 
 
-def of_comparison(comparison: Comparison, parameters: int) -> Document:
+def of_comparison(comparison: Comparison) -> Document:
     table, more = comparison.table, []
     if comparison.is_ranking and len(table) > _RUNNERS_UP:
         more = [f"Showing the first {_RUNNERS_UP} of {len(table):,} cells."]
         table = table.head(_RUNNERS_UP)
-    hidden = ("metric", "se", "ci_method")
+    hidden, labels = ["se", "ci_method", "baseline_cell"], table.columns.index("metric")
+    if comparison.is_of_runs:
+        means = {"before": table["baseline_mean"], "after": table["mean"]}
+        for place, (name, column) in enumerate(means.items(), labels + 1):
+            table = table.clone().insert_column(place, column.alias(f"mean {name}"))
+        hidden += ["mean", "baseline_mean"]
+    else:
+        hidden += ["metric", "baseline_mean"]
     shown = document.of_frame(
-        table, parameters, hide=hidden, named=comparison.swept, level=comparison.level
+        table, labels, hide=hidden, named=comparison.swept, level=comparison.level
     )
     return [*shown, *more, comparison.conclusion, comparison.method]
 
