@@ -25,6 +25,13 @@ def scalars(rng) -> Wide:
 def series(rng):
     return [rng.random() for _ in range({ITEMS})]
 """
+_METHODS = """
+def fits(rng, truth=0.3):
+    return [
+        {"method": method, "est": truth + spread * rng.normal()}
+        for method, spread in (("a", 1.0), ("b", 2.0), ("c", 3.0), ("d", 4.0))
+    ]
+"""
 
 
 def estimate_scaling(rows: int = 100 * MILLION) -> Iterator[Result]:
@@ -42,6 +49,33 @@ def estimate_scaling(rows: int = 100 * MILLION) -> Iterator[Result]:
     yield at_most(f"{work}, against a tenth", float(np.median(seconds[1] / seconds[0])), 12, "x")
     peak = python("-m", "playout", "estimate", runs[1].path, ratio)
     yield at_most(f"{work}: peak memory", peak, 1000, " MB")
+    for run in runs:
+        shutil.rmtree(run.path)
+
+
+def grouped_estimate(rows: int = 10 * MILLION) -> Iterator[Result]:
+    """Each row is a trial with four records. The bias is a plain mean, and the RMSE is not."""
+    file = OUT.with_name("methods.py")
+    file.write_text(_METHODS)
+    runs = [
+        playout.run(f"{file}:fits", trials=n, seed=1, out=OUT.with_name(f"fits-{n}"))
+        for n in (rows // 10, rows)
+    ]
+    asked = "bias=mean(est-truth)", "rmse=sqrt(mean((est-truth)^2))"
+    for statistic, truths in zip(asked, ([0, 0, 0, 0], [1, 2, 3, 4]), strict=True):
+        seconds, answers = in_turns(
+            [lambda r=r, s=statistic: playout.load(r.path).estimate(s, by="method") for r in runs],
+            3,
+        )
+        found = answers[1][0]
+        if (abs(found["estimate"].to_numpy() - truths) > 5 * found["se"].to_numpy()).any():
+            raise AssertionError(f"The estimates are {found}, but should be {truths}")
+        work = f"Estimate of {statistic.partition('=')[0]} by method over {rows / MILLION:g}M rows"
+        yield Result(work, f"{np.median(seconds[1]):.2f} s")
+        ratio = float(np.median(seconds[1] / seconds[0]))
+        yield at_most(f"{work}, against a tenth", ratio, 12, "x")
+    peak = python("-m", "playout", "estimate", runs[1].path, *asked, "--by", "method")
+    yield at_most(f"Both estimates over {rows / MILLION:g}M rows: peak memory", peak, 1000, " MB")
     for run in runs:
         shutil.rmtree(run.path)
 
@@ -73,4 +107,4 @@ def list_cost(trials: int = MILLION) -> Iterator[Result]:
         yield at_most(work, float(np.median(seconds[0] / seconds[1])), 1.5, "x")
 
 
-SUITES = [estimate_scaling, list_cost]
+SUITES = [estimate_scaling, grouped_estimate, list_cost]
