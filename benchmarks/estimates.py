@@ -26,11 +26,12 @@ def series(rng):
     return [rng.random() for _ in range({ITEMS})]
 """
 _METHODS = """
-def fits(rng, truth=0.3):
-    return [
-        {"method": method, "est": truth + spread * rng.normal()}
-        for method, spread in (("a", 1.0), ("b", 2.0), ("c", 3.0), ("d", 4.0))
-    ]
+def labelled(rng, truth=0.3):
+    spread = rng.integers(4) + 1
+    return {"method": ("a", "b", "c", "d")[spread - 1], "est": truth + spread * rng.normal()}
+
+def records(rng, truth=0.3):
+    return [{"method": m, "est": truth + s * rng.normal()} for s, m in enumerate("abcd", 1)]
 """
 
 
@@ -53,31 +54,33 @@ def estimate_scaling(rows: int = 100 * MILLION) -> Iterator[Result]:
         shutil.rmtree(run.path)
 
 
-def grouped_estimate(rows: int = 10 * MILLION) -> Iterator[Result]:
-    """Each row is a trial with four records. The bias is a plain mean, and the RMSE is not."""
+def _by_method(function: str, trials: int, what: str) -> Iterator[Result]:
+    """The bias is a plain mean, and the RMSE needs the jackknife."""
     file = OUT.with_name("methods.py")
     file.write_text(_METHODS)
     runs = [
-        playout.run(f"{file}:fits", trials=n, seed=1, out=OUT.with_name(f"fits-{n}"))
-        for n in (rows // 10, rows)
+        playout.run(f"{file}:{function}", trials=n, seed=1, out=OUT.with_name(f"{function}-{n}"))
+        for n in (trials // 10, trials)
     ]
     asked = "bias=mean(est-truth)", "rmse=sqrt(mean((est-truth)^2))"
-    for statistic, truths in zip(asked, ([0, 0, 0, 0], [1, 2, 3, 4]), strict=True):
-        seconds, answers = in_turns(
-            [lambda r=r, s=statistic: playout.load(r.path).estimate(s, by="method") for r in runs],
-            3,
-        )
-        found = answers[1][0]
-        if (abs(found["estimate"].to_numpy() - truths) > 5 * found["se"].to_numpy()).any():
-            raise AssertionError(f"The estimates are {found}, but should be {truths}")
-        work = f"Estimate of {statistic.partition('=')[0]} by method over {rows / MILLION:g}M rows"
-        yield Result(work, f"{np.median(seconds[1]):.2f} s")
-        ratio = float(np.median(seconds[1] / seconds[0]))
-        yield at_most(f"{work}, against a tenth", ratio, 12, "x")
+    seconds, answers = in_turns(
+        [lambda r=r: playout.load(r.path).estimate(asked, by="method") for r in runs], 3
+    )
+    found, truths = answers[1][0], [0, 0, 0, 0, 1, 2, 3, 4]
+    if (abs(found["estimate"].to_numpy() - truths) > 5 * found["se"].to_numpy()).any():
+        raise AssertionError(f"The estimates are {found}, but should be {truths}")
+    work = f"Bias and RMSE by method over {what}"
+    yield Result(work, f"{np.median(seconds[1]):.2f} s")
+    yield at_most(f"{work}, against a tenth", float(np.median(seconds[1] / seconds[0])), 12, "x")
     peak = python("-m", "playout", "estimate", runs[1].path, *asked, "--by", "method")
-    yield at_most(f"Both estimates over {rows / MILLION:g}M rows: peak memory", peak, 1000, " MB")
+    yield at_most(f"{work}: peak memory", peak, 1000, " MB")
     for run in runs:
         shutil.rmtree(run.path)
+
+
+def grouped_estimate(rows: int = 10 * MILLION) -> Iterator[Result]:
+    yield from _by_method("labelled", rows, f"{rows / MILLION:g}M trials")
+    yield from _by_method("records", rows // 4, f"{rows / MILLION:g}M records, four to a trial")
 
 
 def list_cost(trials: int = MILLION) -> Iterator[Result]:

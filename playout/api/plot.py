@@ -1,16 +1,21 @@
 """Pick a chart for a run, and fetch what only its experiment knows, such as exact values."""
 
 import contextlib
+import functools
 import io
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from playout.errors import InputError, unknown
+from playout.results.analysis.grouping import By
+from playout.results.analysis.statistic import Expression
 from playout.results.charts import (
     canvas,
+    estimated,
     fan,
     finishing,
     heatmap,
@@ -24,10 +29,11 @@ from playout.results.charts import (
     tables,
     tradeoff,
 )
-from playout.results.charts.layout import Wishes
+from playout.results.charts.layout import ChartLayout, Wishes
+from playout.results.charts.points import Points
 from playout.results.charts.selection import cells_where, kept_note
 from playout.results.display import families, sweep
-from playout.results.run import Run, RunOrPath, open_folder
+from playout.results.run import Level, Run, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
 from playout.support import disk, units
@@ -112,6 +118,21 @@ def _trace(folder: Folder, cell: int, trial: Any, code: Any, wishes: Wishes) -> 
 def _means(folder: Folder, name: str, cells: Sequence[int], asked: Choices) -> Any:
     points, chosen = keyed.arrange(folder, name, cells, asked.kind, asked.wishes)
     points.note += kept_note(folder, cells)
+    return _laid_out(points, chosen, asked)
+
+
+def _estimates(table: pl.DataFrame, asked: Choices) -> Any:
+    kind = asked.kind or (None if asked.contour is None else "heatmap")
+    if kind not in (None, *layout.KINDS) or asked.versus:
+        raise InputError(f"A chart of estimates is one of these kinds: {', '.join(layout.KINDS)}.")
+    if asked.contour is not None and kind != "heatmap":
+        raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
+    if asked.cell is not None:
+        raise InputError("A chart of estimates takes no --cell. Keep some rows of their table.")
+    return _laid_out(*estimated.arrange(table, asked.metric, kind, asked.wishes), asked)
+
+
+def _laid_out(points: Points, chosen: ChartLayout, asked: Choices) -> Any:
     if chosen.kind == "heatmap":
         if asked.references:
             raise InputError("A heat map takes no --reference. Use --contour, or --kind line.")
@@ -234,6 +255,24 @@ def _draw(folder: Folder, asked: Choices) -> Any:
     return charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))
 
 
+def _drawing(
+    run: RunOrPath | pl.DataFrame, asked: Choices, estimate: Expression | None, by: By, level: Level
+) -> Callable[[], Any]:
+    """Give the function that draws a run's means, or estimates."""
+    if isinstance(run, pl.DataFrame):
+        if any(each is not None for each in (estimate, by, asked.where, level)):
+            raise InputError("A table is drawn as it is. Give by, where and level to estimate().")
+        return functools.partial(_estimates, run, asked)
+    folder = open_folder(run, level)
+    if estimate is not None:
+        table = Run(folder).estimate(estimate, by=by, where=asked.where)
+        return functools.partial(_estimates, table, asked)
+    if by:
+        raise InputError('--by groups a statistic. Name one, as in --estimate "mean(won)".')
+    folder.check_parts(read=False)
+    return functools.partial(_draw, folder, _checked(folder, asked))
+
+
 def chart(folder: Folder, metric: str | None = None, kind: str | None = None) -> Figure:
     """Draw a chart for a page, which pyplot is not to show."""
     figure = _draw(folder, _checked(folder, Choices(metric, kind)))
@@ -242,9 +281,11 @@ def chart(folder: Folder, metric: str | None = None, kind: str | None = None) ->
 
 
 def plot(
-    run: RunOrPath,
+    run: RunOrPath | pl.DataFrame,
     metric: str | None = None,
     *,
+    estimate: Expression | None = None,
+    by: By = None,
     kind: str | None = None,
     x: str | None = None,
     y: str | None = None,
@@ -266,8 +307,11 @@ def plot(
     """Draw a run, and return the matplotlib figure.
 
     Args:
-        run: A `Run`, or its folder.
-        metric: A metric, or a whole label, dict or series. The default is the first.
+        run: A `Run`, or its folder, or a table that `run.estimate()` gave.
+        metric: A metric, or a whole label, dict or series, or one of the table's statistics. The
+            default is the first.
+        estimate: Draw this statistic, as `run.estimate()` gives it with `by`, `where` and `level`.
+        by: The label, number or record's field to group that statistic by.
         kind: `bars`, `line`, `heatmap` or `scatter`, of which the default suits the sweep. Or
             `distribution`, which is the default for one cell, `fan`, `convergence`, `tradeoff`,
             `search`, `trace`, `path`, or a game's own.
@@ -294,24 +338,20 @@ def plot(
     >>> plot(playout.run("pig", {"goal": range(10, 20)}, trials=100)).get_suptitle()
     'pig: mean turns'
     """
-    folder = open_folder(run, level)
     if None not in (colour, color) and colour != color:
         raise InputError("colour and color are one option. Give only one.")
     wishes, lines = Wishes(x, y, colour or color, facet), finishing.checked_references(reference)
-    asked = _checked(
-        folder,
-        Choices(
-            metric, kind, wishes, where or None, cell, contour, lines, versus, goals, trial, code
-        ),
+    asked = Choices(
+        metric, kind, wishes, where or None, cell, contour, lines, versus, goals, trial, code
     )
     is_gif = out is not None and local_path(out).suffix.lower() == ".gif" and kind == "path"
     if is_gif and ax is not None:
         raise InputError("A GIF needs a figure of its own. Leave out ax.")
     if out is not None and not is_gif:
         canvas.file_format(out)
-    folder.check_parts(read=False)
+    draw = _drawing(run, asked, estimate, by, level)
     with sheet.opened(ax) as drawn:
-        made = _draw(folder, asked)
+        made = draw()
         finishing.draw_references(drawn, lines)
         canvas.untangle(canvas.figure_of(drawn.panels[0]))
     if out is not None and is_gif:

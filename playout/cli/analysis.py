@@ -119,10 +119,7 @@ def estimate(
         list[str],
         options.argument("EXPRESSION...", "Statistics in SQL, each with any NAME= first."),
     ],
-    by: Annotated[
-        list[str] | None,
-        option("FIELD", "A label, a number or a record's field to group by.", "--by"),
-    ] = None,
+    by: options.ByOption = None,
     where: Annotated[
         list[str] | None,
         option("CONDITION", 'Only the trials that meet one such as "major and days>9".', "--where"),

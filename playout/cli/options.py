@@ -49,6 +49,9 @@ LevelOption = Annotated[
     str | None,
     option("LEVEL", "Of the intervals, as 0.99 or 99%. [default: the run's, or 95%]", "--level"),
 ]
+ByOption = Annotated[
+    list[str] | None, option("FIELD", "A label, a number or a record's field to group by.", "--by")
+]
 CellOption = Annotated[
     str | None, option("CELL", 'A cell\'s number, or "name=value ...".', "--cell")
 ]

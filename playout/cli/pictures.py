@@ -12,6 +12,10 @@ from playout.support.paths import local_path
 def plot(
     run: options.RunArgument,
     metric: options.MetricOption = None,
+    estimate: Annotated[
+        str | None, option("EXPRESSION", "Draw a statistic, as `estimate` takes it.", "--estimate")
+    ] = None,
+    by: options.ByOption = None,
     kind: Annotated[
         str | None,
         option(
@@ -62,6 +66,8 @@ def plot(
     playout.plot(
         run,
         metric,
+        estimate=estimate,
+        by=by,
         kind=kind,
         x=x,
         y=y,

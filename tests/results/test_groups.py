@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -175,6 +176,26 @@ def test_groups_are_compared_with_one_of_them(run):
         run.compare("score", baseline="team=dark blu")
 
 
+def test_the_table_is_drawn_like_a_summary(run):
+    table = run.estimate("mean(won)", "form=mean(score)", by="seat", where="seat<2")
+    wanted = table.filter(statistic="form", cell=0)
+    figure = playout.plot(wanted)
+    assert figure.get_suptitle() == "form = mean(score) where seat < 2"
+    assert [bar.get_width() for bar in figure.axes[0].patches] == wanted["estimate"].to_list()
+    lines = playout.plot(table, "form", x="seat").axes[0].lines
+    assert lines[0].get_ydata().tolist() == wanted["estimate"].to_list()
+    for given, options, message in (
+        (table, {"metric": "from"}, "Did you mean form"),
+        (table, {"kind": "distribution"}, "one of these kinds"),
+        (table, {"level": 0.9}, "drawn as it is"),
+        (pl.concat([table, table]), {}, "tells them apart"),
+        (run.summary(), {}, "no column statistic"),
+        (run, {"by": "seat"}, "groups a statistic"),
+    ):
+        with pytest.raises(InputError, match=message):
+            playout.plot(given, **options)
+
+
 def test_the_command(cli, write):
     write("duel.py", "def play(rng):\n    return [{'side': '=x', 'won': rng.random() < 0.3}]")
     cli("run duel.py:play -n 200 --seed 1 --out out --mode python -j 1")
@@ -187,6 +208,8 @@ def test_the_command(cli, write):
     ]
     assert "rate = mean(won)\n\nside" in cli(command).stdout
     assert "\n'=x,rate," in cli(f"{command} --format csv").stdout
+    cli("plot out --estimate rate=mean(won) --by side --out chart.svg")
+    assert "rate = mean(won)" in Path("chart.svg").read_text("utf-8")
 
 
 def crowd(rng):

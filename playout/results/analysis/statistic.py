@@ -18,7 +18,7 @@ from playout.results.store.ledger import Span
 
 MOST_STATISTICS = 100
 _EXTREME = re.compile(r"(?<!\.list)\.(nan_)?(min|max)\(\)")
-_NAMED = re.compile(r"\s*(\w+)\s*=(?!=)(.*)", re.DOTALL)
+_NAMED = re.compile(r"\s*(?!case )(\w+(?: \w+)*)\s*=(?!=)(.*)", re.DOTALL | re.IGNORECASE)
 
 Expression: TypeAlias = str | pl.Expr
 Expressions: TypeAlias = Expression | Sequence["Expressions"] | Mapping[str, Expression]

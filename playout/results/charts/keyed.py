@@ -7,7 +7,7 @@ from playout.errors import InputError
 from playout.results.charts import layout
 from playout.results.charts.canvas import COLOURS, MOST_CELLS, MOST_PANELS
 from playout.results.charts.layout import ChartLayout, Wishes
-from playout.results.charts.points import Points
+from playout.results.charts.points import Points, means_of
 from playout.results.display import families, sweep
 from playout.results.display.sweep import Axis
 from playout.results.store.folder import Folder
@@ -35,7 +35,7 @@ def _series(
         raise InputError(
             f"{name} has over {_MOST_POINTS:,} means in these cells. Keep fewer with --where."
         )
-    points = Points(folder, metrics, cells, family=name, note=note, by_cell=by_cell)
+    points = means_of(folder, metrics, cells, family=name, note=note, by_cell=by_cell)
     assert points.key is not None
     points.key = Axis(name, f"index in {name}", [int(key) for key in points.key.values], True)
     if name not in wishes and wishes.x is None and kind in (None, "line", "heatmap"):
@@ -67,7 +67,7 @@ def _labels(
         note += f" Showing the {len(shown)} largest of {len(metrics):,}."
     quantity = f"share of {name}" if families.is_label(folder, name) else None
     by_cell = kind == "bars" and len(axes) > 1 and not any(wishes)
-    points = Points(
+    points = means_of(
         folder, shown, cells, family=name, quantity=quantity, note=note, by_cell=by_cell
     )
     if kind == "bars" and points.axes and not any(wishes):
@@ -80,7 +80,7 @@ def arrange(
 ) -> tuple[Points, ChartLayout]:
     """The points and the layout for a metric, or for all that a result gives."""
     if name in folder.metrics:
-        points = Points(folder, [name], cells)
+        points = means_of(folder, [name], cells)
         return points, layout.choose(points, kind, wishes)
     how = _series if families.is_series(folder, name) else _labels
     return how(folder, name, cells, kind, wishes)

@@ -7,7 +7,7 @@ import numpy as np
 from playout.errors import InputError
 from playout.results.analysis.conditions import Condition
 from playout.results.charts import canvas, means
-from playout.results.charts.points import Points
+from playout.results.charts.points import Points, means_of
 from playout.results.store.folder import Folder
 from playout.results.store.opening import winner_of
 from playout.support import units
@@ -50,7 +50,7 @@ def search(folder: Folder, metric: str) -> Any:
     record = folder.manifest.search
     if not record:
         raise InputError(f"{folder.path} is no search. Choose another --kind.")
-    points, fresh = Points(folder, [metric], range(len(folder.values))), winner_of(folder)
+    points, fresh = means_of(folder, [metric], range(len(folder.values))), winner_of(folder)
     shown = _shown(folder, points) if metric == record.metric else np.isfinite(points.mean)
     note = "Each panel has the cells that were tried, with the mean of their trials."
     if hidden := int((~shown).sum()):
@@ -70,7 +70,7 @@ def search(folder: Folder, metric: str) -> Any:
             if (chosen := role & shown).any():
                 handles[name] = axes.scatter(x[chosen], points.mean[chosen], **look)
         if fresh and metric in fresh.metrics:
-            winner = Points(fresh, [metric], [0])
+            winner = means_of(fresh, [metric], [0])
             handles["winner, on fresh trials"] = axes.errorbar(
                 x[record.ranked[:1]],
                 winner.mean,

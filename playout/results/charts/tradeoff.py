@@ -9,7 +9,7 @@ from playout.errors import InputError
 from playout.results.analysis import evidence
 from playout.results.charts import canvas
 from playout.results.charts.canvas import literal
-from playout.results.charts.points import Points
+from playout.results.charts.points import means_of
 from playout.results.charts.selection import kept_note
 from playout.results.store.folder import Folder
 from playout.support import units
@@ -45,7 +45,7 @@ def tradeoff(
     """Each cell as a point. A line joins those whose means no other cell beats on both metrics."""
     if len(goals) != 2 or not set(goals) <= {"max", "min"}:
         raise InputError("Say which way each of the two metrics is better, as in max,min.")
-    upward, across = Points(folder, [metric], cells), Points(folder, [versus], cells)
+    upward, across = means_of(folder, [metric], cells), means_of(folder, [versus], cells)
     x, y, swept = across.mean, upward.mean, [axis.name for axis in upward.axes]
     upward.mean = np.where(np.isnan(x), np.nan, y)  # so that its doubts are those of both metrics
     upward.thin = thin = (upward.thin | across.thin) & np.isfinite(x + y)
