@@ -17,7 +17,6 @@ from playout.inputs.files import Files
 from playout.support import units
 
 MAX_DIMENSIONS = 50
-LOG = "log:"  # before a range whose every power of ten counts equally
 _DIGITS = 4  # an interval of floats has at least 10^4 values, and so cells have short names
 
 Point = tuple[int, ...]  # an index for each dimension
@@ -78,7 +77,7 @@ class LogDimension(Dimension):
 
 def _numbers(name: str, text: str, takes_floats: bool, digits: int) -> Dimension:
     """`LOW..HIGH` is whole numbers, unless the parameter or an end is a float."""
-    ends = text.strip().removeprefix(LOG).split("..")
+    ends = text.strip().removeprefix(sweeps.LOG).split("..")
     low, high, *steps = (units.decimal(part) or Decimal(0) for part in ends)
     if high <= low or any(step <= 0 for step in steps):
         raise InputError(
@@ -87,7 +86,7 @@ def _numbers(name: str, text: str, takes_floats: bool, digits: int) -> Dimension
     is_whole = (
         not takes_floats and "." not in "".join(ends) and int(low) == low and int(high) == high
     )
-    if text.startswith(LOG):
+    if text.startswith(sweeps.LOG):
         if low <= 0 or steps:
             raise InputError(
                 f"{name}={shorten(text)} is no log range. That has two ends above 0 and no step, "
@@ -155,8 +154,7 @@ class Space:
         """The text in pieces, if it is one value with ranges in it."""
         if not isinstance(given, str) or "," in given:
             return []
-        is_term = isinstance(parameter.default, str)  # such as a bot that is called log
-        if given.startswith(LOG) and not is_term:
+        if sweeps.is_log_range(given, parameter):
             return [self._log_range(parameter, given)]
         fields = re.split(r"([:+])" if parameter.is_list else "(:)", given)
         ranged = [n for n, field in enumerate(fields) if sweeps.RANGE.fullmatch(field.strip())]
@@ -174,7 +172,7 @@ class Space:
         return isinstance(low, float)
 
     def _log_range(self, parameter: Parameter, given: str) -> Dimension:
-        if not sweeps.RANGE.fullmatch(ends := given.removeprefix(LOG).strip()):
+        if not sweeps.RANGE.fullmatch(ends := given.removeprefix(sweeps.LOG).strip()):
             raise InputError(
                 f"{parameter.name}={shorten(given)} is no log range. Write it like log:1e-6..1.0"
             )

@@ -20,6 +20,7 @@ from playout.support.terms import Term
 
 MAX_CELLS = 100_000
 RANGE = re.compile(rf"({units.NUMBER})\.\.({units.NUMBER})(?:\.\.({units.NUMBER}))?")
+LOG = "log:"  # before a range whose every power of ten counts equally
 
 _log = logging.getLogger("playout")
 
@@ -58,12 +59,23 @@ def _expand_range(field: str) -> list[str]:
     return [f"{(first + n * step).normalize():f}" for n in range(int((last - first) / step) + 1)]
 
 
+def is_log_range(text: str, parameter: Parameter) -> bool:
+    """Where a parameter takes text, `log:1..5` is a range within a value, such as a bot's name."""
+    takes_text = isinstance(parameter.default, str) and parameter.default != "None"
+    return text.startswith(LOG) and ".." in text and not takes_text
+
+
 def _expand_text(text: str, parameter: Parameter) -> list[str]:
     """Split at commas, then unroll ranges, also inside `hold:10..35` and `1..3+2`."""
     values: list[str] = []
     for item in text.split(","):
         if not item.strip():
             raise InputError(f"{parameter.name}={shorten(text)} has an empty value. Fill it in.")
+        if is_log_range(item, parameter):
+            raise InputError(
+                f"{parameter.name}={shorten(item)} is a log range, which has no grid. List the "
+                "values, or sample it alone with search or --design."
+            )
         fields = re.split(r"([:+])" if parameter.is_list else "(:)", item.strip())
         choices = [_expand_range(field) for field in fields]
         if len(values) + math.prod(map(len, choices)) > MAX_CELLS:

@@ -31,7 +31,12 @@ def test_whole_numbers_stay_whole_and_their_repeats_are_reported():
     assert f"Merged {40 - len(goals)} of the design's 40 cells" in run.warnings[0]
 
 
-@pytest.mark.parametrize("text", ["log:0..9", "log:1..9..2", "log:9..1", "log:9", "log:-9..-1"])
+@pytest.mark.parametrize("text", ["log:0..9", "log:1..9..2", "log:9..1", "log:9..", "log:-9..-1"])
 def test_a_bad_log_range_is_refused(text):
     with pytest.raises(InputError, match=r"no log range|is empty"):
         playout.search(LOSS, {"rate": text}, min="value")
+
+
+def test_a_grid_takes_no_log_range():
+    with pytest.raises(InputError, match="--design"):
+        playout.run("pig", {"goal": "log:1..100"})

@@ -61,7 +61,7 @@ def test_a_changed_parameter_is_named_and_only_shared_trials_count():
     assert "goal, from 50 to 60" in found.conclusion
     assert "different numbers of trials" in found.conclusion
     assert before.compare(after).table.head(1).equals(found.table)
-    assert "is the same as" in before.compare(pig("goal=50")).conclusion
+    assert "No metric differs" in before.compare(pig("goal=50")).conclusion
 
 
 @pytest.mark.parametrize(

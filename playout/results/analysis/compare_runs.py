@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from playout.errors import InputError, unknown
-from playout.results.analysis import baselines, comparison
+from playout.results.analysis import baselines, comparison, records
 from playout.results.analysis.comparison import Comparison
 from playout.results.analysis.differences import Difference, Pairing, differences
 from playout.results.analysis.origin import fingerprint_of
@@ -63,6 +63,8 @@ def _remarks(pairing: Pairing, lone_metrics: Sequence[str]) -> Iterator[str]:
         yield f"What changed: {comparison.listed(changes)}."
     if lone_metrics:
         yield f"Left out, as only one run has them: {comparison.listed(lone_metrics)}."
+    if lists := {field.owner: None for field in records.all_fields(after.manifest.fields).values()}:
+        yield f"Of the records in {units.some(lists)}, only their number is a metric."
     for folder, matched in ((before, set(twins.values())), (after, set(twins))):
         names = columns.cell_names(folder.values)
         if lone := [name for cell, name in enumerate(names) if cell not in matched]:
@@ -80,7 +82,7 @@ def _findings(pairing: Pairing, results: Mapping[tuple[str, int], Difference]) -
         for (metric, cell), result in results.items()
     }
     if not pairing.obstacle and all(r.estimate[:2] == (0, 0) for r in results.values()):
-        return f"In every trial that they share, {after.path} is the same as {before.path}."
+        return f"No metric differs in any trial that {before.path} and {after.path} share."
     return comparison.findings(f"Against {before.path}, {after.path}", named)
 
 
