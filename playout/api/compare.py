@@ -2,6 +2,8 @@
 
 from playout.results.analysis.compare_runs import compare_runs
 from playout.results.analysis.comparison import Comparison
+from playout.results.display import answers
+from playout.results.display.showing import shown
 from playout.results.run import Level, RunOrPath, open_folder
 
 
@@ -26,4 +28,5 @@ def compare(
     >>> compare(old, new).table.select("metric", "verdict").rows()
     [('turns', 'higher'), ('rolls', 'higher')]
     """
-    return compare_runs(open_folder(before), open_folder(after, level), metric)
+    found = compare_runs(open_folder(before), open_folder(after, level), metric)
+    return shown(found, answers.of_comparison)

@@ -7,11 +7,15 @@ import polars as pl
 
 from playout.contract.abilities import Solvable, WithBots
 from playout.contract.kinds import NOTHING
+from playout.errors import worded
 from playout.experiments import catalogue
 from playout.inputs.files import Files
 from playout.inputs.references import Reference
 from playout.inputs.script import Script
 from playout.programs import listing
+from playout.results.display.document import Document, Grid
+from playout.results.display.showing import shown
+from playout.results.stats import numerals
 from playout.support import units
 from playout.support.hints import ExperimentName
 
@@ -29,6 +33,16 @@ def describe(experiment: ExperimentName | None = None) -> pl.DataFrame:
     >>> describe("pig").filter(kind="metric")["name"].to_list()
     ['turns', 'rolls']
     """
+    return shown(_table(experiment), _document)
+
+
+def _document(table: pl.DataFrame) -> Document:
+    """Lay the table out whole, since Polars would cut its descriptions short."""
+    rows = [[numerals.number(value) for value in row] for row in table.fill_null("").iter_rows()]
+    return [Grid(table.columns, [[*row[:-1], worded(row[-1])] for row in rows], table.width)]
+
+
+def _table(experiment: ExperimentName | None) -> pl.DataFrame:
     if experiment is None:
         built_in = map(catalogue.built_in, catalogue.BUILT_IN)
         listed = [(each.name, each.description, isinstance(each, Solvable)) for each in built_in]

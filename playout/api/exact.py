@@ -21,6 +21,8 @@ from playout.inputs.sweeps import Sweep, given_names, sweep
 from playout.programs.loading.expressions import as_text, results_in
 from playout.results.analysis.exact import Reply, Weighted
 from playout.results.analysis.names import syntax
+from playout.results.display import answers
+from playout.results.display.showing import shown
 from playout.results.stats.fields import Fields
 from playout.results.store.columns import with_parameters
 from playout.support import shell, units
@@ -123,7 +125,7 @@ def exact(
         from playout.results.charts.exact import chart
 
         canvas.save(chart(table, len(swept.cells[0].values), found.name), plot)
-    return table
+    return shown(table, functools.partial(answers.of_exact, f"{found.name}, exact", found.remark))
 
 
 def prepared(

@@ -9,6 +9,8 @@ from playout.contract.experiment import Replay
 from playout.engine.restore import Restored
 from playout.errors import InputError
 from playout.results.analysis.picking import Picker
+from playout.results.display import answers
+from playout.results.display.showing import shown
 from playout.results.run import RunOrPath, open_folder
 from playout.results.store import columns
 from playout.support import units
@@ -93,4 +95,4 @@ def replay(
     which = f"cell {number}" + (f" ({name})" if len(folder.values) > 1 else "")
     heading = f"{folder.manifest.experiment}, {which}, trial {trial}, seed {folder.manifest.seed}"
     lines = [heading, *reasons, *replayed.lines, f"Result: {units.assignments(replayed.row)}"]
-    return replace(replayed, lines=lines, cell=number, trial=trial)
+    return shown(replace(replayed, lines=lines, cell=number, trial=trial), answers.of_replay)

@@ -66,7 +66,7 @@ def _charts(folder: Folder) -> Document:
         charted += metrics[:_MOST_CHARTS]
     figures = [chart(folder, name) for name in names if name in charted]
     if not folder.manifest.summary_only:
-        series = [name for name in wholes if families.is_series(folder, name)]
+        series = [name for name in wholes if families.is_curve(folder, name)]
         figures += [chart(folder, name, "fan") for name in series[:1]]
     numeric = [metric for metric in metrics if not kinds[metric].is_flag]
     for metric in (numeric or metrics)[: 1 if is_sweep else _MOST_CHARTS // 2]:

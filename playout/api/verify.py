@@ -9,7 +9,9 @@ from playout.engine.audit import Audit, gaps
 from playout.engine.repair import STRAYS, CannotTell, from_rows, mend
 from playout.engine.restore import Restored
 from playout.engine.widening import finish_widening
-from playout.errors import PlayoutError
+from playout.errors import PlayoutError, worded
+from playout.results.display import page
+from playout.results.display.document import Grid
 from playout.results.run import RunOrPath, path_of
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import DamagedLedger
@@ -40,9 +42,13 @@ class Verification:
         ]
         checked = f"{units.counted(self.parts, 'part')} with {units.counted(self.rows, 'row')}"
         verdict = "All is well." if self.ok else f"{units.counted(len(self.problems), 'problem')}."
-        return "\n".join(
-            [*lines, *self.notes, f"Checked {checked}, and recomputed {self.recomputed}. {verdict}"]
-        )
+        lines += [*self.notes, f"Checked {checked}, and recomputed {self.recomputed}. {verdict}"]
+        return worded("\n".join(lines))
+
+    def _repr_html_(self) -> str:
+        counts = self.parts, self.rows, self.recomputed, len(self.repaired), len(self.problems)
+        header = "parts", "rows", "recomputed", "repaired", "problems"
+        return page.for_notebook([Grid(header, [[f"{n:,}" for n in counts]], 0), repr(self)])
 
 
 def _open(path: Path) -> tuple[Folder, list[str]]:

@@ -93,24 +93,21 @@ def distribution(
 ) -> None:
     """Give quantiles (the default), a histogram or a chance."""
     from playout.results.analysis.quantiles import QUANTILES
-    from playout.results.display import document
-    from playout.results.stats.intervals import percent
+    from playout.results.display import frames
+    from playout.results.run import open_folder
 
     if sum(map(bool, (quantiles, histogram, chance))) > 1:
         raise InputError("Ask for one of --quantiles, --histogram and --chance at a time.")
-    loaded, parameters = _open(run, level)
-    method = "Wilson"
+    loaded, _ = _open(run, level)
+    method = frames.WILSON
     if chance:
         table = loaded.chance(chance)
     elif histogram:
         table = loaded.histogram(metric, bins=bins)
     else:
         table = loaded.quantiles(metric, quantiles.split(",") if quantiles else QUANTILES)
-        method = "order statistics"
-    note = f"{percent(loaded.level)} intervals: {method}."
-    options.show(
-        table, style, lambda: [*document.of_frame(table, parameters, level=loaded.level), note]
-    )
+        method = frames.ORDER_STATISTICS
+    options.show(table, style, lambda: frames.of_intervals(open_folder(loaded), method, table))
 
 
 def estimate(

@@ -13,10 +13,11 @@ _MAY_ADVISE = re.compile(r"(?<![\w-])--?[a-z]|playout [a-z]|same command")
 
 def _with_cell_names(message: str) -> str:
     """Call a cell what the notebook calls it, and not by the file that the kernel made up."""
-    if ".py" not in message:
+    name_of = getattr(kernel_shell().compile, "format_code_name", None)  # which IPython 7 lacks
+    if name_of is None or ".py" not in message:
         return message
     for file in list(linecache.cache):
-        if name := kernel_shell().compile.format_code_name(file):
+        if name := name_of(file):
             for spelling in (file, short_path(file)):
                 message = message.replace(spelling, " ".join(name))
     return message

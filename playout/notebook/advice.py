@@ -25,6 +25,7 @@ _PHRASES = {
     r"(the file that defines it|its file) with --code \S+": "the function or file with `code=`",
     r"--no-save": "`save=False`",
     r"List them with --show": "Polars reads that file",
+    r"Save them in a file, and name them file\.py:name": "Run the cells that define them first",
     r"run the same command again": "run the cell again",
 }
 _NO_FILE = "FILE.py:"  # stands before the name of a function that no file holds

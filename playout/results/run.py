@@ -1,6 +1,7 @@
 """A run, as Python users meet it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,6 +14,9 @@ from playout.results.analysis.comparison import Comparison
 from playout.results.analysis.grouping import By
 from playout.results.analysis.quantiles import QUANTILES, quantile_table
 from playout.results.analysis.statistic import Expressions
+from playout.results.display import answers, frames, match_overview
+from playout.results.display.estimates import of_estimates
+from playout.results.display.showing import shown
 from playout.results.display.warnings import warnings_of
 from playout.results.store import columns
 from playout.results.store.folder import Folder, layout_of
@@ -78,7 +82,8 @@ class Run:
     def summary(self, *, level: Level = None) -> pl.DataFrame:
         """One row for each cell and metric: the mean, its interval and more. Reads no rows."""
         self._folder.check_parts(read=False)
-        return summary_table(self._folder.at_level(level))
+        folder = self._folder.at_level(level)
+        return shown(summary_table(folder), partial(frames.of_summary, folder))
 
     def trials(self) -> pl.LazyFrame:
         """One row for each trial, with every parameter. Checks the checksums first.
@@ -110,10 +115,12 @@ class Run:
         `before.compare(after)`, with another run, is `playout.compare(before, after)`.
         """
         if not isinstance(metric, Run):
-            return compare.compare(self._folder.at_level(level), metric, baseline)
-        if baseline != 0:
+            found = compare.compare(self._folder.at_level(level), metric, baseline)
+        elif baseline != 0:
             raise InputError("Of two runs, the first is the baseline. Drop baseline=.")
-        return compare_runs(self._folder, metric._folder.at_level(level), None)
+        else:
+            found = compare_runs(self._folder, metric._folder.at_level(level), None)
+        return shown(found, answers.of_comparison)
 
     def best(
         self,
@@ -124,7 +131,8 @@ class Run:
         level: Level = None,
     ) -> Comparison:
         """The best cell and those that cannot be told from it, as in `where="satisfied>=0.9"`."""
-        return best.best(self._folder.at_level(level), metric, goal, where)
+        found = best.best(self._folder.at_level(level), metric, goal, where)
+        return shown(found, answers.of_comparison)
 
     def quantiles(
         self,
@@ -135,17 +143,23 @@ class Run:
     ) -> pl.DataFrame:
         """For each cell and share, the least value that this share of the trials did not exceed."""
         shares = [quantiles] if isinstance(quantiles, float | int | str) else quantiles
-        return quantile_table(self._folder.at_level(level), metric, shares)
+        folder = self._folder.at_level(level)
+        table = quantile_table(folder, metric, shares)
+        return shown(table, partial(frames.of_intervals, folder, frames.ORDER_STATISTICS))
 
     def histogram(
         self, metric: str | None = None, *, bins: int = 64, level: Level = None
     ) -> pl.DataFrame:
         """For each cell, at most `bins` bins. Whole numbers get one each if they fit."""
-        return distributions.histogram_table(self._folder.at_level(level), metric, bins)
+        folder = self._folder.at_level(level)
+        table = distributions.histogram_table(folder, metric, bins)
+        return shown(table, partial(frames.of_intervals, folder, frames.WILSON))
 
     def chance(self, condition: str, *, level: Level = None) -> pl.DataFrame:
         """For each cell, the chance of a condition such as `"turns<=5 and not winner:red"`."""
-        return distributions.chance_table(self._folder.at_level(level), condition)
+        folder = self._folder.at_level(level)
+        table = distributions.chance_table(folder, condition)
+        return shown(table, partial(frames.of_intervals, folder, frames.WILSON))
 
     def estimate(
         self,
@@ -162,11 +176,13 @@ class Run:
         `"players.faction"`, whose values each get a row. `playout.plot` draws the table.
         """
         folder = self._folder.at_level(level)
-        return estimates.estimate_table(folder, [expression, *more], where, by)
+        table = estimates.estimate_table(folder, [expression, *more], where, by)
+        return shown(table, partial(of_estimates, parameters=len(folder.values[0])))
 
     def match(self, *, level: Level = None) -> pl.DataFrame:
         """For each cell of a match: wins, draws and losses, by seat too, and Elo."""
-        return matches.match_table(self._folder.at_level(level))
+        folder = self._folder.at_level(level)
+        return shown(matches.match_table(folder), lambda _: match_overview.of_match(folder))
 
     def cross_table(self) -> pl.DataFrame:
         """Each bot's score against each other bot."""
@@ -174,7 +190,8 @@ class Run:
 
     def ratings(self, *, level: Level = None) -> pl.DataFrame:
         """Elo ratings fitted to all cells, with mean zero."""
-        return ratings.ratings_table(self._folder.at_level(level))
+        folder = self._folder.at_level(level)
+        return shown(ratings.ratings_table(folder), lambda _: match_overview.of_ratings(folder))
 
     def __repr__(self) -> str:
         from playout.results.display import overview, text
@@ -184,7 +201,7 @@ class Run:
     def _repr_html_(self) -> str:
         from playout.results.display import overview, page
 
-        return page.fragment(overview.of_run(self._folder))
+        return page.for_notebook(overview.of_run(self._folder))
 
 
 RunOrPath: TypeAlias = Run | FilePath

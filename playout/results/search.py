@@ -1,10 +1,13 @@
 """The results of a search."""
 
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from playout.errors import PlayoutError
+from playout.results.display import frames
+from playout.results.display.showing import shown
 from playout.results.run import Level, Run, load
 from playout.results.store.manifest import SearchRecord
 from playout.results.store.names import FRESH
@@ -41,4 +44,5 @@ class Search(Run):
         """The winner's summary, from trials that took no part in choosing it."""
         cell = pl.lit(self._record.ranked[0], pl.Int64)
         fresh = load(self.path / FRESH).summary(level=self.level if level is None else level)
-        return fresh.with_columns(cell=cell)
+        document = partial(frames.of_summary, self._folder.at_level(level))
+        return shown(fresh.with_columns(cell=cell), document)

@@ -6,7 +6,9 @@ from matplotlib import pyplot
 from matplotlib.colors import to_hex
 
 import playout
+from playout.api.plot import chart
 from playout.results.charts import exact
+from playout.results.run import open_folder
 from tests.support import band_of
 
 
@@ -31,7 +33,7 @@ def goals():
 
 def test_pyplot_has_the_figures_that_are_not_saved(goals):
     playout.plot(goals, out="saved.png")
-    playout.report(playout.run("risk-roll", trials=10))
+    chart(open_folder(goals))  # as a report draws it
     with pytest.raises(playout.InputError):
         playout.plot(goals, kind="heatmap")
     assert pyplot.get_fignums() == []
@@ -105,8 +107,22 @@ def test_one_cell_gets_its_distribution_with_its_mean(goals):
         assert figure.get_suptitle() == "pig: distribution of turns"
         assert figure.axes[0].lines[-1].get_xdata()[0] == mean
         assert "95% interval" in figure.axes[0].get_title()
+
+
+@pytest.mark.slow
+def test_one_cell_of_a_flag_gets_no_and_yes():
     flag = playout.plot(playout.run("risk", trials=300, keep=False)).axes[0]
     assert [label.get_text() for label in flag.get_xticklabels()] == ["no", "yes"]
+
+
+@pytest.mark.slow
+def test_nested_lists_are_drawn_by_their_keys():
+    def grid(rng):
+        return {"heat": [[rng.die(6), 7], [8, 9]]}
+
+    run = playout.run(grid, trials=10, mode="python", keep=False)
+    labels = [label.get_text() for label in playout.plot(run).axes[0].get_yticklabels()]
+    assert labels == ["0:0", "0:1", "1:0", "1:1"]
 
 
 def test_a_trace_prints_no_log(walks, capsys):

@@ -24,10 +24,10 @@ _OUTER, _INNER = 0.18, 0.4  # how opaque the bands are
 
 def check_series(folder: Folder, name: str | None) -> str:
     """Give the series of this name, or else the run's first."""
-    series = [each for each in families.members(folder) if families.is_series(folder, each)]
+    series = [each for each in families.members(folder) if families.is_curve(folder, each)]
     if not series or name not in (None, *series):
         fix = f"Choose from {', '.join(series)}." if series else "Try --kind distribution."
-        raise InputError(f"A fan shows a whole series, which is a list that a trial returns. {fix}")
+        raise InputError(f"A fan shows a whole series: a trial's list of numbers. {fix}")
     return name or series[0]
 
 
@@ -77,6 +77,7 @@ def fan(folder: Folder, name: str, cells: Sequence[int]) -> Any:
         axes.fill_between(index, low, high, color=colour, alpha=_INNER, linewidth=0)
         axes.plot(index, median, color=colour, marker="o" if len(index) == 1 else "")
         if (is_thin := (counts > 0) & (counts < _ENOUGH)).any():
+            is_thin[:-1] |= is_thin[1:]  # from the item before, or a lone one would not show
             hatch = {"facecolor": "none", "edgecolor": "#bbbbbb", "hatch": "//", "linewidth": 0}
             axes.fill_between(index, 0, 1, is_thin, transform=axes.get_xaxis_transform(), **hatch)
         canvas.whole_ticks(axes.xaxis, [0])

@@ -82,5 +82,5 @@ def arrange(
     if name in folder.metrics:
         points = means_of(folder, [name], cells)
         return points, layout.choose(points, kind, wishes)
-    how = _series if families.is_series(folder, name) else _labels
+    how = _series if families.is_curve(folder, name) else _labels
     return how(folder, name, cells, kind, wishes)

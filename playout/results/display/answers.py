@@ -1,10 +1,12 @@
-"""Comparisons and exact answers as documents."""
+"""Comparisons, replays and exact answers as documents."""
 
 import polars as pl
 
+from playout.contract.experiment import Replay
 from playout.results.analysis.comparison import Comparison
 from playout.results.display import document
-from playout.results.display.document import Document
+from playout.results.display.document import Command, Document, Grid
+from playout.results.stats import numerals
 from playout.support import units
 
 _RUNNERS_UP, _MOST_COLUMNS = 15, 8
@@ -28,6 +30,14 @@ def of_comparison(comparison: Comparison) -> Document:
         table, labels, hide=hidden, named=comparison.swept, level=comparison.level
     )
     return [*shown, *more, comparison.conclusion, comparison.method]
+
+
+def of_replay(replay: Replay) -> Document:
+    """Give a trial's text, and a table of its steps, or of its row if it recorded none."""
+    steps = replay.steps or [replay.row]
+    names = list(dict.fromkeys(name for step in steps for name in step))
+    rows = [[numerals.number(steps[n].get(k)) for k in names] for n in document.shown(len(steps))]
+    return [Command(replay.text), *document.shortened(Grid(names, rows, 0), len(steps))]
 
 
 def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int = -1) -> Document:

@@ -37,7 +37,7 @@ class Picture(NamedTuple):
 Document: TypeAlias = list[str | Heading | Grid | Command | Picture]
 
 MOST_ROWS = 200
-_ESTIMATES = ("difference", "probability", "value", "elo", "estimate")
+_ESTIMATES = ("difference", "probability", "value", "elo", "estimate", "mean")  # the first counts
 
 
 def shown(count: int) -> list[int]:
@@ -91,10 +91,12 @@ def of_frame(
         hidden.add("high")
     fields = [name for name in fields if name not in hidden]
 
+    estimate = next((name for name in _ESTIMATES if name in fields), None)
+
     def text(row: dict[str, Any], name: str) -> str:
         if has_interval and name == "low":
             return numerals.interval_text(row["low"], row["high"])
-        if has_interval and name in _ESTIMATES:
+        if has_interval and name == estimate:
             return numerals.number(row[name], numerals.decimals_for(row["low"], row["high"]))
         if whole and isinstance(row[name], float):
             return f"{row[name]:.10g}"

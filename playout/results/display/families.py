@@ -34,6 +34,12 @@ def is_series(folder: Folder, name: str) -> bool:
     return name not in folder.metrics and type(folder.manifest.fields.get(name)) is Series
 
 
+def is_curve(folder: Folder, name: str) -> bool:
+    """Whether a result is a series whose items have one index each, and so lie along a line."""
+    items = named(folder, name) if is_series(folder, name) else []
+    return bool(items) and all(item[len(name) + 1 :].isdigit() for item in items)
+
+
 def is_label(folder: Folder, name: str) -> bool:
     return name not in folder.metrics and isinstance(folder.manifest.fields.get(name), Label)
 

@@ -9,6 +9,8 @@ from playout.errors import printable, worded
 from playout.results.display.document import Command, Document, Grid, Heading, Picture
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# These styles stand in the tags, since a notebook has no style sheet of ours.
+_LABEL, _NUMBER = ' style="text-align:left"', ' style="white-space:nowrap"'
 
 
 def _text(text: str) -> str:
@@ -19,7 +21,7 @@ def _table(grid: Grid) -> str:
     def row(texts: Any, tag: str) -> str:
         fields = []
         for column, text in enumerate(texts):
-            style = ' style="text-align: left"' if column < grid.labels else ""
+            style = _LABEL if column < grid.labels else _NUMBER if tag == "td" else ""
             fields.append(f"<{tag}{style}>{_text(text.strip())}</{tag}>")
         return f"<tr>{''.join(fields)}</tr>"
 
