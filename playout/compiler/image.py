@@ -248,8 +248,9 @@ class Image(NamedTuple):
         objects = (
             word & kinds.PLACE for word in self.changeable[:, 0] if word >> 32 == kinds.ARRAY
         )
-        place, words = next(at for at in objects if self.names.get(at) == name), self.words.copy()
-        words[words[place + DATA] :][: items.size] = item_bits(items)
+        words = self.words.copy()
+        for place in (each for each in objects if self.names.get(each) == name):
+            words[words[place + DATA] :][: items.size] = item_bits(items)
         return self._replace(words=words)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from playout.compiler.library.finite import open_choice
 from playout.exploration.learning import explorer, sketches
-from playout.exploration.learning.choices import Choices
+from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.situations import Part, key_expression
 from playout.support import sources, visits
 
@@ -38,7 +38,7 @@ _EXPLORER = """
 """
 _OPEN = """
 {heading}
-    return _choices[_open_choice(len(_choices), {code})]
+    return CHOICES[_open_choice(len(CHOICES), {code})]
 """
 
 
@@ -109,22 +109,30 @@ def spy(bot: Bot) -> Any:
     return defined(text, "_bot", given)
 
 
-def exploring(
-    bot: Bot, parts: Sequence[Part], choices: Choices, most_decisions: int, table: Any
-) -> Any:
-    text = inspect.getsource(explorer) + _EXPLORER.format(
+def _beside_explorer(template: str, bot: Bot, decision: Decision, table: Any = None) -> Any:
+    """Define a bot in a copy of the explorer's module."""
+    text = inspect.getsource(explorer) + template.format(
         heading=bot.heading("_bot", "_original"),
-        code=_code(parts),
-        key=key_expression(parts),
+        code=_code(decision.parts),
+        key=key_expression(decision.parts),
         call=bot.call("_original"),
     )
-    settings = {TABLE: table, "CHOICES": choices.values, "IS_FLAG": choices.is_flag}
-    given = {"_original": bot.function, "_visits": visits}
-    return defined(text, "_bot", given, settings | {"MOST_DECISIONS": most_decisions})
+    settings = {
+        TABLE: table,
+        "CHOICES": decision.choices.values,
+        "PLACES": {label: place for place, label in enumerate(decision.labels)},
+        "HASHES": [*map(explorer.hash_of, decision.labels)],
+        "IS_FLAG": decision.choices.is_flag,
+        "MOST_DECISIONS": decision.most_decisions,
+    }
+    given = {"_original": bot.function, "_visits": visits, "_open_choice": open_choice}
+    return defined(text, "_bot", given, settings)
 
 
-def undecided(bot: Bot, parts: Sequence[Part], choices: Choices) -> Any:
+def exploring(bot: Bot, decision: Decision, table: Any) -> Any:
+    return _beside_explorer(_EXPLORER, bot, decision, table)
+
+
+def undecided(bot: Bot, decision: Decision) -> Any:
     """Make a bot that leaves each choice to the solver."""
-    text = _OPEN.format(heading=bot.heading("_bot", "_original"), code=_code(parts))
-    given = {"_original": bot.function, "_choices": choices.values, "_open_choice": open_choice}
-    return defined(inspect.getsource(explorer) + text, "_bot", given)
+    return _beside_explorer(_OPEN, bot, decision)

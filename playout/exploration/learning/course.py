@@ -23,7 +23,7 @@ from playout.exploration.learning.lesson import Lesson
 from playout.exploration.learning.optimum import optimum_of
 from playout.exploration.track import follow_widening, played
 from playout.kernels import credit
-from playout.results.analysis.differences import against
+from playout.results.analysis.differences import Pairing, differences
 from playout.results.learned import SIGNATURE
 from playout.results.stats.intervals import Estimate
 from playout.results.store import names
@@ -55,7 +55,7 @@ def _trained(lesson: Lesson, tell: Callable[[int], None]) -> Evidence:
         evidence.add(outcome.sums, len(trials), schedule.fading(evidence))
         for choices in outcome.failures:
             evidence.blame(choices)
-        evidence.meet(sorted(outcome.texts))
+        evidence.meet(lesson.decision.situations(sorted(outcome.texts)))
         evidence.improve(schedule.CAUTION)
         evidence.rounds += 1
         if time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES:
@@ -76,7 +76,8 @@ def _visits(lesson: Lesson, evidence: Evidence, tell: Callable[[int], None]) -> 
 
 
 def _gain(lesson: Lesson, folder: Folder) -> Estimate:
-    estimate = against(folder, lesson.aim.metric, 0, lesson.request.level)[1].estimate
+    metric, pairing = lesson.aim.metric, Pairing(folder, folder, {1: 0})
+    estimate = differences(pairing, [metric], lesson.request.level)[metric][1].estimate
     if lesson.aim.sign > 0:
         return estimate
     mean, high, low = (v and -v for v in (estimate.mean, estimate.low, estimate.high))

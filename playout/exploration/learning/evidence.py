@@ -5,8 +5,8 @@ improve, so choices are compared only within a round. Those differences are pool
 """
 
 import io
+import itertools
 import json
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,13 +24,8 @@ _FEWEST_ROWS = 2**14
 _STORED = "pulls", "weights", "noise", "scatter", "freedom", "own", "finished", "banned", "arms"
 
 
-def _key_of(data: Any) -> Any:
-    match data:
-        case {"text": letters}:
-            return "".join(map(chr, letters))
-        case {"float": [whole, exponent]}:
-            return math.ldexp(whole, exponent)
-    return tuple(map(_key_of, data)) if isinstance(data, list) else data
+def _tuples(data: Any) -> Any:
+    return tuple(map(_tuples, data)) if isinstance(data, list) else data
 
 
 class Evidence:
@@ -53,7 +48,7 @@ class Evidence:
     def __init__(self, choices: int) -> None:
         self.choices, self.rounds, self.decisions = choices, 0, 0.0
         self.keys: list[tuple[Any, ...]] = [()]
-        self._texts: dict[int, str] = {}  # of the situations after the first, by their codes
+        self._numbers: dict[int, int] = {}  # of the situations after the first, by their codes
         self._rows = np.zeros((_FEWEST_ROWS, 1 << explorer.ROW_BITS), np.int64)
         self.pulls, self.weights, self.noise = np.zeros((3, 0, choices + 1, choices + 1))
         self.scatter, self.freedom = np.zeros((2, 0))
@@ -64,7 +59,7 @@ class Evidence:
 
     @property
     def is_full(self) -> bool:
-        return len(self._texts) >= min(MOST_SITUATIONS, _MOST_PAIRS // (self.choices + 1) ** 2)
+        return len(self._numbers) >= min(MOST_SITUATIONS, _MOST_PAIRS // (self.choices + 1) ** 2)
 
     def _grow(self) -> None:
         added = len(self.keys) - len(self.arms)
@@ -73,14 +68,12 @@ class Evidence:
             more = np.full((added, *old.shape[1:]), OWN if name == "arms" else 0, old.dtype)
             setattr(self, name, np.concatenate([old, more]))
 
-    def meet(self, texts: Iterable[str]) -> None:
-        """Take in new situations, as the explorer wrote them."""
-        for text in texts:
-            if not (self.is_full or explorer.UNSTORED in text):
-                key = _key_of(json.loads(text))
-                if (code := code_of(key)) not in self._texts:
-                    self._texts[code] = text
-                    self.keys.append(key)
+    def meet(self, keys: Iterable[tuple[Any, ...]]) -> None:
+        """Take in new situations, as far as there is room."""
+        for key in itertools.takewhile(lambda _: not self.is_full, keys):
+            if (code := code_of(key)) not in self._numbers:
+                self._numbers[code] = len(self.keys)
+                self.keys.append(key)
         self._grow()
 
     def add(self, sums: Any, trials: int, fading: float) -> None:
@@ -183,20 +176,20 @@ class Evidence:
 
     def _placed(self) -> Any:
         """Give the table's rows, with each situation's number in the place of its entry."""
-        while len(self._rows) < 2 * len(self._texts):
+        while len(self._rows) < 2 * len(self._numbers):
             self._rows = np.zeros((4 * len(self._rows), 1 << explorer.ROW_BITS), np.int64)
         table, placed = self._rows.ravel(), np.count_nonzero(self._rows[:, ENTRY])
-        for number, code in enumerate([*self._texts][placed:], placed + 1):
+        for code, number in [*self._numbers.items()][placed:]:
             at = explorer.row_of(table, code)
             table[at + CODE], table[at + ENTRY] = code, number
         return self._rows
 
     def to_bytes(self) -> bytes:
-        texts = np.frombuffer(json.dumps([*self._texts.values()]).encode(), np.uint8)
+        keys = np.frombuffer(json.dumps(self.keys[1:]).encode(), np.uint8)
         arrays = {name: getattr(self, name) for name in _STORED}
         np.savez(
             file := io.BytesIO(),
-            texts=texts,
+            keys=keys,
             rounds=self.rounds,
             decisions=self.decisions,
             **arrays,
@@ -207,7 +200,7 @@ class Evidence:
     def from_bytes(cls, data: bytes) -> "Evidence":
         stored = np.load(io.BytesIO(data))
         evidence = cls(stored["own"].shape[1] - 1)
-        evidence.meet(json.loads(stored["texts"].tobytes()))
+        evidence.meet(_tuples(json.loads(stored["keys"].tobytes())))
         evidence.rounds, evidence.decisions = int(stored["rounds"]), float(stored["decisions"])
         for name in _STORED:
             setattr(evidence, name, stored[name])

@@ -22,43 +22,71 @@ _MASK = 2**40 - 1
 # These are set in each copy of the module.
 EXPLORER_TABLE: Any = None
 CHOICES: tuple[Any, ...] = ()
+PLACES: dict[str, int] = {}  # of the labels that are known, among their hashes
+HASHES: list[int] = []
 IS_FLAG, MOST_DECISIONS = False, 0
+
+
+def _stirred(code: int, number: int) -> int:
+    code = (code * 1_000_003 + (number & _MASK)) & _MASK
+    return code ^ code >> 21
+
+
+def hash_of(text: str) -> int:
+    code = len(text)
+    for letter in text:
+        code = _stirred(code, ord(letter))
+    return code
+
+
+def _number_of(value: Any) -> int:
+    """Equal values have the same. `floor` and `fabs` tell the compiler what type a value has."""
+    if isinstance(value, str):
+        place = PLACES.get(value, -1)
+        return HASHES[place] if place >= 0 else hash_of(value)
+    if isinstance(value, int):
+        return math.floor(value)
+    if value is None or not math.isfinite(value):
+        return _MASK >> 1
+    if math.fabs(value) % 1:
+        return _stirred(hash(value) >> 40 & _MASK, hash(value))
+    return math.floor(value)
 
 
 def mixed(code: int, value: Any) -> int:
     """Mix a value into a hash, which unlike Python's own is the same in every process."""
-    if isinstance(value, int):
-        code = (code * 1_000_003 + (value & _MASK)) & _MASK
-        return code ^ code >> 21
-    if isinstance(value, tuple):
-        for item in value:
-            code = mixed(code, item)
-        return mixed(code, len(value))
-    if isinstance(value, str):
-        for letter in value:
-            code = (code * 131 + ord(letter)) & _MASK
-        return mixed(code, len(value))
-    if value is None or not math.isfinite(value):
-        return mixed(code, _MASK >> 1)
-    if value % 1:
-        return mixed(mixed(code, hash(value)), hash(value) >> 40)
-    return mixed(code, int(value))
+    if not isinstance(value, tuple):
+        return _stirred(code, _number_of(value))
+    for item in value:
+        code = mixed(code, item) if isinstance(item, tuple) else _stirred(code, _number_of(item))
+    return _stirred(code, len(value))
 
 
 def text_of(value: Any) -> str:
-    """Write a situation as JSON, by means that compile. `evidence` reads it."""
+    """Write a situation as JSON, by means that compile. `situation_of` reads it."""
     if isinstance(value, tuple):
         return "[" + ",".join([text_of(item) for item in value]) + "]"
     if isinstance(value, str):
+        if value in PLACES:
+            return f'"{PLACES[value]}"'
         return '{"text":[' + ",".join([str(ord(letter)) for letter in value]) + "]}"
     if isinstance(value, float):
         if not math.isfinite(value):
             return UNSTORED
         share, exponent = math.frexp(value)
-        return '{"float":[' + str(int(share * 2.0**53)) + "," + str(exponent - 53) + "]}"
+        return f'{{"float":[{int(share * 2.0**53)},{exponent - 53}]}}'
     if isinstance(value, bool):
         return "true" if value else "false"
-    return "null" if value is None else str(int(value))
+    return "null" if value is None else str(math.floor(value))
+
+
+def situation_of(data: Any, labels: list[str]) -> Any:
+    """A known label is written as its number, in quotes."""
+    if isinstance(data, dict):
+        return "".join(map(chr, data["text"])) if "text" in data else math.ldexp(*data["float"])
+    if isinstance(data, list):
+        return tuple([situation_of(each, labels) for each in data])
+    return labels[int(data)] if isinstance(data, str) else data
 
 
 def row_of(table: Any, code: int) -> int:

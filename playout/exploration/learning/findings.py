@@ -76,8 +76,8 @@ class Findings(NamedTuple):
         limit = " No more situations fit in the table." * self.evidence.is_full
         return (
             f"It overrules {self.name} in {changed:,} of {units.counted(known, 'situation')}. "
-            f"{fallback:.1%} of its decisions fall back on the original: {doubtful:.1%} for want of "
-            f"evidence, and the rest since that measured best.{limit}"
+            f"{fallback:.1%} of its decisions fall back on the original: {doubtful:.1%} for "
+            f"want of evidence, and the rest since that measured best.{limit}"
         )
 
     def _where(self, stretch: Stretch, along: int | None) -> str:

@@ -13,10 +13,11 @@ from playout.engine.request import MAX_TRIALS, Request, build_request
 from playout.errors import InputError, unknown
 from playout.exploration.learning import saving
 from playout.exploration.learning.bots import Bot
-from playout.exploration.learning.decision import Decision, watch
+from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.game import Aim, Game, with_bot
 from playout.exploration.learning.originals import Original, original_of
 from playout.exploration.learning.rounds import Rounds
+from playout.exploration.learning.watching import watch
 from playout.exploration.question import command_of
 from playout.inputs.files import Files
 from playout.inputs.sweeps import Sweep, sweep
@@ -137,6 +138,10 @@ def checked_lesson(
     if before and before.question != question:
         raise refusal(path, f"holds the answer to another question, {before.question}")
     record = LearningRecord(question, decide, aim.metric, trials)
-    request = replace(request, learning=record, command=command_of("learn", request, *words))
+    command, warnings = (
+        command_of("learn", request, *words),
+        (*request.warnings, *decision.warnings),
+    )
+    request = replace(request, learning=record, command=command, warnings=warnings)
     is_finished = bool(before and before.conclusion)
     return Lesson(request, record, game, aim, decision, original, rounds, most_states, is_finished)

@@ -40,7 +40,7 @@ def optimum_of(
         if outcomes.raised or outcomes.endless or not math.isfinite(mean):
             return Optimum(obstacle=f"some of the learned bot's trials give no {aim.metric}.")
         exact = aim.sign * mean / float(outcomes.chances.sum())
-        undecided = bots.undecided(game.bot, decision.parts, decision.choices)
+        undecided = bots.undecided(game.bot, decision)
         bound = best_mean(solver(game.with_bot("undecided", undecided)), aim.rewards)
     except Unsolvable as refusal:
         return Optimum(exact, obstacle=str(refusal))

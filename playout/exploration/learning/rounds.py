@@ -1,6 +1,7 @@
 """Play a round of trials with one table, on every core, and add up what its choices came to."""
 
 import functools
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.evidence import Evidence
 from playout.exploration.learning.game import Aim, Game, Noted
 from playout.kernels import credit
+from playout.programs.compiled import modes
 from playout.programs.compiled.kernel import Kernel
 from playout.programs.compiled.translated import Translated
 from playout.support import visits
@@ -25,6 +27,7 @@ from playout.support import visits
 _CHUNKS = 64  # in a round, of the sizes below. The workers have no say, so sums keep their order.
 _COMPILED_CHUNK, _INTERPRETED_CHUNK = (8192, 16_384), (32, 1024)
 _PATIENCE_SECONDS, _PATIENCE_TIMES = 30, 100  # that a chunk may take, or times what is usual
+_log = logging.getLogger("playout")
 
 
 @dataclass
@@ -53,18 +56,20 @@ class Rounds:
         try:
             if self.is_compiled:
                 self._kernel(Evidence(len(decision.choices.values)).table())
-        except Obstacle:
+        except Obstacle as obstacle:
+            _log.info("The bot learns in the interpreter, as %s.", obstacle.cause)
             self.is_compiled = False
 
     def _cell(self, table: Any) -> Any:
-        parts, choices, most_decisions, *_ = self._decision
-        bot = bots.exploring(self._game.bot, parts, choices, most_decisions, table)
+        bot = bots.exploring(self._game.bot, self._decision, table)
         return self._game.with_bot("learning", bot)
 
     def _kernel(self, table: Any) -> Kernel:
         if len(table) not in self._kernels:
             cell = self._cell(table)
             translated = Translated(self._game.experiment, [cell], extra_fields=visits.FIELDS)
+            if not self._kernels:
+                modes.compile_for(self._game.watched, translated, [cell])
             self._kernels = {len(table): translated.kernel(cell)}
         kernel = self._kernels[len(table)]
         return replace(kernel, image=kernel.image.with_items(bots.TABLE, table))

@@ -1,7 +1,7 @@
 """How long each round is, how much it strays from the table, and how soon it is forgotten.
 
 A game of many decisions needs another schedule than one of few. Its best plan may take several new
-choices in a row, which only wide straying finds, and the worth of each choice moves with all others.
+choices in a row, which only wide straying finds, and the worth of each choice moves with the rest.
 """
 
 import itertools
