@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 import polars as pl
@@ -22,6 +22,7 @@ from playout.results.charts import (
     keyed,
     layout,
     means,
+    policy,
     samples,
     search,
     sheet,
@@ -33,6 +34,7 @@ from playout.results.charts.layout import ChartLayout, Wishes
 from playout.results.charts.points import Points
 from playout.results.charts.selection import cells_where, kept_note
 from playout.results.display import families, sweep
+from playout.results.learned import policy_in
 from playout.results.run import Level, Run, RunOrPath, open_folder
 from playout.results.store import columns
 from playout.results.store.folder import Folder
@@ -40,13 +42,14 @@ from playout.support import disk, units
 from playout.support.hints import CellName, Code, Count, FilePath
 from playout.support.paths import local_path
 
-_OPTIONS = {  # that each kind takes. A game's own takes only `cell`.
+_OPTIONS = {  # that each kind takes
     **dict.fromkeys(layout.KINDS, ("x", "y", "colour", "facet", "where")),
     "distribution": ("cell", "where"),
     "convergence": ("cell", "where"),
     "fan": ("cell", "where"),
     "tradeoff": ("where",),
     "search": (),
+    "policy": ("cell",),
     **dict.fromkeys(("trace", "path"), ("cell", "x", "y", "colour")),
 }
 KINDS = tuple(_OPTIONS)
@@ -142,28 +145,33 @@ def _laid_out(points: Points, chosen: ChartLayout, asked: Choices) -> Any:
     return draw(points, chosen)
 
 
-def _own_charts(folder: Folder) -> Mapping[str, Any]:
-    """The kinds of chart that the run's game offers."""
-    from playout.contract.abilities import WithCharts
-    from playout.experiments import catalogue
-
-    game = None if folder.manifest.code else catalogue.built_in(folder.manifest.experiment)
-    return game.charts if isinstance(game, WithCharts) else {}
-
-
-def _own_chart(folder: Folder, kind: str, cell: int) -> Any:
+def _policy(folder: Folder, cell: int) -> Any:
+    if learning := folder.manifest.learning:
+        return policy.policy(f"The learned {learning.decide}", policy_in(folder))
     from playout.engine.restore import Restored
 
-    return tables.raster(*_own_charts(folder)[kind](Restored(folder).cell(cell)))
+    game: Any = (restored := Restored(folder)).experiment
+    name, table = game.policy(restored.cell(cell))
+    return policy.policy(f"Policy of {name}", table)
+
+
+def _has_policy(folder: Folder) -> bool:
+    from playout.contract.abilities import WithPolicy
+    from playout.experiments import catalogue
+
+    if folder.manifest.code:
+        return bool(folder.manifest.learning)
+    return isinstance(catalogue.built_in(folder.manifest.experiment), WithPolicy)
 
 
 def check_kind(folder: Folder, kind: str) -> None:
-    if kind not in KINDS and kind not in (own := _own_charts(folder)):
-        raise unknown(f"kind of chart for {folder.manifest.experiment}:", kind, [*KINDS, *own])
+    if kind not in KINDS or (kind == "policy" and not _has_policy(folder)):
+        kinds = [each for each in KINDS if each != "policy" or _has_policy(folder)]
+        raise unknown(f"kind of chart for {folder.manifest.experiment}:", kind, kinds)
 
 
 def _check_options(kind: str | None, is_family: bool, **given: Any) -> None:
-    takes = _OPTIONS.get(kind or "line", ("cell",))
+    takes = _OPTIONS[kind or "line"]
     if given["cell"] is not None and kind in (None, *layout.KINDS, "tradeoff"):
         if not is_family:
             raise InputError(
@@ -217,7 +225,7 @@ def _checked(folder: Folder, asked: Choices) -> Choices:
         raise InputError("A trade-off, and no other chart, takes a second metric with --versus.")
     if asked.contour is not None and kind != "heatmap":
         raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
-    if asked.references and kind not in (None, *KINDS):
+    if asked.references and kind == "policy":
         raise InputError(f"A {kind} chart takes no --reference.")
     name = _checked_metric(folder, asked.metric, kind)
     versus = asked.versus and _checked_metric(folder, asked.versus, kind)
@@ -251,8 +259,9 @@ def _draw(folder: Folder, asked: Choices) -> Any:
         "search": lambda: search.search(folder, name),
         "trace": lambda: _trace(folder, min(cells), asked.trial, asked.code, asked.wishes),
         "path": lambda: _path(folder, asked),
+        "policy": lambda: _policy(folder, min(cells)),
     }
-    return charts[kind]() if kind in charts else _own_chart(folder, kind, min(cells))
+    return charts[kind]()
 
 
 def _drawing(
@@ -314,7 +323,7 @@ def plot(
         by: The label, number or record's field to group that statistic by.
         kind: `bars`, `line`, `heatmap` or `scatter`, of which the default suits the sweep. Or
             `distribution`, which is the default for one cell, `fan`, `convergence`, `tradeoff`,
-            `search`, `trace`, `path`, or a game's own.
+            `search`, `trace`, `path` or `policy`.
         x: The parameter that goes across. In a trace or a path, a traced value.
         y: The parameter that goes up a heat map, or a traced value.
         colour: The parameter, or the traced value, that colours tell apart.

@@ -1,5 +1,6 @@
 """One self-contained page for a run or a study."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +97,9 @@ def _of_run(folder: Folder) -> Document:
     folder.check_parts(read=True)
     parts: Document = [f"{overview.introduction(folder)}\nSeed {folder.manifest.seed}."]
     parts += [Heading("Results"), *overview.results(folder), Heading("Charts")]
+    if (learning := folder.manifest.learning) and learning.conclusion:
+        with contextlib.suppress(InputError):  # no argument fits on an axis
+            parts.append(picture(chart(folder, kind="policy")))
     parts += _charts_of_search(folder, fresh) if (fresh := winner_of(folder)) else _charts(folder)
     if 1 < len(folder.values) <= 30 and not folder.manifest.search:
         comparison = answers.of_comparison(Run(folder).compare())

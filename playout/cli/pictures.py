@@ -21,7 +21,7 @@ def plot(
         option(
             "KIND",
             "bars, line, heatmap or scatter (chosen for you), or distribution, fan, "
-            "convergence, tradeoff, search, trace, path, or a game's own, such as policy.",
+            "convergence, tradeoff, search, trace, path or policy.",
             "--kind",
         ),
     ] = None,

@@ -136,21 +136,12 @@ class Adaptable(Experiment, ABC):
         """A copy that leaves all trials to the interpreter, and has said why."""
 
 
-class Raster(NamedTuple):
-    """A chart of values by [y, x], with nan for none."""
+class WithPolicy(Experiment, ABC):
+    """It can list what the bot of a cell does."""
 
-    title: str
-    x: str
-    y: str
-    values: NDArray[np.float64]
-    meaning: str | tuple[str, str]  # what the values measure, or what 0 and 1 stand for
-    note: str = ""
-
-
-class WithCharts(Experiment, ABC):
-    """It has kinds of chart of its own, each of one cell."""
-
-    charts: Mapping[str, Callable[[Cell], Raster]]
+    @abstractmethod
+    def policy(self, cell: Cell) -> tuple[str, Any]:
+        """Give the bot's name, and a table of situations whose last column is `choice`."""
 
 
 class Answer(NamedTuple):

@@ -111,7 +111,7 @@ class Restored:
         _log.warning("%s has changed since the run, so it may not give the same result.", code.name)
 
     def _function(self, stored: dict[str, str]) -> Any:
-        if (function := self._files.allowed_function(stored["name"])) is None:
+        if (function := next(self._files.allowed_functions(stored["name"]), None)) is None:
             raise self._no_code(stored["name"])
         self._check(UserCode.of(function), stored)
         return function
@@ -120,7 +120,7 @@ class Restored:
         """A parameter's function. Its name may not tell, as with a lambda, but its code does."""
         names = (label.rpartition(":")[2], stored["name"])
         own = [parameter.reader.function_named(name) for name in names if parameter.reader]
-        named = [each for each in (*own, *map(self._files.allowed_function, names)) if each]
+        named = [*filter(None, own), *(f for n in names for f in self._files.allowed_functions(n))]
         for function in (*named, *filter(callable, self._files.code)):
             if UserCode.of(function).matches(stored["fingerprint"]):
                 return function

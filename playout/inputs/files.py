@@ -4,7 +4,7 @@ import inspect
 import itertools
 import os
 import types
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -103,15 +103,14 @@ class Files:
             raise unknown(f"function in {named.file}:", named.name, own)
         return found
 
-    def allowed_function(self, name: str) -> Any:
-        """The function of this name in what the user gave as --code, if there is one."""
+    def allowed_functions(self, name: str) -> Iterator[Any]:
+        """The functions of this name in what the user gave as --code."""
         for source in self.code:
             if isinstance(source, Path):
                 if callable(found := getattr(self.module(source), name, None)):
-                    return found
+                    yield found
             elif getattr(source, "__name__", type(source).__name__) == name:
-                return source
-        return None
+                yield source
 
     def refuse_code_in(self, value: str, place: str) -> None:
         """Data may refer to a Python file only if the user also named that file."""

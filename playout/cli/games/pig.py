@@ -35,11 +35,12 @@ def policy(
     given = options.parameters(words)
     table = playout.pig.policy(experiment, given)
     if plot:
-        from playout.experiments.pig.policy import raster_of
-        from playout.results.charts import canvas, tables
+        from playout.experiments.pig.policy import in_words
+        from playout.results.charts import canvas
+        from playout.results.charts.policy import policy as chart
 
         title = " ".join([experiment, *(words or ["policy"])])
-        canvas.save(tables.raster(*raster_of(table, title)), plot)
+        canvas.save(chart(title, in_words(table)), plot)
         print(printable(plot))
     else:
         options.show(table, style, lambda: _ranges(table))

@@ -10,7 +10,6 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from playout.contract.abilities import (
     Match,
     Solvable,
     WithBots,
-    WithCharts,
+    WithPolicy,
     chance_distribution,
     player_first,
 )
@@ -31,7 +30,7 @@ from playout.contract.experiment import Cell, Columns, InvalidCell, Metric, Repl
 from playout.contract.kinds import BOOL, INT
 from playout.errors import InputError
 from playout.experiments.pig import bots, exact, replay, user_bots
-from playout.experiments.pig.policy import policy_chart
+from playout.experiments.pig.policy import in_words, policy_table
 from playout.inputs.files import Files
 from playout.inputs.functions import FunctionName
 from playout.kernels.lanes import WIDTH, padded
@@ -90,10 +89,12 @@ def _holding(cell: Cell, seed: int, player: int, opponent: int) -> Callable[[int
     return play
 
 
-class _Pig(Solvable, WithBots, WithCharts):
+class _Pig(Solvable, WithBots, WithPolicy):
     seats: tuple[str, ...] = ("bot",)
-    charts = MappingProxyType({"policy": policy_chart})
     batch = WIDTH
+
+    def policy(self, cell: Cell) -> tuple[str, Any]:
+        return cell[self.seats[0]], in_words(policy_table(cell))
 
     def cell(self, values: dict[str, Any], files: Files) -> Cell:
         tables = {}

@@ -1,9 +1,8 @@
-"""A bot's go/stay table, as a table for people and as a chart."""
+"""A bot's go/stay table, for people and for a chart."""
 
 import numpy as np
 import polars as pl
 
-from playout.contract.abilities import Raster
 from playout.contract.experiment import Cell
 from playout.errors import InputError
 from playout.experiments.pig.bots import policy_of
@@ -28,18 +27,7 @@ def policy_table(cell: Cell) -> pl.DataFrame:
     return table if go.shape[1] > 1 else table.drop("opponent")
 
 
-def raster_of(table: pl.DataFrame, title: str) -> Raster:
-    """A bot's choice by points and pot, or by both scores the first pot at which it stays."""
-    if "opponent" in table.columns:
-        stays = table.filter(~pl.col("go")).group_by("points", "opponent").agg(pl.col("pot").min())
-        grid = np.full((max(table["opponent"]) + 1, max(table["points"]) + 1), np.nan)
-        grid[stays["opponent"], stays["points"]] = stays["pot"]
-        meaning = "smallest pot at which it stays"
-        return Raster(title, "own points", "opponent's points", grid, meaning)
-    grid = np.full((max(table["pot"]) + 1, max(table["points"]) + 1), np.nan)
-    grid[table["pot"], table["points"]] = table["go"]
-    return Raster(title, "banked points", "pot", grid, ("stay", "go"), "White states do not arise.")
-
-
-def policy_chart(cell: Cell) -> Raster:
-    return raster_of(policy_table(cell), f"Policy of {cell.values.get('bot') or cell['player']}")
+def in_words(table: pl.DataFrame) -> pl.DataFrame:
+    """Give a policy's table in the form that a chart takes."""
+    choice = pl.when("go").then(pl.lit("go")).otherwise(pl.lit("stay"))
+    return table.with_columns(choice=choice).drop("go")

@@ -29,7 +29,7 @@ def _tuples(data: Any) -> Any:
 
 
 class Evidence:
-    """Situation 0 stands for all that are new. The last arm is an answer outside the choices.
+    """Situation 0 stands for all that are new. The last arm is the user's bot.
 
     Attributes:
         decisions: How many a trial of the last round made, on average.
@@ -39,7 +39,7 @@ class Evidence:
         noise: The variance of the first sum, for results whose own is 1.
         scatter: The squares of the results around the means of their arms,
         freedom: and how many of those count.
-        own: How often the user's bot chose each arm.
+        own: How often the user's bot gave each choice, and last any other answer.
         finished: Whether a trial that chose an arm has come to its end.
         banned: Whether an arm was found to raise, or to keep a trial from ending.
         arms: What the table chooses.
@@ -76,11 +76,24 @@ class Evidence:
                 self.keys.append(key)
         self._grow()
 
+    @property
+    def is_fickle(self) -> Any:
+        """Whether the user's bot varies in a situation: at random, or as it knows more."""
+        return np.count_nonzero(self.own, axis=1) > 1
+
+    def _by_arm(self, sums: Any) -> Any:
+        """A fickle bot's answers may go with better results, so they count for it alone."""
+        chosen, own = sums.reshape(-1, self.choices + 1, 2, credit.SUMS).transpose(2, 0, 1, 3)
+        self.own += own[..., credit.VISITS]
+        is_fickle = self.is_fickle[:, None]
+        arms = chosen + own * ~is_fickle[..., None]
+        usual = arms[np.arange(len(arms)), self.own.argmax(axis=1)]
+        arms[:, -1] = np.where(is_fickle, own.sum(axis=1), usual)
+        return arms
+
     def add(self, sums: Any, trials: int, fading: float) -> None:
-        """Pool the sums of a round, which `kernels.credit` describes."""
-        visits, totals, squares, own = sums.reshape(-1, self.choices + 1, credit.SUMS).transpose(
-            2, 0, 1
-        )
+        """Pool the sums of a round, which has a row for each choice that the explorer can note."""
+        visits, totals, squares = self._by_arm(sums).transpose(2, 0, 1)
         means = totals / np.maximum(visits, 1)
         both = visits[:, :, None] + visits[:, None, :]
         weights = visits[:, :, None] * visits[:, None, :] / np.maximum(both, 1)
@@ -89,8 +102,7 @@ class Evidence:
         self.noise = fading**2 * self.noise + weights
         self.scatter = fading * self.scatter + np.maximum(squares - totals * means, 0).sum(axis=1)
         self.freedom = fading * self.freedom + np.maximum(visits - 1, 0).sum(axis=1)
-        self.own += own
-        self.decisions = float(visits.sum()) / trials
+        self.decisions = float(sums[:, credit.VISITS].sum()) / trials
         self.finished |= visits > 0
 
     def blame(self, choices: Any) -> bool:
@@ -107,8 +119,7 @@ class Evidence:
 
     @property
     def current(self) -> Any:
-        """The arm of each situation, with the user's commonest for one that is left to it."""
-        return np.where(self.arms == OWN, self.own.argmax(axis=1), self.arms)
+        return np.where(self.arms == OWN, self.choices, self.arms)
 
     @property
     def spreads(self) -> Any:
@@ -135,7 +146,7 @@ class Evidence:
         return ~self.banned & (np.arange(self.choices + 1) < self.choices)
 
     def improve(self, caution: float) -> None:
-        """Choose the best arm, if it leads one that the user's bot chooses by enough.
+        """Choose the best arm, if it leads the user's bot by enough.
 
         The lead must pass `caution` times its squared error. That is what Bayes's rule gives, if
         the user's choice is thought to be somewhat better before the first round.
@@ -150,7 +161,7 @@ class Evidence:
         merits[everyone, current] = 0
         best = merits.argmax(axis=1)
         behind, errors = self.leads_over(best)
-        beats_own = ((self.own > 0) & (-behind > needed(errors))).any(axis=1)
+        beats_own = -behind[:, -1] > needed(errors[:, -1])
         self.arms = np.where(beats_own & self._is_open[everyone, best], best, OWN)
         self.arms[explorer.NEW] = OWN
 
@@ -158,6 +169,7 @@ class Evidence:
         """Give each situation's lead over its closest rival arm, and the standard error of that."""
         leads, errors = self.leads_over(current := self.current)
         is_rival = self._is_open & (np.arange(self.choices + 1) != current[:, None])
+        is_rival &= (self.own == 0) | (self.is_fickle | (self.arms != OWN))[:, None]
         leads = np.where(is_rival, -leads, np.inf)
         rivals = np.arange(len(current)), (leads / errors.clip(max=1e9)).argmin(axis=1)
         return leads[rivals], errors[rivals]
@@ -171,7 +183,8 @@ class Evidence:
         entries[explorer.NEW] = 0
         table = rows.copy()
         table[:, ENTRY] = entries[numbers]
-        table[:, BANNED] = (self.banned @ (1 << np.arange(self.choices + 1)))[numbers]
+        banned = np.column_stack([self.banned[:, :-1], ~self.is_fickle])
+        table[:, BANNED] = (banned @ (1 << np.arange(self.choices + 1)))[numbers]
         return table.ravel()
 
     def _placed(self) -> Any:

@@ -50,7 +50,7 @@ def _number_of(value: Any) -> int:
         return _MASK >> 1
     if math.fabs(value) % 1:
         return _stirred(hash(value) >> 40 & _MASK, hash(value))
-    return math.floor(value)
+    return math.floor(value)  # type: ignore[no-any-return]
 
 
 def mixed(code: int, value: Any) -> int:
@@ -98,20 +98,22 @@ def row_of(table: Any, code: int) -> int:
 
 
 def note(entry: int, arm: int, is_own: int) -> None:
+    """Note a choice by its number among all, which is odd if the user's bot made it."""
     visits.CHOICES.append((entry >> FIRST_SHIFT) + arm << 1 | is_own)
     if len(visits.CHOICES) >= MOST_DECISIONS:
         raise SystemExit("it does not finish")  # which a game's own `except Exception` lets pass
 
 
 def arm_at(at: int, entry: int) -> int:
-    """Choose as the table says, but now and then at random."""
+    """Choose as the table says, or now and then at random. Its own arm then asks the user's bot."""
+    usual = (entry >> ARM_SHIFT & ARM_MASK) - 1
     if entry & CHANCE_MASK:
         draw = random.getrandbits(ARM_SHIFT)
         if draw < entry & CHANCE_MASK:
-            arm = draw % len(CHOICES)
-            if not int(EXPLORER_TABLE[at | BANNED]) >> arm & 1:
-                return arm
-    return (entry >> ARM_SHIFT & ARM_MASK) - 1
+            arm, banned = draw % len(CHOICES), int(EXPLORER_TABLE[at | BANNED])
+            if not banned >> (len(CHOICES) if arm == usual else arm) & 1:
+                return OWN if arm == usual else arm
+    return usual
 
 
 def arm_of(answer: Any) -> int:

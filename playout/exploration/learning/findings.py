@@ -31,7 +31,7 @@ class Findings(NamedTuple):
     def leads(self) -> tuple[Any, Any]:
         """Give what each situation's choice gains over the user's, and its standard error."""
         evidence, everyone = self.evidence, np.arange(len(self.visits))
-        leads, errors = evidence.leads_over(evidence.own.argmax(axis=1))
+        leads, errors = evidence.leads_over(np.full_like(everyone, evidence.choices))
         spreads = np.where(evidence.arms != OWN, evidence.spreads[:, 0], np.nan)
         return leads[everyone, evidence.arms] * spreads, errors[everyone, evidence.arms] * spreads
 

@@ -67,7 +67,7 @@ def learn(
     >>> def throw(rng):
     ...     face = rng.die(6)
     ...     return face if keeps(face) else rng.die(6)
-    >>> found = learn(throw, decide="keeps", max="value", budget="20k", seed=1, mode="python")
+    >>> found = learn(throw, decide="keeps", max="value", budget="4k", seed=1, mode="python")
     >>> found.policy().filter("choice")["face"].to_list()
     [4, 5, 6]
     """

@@ -104,7 +104,7 @@ class Rounds:
         if kernel := self._kernel(table) if self.is_compiled else None:
             machine.compiled(kernel.code)
         cell = functools.cache(lambda: self._game.packed(self._cell(table)))
-        rows = len(evidence.keys) * (evidence.choices + 1)
+        rows = len(evidence.keys) * (evidence.choices + 1) * 2
         size = np.clip(len(trials) // _CHUNKS, *(_COMPILED_CHUNK if kernel else _INTERPRETED_CHUNK))
         chunks = [trials[first : first + size] for first in range(0, len(trials), size)]
         whole = Outcome(np.zeros((rows, credit.SUMS)))

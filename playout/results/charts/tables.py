@@ -1,16 +1,12 @@
-"""Charts of plain tables that an experiment supplies: a trial's trace, and a raster."""
+"""Charts of plain tables: the trace of a built-in game's trial, and Sobol indices."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
 
 from playout.results.charts import canvas
-
-_NO, _YES = "#F5E1C0", canvas.COLOURS[0]
 
 
 def trace(events: pl.DataFrame, series: Sequence[str], title: str) -> Any:
@@ -27,24 +23,6 @@ def trace(events: pl.DataFrame, series: Sequence[str], title: str) -> Any:
         canvas.whole_ticks(axes.xaxis, [0])
     if len(series) > 1:
         canvas.legend(axes, handles, series)
-    return axes.figure
-
-
-def raster(
-    title: str, x: str, y: str, values: Any, meaning: str | tuple[str, str], note: str
-) -> Any:
-    """Values by [y, x]. `meaning` is what they measure, or what 0 and 1 stand for."""
-    layout = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
-    if isinstance(meaning, str):
-        axes = canvas.new_axes(title, x, y, note=note, height=5.4)
-        axes.figure.colorbar(axes.imshow(values, canvas.COLOUR_MAP, **layout), label=meaning)
-    else:
-        axes = canvas.new_axes(title, x, y, note=note)
-        axes.imshow(values, ListedColormap([_NO, _YES]), vmin=0, vmax=1, **layout)
-        canvas.legend(axes, [Patch(color=_YES), Patch(color=_NO)], meaning[::-1])
-    axes.grid(visible=False)
-    for axis in (axes.xaxis, axes.yaxis):
-        canvas.whole_ticks(axis, [0])
     return axes.figure
 
 
