@@ -8,7 +8,7 @@ from playout.engine.environment import environment
 
 _MODULES = (
     *("models", "compiler", "python_mode", "starts", "kernels", "solvers", "pipeline", "scaling"),
-    *("estimates", "shards", "data_sets", "searches", "scripts", "exact"),
+    *("estimates", "shards", "data_sets", "searches", "scripts", "exact", "learning"),
 )
 _MET = {None: "", True: "yes", False: "no"}
 

@@ -171,24 +171,6 @@ def readme_script() -> Iterator[Result]:
     )
 
 
-def model_starts() -> Iterator[Result]:
-    """Whole commands. A first one compiles the model, with Playout's own kernels cached."""
-    for model in MODELS:
-        with tempfile.TemporaryDirectory() as scratch:
-
-            def start(*words: str, folder: str = scratch) -> None:
-                settings = os.environ | {"PLAYOUT_CACHE_DIR": folder}
-                command = [*_COMMAND, *words, "-n", "1000"]
-                subprocess.run(command, cwd=folder, env=settings, check=True, capture_output=True)
-
-            first, _ = timed(lambda model=model: start(*model.words))
-            (ours, pig), _ = in_turns(
-                [lambda m=model: start(*m.words), lambda: start("pig")], ROUNDS
-            )
-        yield at_most(f"{model.name}: what a first start adds", first - np.median(ours), 8, " s")
-        yield at_most(f"{model.name}: a second start, over Pig's", np.median(ours / pig), 1.3, "x")
-
-
 def checked_pig() -> Iterator[Result]:
     """What the checks for overflow cost. Release 1.0.0, which had none, comes from git."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -206,4 +188,4 @@ def checked_pig() -> Iterator[Result]:
     yield at_least("A user's Pig with `rng.die`, against release 1.0.0", ratio, 0.85, "x")
 
 
-SUITES = [game_models, other_models, swept_constants, readme_script, model_starts, checked_pig]
+SUITES = [game_models, other_models, swept_constants, readme_script, checked_pig]

@@ -29,6 +29,12 @@ class Choices(NamedTuple):
         return plain if is_alike else [*map(str, plain)]
 
     @property
+    def typed(self) -> str:
+        """All of them, as --choices takes them."""
+        pairs = zip(self.values, self.sources, strict=True)
+        return ",".join(v if isinstance(v, str) and v.isidentifier() else text for v, text in pairs)
+
+    @property
     def sources(self) -> list[str]:
         """Each as Python."""
         return [

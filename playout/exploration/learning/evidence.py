@@ -170,6 +170,7 @@ class Evidence:
         leads, errors = self.leads_over(current := self.current)
         is_rival = self._is_open & (np.arange(self.choices + 1) != current[:, None])
         is_rival &= (self.own == 0) | (self.is_fickle | (self.arms != OWN))[:, None]
+        is_rival[:, -1] = self.arms != OWN
         leads = np.where(is_rival, -leads, np.inf)
         rivals = np.arange(len(current)), (leads / errors.clip(max=1e9)).argmin(axis=1)
         return leads[rivals], errors[rivals]

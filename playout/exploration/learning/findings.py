@@ -137,7 +137,7 @@ def on_optimum(aim: Aim, optimum: Optimum) -> str:
     own = "" if exact is None else f"Its exact mean {aim.metric} is {exact:.10g}. "
     if bound is None or exact is None:
         return (
-            f"{own}Whether a better bot exists is not known. To solve the game failed: {obstacle}"
+            f"{own}Whether a better bot exists is not known. The game cannot be solved: {obstacle}"
         )
     if optimum.is_reached:
         return f"{own}No bot with these choices can beat that, so it is the best possible."

@@ -130,7 +130,7 @@ def checked_lesson(
     is_long = trials * game.experiment.trial_seconds > _WORTH_COMPILING_SECONDS
     rounds.is_compiled &= is_long or game.experiment.insists
     words = ["--decide", decide, "--max" if aim.sign > 0 else "--min", aim.metric]
-    words += [] if decision.choices.is_flag else ["--choices", ",".join(decision.choices.sources)]
+    words += [] if decision.choices.is_flag else ["--choices", decision.choices.typed]
     words += ["--budget", str(trials)]
     question = " ".join([*sorted(request.sweep.words), *words])
     if stored and not before:

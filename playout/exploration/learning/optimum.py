@@ -32,7 +32,7 @@ def optimum_of(
         return Solver(kernels_for(game.experiment, [cell])(cell), most_states, stop)
 
     if game.experiment.mode != "compiled":
-        return Optimum(obstacle="the game is not compiled.")
+        return Optimum(obstacle="it is not compiled.")
     exact = None
     try:
         outcomes = solver(learned).outcomes(UNEXPLORED)

@@ -228,10 +228,6 @@ class Folder:
         """A stretch of one cell's trials as floats, by [metric, row], a part at a time."""
         return (self._floats(rows, metrics) for rows in self.slices(wanted))
 
-    def read(self, wanted: Span, metric: str) -> Any:
-        """One metric for a stretch of one cell's trials, as floats."""
-        return np.concatenate([block[0] for block in self.read_blocks(wanted, metric)])
-
     def row(self, cell: int, trial: int) -> dict[str, Any] | None:
         """A stored row's metrics, if there is such a row."""
         for number, offset, span in self._places.get(cell, ()):
