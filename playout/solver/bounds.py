@@ -41,18 +41,21 @@ def _probes(graph: Graph, ends: int) -> Any:
 
 
 def _rewards(solver: Solver, ends: Any, score: Score) -> tuple[Any, Any]:
-    """Give the reward of each end, and what each tally adds to it. Raises `TallyUnfit`."""
+    """Give the reward of each end, or nan if it raises, and what each tally adds to it.
+
+    Raises `TallyUnfit`.
+    """
     probes = _probes(solver.graph, len(ends))
     columns, shape, statuses = solver.rows(np.tile(ends, len(probes)), probes.repeat(len(ends)))
-    rewards: Any = np.full(len(statuses), np.nan)
-    rewards[statuses == 0] = score(columns, shape)
-    rewards = rewards.reshape(len(probes), len(ends))
-    slopes = rewards[1 : 1 + solver.graph.pauses.tallies, 0] - rewards[0, 0]
-    if len(slopes):
-        linear = rewards[0] + (_unpacked(probes, solver.graph) @ slopes)[:, None]
-        if not np.allclose(rewards, linear, rtol=1e-12, atol=0):
-            raise TallyUnfit
-    if not np.isfinite(rewards).all():
+    scores: Any = np.full(len(statuses), np.nan)
+    scores[statuses == 0] = score(columns, shape)
+    rewards = scores.reshape(len(probes), len(ends))
+    sound = np.isfinite(rewards[0]).argmax()
+    slopes = rewards[1 : 1 + solver.graph.pauses.tallies, sound] - rewards[0, sound]
+    linear = rewards[0] + (_unpacked(probes, solver.graph) @ slopes)[:, None]
+    if not np.allclose(rewards, linear, rtol=1e-12, atol=0, equal_nan=True):
+        raise TallyUnfit
+    if not (np.isfinite(scores) | refusals.is_exception(statuses)).all():
         raise Unsolvable("some of its ends give no finite result.")
     return rewards[0], slopes
 
@@ -64,14 +67,16 @@ def _range_of_best(solver: Solver, score: Score) -> tuple[float, float, float]:
     if not len(ends := np.flatnonzero(sorts == pauses.END)):
         return -np.inf, np.inf, 1.0
     rewards, slopes = _rewards(solver, ends, score)
-    unit = max(np.abs(rewards).max(), np.abs(slopes).max(initial=0)) or 1.0
+    if np.isnan(rewards).all():
+        return -np.inf, np.inf, 1.0
+    unit = np.nanmax(np.abs(np.r_[rewards, slopes])) or 1.0
     edges = Edges(*(each[np.argsort(edges.sources, kind="stable")] for each in edges))
     starts = np.searchsorted(edges.sources, np.arange(len(sorts) + 1))
     gains = _unpacked(edges.steps, graph) @ slopes / unit
     game = starts, edges.targets, edges.chances, gains, (sorts == pauses.CHOICE).view(np.uint8)
     # Values rise from below, so a bot that stalls for ever or raises gets nothing by that.
     values = np.full(len(sorts), -_FAR)
-    values[ends] = rewards / unit
+    values[ends] = np.nan_to_num(rewards / unit, nan=-_FAR)
 
     def settle(ceiling: float) -> float:
         for _ in range(min(_MOST_WORK // len(gains), _MOST_SWEEPS)):

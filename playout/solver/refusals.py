@@ -4,6 +4,7 @@ import linecache
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Unsolvable(Exception):
     """Its text goes on from "It cannot be solved exactly: "."""
 
 
-def is_exception(status: int) -> bool:
+def is_exception(status: Any) -> Any:
     return status % (1 << reasons.REASON_BITS) >= reasons.RAISED
 
 

@@ -312,3 +312,26 @@ def test_blackjack_learns_the_textbook_table_wherever_it_matters():
     assert len(clear) > 240
     assert {each: hits(*each) for each in clear} == clear
     assert found.figures["bound"] is None
+
+
+@pytest.mark.slow
+def test_the_bound_avoids_choices_that_raise_and_allows_for_what_the_bot_cannot_see(write):
+    write(
+        "urn.py",
+        """
+import random
+class Player:
+    def stake(self): return 0
+def play():
+    total = 0
+    for _ in range(2):
+        is_won, stake = random.random() < 0.75, Player().stake()
+        assert stake < 3
+        total += stake if is_won else -stake
+    return total
+""",
+    )
+    options = {"decide": "Player.stake", "max": "value", "choices": "0..3"}
+    found = playout.learn("urn.py:play", seed=1, budget="20k", **options)
+    assert (found.figures["exact"], found.figures["bound"]) == pytest.approx((2, 3))
+    assert found.conclusion.endswith("can close the gap of 1 is not known.")

@@ -103,7 +103,8 @@ class Findings(NamedTuple):
             "The changes that matter most, by how often they come and what they gain:"
         ] * bool(ranked)
         for stretch, worth in ((changes.stretches[n], worths[n]) for n in ranked):
-            own = labels[self.evidence.own[stretch.situations].sum(axis=0).argmax()]
+            answers = np.flatnonzero(self.evidence.own[stretch.situations].any(axis=0))
+            own = " or ".join(str(labels[n]) for n in answers) if len(answers) < 3 else "several"
             gain = worth / self.visits[stretch.situations].sum()
             yield (
                 f"  {self._where(stretch, changes.along)}: {labels[stretch.arm]} in place of {own} "

@@ -58,7 +58,8 @@ def _only_cell(
     """Give the cell in which the bot is the original, under that label."""
     if not isinstance(found, UserExperiment) or found.program.is_whole:
         raise InputError(
-            f"learn takes a function of your own, as FILE.py:FUNCTION, not {found.name}."
+            f"learn cannot take {found.name}. Name the function of your own that plays one game, "
+            "as FILE.py:FUNCTION."
         )
     homes = [*map(vars, found.modules.values())] or [{}]
     if decide in found.program.constants and callable(own := homes[0].get(decide)):
