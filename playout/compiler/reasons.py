@@ -34,6 +34,7 @@ WORDS = {
     INEXACT: "it meets nan, or a number that needs Python's exact arithmetic",
     SEEDED: "a trial gives a seed that keeps Python's own numbers, or one of several that vary",
 }
+CONTINUOUS_DRAW = "this draw is continuous, or has no list of outcomes"
 _NAMES = {value: name for name, value in vars().items() if name.isupper() and type(value) is int}
 
 

@@ -29,12 +29,16 @@ def is_exception(status: Any) -> Any:
 
 
 def obstacle_of(graph: Graph, status: int) -> Obstacle:
+    """Say in the user's terms why a trial failed with this status."""
     obstacle, reason = graph.kernel.explanations.of(status), status % 2**reasons.REASON_BITS
     if is_exception(status):
         own = reasons.EXCEPTIONS.get(reason)
         return Obstacle(own.__name__ if own else "an exception", obstacle.place)
     cause = "a uniform draw is used for more than comparing it with a number, and so is continuous"
     draws = [at for name in _UNIFORM for at in graph.kernel.explanations.stood_in.get(name, ())]
+    if reason in (reasons.NOT_FINITE, reasons.TYPE) and obstacle.place in draws:
+        # The uniform draw is inside a call such as `expovariate`, and the user never sees it.
+        return Obstacle(reasons.CONTINUOUS_DRAW, obstacle.place)
     if reason == reasons.NOT_FINITE:
         return Obstacle(cause, obstacle.place)
     if reason == reasons.TYPE and draws:

@@ -36,6 +36,8 @@ ODD = """
             return random.gauss(0, 1)
         if game == "uniform":
             return random.random() * 3
+        if game == "exponential":
+            return random.expovariate(2)
         place = 0
         while abs(place) < 20_000:
             place += random.randint(-500, 500)
@@ -95,6 +97,12 @@ def test_a_continuous_draw_is_refused_by_its_line(odd, game, line):
     assert re.search(rf"line (\d+ or )*{line}\b", str(refusal.value))
     assert "continuous" in str(refusal.value)
     assert f"playout run odd.py:play game={game}" in str(refusal.value)
+
+
+@pytest.mark.slow
+def test_a_continuous_draw_is_not_blamed_on_the_uniform_one_inside_it(odd):
+    with pytest.raises(playout.InputError, match="line 26: this draw is continuous"):
+        odd("exponential")
 
 
 def test_endless_states_are_refused_by_their_variable(odd):

@@ -33,7 +33,7 @@ from playout.compiler.ir.ops import Operand
 from playout.compiler.kinds import NONE, TUPLE
 from playout.compiler.library import registry
 from playout.compiler.library.primitives import DONE
-from playout.compiler.reasons import ERROR
+from playout.compiler.reasons import CONTINUOUS_DRAW, ERROR
 from playout.compiler.routines import Routine
 from playout.compiler.runtime import heap, pauses
 
@@ -123,7 +123,7 @@ def _call_constant(
         if keywords or len(arguments) != len(callee.parameters):
             out.give_up(ERROR)
         if callee.is_draw and out.facts.settings.is_solved and callee is not pauses.offer:
-            out.refuse("this draw is continuous, or has no list of outcomes")
+            out.refuse(CONTINUOUS_DRAW)
         return out.call(callee, *arguments)
     if isinstance(callee, types.FunctionType | Function):
         result = _call_function(frame, out.facts.function(callee), arguments, keywords)
