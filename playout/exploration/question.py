@@ -139,7 +139,9 @@ def checked_brief(
     trials = _budget(budget, stored, request, most_trials)
     question = " ".join([*sorted(space.words), *goal.words()])
     condition = str(goal.condition) if goal.condition else None
-    record = SearchRecord(question, goal.metric, goal.aim, goal.target, condition, trials)
+    record = SearchRecord(
+        question, goal.metric, goal.aim, goal.target, condition, trials, dict(goal.targets)
+    )
     is_finished = bool(stored and _is_finished(stored, record, request.level))
     command = command_of("search", request, *goal.words(), "--budget", str(trials))
     request = replace(request, search=record, command=command)

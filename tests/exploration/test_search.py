@@ -1,6 +1,7 @@
 import json
 import math
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,7 @@ from scipy import stats
 
 import playout
 from playout.engine.backends.pool import Processes
+from playout.results.display.search import of_search
 from playout.results.store.opening import read_folder
 from tests.support import FOUR_SIGMA, posix_only, rows_of, snapshot, start, wait_until
 
@@ -88,6 +90,15 @@ def test_the_interval_covers_the_truth_when_all_cells_are_equal():
 )
 def test_the_verdict(goal, ranges, said):
     assert said in playout.search(hill, {"x": ranges}, **goal, budget="10k", seed=1).conclusion
+
+
+def test_the_record_keeps_every_target():
+    targets = {"turns": 3.0, "rolls": 9.0}
+    found = playout.search("pig", {"goal": "20,21"}, target=targets, budget=1000, seed=1)
+    folder = read_folder(found.path)
+    assert folder.manifest.search.targets == targets
+    folder.manifest.search = replace(folder.manifest.search, question="", ranked=[0, 1])
+    assert of_search(folder, [])[0].header == ["goal", "trials", "turns", "rolls"]
 
 
 def test_a_target_is_met_in_python_mode():

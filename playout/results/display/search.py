@@ -15,7 +15,7 @@ def _rivals(folder: Folder) -> Document:
     if len(search.ranked) == 1:
         return []
     conditioned = Condition.parse(search.where, folder).metrics if search.where else []
-    targets = [metric for metric in folder.metrics if f" --target {metric}=" in search.question]
+    targets = [metric for metric in folder.metrics if metric in search.targets]
     asked = dict.fromkeys([search.metric, *targets, *conditioned])
     metrics = [metric for metric in asked if metric in folder.metrics]
     rows = [

@@ -64,9 +64,10 @@ class SearchRecord:
     question: str  # the ranges and the goal, as they are typed
     metric: str
     aim: str  # max, min or target
-    target: float
+    target: float  # of `metric`
     where: str | None
     budget: int
+    targets: dict[str, float] = field(default_factory=dict)  # all of them, by metric
     ranked: list[int] = field(default_factory=list)  # the winner, then the cells not told from it
     conclusion: list[str] = field(default_factory=list)  # sentences, once it is finished
 
