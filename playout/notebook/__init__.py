@@ -3,10 +3,11 @@
 import linecache
 import logging
 import re
+import sys
 
 from playout import errors
 from playout.support.blame import short_path
-from playout.support.jupyter import kernel_shell
+from playout.support.jupyter import kernel_shell, notices_in_cell
 
 _MAY_ADVISE = re.compile(r"(?<![\w-])--?[a-z]|playout [a-z]|same command")
 
@@ -31,7 +32,19 @@ def _with_python_advice(message: str) -> str:
     return in_python(message)
 
 
-def _reword(record: logging.LogRecord) -> bool:
+def _is_log_shown() -> bool:
+    """Whether the log appears under the cell, as it does unless it is filtered or redirected."""
+    log = logging.getLogger("playout")
+    if log.filters != [_note_and_reword]:  # a search silences its rounds with a filter
+        return False
+    handlers = [*log.handlers, *log.root.handlers]
+    streams = [getattr(handler, "stream", None) for handler in handlers]
+    return not handlers or sys.stderr in streams or sys.stdout in streams
+
+
+def _note_and_reword(record: logging.LogRecord) -> bool:
+    if _is_log_shown():
+        notices_in_cell().add(record.getMessage())
     record.msg, record.args = errors.printable(errors.worded(record.getMessage())), None
     return True
 
@@ -40,4 +53,4 @@ def prepare() -> None:
     """Have every error, notice, table and chart reworded, if this process is a kernel."""
     if kernel_shell() and not errors.translators:
         errors.translators += [_with_cell_names, _with_python_advice]
-        logging.getLogger("playout").addFilter(_reword)
+        logging.getLogger("playout").addFilter(_note_and_reword)

@@ -56,6 +56,18 @@ playout.run(roll, {{"name": [{HOSTILE!r}, "b"]}}, trials=10, mode="python", keep
     "failure": "sweep = {'sides': 8}\nplayout.run(roll, sweep, trials=100, seed=1, mode='python')",
     "refusal": "playout.plot(run, kind='line', cell=0)",
     "notice": "playout.run(roll, trials='1B', seed=1, mode='python', time_limit=0.1, out='a b');",
+    "warned": "(twice := playout.run('pig', [{'goal': 20}] * 2, trials=10, keep=False))",
+    "warned earlier": "twice",
+    "warned in silence": """
+import logging
+logging.getLogger("playout").addFilter(lambda record: False)
+playout.run("pig", [{"goal": 20}] * 2, trials=10, keep=False)
+""",
+    "warned in a file": """
+logging.getLogger("playout").filters.pop()
+logging.basicConfig(filename="log.txt")
+playout.run("pig", [{"goal": 20}] * 2, trials=10, keep=False)
+""",
 }
 
 
@@ -99,6 +111,12 @@ def test_a_result_is_a_table_with_its_intervals(outputs, name):
 def test_other_results_are_tables_too(outputs, name, text):
     assert "<table" in page(outputs[name])
     assert text in page(outputs[name])
+
+
+@pytest.mark.parametrize("name", [name for name in CELLS if name.startswith("warned")])
+def test_a_cell_shows_a_runs_warning_once(outputs, name):
+    logged = "".join(each.text for each in outputs[name][:-1])
+    assert (logged + page(outputs[name])).count("Merged 1 repeated row") == 1
 
 
 def test_users_text_stays_text(outputs):

@@ -7,6 +7,7 @@ from typing import Any
 
 from playout.errors import printable, worded
 from playout.results.display.document import Command, Document, Grid, Heading, Picture
+from playout.support.jupyter import notices_in_cell
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 # These styles stand in the tags, since a notebook has no style sheet of ours.
@@ -51,8 +52,11 @@ def fragment(document: Document) -> str:
 
 
 def for_notebook(document: Document) -> str:
-    """The classes keep a notebook from reading a user's dollar signs as mathematics."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">\n{fragment(document)}\n</div>'
+    """Give a document's HTML, without the warnings that the running cell has logged already."""
+    shown = notices_in_cell()
+    parts = [part for part in document if not (isinstance(part, str) and part in shown)]
+    # The classes keep a notebook from reading a user's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">\n{fragment(parts)}\n</div>'
 
 
 def whole(title: str, document: Document) -> str:
