@@ -1,4 +1,7 @@
-"""Every `sh` and `python` block of the docs is run, page by page, as a reader would."""
+"""Every `sh` and `python` block of the docs is run, page by page, as a reader would.
+
+An `output` block must be part of what the commands above it have printed.
+"""
 
 import os
 import re
@@ -16,24 +19,28 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python|toml|csv)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    return re.findall(
+        r"^```(sh|python|toml|csv|output)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M
+    )
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_the_commands_work(page, cli):
     for folder in ("examples", "studies"):
         shutil.copytree(ROOT / folder, folder)
-    script = ""
+    script = printed = ""
     for language, text in blocks(page):
         if named := re.match(r"# (\w+\.(?:py|toml|csv))\n", text):
             Path(named[1]).write_text(text, "utf-8")
         elif language == "python":
             script += text
+        elif language == "output":
+            assert text in printed
         else:
             for line in text.splitlines():
                 program, *arguments = shlex.split(line, comments=True)
                 if program == "playout":
-                    cli(shlex.join(arguments), keys="")
+                    printed += cli(shlex.join(arguments), keys="").stdout
                 else:
                     assert program == "python"
                     subprocess.run([sys.executable, *arguments], check=True)
@@ -41,10 +48,30 @@ def test_the_commands_work(page, cli):
     assert subprocess.run([sys.executable, "page.py"], env=os.environ).returncode == 0
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', prose(page))
+    assert [link for link in links if not leads_somewhere(link, page)] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert [page.name for page in others if f"(docs/{page.name})" not in prose(readme)] == []
 
 
 def test_the_readme_shows_real_output(cli):

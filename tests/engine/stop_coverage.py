@@ -1,6 +1,6 @@
 """Stop NumPy samples on precision, and count how often the interval then holds the true mean.
 
-`python -m tests.engine.stop_coverage [REPEATS]` prints the figures of docs/running.md.
+`python -m tests.engine.stop_coverage [REPEATS]` prints how often intervals cover after a stop.
 """
 
 import sys
