@@ -248,3 +248,10 @@ def test_the_gate_does_not_time_an_installed_copy_twice(write):
     )
     assert done.returncode == 2
     assert "both sides would time the same code" in done.stderr
+
+
+@pytest.mark.slow
+def test_the_interpreter_gives_blas_one_thread(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    run = playout.run("blas_threads.py:trial", trials=2, mode="python", keep=False)
+    assert run.trials().collect()["threads"].to_list() == [1, 1]

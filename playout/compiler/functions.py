@@ -102,11 +102,11 @@ class Function:
         return Place(self.filename, line, (getattr(node, "col_offset", 0), end))
 
     @classmethod
-    def written(cls, text: str, namespace: dict[str, Any], filename: str = "") -> "Function":
+    def written(cls, text: str, namespace: dict[str, Any]) -> "Function":
         """From the text of a `def`, whose defaults are names in the namespace."""
         (node,) = ast.parse(text).body
         assert isinstance(node, ast.FunctionDef)
-        function = cls(simplified(node), filename, namespace)
+        function = cls(simplified(node), "", namespace)
         parameters = [
             each.replace(default=namespace[each.default.id])
             if each.default is not each.empty
@@ -132,6 +132,7 @@ class Function:
 
 @functools.lru_cache(maxsize=1024)
 def _simplified(code: types.CodeType, filename: str, class_name: str) -> Node:
+    """The filename is for the cache's key, since code from two files can compare equal."""
     node = sources.definition(code)
     if not isinstance(node, Node):
         raise Obstacle(f"the source of {code.co_name} cannot be found. Save it in a file")

@@ -81,7 +81,3 @@ class Explanations(NamedTuple):
         if FIRST_UNSUPPORTED <= reason < RAISED:
             return Obstacle(self.causes[reason - FIRST_UNSUPPORTED], place)
         return Obstacle(WORDS.get(reason, WORDS[ERROR]), place)
-
-
-def is_unsupported(status: int) -> bool:
-    return FIRST_UNSUPPORTED <= status & (1 << REASON_BITS) - 1 < RAISED

@@ -9,9 +9,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, overload_method, register_model
 
-from playout.kernels.jit import Word, Words2, inline, kernel
-from playout.kernels.lanes import WIDTH, lane_numbers, multiply_wide, store, view
-from playout.kernels.streams import draw, open_stream
+from playout.kernels.jit import Word, inline
+from playout.kernels.lanes import multiply_wide, view
+from playout.kernels.streams import draw
 from playout.streams import distributions
 
 
@@ -42,15 +42,6 @@ def rng_at(typing: Any, address: Any) -> Any:
         return builder.inttoptr(values[0], ir.IntType(64).as_pointer())
 
     return RNG(types.int64), emit
-
-
-@kernel
-def open_streams(seed: Word, first: int, streams: Words2) -> None:
-    """The main streams of consecutive trials. Rows must be a multiple of WIDTH long."""
-    for row in range(0, streams.shape[1], WIDTH):
-        stream = open_stream(seed, lane_numbers(WIDTH) + (first + row), 0)
-        for word in range(4):
-            store(streams, word * streams.shape[1] + row, stream[word])
 
 
 @inline

@@ -10,7 +10,7 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
-from playout.compiler.reasons import is_unsupported
+from playout.compiler.reasons import FIRST_UNSUPPORTED, RAISED
 from tests.compiler.cases import Cases
 from tests.compiler.programs import INPUTS, PRELUDE, program
 
@@ -30,7 +30,7 @@ def try_programs(folder, seeds):
             outcome = cases.play(number, **values)
             raises = isinstance(outcome.interpreted, Exception)
             counts["finished" if not outcome.reason else "raised" if raises else "handed over"] += 1
-            if not outcome.is_right or is_unsupported(outcome.reason):
+            if not outcome.is_right or FIRST_UNSUPPORTED <= outcome.reason < RAISED:
                 faults.setdefault(seed, f"program {seed}:\n{body}\nwith {values}: {outcome}")
     return counts, list(faults.values())
 

@@ -4,14 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import playout
+from playout.kernels.reversi.game import book_keys
 from tests.support import shell
 
 DRAW = """
 import numpy as np
-from playout.streams import rng_type
-rng_type.open_streams(1, 0, words := np.zeros((4, 16), np.uint64))
-print(words[0, 0])
+from playout.kernels.reversi.game import book_keys
+book_keys(1, keys := np.zeros(1, np.uint64))
+print(keys[0])
 """
 
 
@@ -48,4 +51,5 @@ def test_kernels_run_with_no_place_for_a_cache(tmp_path):
     shutil.copytree(Path(playout.__file__).parent, tmp_path / "playout", ignore=ignored)
     (blocked := tmp_path / "playout/kernels/__pycache__").touch()
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    assert int(draw_with_copy(tmp_path, **places)) == playout.Rng(1, 0).bit_generator.words[0]
+    book_keys(1, keys := np.zeros(1, np.uint64))
+    assert int(draw_with_copy(tmp_path, **places)) == keys[0]

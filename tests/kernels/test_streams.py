@@ -2,20 +2,31 @@
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
 
 import playout
-from playout.streams import rng_type
+from playout.kernels.lanes import WIDTH, lane_numbers, store
+from playout.kernels.streams import open_stream
 from tests.support import FOUR_SIGMA, assert_fits, play
 
 N = 2_000_000
 
 
+@numba.njit
+def open_lanes(seed, first, states):
+    """Write the main streams of consecutive trials, a column for each."""
+    for column in range(0, states.shape[1], WIDTH):
+        stream = open_stream(seed, lane_numbers(WIDTH) + (first + column), 0)
+        for word in range(4):
+            store(states, word * states.shape[1] + column, stream[word])
+
+
 @pytest.mark.parametrize(("seed", "first"), [(0, 0), (1, 5), (2**64 - 1, 2**63 - 17)])
 def test_lanes_of_philox_match_numpy(seed, first):
-    rng_type.open_streams(seed, first, states := np.empty((4, 16), np.uint64))
+    open_lanes(np.uint64(seed), first, states := np.empty((4, 16), np.uint64))
     for lane in range(16):
         oracle = np.random.Philox(key=seed, counter=(first + lane - 1) % 2**256)
         assert states[:, lane].tolist() == oracle.random_raw(4).tolist()
