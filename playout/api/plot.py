@@ -124,12 +124,16 @@ def _means(folder: Folder, name: str, cells: Sequence[int], asked: Choices) -> A
     return _laid_out(points, chosen, asked)
 
 
+def _check_contour(asked: Choices, kind: str | None) -> None:
+    if asked.contour is not None and kind != "heatmap":
+        raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
+
+
 def _estimates(table: pl.DataFrame, asked: Choices) -> Any:
     kind = asked.kind or (None if asked.contour is None else "heatmap")
     if kind not in (None, *layout.KINDS) or asked.versus:
         raise InputError(f"A chart of estimates is one of these kinds: {', '.join(layout.KINDS)}.")
-    if asked.contour is not None and kind != "heatmap":
-        raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
+    _check_contour(asked, kind)
     if asked.cell is not None:
         raise InputError("A chart of estimates takes no --cell. Keep some rows of their table.")
     return _laid_out(*estimated.arrange(table, asked.metric, kind, asked.wishes), asked)
@@ -223,8 +227,7 @@ def _checked(folder: Folder, asked: Choices) -> Choices:
         check_kind(folder, kind)
     if (kind == "tradeoff") != (asked.versus is not None):
         raise InputError("A trade-off, and no other chart, takes a second metric with --versus.")
-    if asked.contour is not None and kind != "heatmap":
-        raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
+    _check_contour(asked, kind)
     if asked.references and kind == "policy":
         raise InputError(f"A {kind} chart takes no --reference.")
     name = _checked_metric(folder, asked.metric, kind)

@@ -6,6 +6,7 @@ A status is a reason, with the number of a place in the user's code above it.
 from typing import NamedTuple
 
 REASON_BITS = 12
+REASON_MASK = 2**REASON_BITS - 1
 
 # These hand the trial over. ERROR is also the status of an exception that Numba's own code raises.
 ERROR, OVERFLOW, TYPE, MEMORY, DEPTH_OF_CALLS, SET_ORDER, INEXACT, SEEDED = range(1, 9)
@@ -77,7 +78,7 @@ class Explanations(NamedTuple):
     stood_in: dict[str, list[Place]]
 
     def of(self, status: int) -> Obstacle:
-        reason, place = status % 2**REASON_BITS, self.places[max(status >> REASON_BITS, 0)]
+        reason, place = status & REASON_MASK, self.places[max(status >> REASON_BITS, 0)]
         if FIRST_UNSUPPORTED <= reason < RAISED:
             return Obstacle(self.causes[reason - FIRST_UNSUPPORTED], place)
         return Obstacle(WORDS.get(reason, WORDS[ERROR]), place)

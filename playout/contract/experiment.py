@@ -22,6 +22,8 @@ Columns: TypeAlias = dict[str, Any]  # NumPy arrays, or Arrow's if nested or wit
 Sampler: TypeAlias = Callable[[int, int], Columns]  # (first trial, count) -> a column a metric
 
 NOTES = "#notes"  # an extra column of any length: a warning's text for each trial that gave it
+# These start the note of a trial that raised, and of one that compiled code could not finish.
+FAILED, HANDED_OVER = "failed at ", "handed to the interpreter at "
 
 
 class InvalidCell(InputError):

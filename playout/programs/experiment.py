@@ -19,6 +19,7 @@ from playout.contract import shapes
 from playout.contract.abilities import Adaptable, Match, ScriptReading, Settings
 from playout.contract.compounds import FAILURE
 from playout.contract.experiment import (
+    FAILED,
     NOTES,
     Cell,
     Columns,
@@ -51,7 +52,6 @@ from playout.support import units
 from playout.support.blame import blame, kind_of
 
 _AS_STREAM = " Its first argument was given the random stream. If that is a parameter, set it."
-_FAILED = "failed at "  # how the note of a trial that raised starts
 _USUAL_SEEDS = "none"  # vary, as in a program whose trials give none
 _RUN_SECONDS = 0.1  # that a run counts as, so that a loop of tiny ones gets machine code too
 _SCRIPT_SECONDS = 30  # on one core, as plain Python
@@ -304,7 +304,7 @@ class UserExperiment(Adaptable):
         columns = columns_of(batch.fields, self.shape, batch.size)
         if self._error:
             columns[self._error] = pa.array(map(batch.errors.get, range(batch.size)), pa.string())
-        failures = [_FAILED + message for message in batch.errors.values()]
+        failures = [FAILED + message for message in batch.errors.values()]
         return columns | {NOTES: np.array([*batch.warnings, *failures], object)}
 
     def witness(self, cell: Cell) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from playout.compiler.backend import machine
-from playout.contract.experiment import Cell, Columns
+from playout.contract.experiment import HANDED_OVER, Cell, Columns
 from playout.programs.columns import interleaved
 from playout.programs.compiled.checking import Check, trial_named
 from playout.programs.compiled.contest import Contest, Verdict, keys_of
@@ -18,7 +18,6 @@ from playout.programs.compiled.kernel import Kernel
 from playout.programs.interpreter.pool import Crash
 from playout.programs.interpreter.program import Batch, Order
 from playout.support.agreement import agree
-from playout.support.terms import HANDED_OVER
 
 if TYPE_CHECKING:
     from playout.programs.experiment import UserExperiment

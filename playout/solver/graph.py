@@ -12,7 +12,7 @@ from playout.compiler.ir import ops
 from playout.compiler.ir.ops import Block, Literal, Module, Procedure
 from playout.compiler.passes.pausing import TRIAL, Pauses, make_pausing
 from playout.compiler.passes.roots import object_sizes
-from playout.compiler.reasons import REASON_BITS, STOPPED, Obstacle
+from playout.compiler.reasons import REASON_MASK, STOPPED, Obstacle
 from playout.compiler.runtime import heap, pauses, sequences
 from playout.contract.experiment import Abandoned
 from playout.programs.compiled.kernel import Kernel
@@ -125,7 +125,7 @@ class Graph:
         arguments = self.kernel.arguments | {heap.BOOK: self._book.ctypes.data}
         code, image = self._program.code, self.kernel.image
         output = self.machine.play(code, image, arguments, 0, trials, self.stop)
-        if self.stop[0] or STOPPED in output.statuses % 2**REASON_BITS:
+        if self.stop[0] or STOPPED in output.statuses & REASON_MASK:
             raise Abandoned
         if job != stepping.FINISH and output.statuses.any():
             raise Obstacle("one of its states holds over 1 MB, or objects 900 deep")

@@ -30,7 +30,7 @@ def is_exception(status: Any) -> Any:
 
 def obstacle_of(graph: Graph, status: int) -> Obstacle:
     """Say in the user's terms why a trial failed with this status."""
-    obstacle, reason = graph.kernel.explanations.of(status), status % 2**reasons.REASON_BITS
+    obstacle, reason = graph.kernel.explanations.of(status), status & reasons.REASON_MASK
     if is_exception(status):
         own = reasons.EXCEPTIONS.get(reason)
         return Obstacle(own.__name__ if own else "an exception", obstacle.place)

@@ -1,7 +1,7 @@
 """The solver's compiled loops. Each job takes the place of a trial, and has its data in a book."""
 
 from playout.compiler.kinds import NONE_WORD, Heap
-from playout.compiler.reasons import PAUSED, REASON_BITS, STOPPED
+from playout.compiler.reasons import PAUSED, REASON_MASK, STOPPED
 from playout.compiler.routines import inline, routine
 from playout.compiler.runtime import pauses
 from playout.compiler.runtime.heap import (
@@ -148,7 +148,7 @@ def step_taken(h: Heap) -> int:
 def add_edge(h: Heap, first: int, source: int, weight: float, is_choice: bool) -> None:
     """Note where a step has led. Outcomes that lead to the same place share an edge."""
     book, status = words_at(h[BOOK]), words_at(h[BOOK])[pauses.STATUS]
-    reason = status & (1 << REASON_BITS) - 1
+    reason = status & REASON_MASK
     require(reason != STOPPED, STOPPED)
     if reason != PAUSED:
         start_trial(h)

@@ -26,6 +26,3 @@ class Term(str):
             return text
         numbers = [(part, units.decimal(part)) for part in text.split(":")]
         return cls(*(part if number is None else float(number) for part, number in numbers))
-
-
-HANDED_OVER = "handed to the interpreter at "  # how the note of such a trial starts

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playout.compiler.backend.machine import Machine, reason_of
+from playout.compiler.backend.machine import Machine
 from playout.compiler.facts import CompileOptions
-from playout.compiler.reasons import Place
+from playout.compiler.reasons import REASON_MASK, Place
 from playout.compiler.translation import translate
 
 _NEVER = np.zeros(1, np.uint8)
@@ -90,7 +90,7 @@ class Cases:
         cause = f"line {obstacle.place.line}: {obstacle.cause}" if status else ""
         box = None if status else machine.values.read(made.objects.word(self._box))
         return Outcome(
-            reason_of(status),
+            int(status) & REASON_MASK,
             box and copy.deepcopy(box[0]),
             self._interpreted(number, values),
             cause,

@@ -290,7 +290,7 @@ class _Function:
 def _uncatchable(lines: list[str], status: str) -> str:
     """Turn the status of an exception into one that hands the trial over."""
     lines += [
-        f"{status}.reason = and i32 {status}, {(1 << reasons.REASON_BITS) - 1}",
+        f"{status}.reason = and i32 {status}, {reasons.REASON_MASK}",
         f"{status}.is_exception = icmp uge i32 {status}.reason, {reasons.RAISED}",
         f"{status}.place = xor i32 {status}, {status}.reason",
         f"{status}.error = or i32 {status}.place, {reasons.ERROR}",

@@ -11,7 +11,7 @@ import numpy as np
 from playout.compiler.backend import borrowing, building, linking
 from playout.compiler.backend.heap_values import HeapValues
 from playout.compiler.image import Image
-from playout.compiler.reasons import FULL, MEMORY, REASON_BITS, Obstacle
+from playout.compiler.reasons import FULL, MEMORY, REASON_MASK, Obstacle
 from playout.compiler.runtime import heap, native, results, strings
 from playout.compiler.runtime.trials import ENTRIES
 
@@ -21,7 +21,6 @@ _GROWTH = 4
 _UNCOLLECTED_WORDS = 2**24  # a program whose trials need more is compiled again, to collect garbage
 _collecting: set[bytes] = set()
 _entries: dict[building.Target, list[Any]] = {}
-_REASON_MASK = (1 << REASON_BITS) - 1
 _WORD = ctypes.c_int64
 _local = threading.local()
 _lock = threading.Lock()
@@ -181,10 +180,10 @@ class Machine:
             count,
             statuses.ctypes.data,
         )
-        lacks_heap = out[results.ROW] < done and MEMORY in statuses[:done] & _REASON_MASK
+        lacks_heap = out[results.ROW] < done and MEMORY in statuses[:done] & REASON_MASK
         if lacks_heap and self._find_room(code):
             return again()
-        if done < count and reason_of(statuses[done]) == FULL and self._make_room(out, done):
+        if done < count and statuses[done] & REASON_MASK == FULL and self._make_room(out, done):
             return again()
         fields = out[results.FIELDS]
         names = out[results.NAMES :][:fields].tolist()
@@ -201,7 +200,3 @@ class Machine:
     def value_of(self, word: int, image: Image) -> Any:
         """Give a number or a label among the last results."""
         return image.labels[word] if word in image.labels else self.values.read(word)
-
-
-def reason_of(status: int) -> int:
-    return int(status) & _REASON_MASK

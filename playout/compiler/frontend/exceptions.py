@@ -34,7 +34,7 @@ class _Failure:
     def __init__(self, out: CodeWriter) -> None:
         self._out = out
         self._status = out.let(ops.Catch, INT, [])
-        self._reason = out.binary(self._status, "&", 2**reasons.REASON_BITS - 1)
+        self._reason = out.binary(self._status, "&", reasons.REASON_MASK)
         self._object = out.load(HEAP, heap.EXCEPTION)
 
     def is_instance(self, wanted: Any) -> Condition:

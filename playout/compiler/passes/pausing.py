@@ -14,7 +14,7 @@ from playout.compiler.kinds import ANY, BOOL, INT
 from playout.compiler.passes.liveness import Liveness
 from playout.compiler.passes.tallies import Tally, after, set_tallies_aside
 from playout.compiler.passes.unused import remove_unused
-from playout.compiler.reasons import PAUSED, REASON_BITS, TYPE
+from playout.compiler.reasons import PAUSED, REASON_MASK, TYPE
 from playout.compiler.routines import RUNTIME, Routine
 from playout.compiler.runtime import heap, pauses
 
@@ -107,7 +107,7 @@ def _on_pause(blocks: list[Block], paused: int, otherwise: int | None) -> int:
     return _added(
         blocks,
         ops.Catch(status, ()),
-        ops.Binary(reason, [status, Literal(INT, 2**REASON_BITS - 1)], "&"),
+        ops.Binary(reason, [status, Literal(INT, REASON_MASK)], "&"),
         ops.Binary(is_paused, [reason, Literal(INT, PAUSED)], "=="),
         ops.Branch(None, [is_paused], [paused, failed]),
     )

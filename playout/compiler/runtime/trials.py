@@ -1,7 +1,7 @@
 """The two entries of a compiled program: one readies a heap, and one plays trials in it."""
 
 from playout.compiler.kinds import DICT, LIST, NONE, NUMPY_SCALAR, STR, TUPLE, Heap, Word
-from playout.compiler.reasons import FULL, REASON_BITS, STOPPED
+from playout.compiler.reasons import FULL, REASON_MASK, STOPPED
 from playout.compiler.routines import inline, rare, routine
 from playout.compiler.runtime.collector import FIRST_LIMIT
 from playout.compiler.runtime.hashing import UNKNOWN, is_enum
@@ -139,7 +139,7 @@ def play_trials(h: Heap, first: int, count: int, statuses: int) -> int:
         if status:
             drop_row(h, fields)
             drop_marks(h)
-            reason = status & (1 << REASON_BITS) - 1
+            reason = status & REASON_MASK
             if (reason == FULL) | (reason == STOPPED):
                 return number
         else:
