@@ -55,7 +55,7 @@ _OPTIONS = {  # that each kind takes
 KINDS = tuple(_OPTIONS)
 
 
-class Choices(NamedTuple):
+class ChartRequest(NamedTuple):
     """What a chart is to show, as `plot` takes it."""
 
     metric: str | None = None
@@ -118,18 +118,18 @@ def _trace(folder: Folder, cell: int, trial: Any, code: Any, wishes: Wishes) -> 
     return tables.trace(events, series, title)
 
 
-def _means(folder: Folder, name: str, cells: Sequence[int], asked: Choices) -> Any:
+def _means(folder: Folder, name: str, cells: Sequence[int], asked: ChartRequest) -> Any:
     points, chosen = keyed.arrange(folder, name, cells, asked.kind, asked.wishes)
     points.note += kept_note(folder, cells)
     return _laid_out(points, chosen, asked)
 
 
-def _check_contour(asked: Choices, kind: str | None) -> None:
+def _check_contour(asked: ChartRequest, kind: str | None) -> None:
     if asked.contour is not None and kind != "heatmap":
         raise InputError("Only a heat map takes --contour. For a line at a value, use --reference.")
 
 
-def _estimates(table: pl.DataFrame, asked: Choices) -> Any:
+def _estimates(table: pl.DataFrame, asked: ChartRequest) -> Any:
     kind = asked.kind or (None if asked.contour is None else "heatmap")
     if kind not in (None, *layout.KINDS) or asked.versus:
         raise InputError(f"A chart of estimates is one of these kinds: {', '.join(layout.KINDS)}.")
@@ -139,7 +139,7 @@ def _estimates(table: pl.DataFrame, asked: Choices) -> Any:
     return _laid_out(*estimated.arrange(table, asked.metric, kind, asked.wishes), asked)
 
 
-def _laid_out(points: Points, chosen: ChartLayout, asked: Choices) -> Any:
+def _laid_out(points: Points, chosen: ChartLayout, asked: ChartRequest) -> Any:
     if chosen.kind == "heatmap":
         if asked.references:
             raise InputError("A heat map takes no --reference. Use --contour, or --kind line.")
@@ -208,7 +208,7 @@ def _checked_metric(folder: Folder, name: str | None, kind: str | None) -> str:
     return name
 
 
-def _kind(folder: Folder, asked: Choices) -> str | None:
+def _kind(folder: Folder, asked: ChartRequest) -> str | None:
     """The kind that was asked for or is implied. None leaves it to the layout of the sweep."""
     if asked.kind or asked.versus or asked.contour is not None:
         return asked.kind or ("tradeoff" if asked.versus else "heatmap")
@@ -221,7 +221,7 @@ def _kind(folder: Folder, asked: Choices) -> str | None:
     return "distribution" if is_one and is_plain else None
 
 
-def _checked(folder: Folder, asked: Choices) -> Choices:
+def _checked(folder: Folder, asked: ChartRequest) -> ChartRequest:
     """Settle the kind and the metrics, and refuse what does not go with them."""
     if (kind := _kind(folder, asked)) is not None:
         check_kind(folder, kind)
@@ -237,18 +237,18 @@ def _checked(folder: Folder, asked: Choices) -> Choices:
     return asked._replace(kind=kind, metric=name, versus=versus)
 
 
-def _cells(folder: Folder, asked: Choices) -> list[int]:
+def _cells(folder: Folder, asked: ChartRequest) -> list[int]:
     if asked.cell is None:
         return cells_where(folder, asked.where)
     return [folder.cell_number(asked.cell)]
 
 
-def _path(folder: Folder, asked: Choices) -> steps.Path:
+def _path(folder: Folder, asked: ChartRequest) -> steps.Path:
     events, _, title = _steps(folder, min(_cells(folder, asked)), asked.trial, asked.code)
     return steps.Path(events, title, *asked.wishes[:3])
 
 
-def _draw(folder: Folder, asked: Choices) -> Any:
+def _draw(folder: Folder, asked: ChartRequest) -> Any:
     """Draw checked choices, and give the figure or a path that holds it."""
     name, kind, cells = str(asked.metric), asked.kind, _cells(folder, asked)
     if kind is None or kind in layout.KINDS:
@@ -268,7 +268,11 @@ def _draw(folder: Folder, asked: Choices) -> Any:
 
 
 def _drawing(
-    run: RunOrPath | pl.DataFrame, asked: Choices, estimate: Expression | None, by: By, level: Level
+    run: RunOrPath | pl.DataFrame,
+    asked: ChartRequest,
+    estimate: Expression | None,
+    by: By,
+    level: Level,
 ) -> Callable[[], Any]:
     """Give the function that draws a run's means, or estimates."""
     if isinstance(run, pl.DataFrame):
@@ -287,7 +291,7 @@ def _drawing(
 
 def chart(folder: Folder, metric: str | None = None, kind: str | None = None) -> Figure:
     """Draw a chart for a page, which pyplot is not to show."""
-    figure = _draw(folder, _checked(folder, Choices(metric, kind)))
+    figure = _draw(folder, _checked(folder, ChartRequest(metric, kind)))
     canvas.untangle(figure)
     return cast(Figure, figure)
 
@@ -353,7 +357,7 @@ def plot(
     if None not in (colour, color) and colour != color:
         raise InputError("colour and color are one option. Give only one.")
     wishes, lines = Wishes(x, y, colour or color, facet), finishing.checked_references(reference)
-    asked = Choices(
+    asked = ChartRequest(
         metric, kind, wishes, where or None, cell, contour, lines, versus, goals, trial, code
     )
     is_gif = out is not None and local_path(out).suffix.lower() == ".gif" and kind == "path"

@@ -23,7 +23,7 @@ from playout.cli import (
     running,
 )
 from playout.cli.games import play
-from playout.cli.guard import Command, guarded, prepare_process
+from playout.cli.guard import StrictCommand, guarded, prepare_process
 
 # Every command, by name, under the heading that it has in `--help`.
 _TASKS: dict[str, dict[str, Any]] = {
@@ -110,12 +110,12 @@ def _options(
 
 for _commands in _TASKS.values():
     for _name, _command in _commands.items():
-        app.command(_name, cls=Command)(guarded(_command))
+        app.command(_name, cls=StrictCommand)(guarded(_command))
 for _name, (_description, _tools) in games.GROUPS.items():
     _tool_group = _group(_description)
     app.add_typer(_tool_group, name=_name)
     for _tool in _tools:
-        _tool_group.command(cls=games.PARSERS.get(_tool, Command))(guarded(_tool))
+        _tool_group.command(cls=games.PARSERS.get(_tool, StrictCommand))(guarded(_tool))
 
 
 def main() -> None:

@@ -47,7 +47,7 @@ def prepare_process() -> None:
             stream.reconfigure(encoding="utf-8" if needs_utf_8 else None, errors="backslashreplace")
 
 
-class Command(typer.core.TyperCommand):
+class StrictCommand(typer.core.TyperCommand):
     """It refuses an option that is given twice, of which the parser would keep only the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

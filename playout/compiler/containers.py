@@ -16,7 +16,7 @@ Part = int | str
 _MOST_PLACES = 6
 
 
-class Container(int):
+class ContainerType(int):
     """A kind, and equal to it, with the site of the containers that it stands for."""
 
     site: Hashable
@@ -56,7 +56,7 @@ class Union(int):
 
 
 def without_site(kind: int) -> int:
-    return int(kind) if isinstance(kind, Container) else kind
+    return int(kind) if isinstance(kind, ContainerType) else kind
 
 
 def one_of(kinds: Iterable[int]) -> int:
@@ -97,7 +97,11 @@ class Sites:
         """Give the type that holds both."""
         if NEVER in (first, second):
             return second if first == NEVER else first
-        if first == second and isinstance(first, Container) and isinstance(second, Container):
+        if (
+            first == second
+            and isinstance(first, ContainerType)
+            and isinstance(second, ContainerType)
+        ):
             self._unite(first, second)
             return first
         self.escape(first)
@@ -109,7 +113,7 @@ class Sites:
 
     def site_of(self, kind: int) -> Hashable:
         """Give the one site that stands for all which have been united with a container's."""
-        site = kind.site if isinstance(kind, Container) else None
+        site = kind.site if isinstance(kind, ContainerType) else None
         while site in self._united:
             site = self._united[site]
         return site
@@ -117,7 +121,7 @@ class Sites:
     def parts_of(self, kind: int) -> Mapping[Part, int]:
         return self._parts.get(self.site_of(kind), {})
 
-    def _unite(self, first: Container, second: Container) -> None:
+    def _unite(self, first: ContainerType, second: ContainerType) -> None:
         kept, dropped = self.site_of(first), self.site_of(second)
         if kept != dropped:
             before = dict(self.parts_of(second))
@@ -129,7 +133,7 @@ class Sites:
 
     def item_type(self, kind: int, part: Part = ITEMS) -> int:
         """Give the type of any item, of the item at a place, or of a key."""
-        if not isinstance(kind, Container):
+        if not isinstance(kind, ContainerType):
             return ANY
         parts, found = dict(self.parts_of(kind)), NEVER
         among = [p for p in parts if p != KEYS] if part == ITEMS else [part]
@@ -137,7 +141,7 @@ class Sites:
             found = self.joined(found, parts.get(each, NEVER))
         return found
 
-    def widen_items(self, container: Container, kind: int, part: Part = ITEMS) -> None:
+    def widen_items(self, container: ContainerType, kind: int, part: Part = ITEMS) -> None:
         def note(wider: int) -> None:
             parts = self._parts.setdefault(self.site_of(container), {})
             if not is_unknown(known := parts.get(part, NEVER)) and not is_same(wider, known):
@@ -148,18 +152,18 @@ class Sites:
             note(ANY)
         note(self.joined(before, kind))
 
-    def widen_keys(self, table: Container, kind: int) -> None:
+    def widen_keys(self, table: ContainerType, kind: int) -> None:
         """A key is shown to the runtime's hooks, and so escapes."""
         self.escape(kind)
         self.widen_items(table, without_site(kind), KEYS)
 
-    def shuffle(self, container: Container) -> None:
+    def shuffle(self, container: ContainerType) -> None:
         """Note that its items may come to lie at other places."""
         self.widen_items(container, self.item_type(container))
 
     def escape(self, kind: int) -> None:
         """Note that a container has reached code that may put anything into it."""
-        if isinstance(kind, Container):
+        if isinstance(kind, ContainerType):
             for part in dict.fromkeys([ITEMS, KEYS, *self.parts_of(kind)]):
                 if not is_unknown(self.parts_of(kind).get(part, NEVER)):
                     self.widen_items(kind, ANY, part)

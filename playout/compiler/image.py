@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.compiler import classes, kinds, numpy_kinds
-from playout.compiler.containers import Container, has_site, part_at
+from playout.compiler.containers import ContainerType, has_site, part_at
 from playout.compiler.facts import Facts
 from playout.compiler.kinds import BIG, BOOL, FLOAT, INT, NONE, SMALL, STR
 from playout.compiler.reasons import Obstacle
@@ -48,7 +48,7 @@ _ASCII = tuple(map(chr, range(128)))
 _SENTINELS = object, type(NotImplemented)
 
 
-class Record(NamedTuple):
+class ImageRecord(NamedTuple):
     """An object's rows of `room` words each, and then its header, to which its word points.
 
     Attributes:
@@ -115,7 +115,7 @@ def item_bits(items: Any) -> Any:
     return (items.view(f"u{items.itemsize}") if is_float else items).astype(np.int64)
 
 
-def _set_record(members: Any, facts: Facts) -> Record:
+def _set_record(members: Any, facts: Facts) -> ImageRecord:
     """Strings have other hashes in the interpreter. Failing its layout, `ready_set` makes one."""
     layout, has_gaps = set_layouts.layout_of(members), set_layouts.has_gaps(members)
     known = layout if set_layouts.is_made_of(members, int, float, bool) and not has_gaps else None
@@ -125,7 +125,7 @@ def _set_record(members: Any, facts: Facts) -> Record:
     slots = [slot[0] if slot else UNSET for slot in known or packed]
     header = len(members), int(has_gaps), len(members), 0, int(bool(known))
     kind = kinds.SET if type(members) is set else kinds.FROZENSET
-    return Record(kind, [slots, ()], len(slots), header)
+    return ImageRecord(kind, [slots, ()], len(slots), header)
 
 
 def is_plain_key(key: Any) -> bool:
@@ -139,21 +139,21 @@ def _room_for(size: int) -> int:
 
 
 @functools.singledispatch
-def record_of(value: Any, facts: Facts) -> Record:
+def record_of(value: Any, facts: Facts) -> ImageRecord:
     kind = type(value)
     if kind is str:
-        return Record(
+        return ImageRecord(
             STR, [value], len(value), (len(value), 0, ord(value) if len(value) == 1 else 0)
         )
     if kind is int:
         if not -(2**63) <= value < 2**63:
             raise Obstacle("a whole number passes 64 bits")
-        return Record(BIG, bits=[value])
+        return ImageRecord(BIG, bits=[value])
     if kind in _ROWS or classes.is_named_tuple(kind):
         if len(value) > MAX_WORDS:
             raise Obstacle(f"a sequence has over {MAX_WORDS:,} items")
         header = len(value), 0, getattr(value, "maxlen", None)
-        return Record(
+        return ImageRecord(
             _ROWS.get(kind) or facts.instance_kind(kind), [list(value)], len(value), header
         )
     if kind in (set, frozenset):
@@ -165,22 +165,24 @@ def record_of(value: Any, facts: Facts) -> Record:
         room = tables.SCANNED if is_scanned else _room_for(len(value))
         rows = [list(value), list(value.values()), *[()] * (tables.rows_for.function(room) - 2)]
         header = len(value), 0, is_ordered or getattr(value, "default_factory", None)
-        return Record(_TABLES[kind], rows, room, header)
+        return ImageRecord(_TABLES[kind], rows, room, header)
     if kind is types.MethodType:
-        return Record(facts.method_kind(value.__func__), attributes={"__self__": value.__self__})
+        return ImageRecord(
+            facts.method_kind(value.__func__), attributes={"__self__": value.__self__}
+        )
     if isinstance(value, types.ModuleType):
         raise Obstacle(f"the module {value.__name__} is used as a value")
-    return Record(facts.instance_kind(kind), attributes=classes.attributes(value))
+    return ImageRecord(facts.instance_kind(kind), attributes=classes.attributes(value))
 
 
-def generator_record(kind: int, generator: Any, facts: Facts) -> Record:
+def generator_record(kind: int, generator: Any, facts: Facts) -> ImageRecord:
     if id(generator) not in facts.settings.streams:
         raise Obstacle(f"this {type(generator).__name__} has no stream of the trial's")
-    return Record(kind, bits=[0] * GENERATOR_SIZE)
+    return ImageRecord(kind, bits=[0] * GENERATOR_SIZE)
 
 
 @record_of.register
-def _twister(value: random.Random, facts: Facts) -> Record:
+def _twister(value: random.Random, facts: Facts) -> ImageRecord:
     if type(value) is not random.Random:
         raise Obstacle(f"{type(value).__name__} has no compiled form")
     return generator_record(kinds.TWISTER, value, facts)
@@ -188,7 +190,7 @@ def _twister(value: random.Random, facts: Facts) -> Record:
 
 @record_of.register(np.random.Generator)
 @record_of.register(np.random.RandomState)
-def _numpy_generator(value: Any, facts: Facts) -> Record:
+def _numpy_generator(value: Any, facts: Facts) -> ImageRecord:
     if type(value) not in _GENERATORS:
         raise Obstacle(f"{type(value).__name__} has no compiled form")
     return generator_record(_GENERATORS[type(value)], value, facts)
@@ -202,20 +204,22 @@ def _dtype_code(value: Any) -> int:
 
 @record_of.register(np.number)
 @record_of.register(np.bool_)
-def _numpy_scalar(value: Any, facts: Facts) -> Record:
-    return Record(kinds.NUMPY_SCALAR, bits=[item_bits(np.array([value]))[0], _dtype_code(value)])
+def _numpy_scalar(value: Any, facts: Facts) -> ImageRecord:
+    return ImageRecord(
+        kinds.NUMPY_SCALAR, bits=[item_bits(np.array([value]))[0], _dtype_code(value)]
+    )
 
 
 @record_of.register
-def _buffer(value: _Buffer, facts: Facts) -> Record:
+def _buffer(value: _Buffer, facts: Facts) -> ImageRecord:
     items = value.owner.ravel("K")
     if items.dtype.kind == "U":
-        return Record(kinds.BUFFER, header=[len(items), 1, *items.tolist()])
-    return Record(kinds.BUFFER, header=[len(items), 0], bits=item_bits(items))
+        return ImageRecord(kinds.BUFFER, header=[len(items), 1, *items.tolist()])
+    return ImageRecord(kinds.BUFFER, header=[len(items), 0], bits=item_bits(items))
 
 
 @record_of.register(np.ndarray)
-def _array(value: Any, facts: Facts) -> Record:
+def _array(value: Any, facts: Facts) -> ImageRecord:
     """Its DATA counts from the start of its buffer, until the image is written."""
     owner = value.base if isinstance(value.base, np.ndarray) else value
     is_dense = owner.flags.c_contiguous or owner.flags.f_contiguous
@@ -232,7 +236,7 @@ def _array(value: Any, facts: Facts) -> Record:
         for n in (size, step // value.itemsize)
     ]
     header = len(value), start, _dtype_code(value), buffer, value.ndim, int(value.flags.writeable)
-    return Record(kinds.ARRAY, header=[*header, *axes])
+    return ImageRecord(kinds.ARRAY, header=[*header, *axes])
 
 
 class Image(NamedTuple):
@@ -267,12 +271,12 @@ class Objects:
 
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
-        self.records: dict[Hashable, tuple[Any, Record]] = {}
+        self.records: dict[Hashable, tuple[Any, ImageRecord]] = {}
         self.twins: set[str] = set()  # the strings that may not be the only ones with their text
         self._places: dict[Hashable, int] = {}
         self.admit(_ASCII)
 
-    def _own_kind(self, value: Any, found: dict[Hashable, tuple[Any, Record]]) -> int:
+    def _own_kind(self, value: Any, found: dict[Hashable, tuple[Any, ImageRecord]]) -> int:
         if number_word(value) is not None:
             return self.facts.make({int: INT, float: FLOAT, bool: BOOL}.get(type(value), NONE))
         if value is UNSET:
@@ -290,16 +294,16 @@ class Objects:
         self.facts.make(INT if kind == BIG else kind)
         if kind in (kinds.ARRAY, kinds.NUMPY_SCALAR):
             return numpy_kinds.type_of(value)
-        return INT if kind == BIG else Container(kind, key) if has_site(kind) else kind
+        return INT if kind == BIG else ContainerType(kind, key) if has_site(kind) else kind
 
     def admit(self, root: Any) -> int:
         """Take in an object with all that it holds, or none of it. Give its type."""
-        found: dict[Hashable, tuple[Any, Record]] = {}
+        found: dict[Hashable, tuple[Any, ImageRecord]] = {}
         kind, done = self._own_kind(root, found), 0
         while fresh := list(found.values())[done:]:
             done = len(found)
             for value, record in fresh:
-                own = Container(record.kind, _key(value))
+                own = ContainerType(record.kind, _key(value))
                 for number, row in enumerate((*record.rows, record.header)):
                     for index, part in enumerate(row):
                         part_kind = self._own_kind(part, found)
@@ -324,7 +328,7 @@ class Objects:
             return self.facts.symbol_kind(value) << 32
         return self.records[key][1].kind << 32 | self._places[key]
 
-    def _sizes(self, record: Record) -> tuple[int, int]:
+    def _sizes(self, record: ImageRecord) -> tuple[int, int]:
         """Give its words before the place that its word points at, and from there on."""
         if record.attributes is not None:
             return 0, self.facts.size_of(record.kind)
@@ -332,7 +336,7 @@ class Objects:
             record.bits
         )
 
-    def _write(self, words: Any, place: int, value: Any, record: Record) -> None:
+    def _write(self, words: Any, place: int, value: Any, record: ImageRecord) -> None:
         own = list(record.header)
         if record.attributes is not None:
             own = [record.attributes.get(name, UNSET) for name in self.facts.layout(record.kind)]

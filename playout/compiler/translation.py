@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler import classes, kinds, library
-from playout.compiler.containers import ITEMS, Container, without_site
+from playout.compiler.containers import ITEMS, ContainerType, without_site
 from playout.compiler.facts import CompileOptions, Facts
 from playout.compiler.frontend import (  # noqa: F401  # each registers what it translates
     attributes,
@@ -229,7 +229,7 @@ def translate(
         reuse_temporaries(procedure)
         procedure.result = int(procedure.result)
         for each in (*procedure.parameters, *registers_of(procedure.blocks)):
-            if isinstance(each.kind, Container):  # whose site is of no use from here on
+            if isinstance(each.kind, ContainerType):  # whose site is of no use from here on
                 each.kind, each.items = int(each.kind), _told_items(facts, each.kind)
     sizes = {kind: facts.size_of(kind) for kind in facts.meanings if not facts.is_symbol(kind)}
     module = Module(round.procedures, sizes)

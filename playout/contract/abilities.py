@@ -152,7 +152,7 @@ class Answer(NamedTuple):
     rows: Iterable[Sequence[Any]]
 
 
-class Question(NamedTuple):
+class GameQuestion(NamedTuple):
     answer: Callable[..., Answer]  # takes the experiment, a sweep's parameters and the options
     options: tuple[str, ...] = ()
 
@@ -160,4 +160,4 @@ class Question(NamedTuple):
 class WithQuestions(Experiment, ABC):
     """It answers questions of its own, which a study asks under the experiment's name."""
 
-    questions: Mapping[str, Question]
+    questions: Mapping[str, GameQuestion]

@@ -8,7 +8,7 @@ from playout.contract.experiment import Cell
 from playout.engine.backends.base import Backend
 from playout.engine.plan import Plan
 from playout.engine.stopping import StopRule
-from playout.engine.worker import TASK_BYTES, Job, Outcome, Stuck
+from playout.engine.worker import TASK_BYTES, Job, Stuck, TaskOutcome
 from playout.errors import PlayoutError
 from playout.results.store.ledger import Span
 from playout.results.store.writer import Writer
@@ -47,7 +47,7 @@ class Coordinator:
         self._looks[cell] = self._rule.next_look(tally.trials, record.trials)
         return Span(cell, tally.trials, self._looks[cell])
 
-    def _accept(self, outcome: Outcome, plan: Plan) -> None:
+    def _accept(self, outcome: TaskOutcome, plan: Plan) -> None:
         self._writer.add(outcome.tallies, outcome.rows)
         if (stuck := outcome.stuck) and not self.stuck:
             usual = self._timed[1] / self._timed[0] if self._timed[0] else 0.0

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from playout.contract.tally import Tally
-from playout.engine.worker import Outcome
+from playout.engine.worker import TaskOutcome
 from playout.results.store.ledger import Span
 
 TASK_SECONDS = 0.4
@@ -38,7 +38,7 @@ def _cost(seconds: float, tally: Tally) -> float:
 class Task:
     spans: list[Span]
     started: bool = False
-    outcome: Outcome | None = None
+    outcome: TaskOutcome | None = None
 
 
 class Plan:
@@ -105,7 +105,7 @@ class Plan:
             self._has_work.notify()
             return task
 
-    def finish(self, task: Task, outcome: Outcome) -> None:
+    def finish(self, task: Task, outcome: TaskOutcome) -> None:
         with self._lock:
             done = [span for span, _ in outcome.tallies]
             for (span, tally), seconds in zip(outcome.tallies, outcome.seconds, strict=True):
@@ -121,7 +121,7 @@ class Plan:
             task.outcome = outcome
             self._has_outcome.notify()
 
-    def next_outcome(self, timeout: float) -> Outcome | None:
+    def next_outcome(self, timeout: float) -> TaskOutcome | None:
         """The outcome at the front of the line, if it arrives in time."""
         with self._lock:
             self._has_outcome.wait_for(lambda: self._front_is_done() or self.failure, timeout)

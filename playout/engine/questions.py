@@ -4,14 +4,14 @@ from typing import Any
 
 import polars as pl
 
-from playout.contract.abilities import Question, WithQuestions
+from playout.contract.abilities import GameQuestion, WithQuestions
 from playout.errors import unknown
 from playout.experiments import catalogue
 from playout.results.store.columns import with_parameters
 from playout.support.signals import interruptibly
 
 
-def questions_of(name: str) -> dict[str, Question]:
+def questions_of(name: str) -> dict[str, GameQuestion]:
     """The questions that a built-in experiment answers."""
     experiment = catalogue.built_in(name)
     return dict(experiment.questions) if isinstance(experiment, WithQuestions) else {}

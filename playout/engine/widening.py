@@ -23,7 +23,7 @@ from playout.results.store.folder import Folder, layout_of
 from playout.results.store.ledger import Ledger
 from playout.results.store.names import JOURNAL, LEDGER, MANIFEST, TEMPORARY, TRIALS
 from playout.results.store.opening import read_folder
-from playout.results.store.parts import Block, Encoder
+from playout.results.store.parts import Encoder, RowBlock
 from playout.results.store.writer import Writer
 from playout.support import disk
 from playout.support.arrays import from_arrow
@@ -78,7 +78,7 @@ def _copy_rows(folder: Folder, writer: Writer) -> None:
             columns = {name: column[offset : offset + span.size] for name, column in whole.items()}
             record, offset = manifest.cells[span.cell], offset + span.size
             values = tuple(stored(record.parameters[n], k) for n, k in manifest.columns.items())
-            encoder.add(Block(span, values, columns))
+            encoder.add(RowBlock(span, values, columns))
             tally = tally_of(
                 columns, manifest.fields, match=manifest.match, paired=record.paired, binned=False
             )

@@ -16,7 +16,14 @@ from playout.results.store.columns import stored
 from playout.results.store.folder import layout_of
 from playout.results.store.ledger import Span
 from playout.results.store.manifest import Manifest
-from playout.results.store.parts import GROUP_BYTES, ROW_GROUP, Block, EncodedPart, Encoder, Layout
+from playout.results.store.parts import (
+    GROUP_BYTES,
+    ROW_GROUP,
+    EncodedPart,
+    Encoder,
+    Layout,
+    RowBlock,
+)
 from playout.support.arrays import joined, size_of
 
 CALL_SECONDS = 0.02  # of one kernel call, between which a worker can stop
@@ -42,8 +49,8 @@ class Job:
         keep_rows = not manifest.summary_only
         return cls(experiment, manifest.seed, layout_of(manifest), manifest.columns, keep_rows)
 
-    def block(self, cell: Cell, span: Span, columns: Columns) -> Block:
-        return Block(
+    def block(self, cell: Cell, span: Span, columns: Columns) -> RowBlock:
+        return RowBlock(
             span, tuple(stored(cell[n], kind) for n, kind in self.columns.items()), columns
         )
 
@@ -61,12 +68,12 @@ class Stuck(NamedTuple):
     seconds: float
 
 
-class Outcome(NamedTuple):
+class TaskOutcome(NamedTuple):
     """The first trials of a task, or all of them."""
 
     tallies: list[tuple[Span, Tally]]
     seconds: list[float]  # for each of those spans
-    rows: EncodedPart | list[Block]  # too few for a part of their own come back as they are
+    rows: EncodedPart | list[RowBlock]  # too few for a part of their own come back as they are
     error: PlayoutError | None = None  # of the next trials. Raised in turn, so the first one wins.
     stuck: Stuck | None = None
 
@@ -126,7 +133,7 @@ def play_span(
             pieces, first, size = [], at, 0
 
 
-def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> Outcome:
+def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) -> TaskOutcome:
     began = time.perf_counter()
     deadline, encoder = began + DEADLINE_SECONDS, Encoder(job.layout)
     tallies, seconds, pace = [], [], Pace(job.experiment.batch)
@@ -152,4 +159,4 @@ def work(job: Job, cells: Mapping[int, Cell], spans: Sequence[Span], stop: Any) 
             tallies.append((span._replace(stop=span.first + tally.trials), tally))
             seconds.append(began - before)
     rows = encoder.finish() if encoder.started else encoder.waiting
-    return Outcome(tallies, seconds, rows, error, pace.stuck)
+    return TaskOutcome(tallies, seconds, rows, error, pace.stuck)

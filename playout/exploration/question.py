@@ -33,7 +33,7 @@ LEAST_BUDGET = 1_000
 _FIRST_POINTS, _MOST_DRAWS = 32, 5_000
 
 
-class Brief(NamedTuple):
+class SearchRequest(NamedTuple):
     request: Request  # for its first cells
     record: SearchRecord
     goal: Goal
@@ -106,7 +106,7 @@ def _is_finished(stored: Folder, record: SearchRecord, level: float) -> bool:
     return bool(before.conclusion) and (before.budget, stored.level) == (record.budget, level)
 
 
-def checked_brief(
+def checked_search(
     files: Files,
     experiment: ExperimentName,
     parameters: Parameters | None = None,
@@ -118,7 +118,7 @@ def checked_brief(
     budget: Count | None = None,
     most_trials: int = MAX_TRIALS,
     **settings: Any,
-) -> Brief:
+) -> SearchRequest:
     """The arguments are those of `playout.search`."""
     goal = Goal.parse(max, min, target)
     if not importlib.util.find_spec("optuna"):
@@ -145,4 +145,6 @@ def checked_brief(
     is_finished = bool(stored and _is_finished(stored, record, request.level))
     command = command_of("search", request, *goal.words(), "--budget", str(trials))
     request = replace(request, search=record, command=command)
-    return Brief(request, record, goal, space, first, declare(request, stored).folder, is_finished)
+    return SearchRequest(
+        request, record, goal, space, first, declare(request, stored).folder, is_finished
+    )

@@ -13,7 +13,7 @@ from playout.errors import Interrupted
 from playout.exploration import racing, verdict
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
-from playout.exploration.question import Brief
+from playout.exploration.question import SearchRequest
 from playout.exploration.track import Track, played
 from playout.inputs.spaces import Point
 from playout.results.run import open_folder
@@ -26,13 +26,13 @@ from playout.support import disk
 from playout.support.shell import command_line
 
 
-def conduct(brief: Brief, workers: Backend, progress: bool) -> Search:
+def run_search(asked: SearchRequest, workers: Backend, progress: bool) -> Search:
     """Every choice follows from the seed, so a search resumes by starting again and reading."""
-    request = brief.request
+    request = asked.request
     try:
-        if not brief.is_finished:
+        if not asked.is_finished:
             with workers, explaining_disk_errors(request.path):
-                _conduct(brief, Kept(workers), progress)
+                _play_rounds(asked, Kept(workers), progress)
     except KeyboardInterrupt:
         where = command_line(["--out", str(request.path), *workers.words()])
         resume = f"Resume with:\n{request.command} {where}"
@@ -40,8 +40,8 @@ def conduct(brief: Brief, workers: Backend, progress: bool) -> Search:
     return Search(open_folder(request.path))
 
 
-def _conduct(brief: Brief, backend: Backend, progress: bool) -> None:
-    request, record, goal, space = brief.request, brief.record, brief.goal, brief.space
+def _play_rounds(asked: SearchRequest, backend: Backend, progress: bool) -> None:
+    request, record, goal, space = asked.request, asked.record, asked.goal, asked.space
     judge, allowance = Judge(goal), racing.Allowance.of(record.budget, space)
     known: dict[tuple[Any, ...], Candidate] = {}
 
@@ -58,7 +58,7 @@ def _conduct(brief: Brief, backend: Backend, progress: bool) -> None:
             request, backend, goal.metrics, allowance.group, lambda n: show(n, record.budget)
         )
         proposals = Proposals(space, request.seed)
-        tried = racing.explore(judge, allowance, proposals, brief.first, candidate_at, track.play)
+        tried = racing.explore(judge, allowance, proposals, asked.first, candidate_at, track.play)
         winner = racing.race(judge, allowance, tried, track.play)
         left = min(record.budget - track.spent, record.budget // 3)
         fresh = _measure_again(track.request, winner, left - left % 2, backend)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from playout.engine.backends.choice import choose
 from playout.exploration.goal import Targets
-from playout.exploration.question import checked_brief
+from playout.exploration.question import checked_search
 from playout.inputs.files import Files
 from playout.results.search import Search
 from playout.support.hints import Count, DaskScheduler, ExperimentName, FilePath, Parameters
@@ -74,7 +74,7 @@ def search(
     True
     """
     workers = choose(backend, jobs, scheduler, worker_timeout, memory_limit)
-    brief = checked_brief(
+    asked = checked_search(
         Files(),
         experiment,
         parameters,
@@ -94,6 +94,6 @@ def search(
         allow_writes=allow_writes,
         memory_limit=memory_limit,
     )
-    from playout.exploration.rounds import conduct  # which needs the extra
+    from playout.exploration.rounds import run_search  # which needs the extra
 
-    return conduct(brief, workers, progress)
+    return run_search(asked, workers, progress)

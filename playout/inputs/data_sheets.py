@@ -22,7 +22,7 @@ _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "None"})
 Fields = list[str]
 
 
-class Sheet(NamedTuple):
+class DataSheet(NamedTuple):
     names: Fields | None
     columns: list[Fields]  # of plain numbers or of text, with "" for a missing number
     has_index: bool  # as its first column
@@ -133,7 +133,7 @@ def _numbers(column: Fields, notation: Notation) -> Fields | None:
     return list(map(notation.plain, fields))
 
 
-def read_sheet(path: Path, warn: Warn, *, needs_header: bool) -> Sheet:
+def read_sheet(path: Path, warn: Warn, *, needs_header: bool) -> DataSheet:
     rows, delimiter = _rows(path, needs_header)
     if not needs_header:
         rows = [row for row in rows if not _COMMENT.match(row[0])]
@@ -170,4 +170,4 @@ def read_sheet(path: Path, warn: Warn, *, needs_header: bool) -> Sheet:
         raise InputError(f"{path}: {error}") from None
     has_index = bool(names and width > 1 and _INDEX.fullmatch(names[0]))
     columns = [text if own is None else own for own, text in zip(numbers, texts, strict=True)]
-    return Sheet(names, columns, has_index, [each is not None for each in numbers])
+    return DataSheet(names, columns, has_index, [each is not None for each in numbers])

@@ -11,7 +11,7 @@ from playout.contract.experiment import Cell
 from playout.programs import refusals, seeds
 from playout.programs.compiled import modes
 from playout.programs.interpreter.pool import NEVER, interpret, patience
-from playout.programs.interpreter.program import Examination, Findings, Order, Seeding
+from playout.programs.interpreter.program import Examination, Order, Seeding, TrialReport
 from playout.programs.loading.plan import Cause
 from playout.support.signals import in_background
 
@@ -28,7 +28,7 @@ class Meaning(NamedTuple):
     reading: ScriptReading
     notice: str  # of the seeds, if trials have any
     seeded: Place | None  # where the first is given
-    findings: Findings
+    findings: TrialReport
 
 
 def _asked(experiment: "UserExperiment", order: Examination) -> Any:
@@ -62,7 +62,7 @@ def _examined(
     looks = not (
         reading.reset or experiment.program.is_whole or experiment.program.arguments is not None
     )
-    found = Findings([], [], ["numpy"])
+    found = TrialReport([], [], ["numpy"])
     for values in packed[: len(seedings)] or packed[:is_looped]:
         order = Examination(values, decision.vary_seeds, is_looped, looks)
         if not (more := _asked(experiment, order)):

@@ -12,7 +12,7 @@ from playout.compiler.backend import machine
 from playout.contract.experiment import HANDED_OVER, Cell, Columns
 from playout.programs.columns import interleaved
 from playout.programs.compiled.checking import Check, trial_named
-from playout.programs.compiled.contest import Contest, Verdict, keys_of
+from playout.programs.compiled.contest import Contest, HeatVerdict, keys_of
 from playout.programs.compiled.heats import Heat
 from playout.programs.compiled.kernel import Kernel
 from playout.programs.interpreter.pool import Crash
@@ -75,10 +75,10 @@ class CompiledSampler(InterpretedSampler):
             pieces.append(done)
         return interleaved(pieces) if pieces else super().__call__(first, 0)
 
-    def _is_compiled(self, verdict: Verdict | None) -> bool:
+    def _is_compiled(self, verdict: HeatVerdict | None) -> bool:
         return self._insists or bool(verdict and verdict.is_compiled_faster)
 
-    def _verdict(self, trial: int) -> Verdict | None:
+    def _verdict(self, trial: int) -> HeatVerdict | None:
         """Give the verdict on the cell, after a heat from this trial on if one is due."""
         contest, keys, lock = self._contest, self._keys, self._check.lock
         machine.compiled(self._kernel.code, waits=self._insists)
@@ -101,7 +101,7 @@ class CompiledSampler(InterpretedSampler):
             return self._experiment.played(self._cell, order, stop)
         return self._experiment.played(self._cell, order, stop, is_last_try=is_one)
 
-    def _interpreted(self, trials: range, verdict: Verdict | None) -> Columns:
+    def _interpreted(self, trials: range, verdict: HeatVerdict | None) -> Columns:
         batches = self._batches(trials)
         if verdict and verdict.cause:
             batches[0].warnings.extend([_LEFT + verdict.cause] * len(trials))

@@ -32,7 +32,7 @@ _NOTHING = (
 )
 
 
-class Sample(NamedTuple):
+class SampledShape(NamedTuple):
     shape: Shape  # a wrong guess only costs a widening
     warnings: list[str]
 
@@ -48,7 +48,7 @@ def _first_batches(experiment: "UserExperiment", cell: Cell, seconds: float) -> 
             trials = range(trials.stop, 4 * trials.stop)
 
 
-def _tried(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
+def _tried(experiment: "UserExperiment", cells: Sequence[Cell]) -> SampledShape:
     shape, reset, is_empty = shapes.UNKNOWN, dict[str, None](), list[bool]()
     written: list[str] = []
     deadline = time.monotonic() + _LONGEST_SECONDS
@@ -66,7 +66,7 @@ def _tried(experiment: "UserExperiment", cells: Sequence[Cell]) -> Sample:
         warnings.append(_RESET.format(units.some(reset)))
     if written:
         warnings.append(notice_of(written))
-    return Sample(shape, warnings)
+    return SampledShape(shape, warnings)
 
 
 def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
@@ -77,7 +77,7 @@ def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
 
 def sample(
     experiment: "UserExperiment", cells: Sequence[Cell], compiled: Translated | None
-) -> Sample:
+) -> SampledShape:
     """That of a compiled program is cached, so a second start needs no interpreter."""
     assert experiment.code
     chosen = modes.spread(cells, _TRIED_CELLS)

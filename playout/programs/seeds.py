@@ -23,7 +23,7 @@ class Unrelated(Exception):
         self.sites = sites
 
 
-class Decision(NamedTuple):
+class SeedChoice(NamedTuple):
     vary_seeds: str
     notice: str = ""  # if a trial has any seed
 
@@ -94,7 +94,7 @@ def _notice(vary_seeds: str, sites: set[Site]) -> str:
     return f"Seeds give {', and '.join(parts)}. --vary-seeds changes that." if sites else ""
 
 
-def decide(seedings: Sequence[Seeding], cells: Sequence[Cell], given: str | None) -> Decision:
+def decide(seedings: Sequence[Seeding], cells: Sequence[Cell], given: str | None) -> SeedChoice:
     """`seedings` tell of the first trials of these cells. Raises `Unrelated`."""
     seen = [_by_site(pair for trial in each.trials for pair in trial) for each in seedings]
     sites = {site for each in seen for site in each}
@@ -102,7 +102,7 @@ def decide(seedings: Sequence[Seeding], cells: Sequence[Cell], given: str | None
         if strays := set(given.split(",")) - {"one", "all", "none", *(str(s.line) for s in sites)}:
             there = f"Seeds are given at {places(sites)}" if sites else "Its trials give none"
             raise InputError(f"--vary-seeds names line {min(strays)}, which has no seed. {there}.")
-        return Decision(given, _notice(given, sites))
+        return SeedChoice(given, _notice(given, sites))
 
     fresh = {site for each in seedings for site in _fresh(each)}
     fixed, swept = sites - fresh, _swept(seen, cells) - fresh
@@ -117,4 +117,4 @@ def decide(seedings: Sequence[Seeding], cells: Sequence[Cell], given: str | None
         if len(roots) > 1 and len({site.line for site in stated}) > 1:
             raise Unrelated(sorted(stated))
         vary_seeds = _lines(fixed - swept) if swept else "all" if _is_reordered(seedings) else "one"
-    return Decision(vary_seeds, _notice(vary_seeds, sites))
+    return SeedChoice(vary_seeds, _notice(vary_seeds, sites))

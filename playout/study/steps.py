@@ -18,7 +18,7 @@ from playout.engine.execution import execute
 from playout.engine.request import DEFAULT_TRIALS, build_request
 from playout.errors import InputError, unknown
 from playout.experiments import catalogue
-from playout.exploration.question import checked_brief
+from playout.exploration.question import checked_search
 from playout.inputs.files import Files
 from playout.inputs.sweeps import given_names, sweep
 from playout.results.analysis.compare import check_baseline
@@ -96,13 +96,13 @@ class StudyContext:
     def _search(self, step: Step) -> Action:
         options = {key: value for key, value in self.defaults.items() if key != "trials"}
         options |= step.options | {"out": self.out / step.name, "most_trials": self.most_trials}
-        brief = checked_brief(self.files, step.subject, **options)
-        self.folders[step.name] = brief.planned
+        asked = checked_search(self.files, step.subject, **options)
+        self.folders[step.name] = asked.planned
 
         def search() -> Document:
-            from playout.exploration.rounds import conduct  # which needs the extra
+            from playout.exploration.rounds import run_search  # which needs the extra
 
-            found = conduct(brief, self.new_backend(), self.progress)
+            found = run_search(asked, self.new_backend(), self.progress)
             folder = self.folders[step.name] = open_folder(found)
             self.tables[step.name] = found.result()
             return [overview.introduction(folder), *overview.results(folder)]

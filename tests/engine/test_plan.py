@@ -1,6 +1,6 @@
 from playout.contract.tally import Tally
 from playout.engine.plan import Plan
-from playout.engine.worker import Outcome
+from playout.engine.worker import TaskOutcome
 from playout.results.store.ledger import Span
 
 
@@ -10,7 +10,7 @@ def tasks_for(trials, metrics, seconds):
     plan.add([Span(0, 0, trials)])
     while task := plan.start_task():
         tallies = [(span, Tally(span.size, dict.fromkeys(range(metrics)))) for span in task.spans]
-        plan.finish(task, Outcome(tallies, [seconds], []))
+        plan.finish(task, TaskOutcome(tallies, [seconds], []))
         plan.next_outcome(0)
         tasks += 1
     assert plan.played == trials

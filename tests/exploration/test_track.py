@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 import playout
-from playout.exploration import rounds as conduct
-from playout.exploration import track
+from playout.exploration import rounds, track
 from playout.exploration.goal import Goal
 
 
@@ -15,7 +14,7 @@ def test_a_search_is_the_same_with_assertions_off(monkeypatch):
     usual = search().conclusion
     optimized = {}
     exec(compile(Path(track.__file__).read_text(), track.__file__, "exec", optimize=1), optimized)
-    monkeypatch.setattr(conduct, "Track", optimized["Track"])
+    monkeypatch.setattr(rounds, "Track", optimized["Track"])
     assert search().conclusion == usual
 
 

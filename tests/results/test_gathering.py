@@ -11,13 +11,15 @@ from playout.contract.kinds import FLOAT, INT, TEXT
 from playout.results.stats.fields import Fields
 from playout.results.store import gathering
 from playout.results.store.ledger import Span
-from playout.results.store.parts import Block, Layout
+from playout.results.store.parts import Layout, RowBlock
 
 LAYOUT = Layout({"rate": FLOAT, "bot": TEXT}, Fields({"value": INT}))
 
 
 def block(cell, size):
-    return Block(Span(cell, 5, 5 + size), (cell / 2, f"b{cell}"), {"value": np.arange(size) * cell})
+    return RowBlock(
+        Span(cell, 5, 5 + size), (cell / 2, f"b{cell}"), {"value": np.arange(size) * cell}
+    )
 
 
 @pytest.mark.parametrize("size", [3, 2000])

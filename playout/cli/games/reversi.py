@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import playout
 from playout.cli import options
-from playout.cli.guard import Command
+from playout.cli.guard import StrictCommand
 from playout.cli.options import Format, argument, option
 
 
-class TakesBoards(Command):
+class TakesBoards(StrictCommand):
     """A board whose first square is empty starts with a dash, yet is no option."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from playout.compiler import library
 from playout.compiler.backend import borrowing, cache, linking
-from playout.compiler.backend.linking import Binary
+from playout.compiler.backend.linking import MachineCode
 from playout.compiler.passes.roots import make_collecting
 from playout.compiler.runtime import native
 from playout.compiler.runtime.trials import ENTRIES
@@ -45,35 +45,35 @@ class _Demand:
     seconds: float = 0.0
     is_ordered: bool = False
     next_look: float = 0.0
-    binary: Binary | None = None
+    binary: MachineCode | None = None
 
 
-def _build(target: Target) -> Binary:
+def _build(target: Target) -> MachineCode:
     library.load()
     native.register([], borrowing.ADDRESS)
     module = pickle.loads(target.code)
     if target.collects:
         make_collecting(module)
-    binary: Binary = linking.build(module, ENTRIES)
+    binary: MachineCode = linking.build(module, ENTRIES)
     return binary
 
 
-def built(target: Target) -> Binary:
+def built(target: Target) -> MachineCode:
     """Give the machine code, however long that takes."""
 
-    def build() -> Binary:
+    def build() -> MachineCode:
         _log.info("Compiling. The next run of this code starts at once.")
         return _build(target)
 
     return _demands[target].binary or cache.cached(target, build)
 
 
-def _cached(target: Target) -> Binary | None:
-    found: tuple[Binary] | None = cache.recalled(target)
+def _cached(target: Target) -> MachineCode | None:
+    found: tuple[MachineCode] | None = cache.recalled(target)
     return found[0] if found else None
 
 
-def if_built(target: Target) -> Binary | None:
+def if_built(target: Target) -> MachineCode | None:
     """Give the machine code if it is there to be had."""
     demand = _demands[target]
     if not demand.binary and time.monotonic() >= demand.next_look:
@@ -135,7 +135,7 @@ class _Builder:
             except OSError as error:
                 _log.warning("Playout's compiler failed (%s). The interpreter plays on.", error)
 
-    def _fetched(self, target: Target) -> Binary | None:
+    def _fetched(self, target: Target) -> MachineCode | None:
         while True:
             with _claim(target) as is_claimed:
                 if is_claimed:
@@ -143,7 +143,7 @@ class _Builder:
             if self._closing.wait(_LOOK_SECONDS):
                 return None
 
-    def _built_by_child(self, target: Target) -> Binary | None:
+    def _built_by_child(self, target: Target) -> MachineCode | None:
         with self._lock:
             if self._closing.is_set():
                 return None
@@ -156,7 +156,7 @@ class _Builder:
             if kind == DIED:
                 last_line = child.last_words().rpartition("\n")[2]
                 raise ChildProcessError(last_line.partition(":")[0] or cause_of_exit(content))
-        binary: Binary = content
+        binary: MachineCode = content
         cache.keep(target, (binary,))
         return binary
 

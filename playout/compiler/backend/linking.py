@@ -35,7 +35,7 @@ _ATTRIBUTES |= {"seldom": ["noinline", "cold"], "vectorised": ["noinline"]}
 _STATUS = ir.IntType(32)
 
 
-class Binary(NamedTuple):
+class MachineCode(NamedTuple):
     """A compiled library, as plain data."""
 
     library: Any
@@ -222,7 +222,7 @@ def _lowered(routine: Routine) -> _Piece:
 
 
 @global_compiler_lock
-def build(module: Module, entries: tuple[str, ...]) -> Binary:
+def build(module: Module, entries: tuple[str, ...]) -> MachineCode:
     """Compile all that the entries reach. A procedure replaces the routine of its name."""
     library = _Library(cpu_target.target_context.codegen(), "playout")
     library.enable_object_caching()
@@ -243,11 +243,11 @@ def build(module: Module, entries: tuple[str, ...]) -> Binary:
         library.get_function(PREFIX + name).linkage = binding.Linkage.internal
     library.finalize()
     library.get_pointer_to_function(PREFIX + entries[0])  # which emits the object code
-    return Binary(library.serialize_using_object_code(), names)
+    return MachineCode(library.serialize_using_object_code(), names)
 
 
 @global_compiler_lock
-def addresses(binary: Binary, entries: tuple[str, ...]) -> list[int]:
+def addresses(binary: MachineCode, entries: tuple[str, ...]) -> list[int]:
     """Load a library for good. Each gets its own engine, as all have the same names."""
     library = type(cpu_target.target_context.codegen())("playout").unserialize_library(
         binary.library

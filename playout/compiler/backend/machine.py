@@ -35,7 +35,7 @@ def _target(code: bytes) -> building.Target:
     return building.Target(code, code in _collecting)
 
 
-def _load_entries(binary: linking.Binary) -> list[Any]:
+def _load_entries(binary: linking.MachineCode) -> list[Any]:
     """Numba's routines give a status, and take pointers for their result and their exception."""
     native.register(binary.routines, borrowing.ADDRESS)
     shapes = (ctypes.CFUNCTYPE(ctypes.c_int32, *[_WORD] * count) for count in (4, 6))

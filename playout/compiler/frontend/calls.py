@@ -28,7 +28,7 @@ from playout.compiler.frontend.values import (
 from playout.compiler.frontend.writer import Merge
 from playout.compiler.functions import Function
 from playout.compiler.image import is_symbol
-from playout.compiler.ir.builder import Label
+from playout.compiler.ir.builder import JumpTarget
 from playout.compiler.ir.ops import Operand
 from playout.compiler.kinds import NONE, TUPLE
 from playout.compiler.library import registry
@@ -274,7 +274,7 @@ def inlined(
         out.refuse(f"{function.name} is recursive, and yields or takes an iterator")
     merge, only = Merge(out), list[Value]()
 
-    def write(end: Label) -> None:
+    def write(end: JumpTarget) -> None:
         top = out.nesting
 
         def leave(value: Value) -> None:

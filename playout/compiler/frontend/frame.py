@@ -12,7 +12,7 @@ from playout.compiler.frontend.values import Body, Constant, Value
 from playout.compiler.frontend.writer import HEAP, CodeWriter
 from playout.compiler.functions import Function
 from playout.compiler.image import UNSET, is_word_sized
-from playout.compiler.ir.builder import Label
+from playout.compiler.ir.builder import JumpTarget
 from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import BOOL, CELL, NEVER
 from playout.compiler.library import registry
@@ -61,8 +61,8 @@ def _shared_slot(out: CodeWriter, key: Hashable, first_value: Any) -> int:
 
 
 class Loop(NamedTuple):
-    end: Label  # where `break` goes
-    onward: Label  # and `continue`
+    end: JumpTarget  # where `break` goes
+    onward: JumpTarget  # and `continue`
     finalizers: int  # how many were in force around it
 
 

@@ -6,7 +6,7 @@ A container that is given to any other routine, or in any other place, loses the
 from collections.abc import Sequence
 
 from playout.compiler import kinds
-from playout.compiler.containers import ITEMS, KEYS, Container, Part, is_tuple, part_at
+from playout.compiler.containers import ITEMS, KEYS, ContainerType, Part, is_tuple, part_at
 from playout.compiler.facts import Facts
 from playout.compiler.ir.ops import Literal, Operand
 from playout.compiler.kinds import DICT, INT, LIST, RANGE, STR, TUPLE, VALUES
@@ -45,16 +45,18 @@ _JOINING = {sequences.extend, sequences.concatenated, operators.any_add}
 
 
 def _is_row_or_other(kind: int) -> bool:
-    return not isinstance(kind, Container) or TUPLE <= kind <= LIST
+    return not isinstance(kind, ContainerType) or TUPLE <= kind <= LIST
 
 
-def _place(own: Container, index: Operand) -> Part:
+def _place(own: ContainerType, index: Operand) -> Part:
     is_known = isinstance(index, Literal) and index.kind == INT and index.value >= 0
     return int(index.value) if is_known and is_tuple(own) else ITEMS  # type: ignore[attr-defined]
 
 
-def _of_row(facts: Facts, routine: Routine, own: Container, rest: Sequence[Operand]) -> int | None:
-    unnamed = Container(TUPLE, own.site) if is_tuple(own) else own
+def _of_row(
+    facts: Facts, routine: Routine, own: ContainerType, rest: Sequence[Operand]
+) -> int | None:
+    unnamed = ContainerType(TUPLE, own.site) if is_tuple(own) else own
     if routine in _GIVING:
         return facts.item_type(own, _place(own, rest[0]) if routine in _GIVING_BY_INDEX else ITEMS)
     if routine in (operators.iterable, operators.unpacked):
@@ -72,7 +74,7 @@ def _of_row(facts: Facts, routine: Routine, own: Container, rest: Sequence[Opera
         return unnamed
     elif routine is operators.listed and isinstance(rest[0], Literal):
         facts.shuffle(own)
-        return Container(int(rest[0].value), own.site)
+        return ContainerType(int(rest[0].value), own.site)
     elif routine in _SHOWING:
         facts.escape(facts.item_type(own))
     elif routine not in _LEAVING | _READING_ALL | _REORDERING:
@@ -81,7 +83,7 @@ def _of_row(facts: Facts, routine: Routine, own: Container, rest: Sequence[Opera
 
 
 def _of_table(
-    facts: Facts, routine: Routine, own: Container, rest: Sequence[Operand]
+    facts: Facts, routine: Routine, own: ContainerType, rest: Sequence[Operand]
 ) -> int | None:
     """`own` is a dict or one of its views."""
     makes_pairs = own == kinds.ITEMS and routine is operators.next_item
@@ -92,9 +94,9 @@ def _of_table(
     if routine is operators.iterable:
         return own
     if routine is tables.table_view and isinstance(rest[0], Literal):
-        return Container(int(rest[0].value), own.site)
+        return ContainerType(int(rest[0].value), own.site)
     if routine is operators.listed and own == VALUES and isinstance(rest[0], Literal):
-        return Container(int(rest[0].value), own.site)
+        return ContainerType(int(rest[0].value), own.site)
     if routine in _TAKING_LAST:
         facts.widen_keys(own, rest[0].kind)
         facts.widen_items(own, rest[-1].kind)
@@ -113,13 +115,13 @@ def result_type(facts: Facts, routine: Routine, arguments: Sequence[Operand]) ->
         for each in arguments:
             facts.escape(facts.item_type(each.kind))
         return None
-    followed = rest[-1:] if isinstance(own, Container) and routine in _TAKING_LAST else []
-    is_row = isinstance(own, Container) and TUPLE <= own <= LIST
+    followed = rest[-1:] if isinstance(own, ContainerType) and routine in _TAKING_LAST else []
+    is_row = isinstance(own, ContainerType) and TUPLE <= own <= LIST
     if is_row and routine in _JOINING and rest[0].kind in (LIST, TUPLE):
         followed = rest
     for each in rest:
         if each not in followed and routine not in _READING_ALL | _REORDERING:
             facts.escape(each.kind)
-    if isinstance(own, Container):
+    if isinstance(own, ContainerType):
         return (_of_row if is_row else _of_table)(facts, routine, own, rest)
     return {STR: STR, RANGE: INT}.get(own) if routine in _GIVING else None

@@ -49,5 +49,5 @@ def _spanned(frame: Frame, items: Value) -> Value:
     if isinstance(items, Lazy) and items.bounds:
         first, _, step = items.bounds
         size = frame.out.call(sequences.range_length, *items.bounds)
-        return calls.call(frame, Constant(named("Stretch")), [first, step, size])
+        return calls.call(frame, Constant(named("LazyRange")), [first, step, size])
     return items

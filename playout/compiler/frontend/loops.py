@@ -9,7 +9,7 @@ from playout.compiler.frontend import attributes, calls, numpy_types
 from playout.compiler.frontend.frame import Frame
 from playout.compiler.frontend.values import Body, Constant, Items, Lazy, Value
 from playout.compiler.frontend.writer import CodeWriter
-from playout.compiler.ir.builder import Label
+from playout.compiler.ir.builder import JumpTarget
 from playout.compiler.ir.ops import Literal, Operand, Register
 from playout.compiler.kinds import ANY, INT, STR
 from playout.compiler.library.registry import named
@@ -28,7 +28,7 @@ def _count(
 ) -> None:
     out.assign(index := Register(INT, "index"), start)
 
-    def write(done: Label) -> None:
+    def write(done: JumpTarget) -> None:
         was_watched, out.is_watched = out.is_watched, False  # the body's own branches tell enough
         out.leave_unless(has_more(index), done)
         out.is_watched, current = was_watched, out.copy(index, INT)

@@ -10,7 +10,7 @@ from playout.compiler.frontend import attributes, expressions, loops, operators
 from playout.compiler.frontend.frame import Frame, Loop, handles
 from playout.compiler.frontend.values import NOTHING, Constant, Items, Value
 from playout.compiler.ir import ops
-from playout.compiler.ir.builder import Label
+from playout.compiler.ir.builder import JumpTarget
 from playout.compiler.ir.ops import Operand
 from playout.compiler.kinds import DICT, LIST
 from playout.compiler.reasons import TYPE, VALUE_ERROR, Obstacle
@@ -147,8 +147,8 @@ def safepoint(frame: Frame) -> None:
         frame.out.emit(ops.Safepoint(None, ()))
 
 
-def _iteration(frame: Frame, body: Sequence[ast.stmt], end: Label) -> None:
-    def write(onward: Label) -> None:
+def _iteration(frame: Frame, body: Sequence[ast.stmt], end: JumpTarget) -> None:
+    def write(onward: JumpTarget) -> None:
         frame.loops.append(Loop(end, onward, len(frame.finalizers)))
         try:
             safepoint(frame)
@@ -163,8 +163,8 @@ def _iteration(frame: Frame, body: Sequence[ast.stmt], end: Label) -> None:
 def _while(frame: Frame, node: ast.While) -> None:
     out = frame.out
 
-    def write(end: Label) -> None:
-        def turn(done: Label) -> None:
+    def write(end: JumpTarget) -> None:
+        def turn(done: JumpTarget) -> None:
             out.leave_unless(expressions.condition(frame, node.test), done)
             if frame.function.filename:
                 out.call(heap.poll)
@@ -181,7 +181,7 @@ def _for(frame: Frame, node: ast.For) -> None:
     source = frame.evaluate(node.iter)
     is_unrolled = isinstance(source, Items) and not frame.function.filename
 
-    def write(end: Label) -> None:
+    def write(end: JumpTarget) -> None:
         def turn(item: Value) -> None:
             frame.resume(node)
             assign(frame, node.target, item, is_looped=not is_unrolled)

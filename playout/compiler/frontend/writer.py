@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from playout.compiler import kinds
-from playout.compiler.containers import Container, Union, has_site, is_unknown, kinds_in, one_of
+from playout.compiler.containers import ContainerType, Union, has_site, is_unknown, kinds_in, one_of
 from playout.compiler.facts import Symbol
 from playout.compiler.frontend import items
 from playout.compiler.frontend.values import (
@@ -272,13 +272,13 @@ class CodeWriter(Builder):
         return result if known is None else self.from_word(result, known)
 
     def new_table(self, kind: int) -> Operand:
-        own = Container(kind, (self.site, kind)) if has_site(kind) else kind
+        own = ContainerType(kind, (self.site, kind)) if has_site(kind) else kind
         return self.call(tables.new_table, kind, kind=own)
 
     def sequence(self, kind: int, values: Sequence[Value]) -> Operand:
         held = [self.settle(each) for each in values]
         room = len(held) if held or kind != kinds.LIST else 8
-        own = Container(kind, (self.site, kind, len(held))) if has_site(kind) else kind
+        own = ContainerType(kind, (self.site, kind, len(held))) if has_site(kind) else kind
         result = self.call(sequences.new_sequence, kind, len(held), room, kind=own)
         for index, each in enumerate(held):
             self.call(sequences.put_item, result, index, each)

@@ -15,7 +15,7 @@ class Unreachable(Exception):
 
 
 @dataclass(eq=False)
-class Label:
+class JumpTarget:
     """A point that jumps lead to before it has been written."""
 
     jumps: list[Goto] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Builder:
         self._enter(number)
         return number
 
-    def jump(self, label: Label) -> NoReturn:
+    def jump(self, label: JumpTarget) -> NoReturn:
         label.jumps.append(goto := Goto(None, ()))
         label.arrivals.append(self.surely_set)
         self.end(goto)
@@ -67,7 +67,7 @@ class Builder:
     def run(self, write: Callable[[], object]) -> None:
         write()
 
-    def _body(self, write: Callable[[], object], label: Label, known: set[Hashable]) -> None:
+    def _body(self, write: Callable[[], object], label: JumpTarget, known: set[Hashable]) -> None:
         self.surely_set = set(known)
         self.nesting += 1
         try:
@@ -77,7 +77,7 @@ class Builder:
         finally:
             self.nesting -= 1
 
-    def _arrive(self, label: Label) -> None:
+    def _arrive(self, label: JumpTarget) -> None:
         if not label.jumps:
             raise Unreachable
         self._enter(number := self.new_block())
@@ -98,21 +98,21 @@ class Builder:
         if isinstance(condition, bool):
             (then if condition else otherwise)()
             return
-        ways, known, after = [self.new_block(), self.new_block()], self.surely_set, Label()
+        ways, known, after = [self.new_block(), self.new_block()], self.surely_set, JumpTarget()
         self.emit(Branch(None, [condition], ways, self.mark()))
         for number, write in zip(ways, (then, otherwise), strict=True):
             self._enter(number)
             self._body(write, after, known)
         self._arrive(after)
 
-    def block(self, write: Callable[[Label], object]) -> None:
+    def block(self, write: Callable[[JumpTarget], object]) -> None:
         """Write a body that may jump to its own end."""
-        self._body(lambda: write(after), after := Label(), self.surely_set)
+        self._body(lambda: write(after), after := JumpTarget(), self.surely_set)
         self._arrive(after)
 
-    def loop(self, write: Callable[[Label], object]) -> None:
+    def loop(self, write: Callable[[JumpTarget], object]) -> None:
         """Write a body that is repeated until it jumps out."""
-        start, after = self._step(), Label()
+        start, after = self._step(), JumpTarget()
 
         def turn() -> None:
             write(after)
@@ -123,7 +123,7 @@ class Builder:
         self.depth -= 1
         self._arrive(after)
 
-    def leave_unless(self, condition: Condition, label: Label) -> None:
+    def leave_unless(self, condition: Condition, label: JumpTarget) -> None:
         self.branch(condition, tuple, lambda: self.jump(label))
 
     @contextlib.contextmanager
@@ -147,7 +147,7 @@ class Builder:
         on_failure: Callable[[], object],
         on_success: Callable[[], object] = tuple,
     ) -> None:
-        handler, known, after = self.new_block(), self.surely_set, Label()
+        handler, known, after = self.new_block(), self.surely_set, JumpTarget()
 
         def guarded() -> None:
             with self.handled_by(handler):

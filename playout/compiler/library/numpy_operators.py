@@ -113,7 +113,7 @@ def _negated(number: Any) -> Any:
 
 
 @methods_of({NUMPY_SCALAR: np.generic})
-class Scalar(Operators):
+class NumpyScalar(Operators):
     def __round__(self: Any, digits: Any = None) -> Any:
         if weak_dtype(self) == FLAG:
             hand_over(TYPE)

@@ -83,7 +83,7 @@ def has_own_items(value: Any) -> Any:
 
 
 def spanned(items: Any) -> Any:
-    """A `Stretch` in place of a range that has not been made yet. Anything else stays as it is."""
+    """Give a `LazyRange` for a range that has not been made yet, and anything else as it is."""
 
 
 def copy_of_object(instance: Any, convert: Any) -> Any:

@@ -60,7 +60,7 @@ def progress_range(*bounds: Any, **options: Any) -> Any:
 
 
 @helper
-class Stretch:
+class LazyRange:
     """A range that takes no room, for library code that only looks into it."""
 
     def __init__(self, start: int, step: int, size: int) -> None:
@@ -82,7 +82,7 @@ class Stretch:
         return distance % self._step == 0 and 0 <= distance // self._step < self._size
 
 
-Sequence.register(Stretch)
+Sequence.register(LazyRange)
 
 
 @helper

@@ -18,7 +18,7 @@ from playout.engine.backends.base import Backend
 from playout.engine.backends.demand import Demand
 from playout.engine.backends.scheduler import Scheduler
 from playout.engine.plan import Plan, Task
-from playout.engine.worker import Job, Outcome
+from playout.engine.worker import Job, TaskOutcome
 from playout.errors import InputError, PlayoutError
 from playout.results.store.ledger import Span
 from playout.support import units
@@ -50,7 +50,7 @@ class _FollowCoordinator(distributed.WorkerPlugin):
         remote.follow_coordinator(self.coordinator)
 
 
-def _entry_point() -> Callable[[str, bytes], Outcome | None]:
+def _entry_point() -> Callable[[str, bytes], TaskOutcome | None]:
     """`remote.work`, but None on a worker without Playout, which unpickling that would kill.
 
     An inner function is pickled whole, so the scheduler need not import Playout either.
@@ -289,7 +289,7 @@ class Cluster(Backend):
         except BaseException as error:
             plan.close(error)
 
-    async def _outcome(self, run: _Run, task: Task, packed: bytes) -> Outcome:
+    async def _outcome(self, run: _Run, task: Task, packed: bytes) -> TaskOutcome:
         """On the client's event loop. The scheduler itself retries the task of a lost worker."""
         for _ in range(1 + remote.RETRIES):
             if self._client.status != "running":
@@ -297,7 +297,7 @@ class Cluster(Backend):
             key = f"playout-{uuid.uuid4().hex}"
             try:
                 # Outcomes are taken in order, so no task should overtake one sent just before it.
-                outcome: Outcome | None = await self._client.submit(
+                outcome: TaskOutcome | None = await self._client.submit(
                     _entry_point(), remote.revision(), packed, key=key, fifo_timeout=0
                 )
             except distributed.KilledWorker as error:

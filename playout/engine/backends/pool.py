@@ -14,7 +14,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from playout.contract.experiment import Cell
 from playout.engine.backends import remote
 from playout.engine.backends.threads import Threads
-from playout.engine.worker import Job, Outcome
+from playout.engine.worker import Job, TaskOutcome
 from playout.results.store.ledger import Span
 from playout.support.machine import ONE_THREAD
 from playout.support.signals import shield_new_processes
@@ -28,9 +28,9 @@ def _work_into(folder: str, revision: str, task: bytes) -> str:
     return file.name
 
 
-def collect(submitted: Future[str]) -> Outcome:
+def collect(submitted: Future[str]) -> TaskOutcome:
     with open(path := submitted.result(), "rb") as file:
-        outcome: Outcome = pickle.load(file)
+        outcome: TaskOutcome = pickle.load(file)
     os.remove(path)
     return outcome
 
@@ -80,7 +80,7 @@ class Processes(Threads):
                 self._pool.close()
             self._pool = None
 
-    def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> Outcome:
+    def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> TaskOutcome:
         task = remote.pack(job, cells, spans)
         while (pool := self._pool) and self._losses <= remote.RETRIES:
             try:

@@ -62,7 +62,7 @@ def pack(job: worker.Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> b
         return cloudpickle.dumps((job, cells, spans))  # type: ignore[no-any-return]
 
 
-def work(wanted_revision: str, task: bytes) -> worker.Outcome:
+def work(wanted_revision: str, task: bytes) -> worker.TaskOutcome:
     if revision() != wanted_revision:
         raise mismatch(revision(), wanted_revision)
     job, cells, spans = pickle.loads(task)

@@ -20,7 +20,7 @@ from playout.engine.backends import remote
 from playout.engine.backends.pool import Pool, collect
 from playout.engine.backends.threads import Threads
 from playout.engine.plan import Plan
-from playout.engine.worker import Job, Outcome
+from playout.engine.worker import Job, TaskOutcome
 from playout.programs.interpreter.pool import seconds_waited
 from playout.results.store.ledger import Span
 
@@ -84,7 +84,7 @@ class Spreading(Threads):
         if self._cores > FEW_CORES and not has_children:
             threading.Thread(target=self._watch, args=(plan, job, cells), daemon=True).start()
 
-    def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> Outcome:
+    def _play(self, job: Job, cells: Mapping[int, Cell], spans: Sequence[Span]) -> TaskOutcome:
         if (
             (pool := self._pool)
             and (vacancies := self._vacancies)

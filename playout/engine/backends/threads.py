@@ -23,7 +23,7 @@ class Threads(Backend):
 
     def _play(
         self, job: worker.Job, cells: Mapping[int, Cell], spans: Sequence[Span]
-    ) -> worker.Outcome:
+    ) -> worker.TaskOutcome:
         return worker.work(job, cells, spans, self.stop)
 
     def _drive(self, plan: Plan, job: worker.Job, cells: Mapping[int, Cell]) -> None:

@@ -59,7 +59,7 @@ def _die_by_die(cell: Cell, seed: int, policies: Sequence[pig.Policy]) -> Callab
         seats.append(pig.Seat(offset, columns * pots * (rows > 1), pots * (columns > 1), max_rolls))
         offset += go.size
     table = np.concatenate([policy.go.ravel() for policy in policies])
-    game = pig.Game(
+    game = pig.GameRules(
         goal=cell.values.get("goal", pig.UNLIMITED),
         max_turns=cell.values.get("turns", pig.UNLIMITED),
         duel=len(policies) == 2,

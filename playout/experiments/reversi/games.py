@@ -42,14 +42,14 @@ class Table:
         keys = np.empty(len(self._book), np.uint64)
         game.book_keys(seed, keys)
         self._book = self._book[np.argsort(keys, kind="stable")]
-        self._match = game.Pairing(
+        self._match = game.MatchRules(
             starts=STARTS[cell["start"]],
             games_per_opening=2 if cell["start"] == "alternate" else 1,
             random_plies=0 if "opening" in cell.tables else cell["opening"],
             last_ply=game.LONGEST_GAME,
         )
 
-    def _play(self, first: int, count: int, book: Any, match: game.Pairing) -> tuple[Any, Any]:
+    def _play(self, first: int, count: int, book: Any, match: game.MatchRules) -> tuple[Any, Any]:
         out = np.empty((3, count), np.int64)
         moves = np.full((count, game.LONGEST_GAME), game.END, np.uint8)
         done = game.play(self._seed, first, out, moves, self._bots, self._solver, book, match)

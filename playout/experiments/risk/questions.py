@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from playout.contract.abilities import Answer, Question
+from playout.contract.abilities import Answer, GameQuestion
 from playout.contract.experiment import Cell, Experiment
 from playout.errors import InputError
 from playout.experiments.risk import exact
@@ -69,4 +69,4 @@ def needed(battle: Experiment, parameters: Any, wanted: float | str = 0.5) -> An
     return Answer(rules, columns, rows)
 
 
-QUESTIONS = {"odds": Question(odds), "needed": Question(needed, ("wanted",))}
+QUESTIONS = {"odds": GameQuestion(odds), "needed": GameQuestion(needed, ("wanted",))}

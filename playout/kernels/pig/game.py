@@ -47,7 +47,7 @@ class Seat(NamedTuple):
     max_rolls: int
 
 
-class Game(NamedTuple):
+class GameRules(NamedTuple):
     goal: int
     max_turns: int
     duel: bool
@@ -80,7 +80,7 @@ def play(
     first: int,
     out: Ints2,
     dice: Dice,
-    game: Game,
+    game: GameRules,
     go: Bytes1,
     player: Seat,
     opponent: Seat,

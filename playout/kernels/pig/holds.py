@@ -32,7 +32,7 @@ class HoldTable(NamedTuple):
     goal: int
     player_holds: int
     opponent_holds: int
-    starts: int  # as in `game.Game`
+    starts: int  # as in `game.GameRules`
 
 
 def hold_of(policy: Policy, goal: int) -> int | None:

@@ -26,7 +26,7 @@ END = 255  # fills a transcript after its last move
 TIE_BREAKS, OPENINGS, BOOK_ORDER = range(3)  # substreams
 
 
-class Pairing(NamedTuple):
+class MatchRules(NamedTuple):
     starts: int  # bits 0 and 1: whether the player is black in the even and the odd trials
     games_per_opening: int
     random_plies: int
@@ -55,7 +55,7 @@ def play(
     bots: Bots,
     solvers: Solvers,
     book: Bytes2,
-    match: Pairing,
+    match: MatchRules,
 ) -> Any:
     """Fill `out` with player_discs, opponent_discs and a hash of the moves.
 

@@ -21,7 +21,7 @@ from playout.kernels.lanes import (
 )
 from playout.kernels.reversi.board import BLACK_START, NONE, ONE, STEPS, WALKABLE, WHITE_START, runs
 from playout.kernels.reversi.evaluation import ANY, FEWEST_FLIPS, Bots
-from playout.kernels.reversi.game import LONGEST_GAME, OPENINGS, TIE_BREAKS, Pairing, hashed
+from playout.kernels.reversi.game import LONGEST_GAME, OPENINGS, TIE_BREAKS, MatchRules, hashed
 from playout.kernels.streams import below, draw, open_streams
 
 
@@ -76,7 +76,7 @@ def _any_of(squares: Lanes, bits: Lanes) -> Lanes:
 
 
 @kernel
-def play(seed: Word, first: int, out: Ints2, bots: Bots, match: Pairing) -> None:
+def play(seed: Word, first: int, out: Ints2, bots: Bots, match: MatchRules) -> None:
     """Fill `out` as `game.play` does with no book. Its rows must be a multiple of WIDTH long."""
     rows = out.shape[1]
     for row in range(0, rows, WIDTH):

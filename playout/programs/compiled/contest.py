@@ -18,7 +18,7 @@ _MOST_VERDICTS = 500
 _contests: dict[str, "Contest"] = {}
 
 
-class Verdict(NamedTuple):
+class HeatVerdict(NamedTuple):
     is_compiled_faster: bool
     cause: str = ""  # where compiled code hands trials over, if that is why it is slower
 
@@ -34,7 +34,7 @@ class Contest:
 
     def __init__(self, key: str) -> None:
         self._key = "contest", key
-        kept: tuple[dict[str, Verdict], int, float] = cache.recalled(self._key) or ({}, 0, 0.0)
+        kept: tuple[dict[str, HeatVerdict], int, float] = cache.recalled(self._key) or ({}, 0, 0.0)
         self._verdicts, self._heats, self._seconds = kept
         self._credit = -max(_FIRST_WAIT, self._seconds / max(self._heats, 1))
 
@@ -42,7 +42,7 @@ class Contest:
     def of(key: str) -> "Contest":
         return _contests.get(key) or _contests.setdefault(key, Contest(key))
 
-    def verdict(self, keys: tuple[str, ...]) -> Verdict | None:
+    def verdict(self, keys: tuple[str, ...]) -> HeatVerdict | None:
         """Give the verdict on a cell, or else the latest on the cells that are most like it."""
         return next(filter(None, map(self._verdicts.get, keys)), None)
 
@@ -57,7 +57,7 @@ class Contest:
     def note_play(self, seconds: float) -> None:
         self._credit += SHARE_OF_HEATS * seconds
 
-    def note_heat(self, keys: tuple[str, ...], verdict: Verdict, seconds: float) -> None:
+    def note_heat(self, keys: tuple[str, ...], verdict: HeatVerdict, seconds: float) -> None:
         self._credit = min(self._credit, -max(seconds, _LEAST_HEAT))
         self._heats, self._seconds = self._heats + 1, self._seconds + seconds
         others = [each for each in self._verdicts.items() if each[0] not in keys]

@@ -9,7 +9,7 @@ from playout.contract.experiment import Abandoned, Cell
 from playout.errors import PlayoutError
 from playout.programs.columns import rows_of
 from playout.programs.compiled.checking import Check, trial_named
-from playout.programs.compiled.contest import Verdict
+from playout.programs.compiled.contest import HeatVerdict
 from playout.programs.compiled.kernel import Kernel
 from playout.programs.interpreter.pool import patience
 from playout.programs.interpreter.program import Batch
@@ -31,8 +31,12 @@ class Lap(NamedTuple):
     cause: str = ""  # of those, if they are many
 
     @property
-    def verdict(self) -> Verdict:
-        return Verdict(True) if self.compiled < self.interpreted else Verdict(False, self.cause)
+    def verdict(self) -> HeatVerdict:
+        return (
+            HeatVerdict(True)
+            if self.compiled < self.interpreted
+            else HeatVerdict(False, self.cause)
+        )
 
 
 class Heat:
@@ -42,7 +46,9 @@ class Heat:
         self._kernel, self._cell, self._seed, self._stop = kernel, cell, seed, stop
         self._check = Check.of(kernel)
 
-    def run(self, first: int, interpret: Callable[[range, Any], Batch]) -> tuple[Verdict, float]:
+    def run(
+        self, first: int, interpret: Callable[[range, Any], Batch]
+    ) -> tuple[HeatVerdict, float]:
         """Give the verdict and the seconds that it cost. Raises `Disagreement`."""
         trials = range(first, first + 1)
         laps = [self._lap(trials, interpret(trials, self._stop))]

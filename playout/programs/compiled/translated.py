@@ -109,12 +109,12 @@ class Translated:
         return tuple(_family(cell[name]) for name in self._names), defaults
 
     @functools.cached_property
-    def _load(self) -> Callable[[Mapping[str, Any]], trial.Load]:
+    def _load(self) -> Callable[[Mapping[str, Any]], trial.LoadedProgram]:
         experiment = self._experiment
         assert experiment.code
         return trial.loader_of(experiment.program, experiment.code.function, experiment.modules)
 
-    def _loaded_for(self, cell: Cell) -> trial.Load:
+    def _loaded_for(self, cell: Cell) -> trial.LoadedProgram:
         program, given = self._experiment.program, values.arguments(cell)
         constants = {name: given[name] for name in (*program.constants, *program.outside)}
         functions = [n for n, value in constants.items() if program.script and callable(value)]

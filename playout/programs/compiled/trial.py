@@ -58,7 +58,7 @@ def seen(line, slot, value):
 _FLATTENED = "_playout_flattened"
 
 
-class Load(NamedTuple):
+class LoadedProgram(NamedTuple):
     function: Any
     root: Any  # of all that the function can reach: itself, or the module of a whole script
     names: dict[str, Any]  # its globals
@@ -107,7 +107,9 @@ def _split(program: Program) -> scripts.SplitScript:
     return script
 
 
-def _whole_script(program: Program, script: scripts.SplitScript, values: Mapping[str, Any]) -> Load:
+def _whole_script(
+    program: Program, script: scripts.SplitScript, values: Mapping[str, Any]
+) -> LoadedProgram:
     assert program.script
     names = _command_line(program, values) | {VALUE_OF: values.__getitem__, SEEN: Recorder().seen}
     with streams.loading():
@@ -122,7 +124,7 @@ def _whole_script(program: Program, script: scripts.SplitScript, values: Mapping
     is_flattened = program.is_nested or not program.results
     path, returned = program.script.source.path, f"{_FLATTENED * is_flattened}({result})"
     function = script.function(vars(module), path, returned)
-    return Load(function, module, vars(module), program.script.modules(module))
+    return LoadedProgram(function, module, vars(module), program.script.modules(module))
 
 
 @contextlib.contextmanager
@@ -138,7 +140,7 @@ def modules_kept(program: Program) -> Iterator[None]:
 
 def loader_of(
     program: Program, loaded: Any, modules: Mapping[str, Any]
-) -> Callable[[Mapping[str, Any]], Load]:
+) -> Callable[[Mapping[str, Any]], LoadedProgram]:
     """Give what loads a program with some constants. The rest is its load with none edited."""
     if program.is_whole:
         return functools.partial(_whole_script, program, _split(program))
@@ -147,22 +149,22 @@ def loader_of(
             "its file goes through a set while it loads, whose order sorted() would settle"
         )
     if not program.set_by_loading:
-        return lambda constants: Load(loaded, loaded, {}, modules)
+        return lambda constants: LoadedProgram(loaded, loaded, {}, modules)
     if not (script := program.script):
         return functools.partial(_unpacked, program)
     load_script = loader(program, program.constants)
 
-    def load(constants: Mapping[str, Any]) -> Load:
+    def load(constants: Mapping[str, Any]) -> LoadedProgram:
         module = load_script(constants).module
         function = plain(getattr(module, program.function_name))
-        return Load(function, function, vars(module), script.modules(module))
+        return LoadedProgram(function, function, vars(module), script.modules(module))
 
     return load
 
 
-def _unpacked(program: Program, constants: Mapping[str, Any]) -> Load:
+def _unpacked(program: Program, constants: Mapping[str, Any]) -> LoadedProgram:
     function = plain(program.unpacked(constants))
-    return Load(function, function, inspect.unwrap(function).__globals__, {})
+    return LoadedProgram(function, function, inspect.unwrap(function).__globals__, {})
 
 
 def before_of(function: Any) -> Any:

@@ -12,11 +12,11 @@ from playout.programs.interpreter import clocks
 from playout.programs.interpreter.chains import Probe
 from playout.programs.interpreter.dead_ends import mostly_reached
 from playout.programs.interpreter.program import (
+    ChildQuestion,
     DeadEndQuestion,
-    Findings,
     LayoutQuestion,
-    Question,
     Seeding,
+    TrialReport,
 )
 from playout.programs.interpreter.results import Row, is_nested
 from playout.programs.interpreter.streams import SeedWatch
@@ -100,7 +100,7 @@ def _constants(code: CodeType) -> Iterator[Any]:
         yield from _constants(each) if isinstance(each, CodeType) else [each]
 
 
-def examine(stage: "Stage", order: Question) -> Any:
+def examine(stage: "Stage", order: ChildQuestion) -> Any:
     stage.take_cell(order.values)
     if isinstance(order, DeadEndQuestion):
         return mostly_reached(stage, order.constructs, order.trials)
@@ -120,4 +120,4 @@ def examine(stage: "Stage", order: Question) -> Any:
         stage.reset()
     is_number = all(isinstance(row.get("value"), int | float) for row in rows)
     read, has_nested = list(stage.view.read), any(map(is_nested, rows))
-    return Findings(carried, read, _packages(stage), is_number, has_nested, seconds)
+    return TrialReport(carried, read, _packages(stage), is_number, has_nested, seconds)

@@ -21,7 +21,7 @@ import numpy as np
 from playout.contract.experiment import Abandoned, Runaway
 from playout.errors import PlayoutError
 from playout.programs.interpreter.main import IDLE_SECONDS, PROGRESS
-from playout.programs.interpreter.program import Order, Program, Question, RunToken
+from playout.programs.interpreter.program import ChildQuestion, Order, Program, RunToken
 from playout.support import machine
 from playout.support.blame import place_of
 from playout.support.children import Child
@@ -64,7 +64,7 @@ class _Child(Child):
         self.send(program)
         self._running: tuple[int | None, float] = None, 0.0  # a trial, and since when
 
-    def fill(self, order: Order | Question, request: RunToken, stop: Any) -> Any:
+    def fill(self, order: Order | ChildQuestion, request: RunToken, stop: Any) -> Any:
         if isinstance(order, Order) and (order.values, request) == self._last:
             self.send((order._replace(values=None), request))
         else:
@@ -144,7 +144,7 @@ def _borrowed(program: Program) -> Iterator[_Child]:
         _idle.append(child)
 
 
-def interpret(program: Program, order: Order | Question, stop: Any) -> Any:
+def interpret(program: Program, order: Order | ChildQuestion, stop: Any) -> Any:
     """A `Batch` for an order, and else what the examination asks for."""
     began = time.perf_counter()
     try:

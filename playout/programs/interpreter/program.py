@@ -146,7 +146,7 @@ class Order(NamedTuple):
 
 
 class Examination(NamedTuple):
-    """Asks for a cell's `Seeding`, or once its seeds have a meaning, for its `Findings`."""
+    """Asks for a cell's `Seeding`, or once its seeds have a meaning, for its `TrialReport`."""
 
     values: dict[str, bytes]
     vary_seeds: str | None = None
@@ -171,7 +171,7 @@ class DeadEndQuestion(NamedTuple):
     trials: int
 
 
-Question: TypeAlias = Examination | LayoutQuestion | DeadEndQuestion
+ChildQuestion: TypeAlias = Examination | LayoutQuestion | DeadEndQuestion
 
 
 class Seeding(NamedTuple):
@@ -180,7 +180,7 @@ class Seeding(NamedTuple):
     is_unseeded: bool  # whether they drew anything else
 
 
-class Findings(NamedTuple):
+class TrialReport(NamedTuple):
     carried: list[str]  # the state that makes the calls a chain
     files: list[str]  # that the code reads
     packages: list[str]  # that it reaches

@@ -36,7 +36,7 @@ _CHECKED_TRIALS = 3  # of each cell, which are played again now and then
 _CHECKING_SHARE, _CHECKING_SECONDS = 0.01, 0.2  # of the time, and on top of that
 
 
-class Outcomes(NamedTuple):
+class PlayedRows(NamedTuple):
     rows: list[Row]
     errors: dict[int, str]
     warnings: list[str]
@@ -249,8 +249,8 @@ class Stage:
         self.caches.distrust(filled)
         return row
 
-    def play(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
-        played, heard = Outcomes([], {}, []), self._heard
+    def play(self, seed: int, trials: Sequence[int], keeps_going: bool) -> PlayedRows:
+        played, heard = PlayedRows([], {}, []), self._heard
         row_for = self._row_despite_caches if self.caches else self._row
         notes_visits = self._program.notes_visits
         heard.clear()
@@ -288,7 +288,7 @@ class Stage:
     def _code_roots(self) -> list[Any]:
         return [self._code] if self._program.is_whole else self.roots
 
-    def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> Outcomes:
+    def play_checked(self, seed: int, trials: Sequence[int], keeps_going: bool) -> PlayedRows:
         """Where a line is suspect, every trial is played a second time, as on another day."""
         is_suspect = self.suspects()
         while True:
@@ -318,13 +318,13 @@ class Stage:
             self._compare(played, again, trials, suspects)
 
     def _compare(
-        self, one: Outcomes, other: Outcomes, trials: Sequence[int], lines: list[str]
+        self, one: PlayedRows, other: PlayedRows, trials: Sequence[int], lines: list[str]
     ) -> None:
         for place in range(min(len(one.rows), len(other.rows))):
             if one.outcome(place) != other.outcome(place):
                 raise PlayoutError(self._impurity(trials[place], lines))
 
-    def _check_purity(self, order: Order, played: Outcomes, seconds: float) -> None:
+    def _check_purity(self, order: Order, played: PlayedRows, seconds: float) -> None:
         """Play a cell's first trials again, for as long as that costs little."""
         self._checking_allowance += _CHECKING_SHARE * seconds
         for place in range(min(len(played.rows), _CHECKED_TRIALS - len(self._first_rows))):

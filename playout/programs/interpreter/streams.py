@@ -49,10 +49,10 @@ _get_global_bits: Callable[[], Any] = np.random.mtrand.get_bit_generator
 _set_global_bits: Callable[[Any], None] = np.random.mtrand.set_bit_generator
 
 # Who says what a seed means just now. With None, it means what it usually does.
-_current: "Load | TrialStreams | None" = None
+_current: "ModuleLoad | TrialStreams | None" = None
 
 
-class Load:
+class ModuleLoad:
     """One load of a user's module. `drew_unseeded` is final when the load is over."""
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class Load:
             self.drew_unseeded = True
 
 
-def _loading_bits(load: Load) -> BitGenerator:
+def _loading_bits(load: ModuleLoad) -> BitGenerator:
     """NumPy's usual global bit generator, but it tells `load` of each `np.random.seed`."""
 
     def legacy_seeding(bits: Any, seed: Any) -> None:
@@ -105,13 +105,13 @@ def _loading_bits(load: Load) -> BitGenerator:
 
 
 @contextlib.contextmanager
-def loading() -> Iterator[Load]:
+def loading() -> Iterator[ModuleLoad]:
     """Make a load repeatable: seeds work as usual, and whatever has none gets a fixed one."""
     with contextlib.ExitStack() as undo:
         undo.callback(_python_setstate, _PYTHON_GLOBAL, _python_getstate(_PYTHON_GLOBAL))
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))
         undo.callback(_set_global_bits, _get_global_bits())
-        load = Load()
+        load = ModuleLoad()
         for owner, name, value in [
             (sys.modules[__name__], "_current", load),
             (random.Random, "seed", _seed_python),
@@ -340,7 +340,7 @@ def _seed_python(self: Any, a: Any = None, version: int = 2) -> None:
         else:
             streams.open_seeded(self, address, TWISTER, "Random", a)
             self.gauss_next = None
-    elif isinstance(_current, Load):
+    elif isinstance(_current, ModuleLoad):
         set_seed = functools.partial(_python_seed, self, version=version)
         if self is _PYTHON_GLOBAL:
             _current.seed_global("python", a, set_seed, self.getstate)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from playout.results.store.parts import Block, EncodedPart, Encoder, Layout
+from playout.results.store.parts import EncodedPart, Encoder, Layout, RowBlock
 from playout.support.arrays import size_of
 
 PART_BYTES = 16_000_000  # before encoding
@@ -12,7 +12,7 @@ HELPERS = 4
 _BLOCK_BYTES = 1000  # of the objects around a block's values
 
 
-def _encoded(layout: Layout, blocks: list[Block]) -> EncodedPart:
+def _encoded(layout: Layout, blocks: list[RowBlock]) -> EncodedPart:
     encoder = Encoder(layout)
     for block in blocks:
         encoder.add(block)
@@ -24,12 +24,12 @@ class Gatherer:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._blocks: list[Block] = []
+        self._blocks: list[RowBlock] = []
         self._bytes = 0
         self._line: deque[Future[EncodedPart]] = deque()
         self._helpers = ThreadPoolExecutor(HELPERS, "playout-encoder")
 
-    def add(self, rows: EncodedPart | Iterable[Block]) -> None:
+    def add(self, rows: EncodedPart | Iterable[RowBlock]) -> None:
         if isinstance(rows, EncodedPart):
             self._end_part()
             self._line.append(Future())

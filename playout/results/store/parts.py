@@ -23,7 +23,7 @@ _LARGE = 1000  # rows of a block that is not worth copying to join it to others
 _SAMPLE, _WIDE_QUARTILES = 1000, 3  # values, and how far apart their quartiles are
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Rows that are not encoded yet."""
 
     span: Span
@@ -103,13 +103,13 @@ class Encoder:
     """Gathers blocks, and encodes them a row group at a time."""
 
     def __init__(self, layout: Layout) -> None:
-        self.waiting: list[Block] = []
+        self.waiting: list[RowBlock] = []
         self._layout, self._waiting_rows, self._waiting_bytes = layout, 0, 0
         self._spans: list[Span] = []
         self._sink: Any = None
         self._writer: Any = None
 
-    def add(self, block: Block) -> None:
+    def add(self, block: RowBlock) -> None:
         span = block.span
         if self._spans and (last := self._spans[-1]).cell == span.cell and last.stop == span.first:
             span = self._spans.pop()._replace(stop=span.stop)

@@ -36,7 +36,7 @@ from playout.results.store.names import (
     TRIALS,
     part_name,
 )
-from playout.results.store.parts import Block, EncodedPart, Encoder
+from playout.results.store.parts import EncodedPart, Encoder, RowBlock
 from playout.results.store.summary import cells_table, summary_file
 from playout.support import disk
 
@@ -156,7 +156,9 @@ class Writer:
             self.folder.manifest.format_version = FORMAT_VERSION
         self._replace(MANIFEST, *self.folder.manifest.sealed(self._cells).pieces)
 
-    def add(self, tallies: Iterable[tuple[Span, Tally]], rows: EncodedPart | list[Block]) -> None:
+    def add(
+        self, tallies: Iterable[tuple[Span, Tally]], rows: EncodedPart | list[RowBlock]
+    ) -> None:
         """Take the next trials of some cells. They count from the next commit."""
         self._gatherer.add(rows)
         for part in self._gatherer.ready():
