@@ -41,7 +41,7 @@ _log = logging.getLogger("playout")
 
 
 class Question(NamedTuple):
-    """With neither of the first two, it asks for the means."""
+    """What is asked of a solver: a chance, a distribution, or with neither the means."""
 
     chance: str | None = None
     distribution: str | None = None

@@ -52,7 +52,7 @@ class Verification:
 
 
 def _open(path: Path) -> tuple[Folder, list[str]]:
-    """With what is wrong with the ledger, if that had to be rebuilt."""
+    """Give the folder, and what was wrong with its ledger if that had to be rebuilt."""
     try:
         folder = read_folder(path)
     except DamagedLedger as damage:

@@ -61,7 +61,7 @@ _TASKS: dict[str, dict[str, Any]] = {
 
 
 class _ByTask(typer.core.TyperGroup):
-    """Its help lists the commands by task, each with the whole first line of its own help."""
+    """A group whose help lists the commands by task, each with the first line of its own help."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         sections = {task: list(commands) for task, commands in _TASKS.items()}

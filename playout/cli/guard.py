@@ -48,7 +48,7 @@ def prepare_process() -> None:
 
 
 class StrictCommand(typer.core.TyperCommand):
-    """It refuses an option that is given twice, of which the parser would keep only the last."""
+    """A command that refuses an option given twice, where the parser would keep only the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, order = self.make_parser(ctx).parse_args(args=list(args))

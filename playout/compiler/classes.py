@@ -48,7 +48,7 @@ def is_valued(kind: type) -> bool:
 
 
 def _is_generated(member: Any) -> bool:
-    """By `dataclass`, `namedtuple` or `Enum`."""
+    """Whether `dataclass`, `namedtuple` or `Enum` wrote a method."""
     function = getattr(member, "__func__", member)
     if not isinstance(function, types.FunctionType):
         return False
@@ -76,7 +76,7 @@ def check(kind: type, is_users: Callable[[type], bool]) -> None:
 
 
 def member(kind: type, name: str, after: type | None = None) -> tuple[type, Any]:
-    """With the class that defines it. `after` is where `super()` starts."""
+    """Give the class that defines a name, and the member. `after` is where `super()` starts."""
     bases = kind.__mro__[kind.__mro__.index(after) + 1 if after else 0 :]
     for base in bases:
         if base not in _FOUNDATIONS and name in vars(base):
@@ -178,7 +178,7 @@ def _initialiser(owner: Any) -> Function:
 
 
 def fields_of(kind: Any) -> list[str]:
-    """Of a dataclass or a named tuple."""
+    """List the fields of a dataclass or a named tuple. Any other class has none."""
     if dataclasses.is_dataclass(kind):
         return [each.name for each in dataclasses.fields(kind)]
     return list(kind._fields) if kind and is_named_tuple(kind) else []

@@ -103,7 +103,7 @@ class Function:
 
     @classmethod
     def written(cls, text: str, namespace: dict[str, Any]) -> "Function":
-        """From the text of a `def`, whose defaults are names in the namespace."""
+        """Make a function from the text of a `def`, whose defaults are names in the namespace."""
         (node,) = ast.parse(text).body
         assert isinstance(node, ast.FunctionDef)
         function = cls(simplified(node), "", namespace)
@@ -151,7 +151,7 @@ def name_set_by(node: ast.AST) -> str | None:
 
 
 def _signature(node: ast.arguments) -> inspect.Signature:
-    """Its defaults are syntax."""
+    """Give a definition's signature, whose defaults are still syntax."""
     kinds, positional = inspect.Parameter, [*node.posonlyargs, *node.args]
     defaults = [*[None] * (len(positional) - len(node.defaults)), *node.defaults, *node.kw_defaults]
     default_of = dict(zip([*positional, *node.kwonlyargs], defaults, strict=True))

@@ -80,7 +80,7 @@ def _key(value: Any) -> Any:
 
 
 def number_word(value: Any) -> int | None:
-    """For values that take no room in the heap."""
+    """Give the word of a value that takes no room in the heap, or else None."""
     if type(value) is int:
         return value if -SMALL <= value < SMALL else None
     if type(value) is float:
@@ -220,7 +220,7 @@ def _buffer(value: _Buffer, facts: Facts) -> ImageRecord:
 
 @record_of.register(np.ndarray)
 def _array(value: Any, facts: Facts) -> ImageRecord:
-    """Its DATA counts from the start of its buffer, until the image is written."""
+    """Lay out an array. Until the image is written, its DATA counts from its buffer's start."""
     owner = value.base if isinstance(value.base, np.ndarray) else value
     is_dense = owner.flags.c_contiguous or owner.flags.f_contiguous
     is_plain = type(value) is np.ndarray and 0 < value.ndim <= arrays.MOST_DIMENSIONS

@@ -45,7 +45,7 @@ def _binding(name: str, value: ast.expr) -> ast.expr:
 
 
 def is_sequence(value: Any) -> bool:
-    """As a sequence pattern sees it."""
+    """Whether a sequence pattern of `match` takes a value."""
     return isinstance(value, Sequence) and not isinstance(value, str)
 
 
@@ -111,7 +111,7 @@ def literal_set(members: Any, written: Any) -> Any:
 
 
 def _set_literal(node: ast.Set) -> ast.expr:
-    """Raises ValueError unless its items are constants."""
+    """Build a set of constants in CPython's order. Raises ValueError for any other set."""
     written = tuple(map(ast.literal_eval, node.elts))
     kept = compile(f"for _ in {ast.unparse(node)}: pass", "", "exec").co_consts
     members = next((each for each in kept if isinstance(each, frozenset)), frozenset(written))
@@ -206,7 +206,7 @@ class _Simplifier(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
-        """Its variables get names of their own, and so become the function's."""
+        """Give a generator's variables names of their own, so that they become the function's."""
         self.generic_visit(node)
         targets = (each for loop in node.generators for each in ast.walk(loop.target))
         own = [n.id for n in targets if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
@@ -265,7 +265,7 @@ class _Simplifier(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        """With no value, it only makes a name the function's own."""
+        """Drop an annotation. One with no value still makes its name the function's own."""
         setting = self.generic_visit(ast.Assign([node.target], node.value or constant(None)))
         return setting if node.value else ast.If(constant(False), [cast(ast.stmt, setting)], [])
 

@@ -37,7 +37,7 @@ class Outcomes(NamedTuple):
 
 
 class Solvable(Experiment, ABC):
-    """It has exact answers, which check a simulation and never stand in for it."""
+    """An experiment with exact answers, which check a simulation and never stand in for it."""
 
     @abstractmethod
     def solve(self, cells: Sequence[Cell]) -> list[dict[str, float]]:
@@ -106,7 +106,7 @@ class Settings(NamedTuple):
 
 
 class Adaptable(Experiment, ABC):
-    """Its mode and the shape of its results are found by trying it."""
+    """An experiment whose mode and shape of results are found by trying it."""
 
     mode: str
     reading: ScriptReading  # with all decided
@@ -137,7 +137,7 @@ class Adaptable(Experiment, ABC):
 
 
 class WithPolicy(Experiment, ABC):
-    """It can list what the bot of a cell does."""
+    """An experiment that can list what the bot of a cell does."""
 
     @abstractmethod
     def policy(self, cell: Cell) -> tuple[str, Any]:
@@ -158,6 +158,6 @@ class GameQuestion(NamedTuple):
 
 
 class WithQuestions(Experiment, ABC):
-    """It answers questions of its own, which a study asks under the experiment's name."""
+    """An experiment with questions of its own, which a study asks under its name."""
 
     questions: Mapping[str, GameQuestion]

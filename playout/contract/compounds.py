@@ -67,7 +67,7 @@ def _padded(kind: Scalar, sums: Sums | None, count: int, binned: bool) -> Sums:
 
 
 class Keyed(Result):
-    """Its metrics are `name:key`."""
+    """A kind of result with a metric for each key, called `name:key`."""
 
     def metrics(self, name: str, keys: Collection[str]) -> list[str]:
         return [f"{name}:{key}" for key in sorted(keys, key=natural)] or [name]

@@ -66,7 +66,7 @@ class Histogram(NamedTuple):
 
     @property
     def bins(self) -> Any:
-        """Those that are not empty."""
+        """The numbers of the bins that are not empty."""
         return np.flatnonzero(self.dense) + self.first
 
     @property

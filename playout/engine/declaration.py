@@ -125,7 +125,7 @@ def _empty_folder(request: Request) -> Folder:
 
 
 def _completed(record: CellRecord, experiment: Experiment, named: Collection[str]) -> CellRecord:
-    """With the default of any parameter that the experiment has gained since."""
+    """Give a stored cell the default of any parameter that the experiment has gained since."""
     values = {p.name: record.parameters.get(p.name, p.default) for p in experiment.parameters}
     for each in experiment.parameters:  # an earlier release may have stored the value itself
         is_own = each.reader and isinstance(each.default, OwnDefault)
@@ -149,7 +149,7 @@ def _record(request: Request, cell: Cell, trials: int, digests: dict[int, str]) 
 
 
 def _exact_means(experiment: Experiment, cells: dict[int, Cell]) -> dict[int, dict[str, float]]:
-    """Of the cells for which they are cheap."""
+    """Give the exact means of the cells for which they are cheap."""
     if not isinstance(experiment, Solvable):
         return {}
     cheap = (item for item in cells.items() if experiment.solves_quickly(item[1]))

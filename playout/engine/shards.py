@@ -70,7 +70,7 @@ def _foreign(member: Member, usual: Member) -> str:
 
 
 def _ranges(numbers: Sequence[int]) -> str:
-    """As Slurm's --array takes them."""
+    """Write some numbers as Slurm's --array takes them."""
     return ",".join(units.stretches(numbers, "-"))
 
 
@@ -161,7 +161,7 @@ def _command(first: Member, out: Path) -> str:
 
 
 def whole_manifest(members: Sequence[Member], out: Path) -> Manifest:
-    """That of a single run, before its first trial."""
+    """Give the manifest that a single run of all the shards would have before its first trial."""
     first = read_folder(members[0].path).manifest
     trials = members[0].shard.trials
     return replace(

@@ -94,7 +94,7 @@ class Pace:
         self.size = max(int(wanted) // self._batch, 1) * self._batch
 
     def start_cell(self) -> None:
-        """Its trials may be far slower than the last one's."""
+        """Go back to a small size, since a new cell's trials may be far slower."""
         self.size = min(self.size, _FIRST_BATCHES * self._batch)
 
 

@@ -65,7 +65,7 @@ class Judge(NamedTuple):
         return bool(gap.mean() > errors * (2 * _error(gap) + noise))
 
     def slack(self, candidate: Candidate, errors: float = 0.0) -> float:
-        """By how much it meets the condition, relative to the bounds, less some standard errors."""
+        """Give its margin over the condition, relative to the bounds, less some standard errors."""
 
         def of(clause: Clause) -> float:
             if clause.is_parameter:
@@ -80,7 +80,7 @@ class Judge(NamedTuple):
         return self.goal.condition.fold(of, min, max) if self.goal.condition else math.inf
 
     def is_worse(self, candidate: Candidate, leader: Candidate, risk: float) -> bool:
-        """By one-sided tests over the trials that both have played.
+        """Whether it is behind the leader, by one-sided tests over the trials that both played.
 
         Of two means, one is further from a target only if their midpoint is on its side too.
         """

@@ -64,8 +64,9 @@ def _spread(space: Space, count: int) -> Iterator[Point]:
 
 
 def _first_points(space: Space) -> list[Point]:
-    """They do not depend on the seed, as the run's columns and its compiled code come from them.
+    """Choose the points that a search starts from.
 
+    They do not depend on the seed, as the run's columns and its compiled code come from them.
     A few that make no sense stay among them, for the proposals to learn from.
     """
     count = max(_FIRST_POINTS, *(len(each.choices) for each in space.dimensions))
@@ -119,7 +120,7 @@ def checked_search(
     most_trials: int = MAX_TRIALS,
     **settings: Any,
 ) -> SearchRequest:
-    """The arguments are those of `playout.search`."""
+    """Check a search before any trial is played. The arguments are those of `playout.search`."""
     goal = Goal.parse(max, min, target)
     if not importlib.util.find_spec("optuna"):
         raise InputError("A search needs optuna. Run: pip install optuna")

@@ -27,7 +27,7 @@ from playout.support.shell import command_line
 
 
 def run_search(asked: SearchRequest, workers: Backend, progress: bool) -> Search:
-    """Every choice follows from the seed, so a search resumes by starting again and reading."""
+    """Play a search. Every choice follows from the seed, so it resumes by starting again."""
     request = asked.request
     try:
         if not asked.is_finished:

@@ -64,7 +64,7 @@ def _on_target(goal: Goal, fresh: Folder, candidates: Sequence[Candidate]) -> It
 
 
 def _on_further(goal: Goal, metric: str, fresh: Folder, tried: Sequence[Candidate]) -> list[str]:
-    """On a target after the first."""
+    """Say how the winner stands to a target after the first."""
     judged = _on_target(goal._replace(metric=metric), fresh, tried)
     return [f"There, {metric} is {_value(fresh, metric)}.", *judged]
 

@@ -9,7 +9,7 @@ _FROM_PYTHON = re.compile(r"py:[^:]+")
 
 
 class FunctionName(str):
-    """As text it is what a row shows: `file.py:name`, or `py:name` if it came through Python."""
+    """A function as a row shows it: `file.py:name`, or `py:name` if it came through Python."""
 
     file: str | None = None
     name: str = ""

@@ -24,7 +24,7 @@ Point = tuple[int, ...]  # an index for each dimension
 
 @dataclass(frozen=True, eq=False)
 class Dimension:
-    """Its values are numbered from 0: evenly spaced numbers, or else choices."""
+    """A parameter's values, numbered from 0: evenly spaced numbers, or else choices."""
 
     name: str
     size: int
@@ -46,7 +46,7 @@ class Dimension:
 
 @dataclass(frozen=True, eq=False)
 class LogDimension(Dimension):
-    """Its values rise by an even ratio, rounded to no more digits than tell them apart."""
+    """Values that rise by an even ratio, rounded to no more digits than tell them apart."""
 
     high: Decimal = Decimal(1)
     is_whole: bool = False

@@ -13,7 +13,7 @@ from playout.support.arrays import joined, to_arrow
 
 
 def columns_of(fields: Mapping[str, Field], shape: Shape, count: int) -> Columns:
-    """Raises `Outgrown` if the shape cannot hold them."""
+    """Turn fields into the columns of a shape. Raises `Outgrown` if it cannot hold them."""
     if (needed := shapes.joined(shape, shape_of(fields))) != shape:
         raise Outgrown(needed)
     return {name: kind.column(fields.get(name), count) for name, kind in shape.items()}

@@ -59,7 +59,7 @@ _log = logging.getLogger("playout")
 
 
 def _fitting_trials(seconds: float) -> int:
-    """For a script as it stands, which may take a microsecond or a minute."""
+    """Choose the default trials of a whole script, which may take a microsecond or a minute."""
     return max(
         [10, *(count for count in (30, 100, 1000, 10_000) if count * seconds < _SCRIPT_SECONDS)]
     )

@@ -95,7 +95,10 @@ def _refusal(name: str, constants: Collection[str], doubt: str) -> InputError:
 
 
 def derivations(function: Any, constants: Collection[str]) -> Derivations:
-    """Raises `InputError` if running them again would not give the values that stand."""
+    """Find the statements that work other globals out from some constants.
+
+    Raises `InputError` if running them again would not give the values that stand.
+    """
     name, names, tree = function.__name__, function.__globals__, history_of(function)
     wanted = _globals_reached(function) - set(constants)
     if tree is None:

@@ -30,7 +30,7 @@ def _printed(script: Script) -> Iterator[Offer]:
 
 
 def _arguments(function: ast.FunctionDef, name: str, tree: ast.Module) -> dict[str, str]:
-    """Those without a default, with a value from one of the script's own calls if there is one."""
+    """Give the arguments that lack a default, with values from the script's own calls if any."""
     names = [a.arg for a in function.args.posonlyargs + function.args.args if a.arg != "self"]
     given = {}
     for call in ast.walk(tree):

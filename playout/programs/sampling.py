@@ -78,7 +78,7 @@ def digests(experiment: "UserExperiment", cell: Cell) -> list[str]:
 def sample(
     experiment: "UserExperiment", cells: Sequence[Cell], compiled: Translated | None
 ) -> SampledShape:
-    """That of a compiled program is cached, so a second start needs no interpreter."""
+    """Try some cells for their shape. A compiled program's is cached for its next start."""
     assert experiment.code
     chosen = modes.spread(cells, _TRIED_CELLS)
     if not compiled:

@@ -44,7 +44,7 @@ class Sensitivity:
         return f"{open_folder(self.run).manifest.experiment}: what moves the mean of {self.metric}"
 
     def document(self) -> Document:
-        """As it is printed."""
+        """Lay out the indices as they are printed."""
         rows, is_wide = [], False
         for row in self.table.iter_rows(named=True):
             texts = [row["parameter"]]

@@ -61,7 +61,7 @@ def _with_step_nodes(edges: Edges, count: int) -> tuple[Edges, Edges]:
 
 
 def arrivals(graph: Graph, edges: Edges, tail: float, *, with_tallies: bool) -> Arrivals:
-    """Raises `TallyUnfit`."""
+    """Work out where the trial's chance ends up, but for `tail`. Raises `TallyUnfit`."""
     count = len(graph.states)
     labels = components(edges, count)
     has_exit = np.zeros(count, bool)

@@ -53,7 +53,7 @@ def _solvable(code: bytes, sets_tallies_aside: bool) -> _Program:
 
 
 class _SteadyMachine(Machine):
-    """It never loads its heap anew, since snapshots name strings by their places."""
+    """A machine that never loads its heap anew, since snapshots name strings by their places."""
 
     def _make_way(self) -> None:
         """Leave the strings that have piled up."""
@@ -63,7 +63,7 @@ class _SteadyMachine(Machine):
 
 
 class Graph:
-    """State 0 is the start of the trial.
+    """The states and edges that have been found so far. State 0 is the start of the trial.
 
     Attributes:
         is_full: Whether no more states may be added.

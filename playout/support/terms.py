@@ -6,7 +6,7 @@ from playout.support import units
 
 
 class Term(str):
-    """As text it is what a row shows. Its parts keep their own types.
+    """A value with parts. As text it is what a row shows, and its parts keep their own types.
 
     >>> Term("hold", 20), Term("hold", 20).parts
     ('hold:20', ('hold', 20))

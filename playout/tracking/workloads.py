@@ -70,7 +70,7 @@ class Choice(NamedTuple):
 
     @property
     def file(self) -> Path | None:
-        """That of the experiment, if it is named by one."""
+        """The experiment's file, if it is named by one."""
         text = "" if callable(self.experiment) else os.fspath(self.experiment)
         reference = Reference.parse(text) if "." in text or ":" in text else None
         return Files().path_of(reference).resolve() if reference else None

@@ -28,7 +28,10 @@ _WORD_BYTES = 8
 
 
 class HeapValues:
-    """Raises `TypeError` for a value that it does not take, and `MemoryError` if it has no room."""
+    """Reads a heap's words as Python's values, and writes such values into it.
+
+    It raises `TypeError` for a value that it does not take, and `MemoryError` if it has no room.
+    """
 
     def __init__(self, words: Any) -> None:
         self._array, self._h = words, memoryview(words)
@@ -88,7 +91,7 @@ class HeapValues:
         return kind << 32 | place
 
     def _new_array(self, value: Any) -> int:
-        """It is laid out by columns if the value is."""
+        """Copy an array into the heap, laid out by columns if the original is."""
         is_by_columns = value.flags.f_contiguous and not value.flags.c_contiguous
         if not (is_by_columns or value.flags.c_contiguous):
             raise TypeError(value.strides)

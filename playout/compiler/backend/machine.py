@@ -190,7 +190,7 @@ class Machine:
         return Output(statuses[:done], names, cells[:fields, : out[results.ROW]], pile, marks)
 
     def _make_room(self, out: Any, done: int) -> bool:
-        """For later calls. Gives whether this one must be made again, as it got nothing done."""
+        """Enlarge the output of later calls. Gives whether this one got nothing done."""
         if out[results.LACKS_FIELDS]:
             self._most_fields *= 2
         elif self._pile_room < 2**22 or not done:

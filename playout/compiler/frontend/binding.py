@@ -108,7 +108,7 @@ def _taken(
 
 
 def gathered(frame: Frame, keywords: Keywords) -> Operand:
-    """As the dict that Python would make."""
+    """Make the dict that Python would give to `**keywords`."""
     out = frame.out
     if SPREAD in keywords.values:
         if len(keywords.values) > 1:

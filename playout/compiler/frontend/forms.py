@@ -196,7 +196,7 @@ def _ordered_dict(frame: Frame, source: Value | None = None, /, **named: Value) 
 
 @form(dataclasses.replace)
 def _replace(frame: Frame, instance: Value, /, **changes: Value) -> Value:
-    """For named tuples too."""
+    """Copy a dataclass or a named tuple with some fields changed."""
     out, held = frame.out, frame.out.settle(instance)
 
     def copy(own: Operand) -> Value:

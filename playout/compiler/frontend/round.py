@@ -25,12 +25,15 @@ Write = Callable[[CodeWriter, list[Register]], Value]
 
 
 class Round:
-    """Attributes:
-    places: The number of each place in the user's code, from 1.
-    causes: The reason that stands for each thing which is not compiled.
-    refused: The cause at each place that hands trials over as it is not compiled.
-    passed: The places that some trial can get past.
-    marked: The place of each of the check's marks.
+    """What one attempt at translating the whole program has written and found.
+
+    Attributes:
+        places: The number of each place in the user's code, from 1.
+        causes: The reason that stands for each thing which is not compiled.
+        refused: The cause at each place that hands trials over as it is not compiled.
+        passed: The places that some trial can get past.
+        marked: The place of each of the check's marks.
+        stood_in: Where each function that has a stand-in is called, by its name.
     """
 
     def __init__(self, facts: Facts, objects: Objects, tuples: dict[Any, tuple[Any, ...]]) -> None:

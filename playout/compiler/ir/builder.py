@@ -23,7 +23,10 @@ class JumpTarget:
 
 
 class Builder:
-    """Its methods take functions that write a body, which end normally or by `Unreachable`."""
+    """Builds the blocks of one procedure.
+
+    Its methods take functions that write a body, which end normally or by `Unreachable`.
+    """
 
     def __init__(self) -> None:
         self.blocks: list[Block] = [Block()]

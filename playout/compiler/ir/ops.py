@@ -15,7 +15,7 @@ class Operand:
 
 @dataclass(eq=False, slots=True)
 class Register(Operand):
-    """It starts as zero. Only one that stands for a variable has a name."""
+    """A local of a procedure, which starts as zero. Only a variable's register has a name."""
 
     name: str = ""
     items: tuple[int, ...] = ()  # the type of a container's items, or those of a tuple's places

@@ -51,7 +51,7 @@ def fmean(items: Any) -> Any:
 
 @replaces(statistics.mean)
 def mean(items: Any) -> Any:
-    """Of whole numbers, it is whole where it can be."""
+    """Give the mean, which for whole numbers is whole where it can be."""
     values = list(items)
     count = len(values) or hand_over(ERROR)
     if all(has_kind(each, INT) for each in values):

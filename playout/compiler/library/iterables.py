@@ -125,7 +125,7 @@ def _extreme(items: Any, key: Any, default: Any, is_greatest: bool) -> Any:
 
 
 def _greatest_of(items: Any, key: Any, default: Any) -> Any:
-    """In two statements, as a function of one is written out at each call."""
+    """Find the greatest item. A function of one statement would be written out at each call."""
     best = _extreme(items, key, default, True)
     return best  # noqa: RET504
 

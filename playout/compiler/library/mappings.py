@@ -67,7 +67,7 @@ class Dict:
         return sequences.item(self, index), tables.remove_at(self, index)
 
     def move_to_end(self: Any, key: Any) -> None:
-        """Of an OrderedDict, whose spare word is True."""
+        """Move a key to the end of an OrderedDict, which is a table whose spare word is True."""
         index = tables.find(self, key)
         if index < 0 or sequences.extra(self) is not True:
             hand_over(ERROR)

@@ -192,7 +192,7 @@ class Array(Operators, Reductions):
 
     @replaces(np.dot)
     def dot(self: Any, other: Any) -> Any:
-        """For plain vectors and matrices, it asks of BLAS what `matmul` asks."""
+        """Multiply plain vectors and matrices as `matmul` does, and others in the interpreter."""
         if has_kind(self, ARRAY, LIST, TUPLE) and has_kind(other, ARRAY, LIST, TUPLE):
             a, b = as_array(self), as_array(other)
             if _is_plain_product(a, b) and _is_by_rows(a, b) and _is_wide(a) and _is_wide(b):
@@ -286,7 +286,7 @@ class Array(Operators, Reductions):
         return _reshaped(self, shape[0] if len(shape) == 1 else shape)
 
     def sort(self: Any, *, key: Any = None, reverse: Any = None) -> None:
-        """It takes a list's keywords, as a value of unknown kind may be either."""
+        """Sort in place. It takes a list's keywords, as a value of unknown kind may be either."""
         if key is not None or reverse is not None:
             hand_over(ERROR)
         if dimensions(self) > 1:

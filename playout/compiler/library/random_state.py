@@ -48,7 +48,7 @@ def _standard_gamma(rng: Any, shape: float) -> Any:
 
 
 def _small_gamma(rng: Any, shape: float) -> Any:
-    """By rejection from a power law with an exponential tail."""
+    """Draw a gamma of small shape, by rejection from a power law with an exponential tail."""
     while True:
         u, limit = rng._random(), rng._exponential(1.0)
         excess = 0.0 if u <= 1 - shape else -math.log((1 - u) / shape)

@@ -32,7 +32,7 @@ def lru_cache(maxsize: Any = 128) -> Any:
 
 @helper
 def field_copy(value: Any) -> Any:
-    """As `asdict` makes it."""
+    """Copy a field's value as `asdict` does."""
     if has_kind(value, LIST):
         return [field_copy(each) for each in value]
     return value if has_kind(value, INT, FLOAT, BOOL, STR, NONE) else hand_over(TYPE)

@@ -108,7 +108,7 @@ def _first_extreme(name: str, a: Any, axis: Any) -> Any:
 
 
 class Reductions:
-    """These serve as functions too, of lists as well as arrays."""
+    """The methods that reduce an array. They serve as functions too, of lists as well."""
 
     @replaces(np.sum)
     def sum(self: Any, axis: Any = None) -> Any:

@@ -47,7 +47,7 @@ def replaces(*originals: Any) -> Callable[[F], F]:
 
 
 def replaces_by_name(package: str, *names: str) -> Callable[[F], F]:
-    """For a package that may not be installed."""
+    """Register a stand-in by its original's name, for a package that may not be installed."""
 
     def register(function: F) -> F:
         _BY_NAME.update({(package, name): function for name in names})
@@ -101,7 +101,7 @@ def is_faithful(function: Function) -> bool:
 
 
 def is_inlined(function: Function) -> bool:
-    """As are the library's functions of one simple statement."""
+    """Whether calls are written out, as for a library function of one simple statement."""
     statements = [
         each for each in function.body if not isinstance(getattr(each, "value", 0), ast.Constant)
     ]

@@ -21,7 +21,7 @@ class Unknown:
 
 
 class Reading(Unknown):
-    """Of a clock. It can be worked with, and printed."""
+    """A clock's reading, whose value is unknown. It can be worked with, and printed."""
 
     def __add__(self, other: Any) -> Any:
         is_number = has_kind(other, INT, FLOAT, BOOL) or other is self

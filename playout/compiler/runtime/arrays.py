@@ -88,7 +88,7 @@ def new_header(h: Heap, ndim: int) -> Word:
 
 @inline
 def new_view(h: Heap, array: Word, ndim: int, start: int) -> Word:
-    """Its axes are for the caller to set."""
+    """Make a view of an array's buffer, whose axes are for the caller to set."""
     view = new_header(h, ndim)
     place, source = place_of(view), place_of(array)
     h[place + DATA], h[place + DTYPE], h[place + BUFFER] = (

@@ -68,7 +68,7 @@ def tables_equal(h: Heap, a: Word, b: Word) -> bool:
 
 @inline
 def same(h: Heap, a: Word, b: Word) -> bool:
-    """As a container compares its items: identity comes first."""
+    """Compare two words as a container compares its items: identity comes first."""
     if a == b:
         require(not (is_float(a) & math.isnan(unbox_float(a))), INEXACT)
         require(a != OPAQUE_WORD, TYPE)
@@ -167,7 +167,7 @@ def ordered(h: Heap, a: Word, b: Word, or_equal: bool) -> bool:
 
 @inline
 def index_of(h: Heap, items: Word, word: Word, start: int) -> int:
-    """Or -1."""
+    """Give the index of the first equal item from `start` on, or -1."""
     while start < length(h, items):
         if same(h, item(h, items, start), word):
             return start

@@ -78,7 +78,7 @@ def whole_hash(number: int) -> int:
 
 @routine
 def float_hash(number: float) -> int:
-    """Its value modulo the prime, in which a power of two is a rotation."""
+    """Hash a float as its value modulo the prime, in which a power of two is a rotation."""
     require(not math.isnan(number), INEXACT)
     exponent, digits = bits_of(number) >> 52 & 2047, bits_of(number) & 2**52 - 1
     digits, turns = digits + 2**52 * (exponent > 0), (max(exponent, 1) - 1075) % _PRIME_BITS

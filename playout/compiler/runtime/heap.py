@@ -132,7 +132,7 @@ def allocate(h: Heap, size: int) -> int:
 
 @inline
 def touch(h: Heap, place: int) -> None:
-    """Before a change. An object's items lie before it, so its own place covers them."""
+    """Note that an object will change. Its items lie before it, so its place covers them."""
     if is_seldom(place < fixed_word(h, IMAGE_END)):
         h[CHANGED] = max(h[CHANGED], place)
 

@@ -88,7 +88,7 @@ def shifted_right(typing: Any, bits: Any, count: Any) -> Any:
 
 @intrinsic
 def rotated(typing: Any, bits: Any, count: Any) -> Any:
-    """To the left, by 1 to 63 places."""
+    """Rotate a word to the left, by 1 to 63 places."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rest = builder.lshr(values[0], builder.sub(_WORD(64), values[1]))

@@ -173,7 +173,7 @@ def comparable(h: Heap, word: Word) -> Word:
 
 @inline
 def exactly(number: int) -> float:
-    """For comparing and dividing, which Python does without rounding first."""
+    """Convert to a float only if that is exact, as Python compares and divides unrounded."""
     require((number >= -_EXACT) & (number <= _EXACT), INEXACT)
     return float(number)
 

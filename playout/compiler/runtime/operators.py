@@ -162,7 +162,7 @@ def any_pow(h: Heap, a: Word, b: Word) -> Word:
 
 @inline
 def bit_result(h: Heap, a: Word, b: Word, bits: int) -> Word:
-    """Of two flags, it is a flag."""
+    """Box the result of a bitwise operator, which is a flag if both operands are."""
     return box_bool(bits != 0) if (kind_of(a) == BOOL) & (kind_of(b) == BOOL) else box_int(h, bits)
 
 

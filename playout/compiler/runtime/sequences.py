@@ -75,7 +75,7 @@ def checked_length(h: Heap, items: Word) -> int:
 
 @inline
 def new_sequence(h: Heap, kind: int, size: int, room: int) -> Word:
-    """Its items are for the caller to fill. The header lies after them."""
+    """Allocate a sequence whose items are for the caller to fill. Its header lies after them."""
     start = allocate(h, int_add(room, HEADER))
     place = start + room
     h[place + LENGTH], h[place + DATA], h[place + ROOM], h[place + CHANGES] = size, start, room, 0

@@ -13,7 +13,7 @@ from playout.engine.worker import Job
 
 
 class Backend(ABC):
-    """It starts nothing until it is entered, and leaves nothing running when it is left."""
+    """The workers of a run. None starts before it is entered, or runs on after it is left."""
 
     name: str
     start_up_seconds = 0  # that workers may take to start and compile before a time limit runs

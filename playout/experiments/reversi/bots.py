@@ -59,7 +59,7 @@ def _split(value: Any) -> tuple[str, Any, str]:
 
 
 def bot_parameter(name: str, description: str, default: str) -> Parameter:
-    """Its values are terms of a kind or a function, then any depth, then any file."""
+    """Make a parameter whose values are terms: a kind or a function, any depth, and any file."""
 
     def parse(value: Any) -> Term:
         kind, depth, file = _split(value)

@@ -75,7 +75,7 @@ def _name(word: int, declared: Shape, value_of: ValueOf) -> str:
 
 
 def fields_in(output: Output, declared: Shape, value_of: ValueOf) -> dict[str, Field]:
-    """Raises `BadResult` where the interpreter would."""
+    """Read the fields of compiled trials. Raises `BadResult` where the interpreter would."""
     names = [_name(word, declared, value_of) for word in output.names]
     fields = {}
     for name in dict.fromkeys(names):

@@ -66,7 +66,7 @@ class Kernel:
     def __call__(
         self, seed: int, trials: range, stop: Any, verified: Any = None, waits: bool = True
     ) -> Played:
-        """Raises `Unbuilt` if it would have to wait for machine code, and may not."""
+        """Play some trials. Raises `Unbuilt` if it would have to wait for code, and may not."""
         machine = Machine.of_this_thread()
         output = machine.play(
             self.code, self.image, self.arguments, seed, trials, stop, verified, waits

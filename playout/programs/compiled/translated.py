@@ -88,8 +88,11 @@ class _Template(NamedTuple):
 
 
 class Translated:
-    """Cells share a translation, which holds all of their arguments, if their constants differ only
-    in numbers. Each set of constants then has its own image."""
+    """A program's translations, which give each cell its kernel.
+
+    Cells share a translation, which holds all of their arguments, if their constants differ only
+    in numbers. Each set of constants then has its own image.
+    """
 
     def __init__(self, experiment: "UserExperiment", cells: Sequence[Cell], **options: Any) -> None:
         """`options` are among the `CompileOptions`."""
@@ -125,7 +128,10 @@ class Translated:
         return load
 
     def _translated(self, cell: Cell, may_translate: bool) -> _Shared:
-        """Raises `Unlike` if the cell would need a translation of its own, and may not have one."""
+        """Translate a cell, or adapt another's translation.
+
+        Raises `Unlike` if the cell would need a translation of its own, and may not have one.
+        """
         group, given = self._group_of(cell), values.arguments(cell)
         given = {name: value for name, value in given.items() if name not in self._names}
         template = self._templates.get(group)

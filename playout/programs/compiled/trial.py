@@ -194,7 +194,7 @@ def seated(game: Any, takes_stream: bool, names: list[str]) -> Function:
 
 
 def settings_for(function: Any, before: Any, home: str, **options: Any) -> CompileOptions:
-    """With the streams that `TrialStreams` gives in the interpreter."""
+    """Give the compiler's options, with the streams that `TrialStreams` gives the interpreter."""
     nodes = () if isinstance(function, Function) else Reach([function, before]).nodes
     found = [node.value for node in nodes if node.kind is Nature.GENERATOR]
     drawing = frozenset(id(n.value) for n in nodes if is_cache(n.value) and draws(n.value))

@@ -122,7 +122,10 @@ class Probe:
             yield self._turn(turns, number, is_alone=True)
 
     def _agrees(self, chained: list[Row], seconds: float = math.inf) -> bool:
-        """It stops at the first difference, since each call may need a new load."""
+        """Whether calls made alone give the chain's rows.
+
+        It stops at the first difference, since each call may need a new load.
+        """
         deadline = time.monotonic() + seconds
         for number, row in enumerate(self._alone(len(chained))):
             if not _are_same([row], [chained[number]]):

@@ -19,7 +19,7 @@ def _plus(read: Callable[[], Any], shift: float) -> Callable[[], Any]:
 
 
 def _later(kind: Any) -> type:
-    """It passes for the class of dates or of moments, but for the present."""
+    """Make a stand-in for the class of dates or of moments, whose present is later."""
 
     class Later(type):
         def __call__(cls, *arguments: Any, **keywords: Any) -> Any:

@@ -62,7 +62,10 @@ def _seeding(stage: "Stage") -> Seeding:
 
 
 def _first_rows(stage: "Stage") -> tuple[list[Row], float]:
-    """With the seconds of one. Where a line is suspect, more are played to find a rare path."""
+    """Give the first rows, and the seconds of one.
+
+    Where a line is suspect, more are played to find a rare path.
+    """
     is_suspect = bool(stage.suspects())
     if stage.last_rows and stage.seconds > _SECONDS_OF_SUSPECTS and not is_suspect:
         return stage.last_rows, stage.seconds  # the run itself will check a trial this slow

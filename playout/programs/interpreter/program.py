@@ -114,7 +114,7 @@ class Program:
         return constants.in_whole_file(tree, [each for each in edited if "." not in each])
 
     def edits(self, edited: Collection[str], names: Mapping[str, Any]) -> Edits:
-        """For loading the script with these constants edited, and these globals given."""
+        """Give what loading the script needs, with these constants edited and these globals set."""
         trees, lines = self._trees()
         changed = {}
         for module in trees.keys() - {""}:

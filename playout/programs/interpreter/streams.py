@@ -252,7 +252,7 @@ class TrialStreams:
             RandomState.__init__(generator, bits)
 
     def position(self) -> list[Any]:
-        """It differs once anything has been drawn from a stream, or another has been opened."""
+        """Give a value that changes once a stream has been drawn from, or another is opened."""
         return [
             *map(_position, self._table[:, 0].tolist()),
             len(self._seeds),

@@ -88,7 +88,7 @@ def set_up(options: Sequence[Option], values: Mapping[str, Any]) -> None:
 
 
 class WithoutParser(ast.NodeTransformer):
-    """For the compiler: the command line is read before the script runs, into two globals."""
+    """Rewrites a script for the compiler, to read its command line from two globals."""
 
     def __init__(self, tree: ast.Module) -> None:
         makers = (n for n in ast.walk(tree) if isinstance(n, ast.Assign))

@@ -220,7 +220,7 @@ class _Planner:
     def _definitions(
         self, steps: Sequence[ScriptStep], known: set[str], missing: set[str]
     ) -> list[ast.stmt]:
-        """Of the steps after the last call, those that define something new without its help."""
+        """Give the steps after the last call that define something new without its help."""
         needed, wanted = (
             outline.globals_read(self._tree, self._callers - {self._name}) | self._needed,
             [],

@@ -110,7 +110,7 @@ def _prints(tree: ast.Module) -> list[ast.Call]:
 
 
 def _made_earlier(argument: ast.expr, tree: ast.Module) -> ast.expr:
-    """For a name that is only ever given one text, the expression of that text."""
+    """Replace a name that is only ever given one text by the expression of that text."""
     if not isinstance(argument, ast.Name):
         return argument
     setting = (n for n in ast.walk(tree) if isinstance(n, ast.Assign | ast.AugAssign | ast.For))

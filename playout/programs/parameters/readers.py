@@ -310,7 +310,7 @@ class Reader:
         return self.family == "any"
 
     def _converted(self, item: Any) -> Any:
-        """As the class that the parameter is meant to have."""
+        """Convert an item to the class that the parameter is meant to have."""
         try:
             if self.family == "record" and isinstance(item, Mapping):
                 if isinstance(self.default, self.kind) and not isinstance(self.default, tuple):

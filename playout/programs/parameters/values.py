@@ -11,7 +11,7 @@ from playout.programs.reach.code import UserCode
 
 
 class Labelled(str):
-    """As text it is what a row shows. It holds the item that the function is given."""
+    """The label that a row shows, which holds the item that the function is given."""
 
     item: Any
     table: Any  # the item as an array that is stored with the run, if it is data

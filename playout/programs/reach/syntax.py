@@ -62,7 +62,7 @@ def canonical(tree: ast.AST) -> str:
 
 
 def function_text(code: types.CodeType) -> str:
-    """Without defaults and decorators: what they gave is known from the live function."""
+    """Give a function's text without defaults and decorators, which the live one tells of."""
     if (node := copy.copy(definition(code))) is None:
         return bytecode(code)
     node.args = copy.copy(node.args)

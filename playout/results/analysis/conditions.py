@@ -77,7 +77,7 @@ class Condition:
 
     @classmethod
     def parse(cls, text: str, folder: Folder, *, on_rows: bool = False) -> "Condition":
-        """Its names are the run's metrics, labels and parameters. Rows can judge any formula."""
+        """Read a condition on metrics, labels and parameters. Rows can judge any formula."""
         try:
             condition = _joined([_part(parsed(str(text), folder), folder, False)])
         except TypeError:
@@ -111,7 +111,7 @@ class Condition:
 
     @property
     def names(self) -> list[str]:
-        """Those that it reads from rows."""
+        """The names that the condition reads from rows."""
         return [name for each in self.clauses if each.tree for name in names.names_of(each.tree)]
 
     @property
@@ -182,7 +182,7 @@ def _written(node: Any) -> str | None:
 
 
 def _part(node: Any, folder: Folder, is_negated: bool) -> Condition | Clause:
-    """Raises `TypeError` if the node is no condition."""
+    """Turn a node into a condition or a clause. Raises `TypeError` if it is neither."""
     if isinstance(node, exp.Paren | exp.Not):
         return _part(node.this, folder, is_negated != isinstance(node, exp.Not))
     if isinstance(node, exp.And | exp.Or):

@@ -186,7 +186,7 @@ def cross_out(axes: Any, x: Any, y: Any, size: float = 36, colour: Any = "black"
 
 
 def label_levels(axis: Any, texts: Sequence[str]) -> None:
-    """For an axis on which level n is at n."""
+    """Put the levels' labels on an axis on which level n is at n."""
     places = range(0, len(texts), -(-len(texts) // _MOST_TICKS))
     rounded = (f"{float(t):.5g}" if re.fullmatch(r"-?\d*\.\d{6,}", t) else t for t in texts)
     labels = [tick(text, 20) for text in rounded]

@@ -42,7 +42,7 @@ class Points:
         return len(self.mean)
 
     def doubts(self, mark: str = "x") -> str:
-        """On the points that are thin, or are not drawn."""
+        """Write a note on the points that are thin, or are not drawn."""
         note, noun = self.note, self.noun
         if absent := int(np.isnan(self.mean).sum()):
             note += f" Not shown: {units.counted(absent, noun)} with nan, infinity or no trials."

@@ -41,7 +41,7 @@ def of_replay(replay: Replay) -> Document:
 
 
 def of_exact(title: str, remark: str, table: pl.DataFrame, parameters: int = -1) -> Document:
-    """Exact answers under the rules that they share. Several cells' means take a row each."""
+    """Lay out exact answers under the values that they share. Cells' means take a row each."""
     if parameters < 0:
         parameters = next(n for n, name in enumerate(table.columns) if name in _ANSWERS)
     shared = {n: table[n][0] for n in table.columns[:parameters] if table[n].n_unique() == 1}

@@ -9,7 +9,7 @@ _TINY, _MOST_ZEROS = 1e-4, 6
 
 
 def _scientific(value: float, decimals: int) -> str:
-    """With the digits that so many decimals would have shown."""
+    """Write a number with an exponent, to the digits that so many decimals would have shown."""
     if not value:
         return "0"
     return f"{value:.{min(max(decimals + math.floor(math.log10(abs(value))), 0), 15)}e}"

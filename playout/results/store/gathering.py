@@ -42,7 +42,7 @@ class Gatherer:
             self._end_part()
 
     def ready(self) -> Iterator[EncodedPart]:
-        """It waits only if the helpers are behind, which bounds the rows in memory."""
+        """Give the encoded parts. It waits if the helpers are behind, which bounds the memory."""
         while self._line and (self._line[0].done() or len(self._line) > HELPERS):
             yield self._line.popleft().result()
 

@@ -35,7 +35,7 @@ class CellRecord:
         return trials + trials % 2 if self.paired else trials
 
     def to_json(self) -> bytes:
-        """Without the fields that are empty."""
+        """Write the cell as a line of JSON, without the fields that are empty."""
         filled = {name: value for name in self.__slots__ if (value := getattr(self, name))}
         return seal.line(_encode(filled | {"trials": self.trials}))  # a shard may have none
 
@@ -52,7 +52,7 @@ class Shard:
         return f"{self.index}/{self.count}"
 
     def share(self, *, match: bool) -> range:
-        """Its trials. A match is cut between pairs, so an odd total is rounded up."""
+        """Give this shard's trials. A match is cut between pairs, so an odd total rounds up."""
         unit = 2 if match else 1
         pieces = -(-self.trials // unit)
         first, stop = (-(-pieces * n // self.count) * unit for n in (self.index, self.index + 1))

@@ -16,7 +16,7 @@ MAX_BYTES = 1_000_000_000  # of encoded rows
 
 
 class MemoryFolder(Folder):
-    """Its path is only a name: nothing is there."""
+    """A run that is held in memory. Its path is only a name, and nothing is there."""
 
     is_on_disk = False
 
@@ -51,7 +51,7 @@ class MemoryWriter(Writer):
         yield
 
     def write_summary(self) -> None:
-        """It is worked out from the ledger when it is asked for."""
+        """Write nothing, since the summary is worked out from the ledger when it is asked for."""
 
     def write_manifest(self) -> None:
         """The folder holds it as it is."""

@@ -96,7 +96,7 @@ class FileView:
 
     @functools.cached_property
     def _temporary(self) -> tuple[str, ...]:
-        """This and the next two take long to find, and most loads reach no file."""
+        """Find the temporary folder. Like the next two it is slow, and most loads never ask."""
         return _starts([Path(self._home).parent])
 
     @functools.cached_property
