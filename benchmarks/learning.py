@@ -9,7 +9,7 @@ import numpy as np
 import playout
 from benchmarks.harness import ROOT, Result, at_least, at_most, in_turns
 from benchmarks.pipeline import python
-from playout.exploration.learning.lesson import COMPILED_BUDGET
+from playout.exploration.learning.question import COMPILED_BUDGET
 
 # Each with its options, the best mean, and the share of that which a bot may miss.
 _GAMES = {

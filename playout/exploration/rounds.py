@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from playout.engine.backends.base import Backend, Kept
-from playout.engine.execution import explaining_disk_errors, locked_run
+from playout.engine.backends.base import Backend
+from playout.engine.execution import locked_run
 from playout.engine.progress import meter
 from playout.engine.request import Request
-from playout.errors import Interrupted
 from playout.exploration import racing, verdict
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
 from playout.exploration.question import SearchRequest
-from playout.exploration.track import Track, played
+from playout.exploration.track import Track, played, resumable
 from playout.inputs.spaces import Point
 from playout.results.run import open_folder
 from playout.results.search import Search
@@ -23,21 +22,14 @@ from playout.results.store.manifest import SearchRecord, is_run
 from playout.results.store.names import FRESH
 from playout.results.store.writer import Writer, is_vacant
 from playout.support import disk
-from playout.support.shell import command_line
 
 
 def run_search(asked: SearchRequest, workers: Backend, progress: bool) -> Search:
     """Play a search. Every choice follows from the seed, so it resumes by starting again."""
-    request = asked.request
-    try:
-        if not asked.is_finished:
-            with workers, explaining_disk_errors(request.path):
-                _play_rounds(asked, Kept(workers), progress)
-    except KeyboardInterrupt:
-        where = command_line(["--out", str(request.path), *workers.words()])
-        resume = f"Resume with:\n{request.command} {where}"
-        raise Interrupted(f"Interrupted, with the work saved. {resume}") from None
-    return Search(open_folder(request.path))
+    if not asked.is_finished:
+        with resumable(asked.request, workers, *workers.words()) as backend:
+            _play_rounds(asked, backend, progress)
+    return Search(open_folder(asked.request.path))
 
 
 def _play_rounds(asked: SearchRequest, backend: Backend, progress: bool) -> None:

@@ -10,14 +10,16 @@ import numpy as np
 from playout.contract.abilities import Adaptable
 from playout.contract.compounds import FAILURE
 from playout.contract.experiment import Cell
-from playout.engine.backends.base import Backend
-from playout.engine.execution import execute
+from playout.engine.backends.base import Backend, Kept
+from playout.engine.execution import execute, explaining_disk_errors
 from playout.engine.request import Request
+from playout.errors import Interrupted
 from playout.exploration.candidates import Candidate
 from playout.results.run import open_folder
 from playout.results.store.folder import Folder
 from playout.results.store.ledger import Span
 from playout.results.store.manifest import is_run
+from playout.support.shell import command_line
 
 
 @contextlib.contextmanager
@@ -29,6 +31,17 @@ def _quietly() -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(silence)
+
+
+@contextlib.contextmanager
+def resumable(request: Request, workers: Backend, *words: str) -> Iterator[Backend]:
+    """Keep the workers for all of a request's rounds, and say how to go on after Ctrl-C."""
+    try:
+        with workers, explaining_disk_errors(request.path):
+            yield Kept(workers)
+    except KeyboardInterrupt:
+        resume = f"{request.command} {command_line(['--out', str(request.path), *words])}"
+        raise Interrupted(f"Interrupted, with the work saved. Resume with:\n{resume}") from None
 
 
 def played(request: Request, cells: Sequence[Cell], trials: int, backend: Backend) -> Folder:

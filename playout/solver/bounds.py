@@ -20,24 +20,31 @@ Score = Callable[[Any, Shape], Any]  # gives the reward of each row in some colu
 _FAR = 1e9  # times the largest reward: what a state may be worth of which nothing is known
 _SETTLED, _MEETING = 1e-14, 1e-10  # as shares of the largest reward
 _MOST_WORK, _MOST_SWEEPS = 4 * 10**9, 10**6  # edges that are looked at, and passes over them
-_PROBED_ROWS, _FEWEST_PROBES, _MOST_PROBES = 10**6, 8, 200
+_PROBED_ROWS, _FEWEST_PROBED, _FAR_PROBES = 250_000, 60, 32
 
 
 def _unpacked(steps: Any, graph: Graph) -> Any:
     """Give a column for each tally."""
-    bits = stepping.STEP_BITS // max(graph.pauses.tallies, 1)
-    return steps[:, None] >> bits * np.arange(graph.pauses.tallies) & (1 << bits) - 1
+    shifts = graph.tally_bits * np.arange(graph.pauses.tallies)
+    return steps[:, None] >> shifts & (1 << graph.tally_bits) - 1
 
 
 def _probes(graph: Graph, ends: int) -> Any:
-    """Choose tallies at which to look at the ends: none, one of each, and then others."""
-    count, bits = graph.pauses.tallies, stepping.STEP_BITS // max(graph.pauses.tallies, 1)
-    if not count:
+    """Choose tallies at which to look at the ends: none, one of each, and then others.
+
+    Those are all that there is room for, and some far ones. Raises `TallyUnfit` if they are few.
+    """
+    if not (count := graph.pauses.tallies):
         return np.zeros(1, np.int64)
-    sizes = [*range(1, np.clip(_PROBED_ROWS // ends, _FEWEST_PROBES, _MOST_PROBES)), 999, 99_999]
-    units = [1 << bits * number for number in range(count)]
-    mixed = [sum(unit * (size + n) for n, unit in enumerate(units)) for size in sizes]
-    return np.array([0, *units, *mixed])
+    side = min(int((_PROBED_ROWS / ends) ** (1 / count)), 2 ** (graph.tally_bits - 1))
+    if side < _FEWEST_PROBED:
+        raise TallyUnfit
+    near = np.indices([side] * count).reshape(count, -1).T
+    far = 2 ** np.random.default_rng(0).uniform(
+        0, min(graph.tally_bits - 1, 30), (_FAR_PROBES, count)
+    )
+    tallies = np.vstack([near[:1], np.eye(count), near, far]).astype(np.int64)
+    return tallies @ (1 << graph.tally_bits * np.arange(count))
 
 
 def _rewards(solver: Solver, ends: Any, score: Score) -> tuple[Any, Any]:

@@ -82,8 +82,7 @@ def arrivals(graph: Graph, edges: Edges, tail: float, *, with_tallies: bool) -> 
     rows = flows.without_cycles(*rows, steps, _LEAST_WORK + _WORK_FOR_AN_EDGE * matrix.nnz)
     is_end = np.zeros(len(order), np.uint8)
     is_end[numbers[:count]] = graph.states[:, stepping.SORT] == pauses.END
-    bits = stepping.STEP_BITS // max(graph.pauses.tallies, 1)
-    guards = sum(1 << bits * (number + 1) - 1 for number in range(graph.pauses.tallies))
+    guards = sum(1 << graph.tally_bits * (n + 1) - 1 for n in range(graph.pauses.tallies))
     nodes, tallies, chances, masses, left, has_overflowed = flows.flow(
         *rows, steps, is_end, numbers[0], tail, guards, graph.most_states, graph.stop
     )

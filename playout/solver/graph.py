@@ -67,6 +67,7 @@ class Graph:
 
     Attributes:
         is_full: Whether no more states may be added.
+        tally_bits: How many of a step's bits each tally has.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class Graph:
         self.kernel, self.most_states, self.stop, self.is_full = kernel, most_states, stop, False
         self._program = _solvable(kernel.code, sets_tallies_aside)
         self.pauses = self._program.pauses
+        self.tally_bits = stepping.STEP_BITS // max(self.pauses.tallies, 1)
         words = max(_HEAP_WORDS, 16 * len(kernel.image.words))
         self.machine = _SteadyMachine(words)
         self._book = np.zeros(stepping.BOOK_WORDS, np.int64)

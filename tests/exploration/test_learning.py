@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import playout
 from playout.errors import InputError, Interrupted, PlayoutError
@@ -335,3 +336,24 @@ def play():
     found = playout.learn("urn.py:play", seed=1, budget="20k", **options)
     assert (found.figures["exact"], found.figures["bound"]) == pytest.approx((2, 3))
     assert found.conclusion.endswith("can close the gap of 1 is not known.")
+
+
+@pytest.mark.slow
+def test_the_bound_holds_where_the_result_is_no_sum_of_the_counters(write):
+    write(
+        "lead.py",
+        """
+import random
+def bold(turn): return False
+def play():
+    wins = losses = 0
+    for turn in range(6):
+        if random.random() < (0.7 if bold(turn) else 0.5): wins += 1
+        else: losses += 1
+    return {"ahead": wins > losses + 1}
+""",
+    )
+    figures = playout.learn(
+        "lead.py:play", decide="bold", max="ahead", budget="40k", seed=1
+    ).figures
+    assert figures["bound"] == pytest.approx(stats.binom.sf(3, 6, 0.7), rel=1e-12)

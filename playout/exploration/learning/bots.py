@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from playout.compiler.library.finite import open_choice
 from playout.exploration.learning import explorer, sketches
 from playout.exploration.learning.decision import Decision
-from playout.exploration.learning.situations import Part, key_expression
+from playout.exploration.learning.situations import Feature, key_expression
 from playout.support import sources, visits
 
 TABLE = "EXPLORER_TABLE"
@@ -89,8 +89,10 @@ def defined(text: str, name: str, given: Mapping[str, Any], after: Mapping[str, 
     return names[name]
 
 
-def _code(parts: Sequence[Part]) -> str:
-    return functools.reduce(lambda code, part: f"mixed({code}, {part.expression})", parts, "1")
+def _code(features: Sequence[Feature]) -> str:
+    return functools.reduce(
+        lambda code, feature: f"mixed({code}, {feature.expression})", features, "1"
+    )
 
 
 def code_of(key: tuple[Any, ...]) -> int:
@@ -113,8 +115,8 @@ def _beside_explorer(template: str, bot: Bot, decision: Decision, table: Any = N
     """Define a bot in a copy of the explorer's module."""
     text = inspect.getsource(explorer) + template.format(
         heading=bot.heading("_bot", "_original"),
-        code=_code(decision.parts),
-        key=key_expression(decision.parts),
+        code=_code(decision.features),
+        key=key_expression(decision.features),
         call=bot.call("_original"),
     )
     settings = {

@@ -13,7 +13,7 @@ from playout.exploration.learning.explorer import OWN
 class Stretch(NamedTuple):
     """Situations with one choice, which differ only in a whole number that counts up."""
 
-    others: tuple[Any, ...]  # the parts that they share
+    others: tuple[Any, ...]  # the features that they share
     first: int
     last: int
     arm: int
@@ -21,7 +21,7 @@ class Stretch(NamedTuple):
 
 
 class Changes(NamedTuple):
-    along: int | None  # which part counts up. With none, each stretch is one situation.
+    along: int | None  # which feature counts up. With none, each stretch is one situation.
     stretches: list[Stretch]
 
 
@@ -32,11 +32,11 @@ def in_order(value: Any) -> Any:
     return (0, value) if isinstance(value, int | float) else (1, str(value))
 
 
-def _along(part: int, evidence: Evidence, changed: Sequence[int]) -> Changes:
+def _along(feature: int, evidence: Evidence, changed: Sequence[int]) -> Changes:
     groups = defaultdict[tuple[Any, ...], list[tuple[int, int]]](list)
     for number in changed:
         key = evidence.keys[number]
-        groups[key[:part] + key[part + 1 :]].append((key[part], number))
+        groups[key[:feature] + key[feature + 1 :]].append((key[feature], number))
     found: list[Stretch] = []
     for others, members in groups.items():
         for count, (value, number) in enumerate(sorted(members)):
@@ -46,14 +46,17 @@ def _along(part: int, evidence: Evidence, changed: Sequence[int]) -> Changes:
                 found[-1] = found[-1]._replace(last=value)
             else:
                 found.append(Stretch(others, value, value, arm, [number]))
-    return Changes(part, found)
+    return Changes(feature, found)
 
 
 def changes_in(evidence: Evidence) -> Changes:
     changed, keys = np.flatnonzero(evidence.arms != OWN).tolist(), evidence.keys
     single = [Stretch(keys[n], 0, 0, int(evidence.arms[n]), [n]) for n in changed]
-    parts = enumerate(zip(*keys[1:], strict=True))
-    whole = [part for part, values in parts if set(map(type, values)) == {int}]
-    ways = [*(_along(part, evidence, changed) for part in reversed(whole)), Changes(None, single)]
+    features = enumerate(zip(*keys[1:], strict=True))
+    whole = [feature for feature, values in features if set(map(type, values)) == {int}]
+    ways = [
+        *(_along(feature, evidence, changed) for feature in reversed(whole)),
+        Changes(None, single),
+    ]
     along, stretches = min(ways, key=lambda each: len(each.stretches))
     return Changes(along, sorted(stretches, key=lambda each: in_order(each.others)))

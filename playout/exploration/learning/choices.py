@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playout.errors import InputError, shorten, unknown
-from playout.exploration.learning import sketches as forms
+from playout.exploration.learning import sketches
 from playout.exploration.learning.sketches import Sketch
 from playout.support import units
 
@@ -85,7 +85,9 @@ def choices_of(
     names: Mapping[str, Any],
 ) -> Choices:
     """`answers` are sketches of what the bot gave, and `names` are its globals."""
-    scalars = [each[1] for each in answers if each[0] in (forms.PLAIN, forms.NUMPY, forms.MEMBER)]
+    scalars = [
+        each[1] for each in answers if each[0] in (sketches.PLAIN, sketches.NUMPY, sketches.MEMBER)
+    ]
     types = set(map(type, scalars))
     if given is None:
         if len(scalars) == len(answers) and types - {type(None)} == {bool}:
@@ -97,7 +99,7 @@ def choices_of(
         )
     values = _typed(given, types == {str}) if isinstance(given, str) else list(given)
     values = [each.item() if isinstance(each, np.generic) else each for each in values]
-    if kinds := {each[2] for each in answers if each[0] == forms.MEMBER}:
+    if kinds := {each[2] for each in answers if each[0] == sketches.MEMBER}:
         values = [each if each is None else _member(each, min(kinds), names) for each in values]
     for each in (each for each in values if not _is_literal(each)):
         raise InputError(f"The choice {shorten(repr(each))} is no number, label or tuple of such.")

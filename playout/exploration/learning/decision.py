@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from playout.exploration.learning import explorer
 from playout.exploration.learning.choices import Choices
-from playout.exploration.learning.situations import Part
+from playout.exploration.learning.situations import Feature
 
 
 class Decision(NamedTuple):
-    parts: list[Part]
+    features: list[Feature]
     choices: Choices
     labels: list[str]  # that were seen in the situations
     most_decisions: int  # after which a trial counts as endless

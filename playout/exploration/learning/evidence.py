@@ -33,7 +33,7 @@ class Evidence:
 
     Attributes:
         decisions: How many a trial of the last round made, on average.
-        keys: Each situation's parts.
+        keys: Each situation's features.
         pulls: For each two arms, the sum of the differences of their means, each by its weight.
         weights: The sum of those weights.
         noise: The variance of the first sum, for results whose own is 1.

@@ -35,29 +35,22 @@ class Findings(NamedTuple):
         spreads = np.where(evidence.arms != OWN, evidence.spreads[:, 0], np.nan)
         return leads[everyone, evidence.arms] * spreads, errors[everyone, evidence.arms] * spreads
 
-    def headings(self) -> list[str]:
-        return [*columns.labels([p.name for p in self.decision.parts], POLICY_COLUMNS).values()]
-
     def table(self) -> pl.DataFrame:
-        evidence = self.evidence
+        """Give a row for each situation, with a fickle bot's commonest answer as the original."""
+        evidence, (gains, errors) = self.evidence, self.leads()
+        labels, is_changed = pl.Series([*self.decision.choices.labels, None]), evidence.arms != OWN
+        own = np.where(evidence.own.any(axis=1), evidence.own.argmax(axis=1), evidence.choices)
+        chosen = np.where(is_changed, evidence.arms, own)
+        values = labels[chosen], labels[own], is_changed, self.visits.astype(int), gains, errors
+        answers = pl.DataFrame(dict(zip(POLICY_COLUMNS, values, strict=True)), nan_to_null=True)
+
         order = sorted(range(NEW + 1, len(evidence.keys)), key=lambda n: in_order(evidence.keys[n]))
-        parts = zip(
-            self.headings(), zip(*(evidence.keys[n] for n in order), strict=True), strict=False
-        )
-        labels, (gains, errors) = pl.Series([*self.decision.choices.labels, None]), self.leads()
-        is_known, unknown = evidence.own.any(axis=1), evidence.choices
-        own = np.where(is_known, evidence.own.argmax(axis=1), unknown)
-        chosen = np.where(evidence.arms == OWN, own, evidence.arms)
-        values = (
-            labels[chosen],
-            labels[own],
-            evidence.arms != OWN,
-            self.visits.astype(np.int64),
-            gains,
-            errors,
-        )
-        rest = pl.DataFrame(dict(zip(POLICY_COLUMNS, values, strict=True)), nan_to_null=True)[order]
-        return pl.DataFrame([*(_column(name, each) for name, each in parts), *rest])
+        headings = columns.labels([each.name for each in self.decision.features], POLICY_COLUMNS)
+        situations = [
+            _column(heading, [evidence.keys[number][place] for number in order])
+            for place, heading in enumerate(headings.values())
+        ]
+        return pl.DataFrame([*situations, *answers[order]])
 
     def shares(self) -> dict[str, float]:
         """Give the shares of decisions that are left to the user's bot: all, and the doubtful."""
@@ -87,7 +80,7 @@ class Findings(NamedTuple):
                 along, f"{stretch.first}{f' to {stretch.last}' * (stretch.last > stretch.first)}"
             )
         named = [
-            f"{p.name} is {value}" for p, value in zip(self.decision.parts, values, strict=True)
+            f"{p.name} is {value}" for p, value in zip(self.decision.features, values, strict=True)
         ]
         return (
             f"Where {', '.join(named[:-1])}{' and ' * (len(named) > 1)}{named[-1]}"

@@ -38,7 +38,7 @@ class Aim(NamedTuple):
         return self.sign * column.astype(np.float64)
 
 
-class Noted(NamedTuple):
+class NotedTrials(NamedTuple):
     """Some trials, with what a bot noted in them."""
 
     fields: dict[str, Field]
@@ -92,9 +92,9 @@ class Game:
 
     def interpreted(
         self, cell: PackedCell, seed: int, trials: Sequence[int], stop: Any
-    ) -> Iterator[tuple[Noted, Batch]]:
+    ) -> Iterator[tuple[NotedTrials, Batch]]:
         for batch in self.watched.batches(cell, Order(cell.packed, seed, trials, True), stop):
-            yield Noted(batch.fields, batch.size), batch
+            yield NotedTrials(batch.fields, batch.size), batch
 
 
 def with_bot(cell: Cell, name: str, label: str, function: Any) -> Cell:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from playout.engine.backends.choice import choose
-from playout.exploration.learning.course import conduct
-from playout.exploration.learning.lesson import checked_lesson
+from playout.exploration.learning.course import run_learning
+from playout.exploration.learning.question import checked_request
 from playout.results.learned import Learned, check_target
 from playout.results.run import open_folder
 from playout.support.hints import Count, ExperimentName, FilePath, Parameters
@@ -74,7 +74,7 @@ def learn(
     workers = choose("threads", jobs, None, None, memory_limit)
     if save is not None:
         check_target(save)
-    lesson = checked_lesson(
+    asked = checked_request(
         experiment,
         parameters or {},
         decide=getattr(decide, "__name__", decide),
@@ -93,9 +93,9 @@ def learn(
         vary_seeds=vary_seeds,
         memory_limit=memory_limit,
     )
-    if not lesson.is_finished:
-        conduct(lesson, workers, progress)
-    learned = Learned(open_folder(lesson.request.path))
+    if not asked.is_finished:
+        run_learning(asked, workers, progress)
+    learned = Learned(open_folder(asked.request.path))
     if save is not None:
         learned.save(save)
     return learned

@@ -44,4 +44,6 @@ def optimum_of(
         bound = best_mean(solver(game.with_bot("undecided", undecided)), aim.rewards)
     except Unsolvable as refusal:
         return Optimum(exact, obstacle=str(refusal))
+    if bound < aim.sign * exact and not Optimum(exact, aim.sign * bound).is_reached:
+        return Optimum(exact, obstacle="the learned bot answers with more than these choices.")
     return Optimum(exact, aim.sign * bound)

@@ -17,7 +17,7 @@ from playout.errors import PlayoutError
 from playout.exploration.learning import bots
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.evidence import Evidence
-from playout.exploration.learning.game import Aim, Game, Noted
+from playout.exploration.learning.game import Aim, Game, NotedTrials
 from playout.kernels import credit
 from playout.programs.compiled import modes
 from playout.programs.compiled.kernel import Kernel
@@ -74,7 +74,7 @@ class Rounds:
         kernel = self._kernels[len(table)]
         return replace(kernel, image=kernel.image.with_items(bots.TABLE, table))
 
-    def _credit(self, outcome: Outcome, noted: Noted, failed: list[int]) -> None:
+    def _credit(self, outcome: Outcome, noted: NotedTrials, failed: list[int]) -> None:
         lengths, choices = noted.choices()
         rewards = noted.rewards(self._aim, self._game.experiment.shape) - self.centre
         rewards[~np.isfinite(rewards)] = rewards[failed] = np.nan
@@ -90,7 +90,9 @@ class Rounds:
         outcome, left = Outcome(np.zeros((rows, credit.SUMS))), [] if kernel else list(trials)
         while kernel and trials:
             played = kernel(seed, trials, self._stop)
-            self._credit(outcome, Noted(played.fields, played.size - len(played.handed_over)), [])
+            self._credit(
+                outcome, NotedTrials(played.fields, played.size - len(played.handed_over)), []
+            )
             left += played.handed_over
             trials = trials[played.size :]
         for noted, batch in self._game.interpreted(cell(), seed, left, self._stop) if left else ():

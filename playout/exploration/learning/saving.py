@@ -54,13 +54,13 @@ def saved(
     bot: bots.Bot, decision: Decision, original: Original, changes: Changes, purpose: str
 ) -> Saved:
     """`purpose` is a comment that says what it was learned for."""
-    parts, taken = list(decision.parts), bot.signature.parameters
-    along = "" if changes.along is None else parts.pop(changes.along).expression
+    features, taken = list(decision.features), bot.signature.parameters
+    along = "" if changes.along is None else features.pop(changes.along).expression
     body = (_BY_STRETCH if along else _BY_SITUATION).format(
         table=TABLE,
         entries=_entries(changes, decision.choices.sources),
         heading=bot.heading(bot.own_name, ORIGINAL),
-        key=key_expression(parts),
+        key=key_expression(features),
         along=along,
         call=bot.call(ORIGINAL),
         **{name: name + "_" * (name in taken) for name in ("situation", "first", "last", "choice")},

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from playout.errors import InputError
-from playout.exploration.learning import sketches as forms
+from playout.exploration.learning import sketches
 from playout.exploration.learning.sketches import Sketch
 
-_NONE = [forms.PLAIN, None]
+_NONE = [sketches.PLAIN, None]
 
 
-class Part(NamedTuple):
+class Feature(NamedTuple):
     """An argument, or a field of one."""
 
     name: str
@@ -27,8 +27,8 @@ def _tuple_of(expressions: Sequence[str]) -> str:
     return f"({', '.join(expressions)}{',' * (len(expressions) == 1)})"
 
 
-def key_expression(parts: Sequence[Part]) -> str:
-    return _tuple_of([part.expression for part in parts])
+def key_expression(features: Sequence[Feature]) -> str:
+    return _tuple_of([feature.expression for feature in features])
 
 
 def _shared_fields(records: Sequence[Sketch]) -> dict[str, list[Sketch]]:
@@ -56,49 +56,49 @@ def _sequence(text: str, found: Sequence[Sketch], depth: int) -> str:
 def _frozen(text: str, found: Sequence[Sketch], depth: int = 0) -> str:
     """Write what gives an unchangeable copy of an expression's value. Empty if it has nothing."""
     kinds = {each[0] for each in found}
-    if kinds <= {forms.PLAIN}:
+    if kinds <= {sketches.PLAIN}:
         return text
-    if forms.HUGE in kinds:
-        raise _Unfit(f"holds over {forms.MOST_VALUES:,} values")
+    if sketches.HUGE in kinds:
+        raise _Unfit(f"holds over {sketches.MOST_VALUES:,} values")
     if _NONE in found:
         inner = _frozen(text, [each for each in found if each != _NONE], depth)
         return inner and f"(None if {text} is None else {inner})"
-    if kinds <= {forms.PLAIN, forms.NUMPY}:
+    if kinds <= {sketches.PLAIN, sketches.NUMPY}:
         types = {type(each[1]) for each in found}
         return f"{next(t for t in (str, float, int, bool) if t in types).__name__}({text})"
     match [*kinds]:
-        case [forms.HIDDEN]:
+        case [sketches.HIDDEN]:
             return ""
-        case [forms.MEMBER]:
+        case [sketches.MEMBER]:
             return f"{text}.name"
-        case [forms.ARRAY]:
+        case [sketches.ARRAY]:
             return _frozen(f"{text}.tolist()", [each[1] for each in found], depth)
-        case [forms.SEQUENCE]:
+        case [sketches.SEQUENCE]:
             return _sequence(text, found, depth)
-        case [forms.SET]:
+        case [sketches.SET]:
             return f"tuple(sorted({_items(text, found, depth)}))"
-        case [forms.MAPPING]:
+        case [sketches.MAPPING]:
             return f"tuple(sorted({_items(f'{text}.items()', found, depth)}))"
-        case [forms.RECORD]:
+        case [sketches.RECORD]:
             fields = (
                 _frozen(f"{text}.{n}", each, depth) for n, each in _shared_fields(found).items()
             )
             return _tuple_of([*filter(None, fields)])
-        case [forms.FOREIGN]:
+        case [sketches.FOREIGN]:
             raise _Unfit(f"holds a {found[0][1]}")
     raise _Unfit("holds values of several types")
 
 
-def parts_of(name: str, found: Sequence[Sketch]) -> Iterator[Part]:
-    """`found` are the sketches of an argument. A record has a part for each field."""
-    if {each[0] for each in found} == {forms.RECORD}:
+def features_of(name: str, found: Sequence[Sketch]) -> Iterator[Feature]:
+    """`found` are the sketches of an argument. A record has a feature for each field."""
+    if {each[0] for each in found} == {sketches.RECORD}:
         for field, values in _shared_fields(found).items():
-            yield from parts_of(f"{name}.{field}", values)
+            yield from features_of(f"{name}.{field}", values)
         return
     seen = [*map(repr, found)]
     try:
         if expression := _frozen(name, [*dict(zip(seen, found, strict=True)).values()]):
-            yield Part(name, expression, seen)
+            yield Feature(name, expression, seen)
     except _Unfit as unfit:
         raise InputError(
             f"The argument {name} {unfit}, so it cannot be a part of a situation. Give the bot "
@@ -106,10 +106,10 @@ def parts_of(name: str, found: Sequence[Sketch]) -> Iterator[Part]:
         ) from None
 
 
-def novelty(parts: Sequence[Part]) -> float:
+def novelty(features: Sequence[Feature]) -> float:
     """Give the share of decisions whose situation came once, which is the chance of a new one.
 
     That is the estimate of Good (1953).
     """
-    counts = Counter(zip(*(part.seen for part in parts), strict=True))
-    return sum(count == 1 for count in counts.values()) / counts.total() if parts else 0.0
+    counts = Counter(zip(*(feature.seen for feature in features), strict=True))
+    return sum(count == 1 for count in counts.values()) / counts.total() if features else 0.0

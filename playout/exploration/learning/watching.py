@@ -11,7 +11,7 @@ from playout.exploration.learning import bots
 from playout.exploration.learning.choices import choices_of
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.game import Game
-from playout.exploration.learning.situations import Part, novelty, parts_of
+from playout.exploration.learning.situations import Feature, features_of, novelty
 from playout.support import visits
 
 _SEED = 0  # so that the form of a situation does not depend on the run's
@@ -30,11 +30,15 @@ def _labels_in(sketch: Any) -> Iterator[str]:
             yield from _labels_in(each)
 
 
-def _on_novelty(name: str, parts: Sequence[Part]) -> list[str]:
+def _on_novelty(name: str, features: Sequence[Feature]) -> list[str]:
     """Refuse situations that never repeat, and warn of those that seldom do."""
-    if not parts or len(parts[0].seen) < _ENOUGH_TO_TELL or (share := novelty(parts)) < _DOUBTFUL:
+    if (
+        not features
+        or len(features[0].seen) < _ENOUGH_TO_TELL
+        or (share := novelty(features)) < _DOUBTFUL
+    ):
         return []
-    worst = max(parts, key=lambda part: len(set(part.seen)))
+    worst = max(features, key=lambda feature: len(set(feature.seen)))
     said = (
         f"The situations of {name} hardly repeat: of its first {len(worst.seen):,} decisions, "
         f"{share:.0%} met one that no other did. The argument {worst.name} alone took "
@@ -69,13 +73,15 @@ def watch(game: Game, choices: str | Sequence[Any] | None, stop: Any) -> Decisio
     *arguments, answers = (
         [sketches[text] for text in texts[n :: len(names) + 1]] for n in range(len(names) + 1)
     )
-    parts = [part for pair in zip(names, arguments, strict=True) for part in parts_of(*pair)]
+    features = [
+        feature for pair in zip(names, arguments, strict=True) for feature in features_of(*pair)
+    ]
     own = getattr(inspect.unwrap(game.bot.function), "__globals__", {})
     modules = [*filter(inspect.ismodule, own.values()), *game.experiment.modules.values()]
     known = {name: value for each in modules for name, value in vars(each).items()} | own
     allowed = min(max(_FEWEST_ALLOWED, _ROOM * longest), _MOST_ALLOWED)
     checked = choices_of(game.bot.name, choices, answers, known)
-    for warning in (warnings := _on_novelty(game.bot.name, parts)):
+    for warning in (warnings := _on_novelty(game.bot.name, features)):
         _log.warning("%s", warning)
     known_labels = sorted({label for each in sketches.values() for label in _labels_in(each)})
-    return Decision(parts, checked, known_labels[:_MOST_LABELS], allowed, changed, warnings)
+    return Decision(features, checked, known_labels[:_MOST_LABELS], allowed, changed, warnings)

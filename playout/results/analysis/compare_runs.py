@@ -47,7 +47,8 @@ def _settings(before: Folder, after: Folder) -> Iterator[str]:
         yield f"the experiment, from {before.manifest.experiment} to {after.manifest.experiment}"
     old, new = fingerprint_of(before.manifest), fingerprint_of(after.manifest)
     if old and new and old != new:
-        yield f"the code, from {old[:8]} to {new[:8]}"
+        is_comparable = before.values[0].keys() == after.values[0].keys()  # or a constant is named
+        yield f"the code, from {old[:8]} to {new[:8]}" if is_comparable else "perhaps the code"
     files = before.manifest.files
     yield from (n for n, digest in after.manifest.files.items() if files.get(n, digest) != digest)
     for name in before.values[0] | after.values[0]:

@@ -36,7 +36,7 @@ _FRESH_SHARE = 20  # one in so many trials of the budget, for each bot
 _WORTH_COMPILING_SECONDS = 5  # that the interpreter would take
 
 
-class Lesson(NamedTuple):
+class LearningRequest(NamedTuple):
     request: Request  # for the original's cell
     record: LearningRecord
     game: Game
@@ -90,7 +90,7 @@ def _aim(most: str | None, least: str | None) -> Aim:
     return Aim(most, 1) if most is not None else Aim(str(least), -1)
 
 
-def checked_lesson(
+def checked_request(
     experiment: ExperimentName,
     parameters: Parameters,
     *,
@@ -102,7 +102,7 @@ def checked_lesson(
     max_states: Count | None,
     jobs: int,
     **settings: Any,
-) -> Lesson:
+) -> LearningRequest:
     """The arguments are those of `playout.learn`."""
     files, aim, found_bots = Files(), _aim(max, min), list[Bot]()
     most_states = Question.checked(None, None, max_states).most_states
@@ -145,4 +145,6 @@ def checked_lesson(
     )
     request = replace(request, learning=record, command=command, warnings=warnings)
     is_finished = bool(before and before.conclusion)
-    return Lesson(request, record, game, aim, decision, original, rounds, most_states, is_finished)
+    return LearningRequest(
+        request, record, game, aim, decision, original, rounds, most_states, is_finished
+    )
