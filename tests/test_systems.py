@@ -164,7 +164,9 @@ def test_a_script_is_compiled_in_shards_that_are_merged_and_exported(cli, tmp_pa
     assert split(open_folder("♥").manifest.command)[2] == os.path.join("modèls", "homework.py:play")
     for name, read in (("rows.csv", pl.read_csv), ("rows.parquet", pl.read_parquet)):
         cli(f"export ♥ --out {name}")
-        assert read(name).drop("fingerprint", "commit").rows() == [("♥", *row) for row in rows_of("♥").rows()]
+        assert read(name).drop("fingerprint", "commit").rows() == [
+            ("♥", *row) for row in rows_of("♥").rows()
+        ]
 
 
 def test_a_python_model_at_a_full_path_plays_on_two_workers_and_prints_any_text(write, tmp_path):

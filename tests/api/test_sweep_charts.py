@@ -50,6 +50,7 @@ def assert_nothing_overlaps(figure):
     assert compared
 
 
+@pytest.mark.slow
 def test_three_parameters_go_across_into_colours_and_into_panels(cli):
     run = played(plane, {"c": [1, 0], "b": [2, 0, 1], "a": [3, 0, 1, 2]}, out="out")
     figure = playout.plot(run)
@@ -103,6 +104,7 @@ def test_a_contour_lies_where_the_mean_passes_it_and_the_table_has_the_same_orde
     assert rows == list(itertools.product(down, across))
 
 
+@pytest.mark.slow
 def test_awkward_sweeps_have_a_default_chart_whose_labels_do_not_overlap():
     names = [f"a rather long name {n}" for n in range(26)]
     for parameters in (

@@ -62,6 +62,7 @@ def small_heap(monkeypatch):
     monkeypatch.setattr(machine, "MOST_HEAP_WORDS", 2**22)
 
 
+@pytest.mark.slow
 def test_a_trial_makes_several_times_what_its_heap_holds(small_heap):
     assert len(assert_compiles(SESSION, trials=3)) == 3
     assert machine._collecting

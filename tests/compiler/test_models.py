@@ -14,7 +14,7 @@ from tests.support import ROOT, words
         ("pairs.py", "hands=100"),
         ("volley.py:game", ""),
         ("blackjack.py:blackjack", ""),
-        ("yahtzee.py:yahtzee", ""),
+        pytest.param("yahtzee.py:yahtzee", "", marks=pytest.mark.slow),
         ("goldfish.py:goldfish", ""),
         ("snakes.py:snakes", ""),
         ("fight.py:fight", ""),

@@ -47,6 +47,7 @@ DISTRIBUTIONS = """
 """
 
 
+@pytest.mark.slow
 def test_the_global_generator():
     own = """g.rand()
         g.randn(3)
@@ -71,6 +72,7 @@ def test_large_draws_are_handed_over_where_numpys_code_is_out_of_reach(call, is_
     assert bool(twins.handed_over) == is_out_of_reach
 
 
+@pytest.mark.slow
 def test_generators_of_a_script():
     own = """g.integers(1, 6, size=3, endpoint=True)
         [g.integers(1), g.integers(2**32), g.integers(3 * 2**30), g.integers(2**32 + 1)]
@@ -131,6 +133,7 @@ def test_arrays():
     assert_compiles(program(expressions, before, head))
 
 
+@pytest.mark.slow
 def test_a_matrix_is_remembered_only_for_its_own_items():
     """There are more matrices than the heap remembers, and each trial spoils what it is given."""
     before = (

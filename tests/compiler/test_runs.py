@@ -20,6 +20,7 @@ def own_cache(monkeypatch, tmp_path):
     return tmp_path / "cache"
 
 
+@pytest.mark.slow
 def test_only_new_code_or_damage_compiles_again(write, own_cache):
     def start(out):
         done = shell("run", "game.py:play", "-n", 200, "--mode", "compiled", "--out", out)

@@ -29,7 +29,7 @@ def faults_in(module, folder):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("module", [snippets, array_snippets])
+@pytest.mark.parametrize("module", [snippets, pytest.param(array_snippets, marks=pytest.mark.slow)])
 def test_snippets_give_pythons_values(module, tmp_path):
     assert not list(faults_in(module, tmp_path))
 

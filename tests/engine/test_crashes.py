@@ -179,7 +179,7 @@ def interrupt(process, number):
         (signal.SIGINT, "threads"),
         (signal.SIGTERM, "threads"),
         (signal.SIGINT, "loky"),
-        (signal.SIGINT, "dask"),
+        pytest.param(signal.SIGINT, "dask", marks=pytest.mark.slow),
     ],
 )
 def test_a_signal_keeps_the_work_and_says_how_to_resume(cli, number, backend):

@@ -306,6 +306,7 @@ def test_what_names_no_scheduler_is_refused(single, write):
     assert not Path("out").exists()
 
 
+@pytest.mark.slow
 def test_a_trial_that_kills_each_restarted_worker_ends_the_run(single, write, cli):
     write(
         "fatal.py",

@@ -173,6 +173,7 @@ def test_a_choice_that_stalls_the_fresh_trials_is_taken_back(write, monkeypatch)
     assert found.figures["fallback"] == 1
 
 
+@pytest.mark.slow
 def test_a_game_that_hangs_without_asking_the_bot_is_stopped(write, monkeypatch):
     write(
         "hang.py",

@@ -83,7 +83,7 @@ def test_the_interval_covers_the_truth_when_all_cells_are_equal():
             "0..1",
             "No cell that was tried reaches the target: all are below 2",
         ),
-        ({"target": {"cost": -1}}, "0..1", "all are above -1"),
+        pytest.param({"target": {"cost": -1}}, "0..1", "all are above -1", marks=pytest.mark.slow),
         ({"max": "height", "where": "cost<=0.1"}, "-1..1", "cost <= 0.1 is shown to hold"),
         ({"max": "height", "where": "cost>=5"}, "-1..1", "cost >= 5 does not hold"),
     ],
@@ -125,7 +125,13 @@ def test_any_workers_give_one_answer_and_start_once(monkeypatch):
     assert all(rows_of(each.path).equals(rows_of(found[0].path)) for each in found)
 
 
-@pytest.mark.parametrize("how", ["kill", pytest.param("interrupt", marks=posix_only("SIGINT"))])
+@pytest.mark.parametrize(
+    "how",
+    [
+        pytest.param("kill", marks=pytest.mark.slow),
+        pytest.param("interrupt", marks=posix_only("SIGINT")),
+    ],
+)
 def test_a_stopped_search_resumes_to_the_same_answer(cli, how):
     line = (
         "search warehouse reorder_point=0..60 order_up_to=1..90 --max profit --budget 6k --seed 3"

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+import pytest
+
 import playout
 from playout.kernels.reversi.game import book_keys
 from tests.support import shell
@@ -18,6 +20,7 @@ print(keys[0])
 """
 
 
+@pytest.mark.slow
 def test_a_first_run_says_that_it_compiles_and_compiles_only_its_experiment(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert "Compiling" in shell("run", "risk-roll", "-n", 10, env=environment).stderr

@@ -63,6 +63,7 @@ def odd(write):
     return lambda game, **more: playout.exact(reference, {"game": game}, **more)
 
 
+@pytest.mark.slow
 def test_numpys_forms_and_the_stream(write):
     table = playout.exact(write("forms.py", FORMS) + ":play", {"form": range(8)})
     highest = sum(1 - (face / 6) ** 3 for face in range(6))

@@ -23,7 +23,6 @@ from playout.exploration.learning.question import LearningRequest
 from playout.exploration.track import follow_widening, played, resumable
 from playout.kernels import credit
 from playout.results.analysis.differences import Pairing, differences
-from playout.results.learned import SIGNATURE
 from playout.results.stats.intervals import Estimate
 from playout.results.store import names
 from playout.results.store.folder import Folder
@@ -97,8 +96,9 @@ def _learn(asked: LearningRequest, backend: Backend, progress: bool) -> None:
             evidence = interruptibly(lambda: _trained(asked, tell))
             visits = interruptibly(lambda: _visits(asked, evidence, tell))
         changes = changes_in(evidence)
-        purpose = f"{SIGNATURE}: {request.command}"
-        saved = saving.saved(game.bot, asked.decision, asked.original, changes, purpose)
+        saved = saving.saved(
+            game.bot, asked.decision, asked.original, changes, str(request.command)
+        )
         learned = game.with_bot("learned", saved.function)
         folder = played(follow_widening(request, folder), [learned], asked.fresh_trials, backend)
         tell(asked.fresh_trials)

@@ -9,6 +9,7 @@ from playout.exploration.learning.changes import Changes
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.originals import ORIGINAL, Original
 from playout.exploration.learning.situations import key_expression
+from playout.results.learned import SIGNATURE
 
 TABLE = "CHANGES"
 _BY_SITUATION = """\
@@ -51,9 +52,8 @@ def _entries(changes: Changes, sources: list[str]) -> str:
 
 
 def saved(
-    bot: bots.Bot, decision: Decision, original: Original, changes: Changes, purpose: str
+    bot: bots.Bot, decision: Decision, original: Original, changes: Changes, command: str
 ) -> Saved:
-    """`purpose` is a comment that says what it was learned for."""
     features, taken = list(decision.features), bot.signature.parameters
     along = "" if changes.along is None else features.pop(changes.along).expression
     body = (_BY_STRETCH if along else _BY_SITUATION).format(
@@ -65,9 +65,8 @@ def saved(
         call=bot.call(ORIGINAL),
         **{name: name + "_" * (name in taken) for name in ("situation", "first", "last", "choice")},
     )
-    comment = (
-        f"{' '.join(purpose.split())}\n# It chooses as {TABLE} says, and else as the original."
-    )
+    comment = f"{SIGNATURE}, to choose as {TABLE} says and else as the original:\n"
+    comment += f"# {' '.join(command.split())}" + "\n" * original.text.startswith(("def", "@"))
     text = f"{comment}\n\n{original.text}\n\n\n{body}"
     return Saved(
         text, bots.defined(body if original.imported else text, bot.own_name, original.imported)
