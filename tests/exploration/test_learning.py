@@ -233,9 +233,10 @@ def play():
         ("1", {}, "did not call bot"),
         ("bot(1, 2)", {"decide": "bott"}, "bott.*bot"),
         ("bot(1, 2)", {"max": "score"}, "metric"),
+        ("named(1)", {"decide": "named"}, "Name one, as value:KEY"),
         ("bot(1, 2)", {"min": "value"}, "one of --max"),
-        ("named(1)", {"decide": "named"}, "--choices up"),
-        ("named(1)", {"decide": "named", "choices": "a,b"}, "none of that is among --choices"),
+        ("len(named(1))", {"decide": "named"}, "--choices up"),
+        ("len(named(1))", {"decide": "named", "choices": "a,b"}, "none of that is among --choices"),
         ("bot(1, 2)", {"save": "game.py"}, "is no learned bot"),
     ],
 )
@@ -243,7 +244,7 @@ def test_a_question_without_an_answer_is_refused_before_anything_is_written(
     write, tmp_path, body, options, message
 ):
     bots = "import random\ndef bot(x, y): return True\ndef named(x): return 'up'"
-    write("game.py", f"{bots}\ndef play(): return bool({body})")
+    write("game.py", f"{bots}\ndef play(): return {body}")
     with pytest.raises(InputError, match=message):
         playout.learn("game.py:play", **{"decide": "bot", "max": "value", **QUICK} | options)
     assert not (tmp_path / "runs").exists()

@@ -114,6 +114,7 @@ def _learn(asked: LearningRequest, backend: Backend, progress: bool) -> None:
     figures |= found.shares() | {"exact": optimum.exact, "bound": optimum.bound}
     conclusion = [
         findings.on_gain(aim, gain, asked.fresh_trials, request.level),
+        *[f"No trial of either bot gave {aim.metric}."] * (aim.metric not in folder.metrics),
         found.on_shares(),
         *found.on_changes(changes, aim.metric),
         findings.on_optimum(aim, optimum),

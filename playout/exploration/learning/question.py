@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from playout.api.exact import Question, stoppably
 from playout.contract.abilities import Match
+from playout.contract.compounds import Keyed
 from playout.contract.experiment import Experiment
 from playout.engine.declaration import declare
 from playout.engine.identity import refusal
@@ -122,6 +123,8 @@ def checked_request(
     planned, before = declare(request, stored).folder, stored and stored.manifest.learning
     if planned.manifest.fields.source(aim.metric) is None:
         raise unknown("metric", aim.metric, planned.metrics)
+    if isinstance(planned.manifest.fields.get(aim.metric), Keyed):
+        raise InputError(f"{aim.metric} has a metric for each key. Name one, as {aim.metric}:KEY.")
     decision = stoppably(lambda stop: watch(game, choices, stop))
     original = original_of(game, decision, [game.bot.own_name, saving.TABLE])
     rounds = interruptibly(lambda: Rounds(game, decision, aim, jobs))

@@ -49,7 +49,7 @@ class Rounds:
         self._game, self._decision, self._aim = game, decision, aim
         self._pool, self._stop = ThreadPoolExecutor(jobs), np.zeros(1, np.uint8)
         self._kernels: dict[int, Kernel] = {}  # by the size of the table
-        self.centre = 0.0  # which is taken off the rewards, so that their squares keep their digits
+        self.centre = 0.0  # the original's mean reward, which is taken off each
         self.is_compiled = (
             game.experiment.mode == "compiled" and not game.experiment.program.is_nested
         )
@@ -77,7 +77,8 @@ class Rounds:
     def _credit(self, outcome: Outcome, noted: NotedTrials, failed: list[int]) -> None:
         lengths, choices = noted.choices()
         rewards = noted.rewards(self._aim, self._game.experiment.shape) - self.centre
-        rewards[~np.isfinite(rewards)] = rewards[failed] = np.nan
+        rewards[~np.isfinite(rewards)] = 0  # a missing result neither raises nor lowers the mean
+        rewards[failed] = np.nan
         credit.credit(outcome.sums, choices, lengths, rewards)
         ends = lengths.cumsum() if failed else lengths
         outcome.failures += [choices[ends[n] - lengths[n] : ends[n]] for n in failed]
