@@ -113,6 +113,7 @@ def test_workers_and_an_interruption_leave_the_table_as_it_is(reroll, monkeypatc
     assert resumed.conclusion == whole.conclusion
 
 
+@pytest.mark.slow
 def test_compiled_it_learns_the_same_table_and_proves_it_the_best(reroll):
     found = reroll(seed=1, budget="10k", mode="compiled")
     assert found.policy()["choice"].equals(reroll(**QUICK).policy()["choice"])
@@ -184,6 +185,7 @@ def test_a_game_that_hangs_without_asking_the_bot_is_stopped(write, monkeypatch)
         playout.learn("hang.py:play", decide="ok", max="value", **QUICK)
 
 
+@pytest.mark.slow
 def test_in_a_match_it_learns_the_best_reply(write):
     write(
         "hands.py",
