@@ -150,6 +150,7 @@ def test_a_whole_number_is_never_rounded():
 
 
 @pytest.mark.parametrize("mode", ["compiled", "python"])
+@pytest.mark.slow
 def test_a_runaway_trial_is_stopped_and_named(mode):
     options = ["--seed", 1, "--mode", mode, "-j", 1]
     eaten = shell("run", "endless.py:eat_rare", *options, "--memory-limit", "1.2GB")

@@ -52,6 +52,7 @@ def test_a_model_gives_the_interpreters_rows_and_hands_none_over(name, parameter
         ("compiler/slow_vectorised.py:trial", ""),
     ],
 )
+@pytest.mark.slow
 def test_models_with_classes_and_arrays_compile_too(name, parameters):
     given = words(parameters) | ({"contacts": np.eye(3) * 5 + 1} if "epidemic" in name else {})
     assert not compare(f"{ROOT}/tests/models/{name}", given, trials=60).handed_over

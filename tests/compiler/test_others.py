@@ -175,6 +175,7 @@ def test_a_script_gives_the_interpreters_rows_and_hands_none_over(name):
 @pytest.mark.parametrize(
     "source", [ITERATORS, TEXT, ENUMS, OBJECTS], ids=["iterators", "text", "enums", "objects"]
 )
+@pytest.mark.slow
 def test_a_part_of_python_compiles(source):
     assert len(assert_compiles(source)) == 40
 

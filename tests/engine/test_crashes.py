@@ -200,6 +200,7 @@ def test_a_signal_keeps_the_work_and_says_how_to_resume(cli, number, backend):
 
 @posix_only("killpg")
 @pytest.mark.parametrize("experiment", ["reversi player=strong:20", "endless.py:game"])
+@pytest.mark.slow
 def test_ctrl_c_stops_a_trial_that_will_not_end(write, experiment):
     write("endless.py", "def game(rng) -> int:\n    while rng.random() < 2: pass\n    return 1")
     process = start("run", *experiment.split(), "--out", "out", start_new_session=True)

@@ -73,6 +73,7 @@ def test_a_matrix_is_one_value(mode):
 
 
 @pytest.mark.parametrize("count", ["rng.die(9)", "len(np.zeros(rng.die(9)))"])
+@pytest.mark.slow
 def test_a_recursive_helper_reaches_other_processes(write, mode, count):
     source = "import numpy as np\ndef fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\n"
     write("game.py", f"{source}def game(rng) -> int: return fib({count})\n")

@@ -227,6 +227,7 @@ def test_a_changed_file_is_another_model(cli, name):
 
 
 @pytest.mark.parametrize("options", [[], ["--summary-only"]])
+@pytest.mark.slow
 def test_only_an_upgrade_that_changes_rows_is_refused(write, options):
     home = Path("site-packages").resolve()
     (home / "rules-1.dist-info").mkdir(parents=True)

@@ -39,6 +39,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("words", FORMS)
+@pytest.mark.slow
 def test_each_form_compiles_resumes_replays_and_verifies(cli, words):
     cli(f"run {words} -n 300 --seed 1 --mode python --out python")
     for trials in (100, 300):
