@@ -30,4 +30,4 @@ def policy_table(cell: Cell) -> pl.DataFrame:
 def in_words(table: pl.DataFrame) -> pl.DataFrame:
     """Give a policy's table in the form that a chart takes."""
     choice = pl.when("go").then(pl.lit("go")).otherwise(pl.lit("stay"))
-    return table.with_columns(choice=choice).drop("go")
+    return table.with_columns(choice=choice.cast(pl.Enum(["stay", "go"]))).drop("go")

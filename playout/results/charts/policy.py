@@ -64,8 +64,7 @@ def _thresholds(title: str, table: pl.DataFrame, x: _Axis, y: _Axis, z: _Axis) -
 
 def _choices(title: str, table: pl.DataFrame, axes: Sequence[_Axis], others: Sequence[str]) -> Any:
     x, y, *split = axes
-    places, choices = [each.name for each in axes], table["choice"].unique().to_list()
-    choices.sort(reverse=set(choices) == {"go", "stay"})
+    places, choices = [each.name for each in axes], table["choice"].unique().sort().to_list()
     counts = table.group_by(*places, "choice", "changed").agg(pl.col("visits").sum())
     table = counts.sort("visits", "choice", "changed").unique(places, keep="last")
     note = "White situations did not arise."
