@@ -6,8 +6,8 @@ import typer
 
 import playout
 from playout.cli import options
-from playout.cli.folders import show_summary
-from playout.cli.guard import notice, said
+from playout.cli.folders import show_finding
+from playout.cli.guard import notice
 from playout.cli.options import Format, argument, option
 
 _Ranges = Annotated[
@@ -63,13 +63,7 @@ def search(
     found = playout.search(
         experiment, options.parameters(words), max=greatest, min=least, **given, progress=True
     )
-    if style == Format.table:
-        show_summary(found, None, style)
-        return
-    options.show_table(found.result(), style)
-    for text in [*(w for w in found.warnings if w not in said), found.conclusion]:
-        notice(text)
-    notice(f"Seed {found.seed}. The search: {found.path}")
+    show_finding(found, "search", style)
 
 
 def sensitivity(

@@ -11,7 +11,9 @@ from playout.cli.options import Format, option
 from playout.errors import printable
 
 if TYPE_CHECKING:
+    from playout.results.learned import Learned
     from playout.results.run import Run
+    from playout.results.search import Search
 
 
 def show_summary(run: "Run", metric: str | None, style: Format) -> None:
@@ -31,6 +33,16 @@ def show_summary(run: "Run", metric: str | None, style: Format) -> None:
     notes = *(w for w in run.warnings if w not in said), stops.stop_note(folder)
     for text in filter(None, [*notes, overview.footer(folder)]):
         notice(text)
+
+
+def show_finding(found: "Search | Learned", noun: str, style: Format) -> None:
+    if style == Format.table:
+        show_summary(found, None, style)
+        return
+    options.show_table(found.result(), style)
+    for text in [*(w for w in found.warnings if w not in said), found.conclusion]:
+        notice(text)
+    notice(f"Seed {found.seed}. The {noun}: {found.path}")
 
 
 def summary(

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from playout.engine.backends.base import Backend
 from playout.engine.execution import locked_run
 from playout.engine.progress import meter
@@ -13,7 +11,7 @@ from playout.exploration import racing, verdict
 from playout.exploration.candidates import Candidate, Judge
 from playout.exploration.proposals import Proposals
 from playout.exploration.question import SearchRequest
-from playout.exploration.track import Track, played, resumable
+from playout.exploration.track import Track, played, resumable, second_seed
 from playout.inputs.spaces import Point
 from playout.results.run import open_folder
 from playout.results.search import Search
@@ -68,8 +66,7 @@ def _measure_again(request: Request, winner: Candidate, trials: int, backend: Ba
         before = open_folder(path)
         if (before.values, before.manifest.cells[0].trials) != ([winner.cell.values], trials):
             disk.remove(path)
-    seed = int(np.random.SeedSequence(request.seed).generate_state(1)[0])
-    again = replace(request, path=path, seed=seed, search=None)
+    again = replace(request, path=path, seed=second_seed(request), search=None)
     return played(again, [winner.cell], trials, backend).at_level(request.level)
 
 

@@ -44,6 +44,11 @@ def resumable(request: Request, workers: Backend, *words: str) -> Iterator[Backe
         raise Interrupted(f"Interrupted, with the work saved. Resume with:\n{resume}") from None
 
 
+def second_seed(request: Request) -> int:
+    """Give a seed that follows from the request's, for trials that share nothing with its own."""
+    return int(np.random.SeedSequence(request.seed).generate_state(1)[0])
+
+
 def played(request: Request, cells: Sequence[Cell], trials: int, backend: Backend) -> Folder:
     with _quietly():
         some = replace(request, sweep=request.sweep._replace(cells=list(cells)), trials=trials)

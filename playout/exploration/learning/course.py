@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import numpy as np
-
 from playout.api.exact import stoppably
 from playout.engine.backends.base import Backend
 from playout.engine.execution import locked_run
@@ -20,7 +18,7 @@ from playout.exploration.learning.changes import changes_in
 from playout.exploration.learning.evidence import Evidence
 from playout.exploration.learning.optimum import optimum_of
 from playout.exploration.learning.question import LearningRequest
-from playout.exploration.track import follow_widening, played, resumable
+from playout.exploration.track import follow_widening, played, resumable, second_seed
 from playout.kernels import credit
 from playout.results.analysis.differences import Pairing, differences
 from playout.results.stats.intervals import Estimate
@@ -43,7 +41,7 @@ def _trained(asked: LearningRequest, tell: Callable[[int], None]) -> Evidence:
     evidence = Evidence(len(asked.decision.choices.values))
     with contextlib.suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
         evidence = Evidence.from_bytes((path / names.EVIDENCE).read_bytes())
-    seed = int(np.random.SeedSequence(asked.request.seed).generate_state(1)[0])
+    seed = second_seed(asked.request)
     rounds = schedule.rounds(asked.record.budget - 3 * asked.fresh_trials)
     tell(sum(map(len, rounds[: evidence.rounds])))
     for trials in rounds[evidence.rounds :]:
