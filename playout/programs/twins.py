@@ -5,7 +5,7 @@ A member of the copy's Enum equals none of the game's. So each such object goes 
 
 import os
 import types
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from playout.inputs.script import IMPORTED
 from playout.programs.reach.code import UserCode
@@ -18,11 +18,13 @@ def _file_of(module: types.ModuleType) -> str:
 
 
 def twins_in(
-    codes: Iterable[UserCode], modules: Mapping[str, types.ModuleType]
+    codes: Collection[UserCode], modules: Mapping[str, types.ModuleType]
 ) -> Iterator[tuple[types.ModuleType, str]]:
     """Give each second import of one of a program's modules, with the name of that module."""
+    if not (codes and modules):
+        return
     names = {_file_of(module): name for name, module in modules.items()}
-    for code in codes if names else ():
+    for code in codes:
         imported = getattr(code.function, "__globals__", {}).get(IMPORTED, {})
         for twin in {*code.modules(), *imported.values()}:
             if (name := names.get(_file_of(twin))) and twin is not modules[name]:

@@ -77,7 +77,8 @@ def _range_of_best(solver: Solver, score: Score) -> tuple[float, float, float]:
     if np.isnan(rewards).all():
         return -np.inf, np.inf, 1.0
     unit = np.nanmax(np.abs(np.r_[rewards, slopes])) or 1.0
-    edges = Edges(*(each[np.argsort(edges.sources, kind="stable")] for each in edges))
+    order = np.argsort(edges.sources, kind="stable")
+    edges = Edges(*(each[order] for each in edges))
     starts = np.searchsorted(edges.sources, np.arange(len(sorts) + 1))
     gains = _unpacked(edges.steps, graph) @ slopes / unit
     game = starts, edges.targets, edges.chances, gains, (sorts == pauses.CHOICE).view(np.uint8)

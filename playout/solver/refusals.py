@@ -25,7 +25,7 @@ class Unsolvable(Exception):
 
 
 def is_exception(status: Any) -> Any:
-    return status % (1 << reasons.REASON_BITS) >= reasons.RAISED
+    return (status & reasons.REASON_MASK) >= reasons.RAISED
 
 
 def obstacle_of(graph: Graph, status: int) -> Obstacle:
