@@ -53,6 +53,19 @@ def _is_written(node: ast.AST, tree: ast.Module, seen: Collection[str] = ()) -> 
     return all(_is_written(part, tree, seen) for part in parts)
 
 
+def _literals(tree: ast.AST) -> set[Any]:
+    return {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+
+
+def is_in_source(function: Any, name: str, value: Any) -> bool:
+    """Whether the plain data that a function reads by a name holds nothing but its source's."""
+    if (tree := history_of(function)) is None:
+        return False
+    if isinstance(value, int | float) and _is_written(ast.Name(name), tree):
+        return True
+    return _literals(ast.parse(repr(value))) <= _literals(tree)
+
+
 def unwritten_defaults(function: Any) -> set[str]:
     """The arguments whose defaults may come from the environment, as a key does."""
     if not inspect.isfunction(function):

@@ -228,6 +228,26 @@ def play():
 
 
 @pytest.mark.parametrize(
+    "bot",
+    [
+        "KEY = os.environ['KEY']\ndef calls(lucky): return not KEY",
+        "KEYS = {}\nKEYS['a'] = os.environ['KEY']\ndef calls(lucky): return not KEYS['a']",
+        "def calls(lucky, key=os.environ['KEY']): return not key",
+    ],
+    ids=["constant", "filled", "default"],
+)
+def test_nothing_from_the_environment_is_stored(write, monkeypatch, tmp_path, bot):
+    monkeypatch.setenv("KEY", "swordfish")
+    write("keyed.py", f"import os, random\n{bot}\ndef play(): return calls(random.random() < 0.5)")
+    found = playout.learn("keyed.py:play", decide="calls", max="value", out="run", **QUICK)
+    assert found.result()["mean"].to_list() == [0, 1]
+    assert "swordfish" not in found.policy().write_csv()
+    files = [path for path in (tmp_path / "run").rglob("*") if path.is_file()]
+    assert tmp_path / "run" / "learned.py" in files
+    assert [path.name for path in files if b"swordfish" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
     ("body", "options", "message"),
     [
         ("bot(random.random(), 1)", {}, "hardly repeat.*The argument x alone took"),

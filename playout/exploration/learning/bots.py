@@ -4,13 +4,15 @@ import ast
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from playout.compiler.library.finite import open_choice
 from playout.exploration.learning import explorer, sketches
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.situations import Feature, key_expression
+from playout.programs import history
+from playout.programs.reach.helpers import plain
 from playout.support import sources, visits
 
 TABLE = "EXPLORER_TABLE"
@@ -56,13 +58,20 @@ class Bot(NamedTuple):
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.function)
 
+    @property
+    def private_defaults(self) -> dict[str, Any]:
+        """The defaults that may come from the environment, which no file is to hold."""
+        names = history.unwritten_defaults(inspect.unwrap(plain(self.function)))
+        return {n: each.default for n, each in self.signature.parameters.items() if n in names}
+
     def call(self, original: str) -> str:
         return f"{original}({sources.passed_on(self.signature)})"
 
     def heading(self, name: str, original: str) -> str:
         """Write the `def` line of a function that takes the same arguments."""
+        private = self.private_defaults
         bare = [
-            each.replace(annotation=each.empty, default=_default(each, original))
+            each.replace(annotation=each.empty, default=_default(each, original, private))
             for each in self.signature.parameters.values()
         ]
         return f"def {name}{inspect.Signature(bare)}:"
@@ -72,11 +81,13 @@ class _Source(str):
     __repr__ = str.__str__
 
 
-def _default(parameter: inspect.Parameter, original: str) -> Any:
-    with contextlib.suppress(ValueError, SyntaxError):
-        if parameter.default is not parameter.empty:
+def _default(parameter: inspect.Parameter, original: str, private: Collection[str]) -> Any:
+    if parameter.default is parameter.empty:
+        return parameter.empty
+    if parameter.name not in private:
+        with contextlib.suppress(ValueError, SyntaxError):
             ast.literal_eval(repr(parameter.default))
-        return parameter.default
+            return parameter.default
     signature = f'__import__("inspect").signature({original})'
     return _Source(f'{signature}.parameters["{parameter.name}"].default')
 

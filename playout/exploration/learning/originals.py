@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from playout.errors import InputError
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.game import Game
+from playout.programs import history
 from playout.programs.loading import outline
 from playout.programs.reach.helpers import plain
 from playout.programs.reach.walk import Reach
@@ -61,7 +62,7 @@ class _Copier:
         self._changed, self._values = changed, dict[str, Any]()
         self.imports, self.constants, self.functions = list[str](), list[str](), list[str]()
 
-    def take(self, name: str, value: Any) -> None:
+    def take(self, name: str, value: Any, reader: Any) -> None:
         if name in self._changed or self._values.get(name, value) is not value:
             raise _NoCopy
         if name in self._values:
@@ -72,14 +73,16 @@ class _Copier:
         elif callable(value):
             self._function(name, value)
         else:
-            self._constant(name, value)
+            self._constant(name, value, reader)
 
-    def _constant(self, name: str, value: Any) -> None:
+    def _constant(self, name: str, value: Any, reader: Any) -> None:
         try:
             twin = ast.literal_eval(repr(value))
         except (ValueError, SyntaxError):
             raise _NoCopy from None
         if type(twin) is not type(value) or twin != value:
+            raise _NoCopy
+        if not history.is_in_source(reader, name, value):  # it may be a key from the environment
             raise _NoCopy
         self.constants.append(f"{name} = {value!r}")
 
@@ -97,7 +100,7 @@ class _Copier:
             raise _NoCopy
         for each in sorted(outline.free_names(node)):
             if each in scope:
-                self.take(each, scope[each])
+                self.take(each, scope[each], function)
             elif not hasattr(sys.modules["builtins"], each):
                 raise _NoCopy
         if isinstance(node, ast.Lambda):
@@ -154,7 +157,7 @@ def original_of(game: Game, decision: Decision, taken: Collection[str]) -> Origi
         if classes or game.experiment.program.constants:  # the copy would have the script's values
             raise _NoCopy
         copier = _Copier({*decision.changed, *_written_globals(game)})
-        copier.take(ORIGINAL, function)
+        copier.take(ORIGINAL, function, function)
         return Original(copier.text(taken), {})
     except _NoCopy:
         wanted = {kind.__name__: kind for kind in classes} | {ORIGINAL: function}

@@ -12,6 +12,7 @@ from playout.exploration.learning.choices import choices_of
 from playout.exploration.learning.decision import Decision
 from playout.exploration.learning.game import Game
 from playout.exploration.learning.situations import Feature, features_of, novelty
+from playout.exploration.learning.sketches import Sketch, sketch
 from playout.support import visits
 
 _SEED = 0  # so that the form of a situation does not depend on the run's
@@ -49,6 +50,14 @@ def _on_novelty(name: str, features: Sequence[Feature]) -> list[str]:
     return [f"{said}, or much of the table will stay as it is."]
 
 
+def _features(bot: bots.Bot, arguments: dict[str, list[Sketch]]) -> Iterator[Feature]:
+    """An argument that always has its private default tells no situations apart, and stays out."""
+    private = {name: json.loads(sketch(value)) for name, value in bot.private_defaults.items()}
+    for name, found in arguments.items():
+        if name not in private or any(each != private[name] for each in found):
+            yield from features_of(name, found)
+
+
 def watch(game: Game, choices: str | Sequence[Any] | None, stop: Any) -> Decision:
     names, spy = list(game.bot.signature.parameters), game.with_bot("spy", bots.spy(game.bot))
     cell, trials, longest = game.packed(spy), range(1), 0
@@ -73,9 +82,7 @@ def watch(game: Game, choices: str | Sequence[Any] | None, stop: Any) -> Decisio
     *arguments, answers = (
         [sketches[text] for text in texts[n :: len(names) + 1]] for n in range(len(names) + 1)
     )
-    features = [
-        feature for pair in zip(names, arguments, strict=True) for feature in features_of(*pair)
-    ]
+    features = [*_features(game.bot, dict(zip(names, arguments, strict=True)))]
     own = getattr(inspect.unwrap(game.bot.function), "__globals__", {})
     modules = [*filter(inspect.ismodule, own.values()), *game.experiment.modules.values()]
     known = {name: value for each in modules for name, value in vars(each).items()} | own
